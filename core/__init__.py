@@ -1,0 +1,1 @@
+"""Layerloom without its window."""

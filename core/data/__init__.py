@@ -1,0 +1,1 @@
+"""Data sets: reading, splitting and preprocessing."""

@@ -1,0 +1,66 @@
+"""What a data set's samples look like, and how they are scaled on their way into a network."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from layerloom.core.arrays import Array, Shape
+
+Task = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """The network sees raw · scale + offset. Each holds one number, or one for each entry of a sample's first axis."""
+
+    scale: tuple[float, ...] = (1.0,)
+    offset: tuple[float, ...] = (0.0,)
+
+    def spread(self, shape: Shape) -> tuple[Array, Array]:
+        """The scale and the offset of every number in a sample."""
+        along_first = (-1,) + (1,) * (len(shape) - 1)
+        scale, offset = (np.broadcast_to(np.reshape(part, along_first), shape) for part in (self.scale, self.offset))
+        return scale, offset
+
+    def apply(self, batch: Array) -> Array:
+        scale, offset = self.spread(batch.shape[1:])
+        return np.asarray(batch * scale + offset, np.float32)
+
+    def undo(self, batch: Array) -> Array:
+        scale, offset = self.spread(batch.shape[1:])
+        return np.asarray((batch - offset) / scale, np.float32)
+
+
+@dataclass(frozen=True)
+class InputSchema:
+    name: str
+    shape: Shape
+    scaling: Scaling = Scaling()
+
+
+@dataclass(frozen=True)
+class TargetSchema:
+    """With `classes`, the target is one label per sample and `shape` is their count. Without, it is numbers."""
+
+    name: str
+    shape: Shape
+    classes: tuple[str, ...] | None = None
+    scaling: Scaling = Scaling()
+
+
+@dataclass(frozen=True)
+class Schema:
+    """All that a project must remember of its data in order to predict without it."""
+
+    inputs: tuple[InputSchema, ...]
+    targets: tuple[TargetSchema, ...]
+
+    @property
+    def classes(self) -> tuple[str, ...] | None:
+        """The first target's class names."""
+        return self.targets[0].classes if self.targets else None
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"

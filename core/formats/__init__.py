@@ -1,0 +1,1 @@
+"""The files that Layerloom reads and writes."""

@@ -1,0 +1,1 @@
+"""Layers joined by wires, and what follows from them."""

@@ -1,0 +1,75 @@
+"""Whether a network's ends fit a data set."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeVar
+
+from layerloom.core.arrays import Shape, format_shape
+from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
+from layerloom.core.graph.graph import Graph
+from layerloom.core.graph.parts import Node
+from layerloom.core.graph.problems import Problem
+from layerloom.core.layers.ends import Input, Output
+
+Part = TypeVar("Part", InputSchema, TargetSchema)
+
+
+def bind(nodes: Sequence[Node], parts: Sequence[Part]) -> dict[str, Part]:
+    """Which array each input (or output) layer gets, by layer id: its namesake, the only one, or the next in order."""
+    if len(parts) == 1:
+        return {node.id: parts[0] for node in nodes}
+    named = {part.name: part for part in parts}
+    bound = {node.id: named.pop(node.name) for node in nodes if node.name in named}
+    others = [node.id for node in nodes if node.id not in bound]
+    return bound | dict(zip(others, named.values(), strict=False))
+
+
+def same_numbers(first: Shape, second: Shape) -> bool:
+    """Whether two shapes differ only by axes of length 1, as 28×28 and 1×28×28 do."""
+    return [length for length in first if length != 1] == [length for length in second if length != 1]
+
+
+def data_problems(
+    graph: Graph, nodes: Sequence[Node], arriving: Mapping[str, Shape], schema: Schema
+) -> Iterator[Problem]:
+    """`arriving` holds the shape that reaches each output layer, where it is known."""
+    inputs = [node for node in nodes if isinstance(node.layer, Input)]
+    outputs = [node for node in nodes if isinstance(node.layer, Output)]
+    sources, targets = bind(inputs, schema.inputs), bind(outputs, schema.targets)
+    for node in inputs:
+        if message := _input_mismatch(node, sources.get(node.id)):
+            yield Problem(node.id, message)
+    for node in outputs:
+        if node.id in arriving:
+            (wire,) = graph.wires_into(node.id)
+            if message := _output_mismatch(node, graph.node(wire.source), arriving[node.id], targets.get(node.id)):
+                yield Problem(node.id, message, wire=wire)
+
+
+def _input_mismatch(node: Node, source: InputSchema | None) -> str | None:
+    assert isinstance(node.layer, Input)
+    if source is None:
+        return f"The data has no array left for “{node.name}”. Remove this input, or choose other data."
+    shape = node.layer.shape
+    if same_numbers(shape, source.shape) or shape == (math.prod(source.shape),):
+        return None
+    return (
+        f"The data's samples are {format_shape(source.shape)}, but “{node.name}” expects {format_shape(shape)}. "
+        f"Set its shape to {format_shape(source.shape)}."
+    )
+
+
+def _output_mismatch(node: Node, last: Node, shape: Shape, target: TargetSchema | None) -> str | None:
+    assert isinstance(node.layer, Output)
+    if target is None:
+        return f"The data has no target left for “{node.name}”. Remove this output, or choose other data."
+    if target.classes is None and node.layer.loss == "cross-entropy":
+        return f"The data's targets are numbers, but cross-entropy needs classes. Set the loss of “{node.name}” to mse."
+    if same_numbers(shape, target.shape) or shape == (math.prod(target.shape),):
+        return None
+    wanted = format_shape(target.shape)
+    has = f"The data has {wanted} classes" if target.classes else f"The data's targets are {wanted}"
+    remedy = (
+        f"Set the last dense layer to {wanted} units." if len(target.shape) == 1 else f"End the network in {wanted}."
+    )
+    return f"{has}, but “{last.name}” gives {format_shape(shape)}. {remedy}"

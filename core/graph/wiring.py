@@ -1,0 +1,60 @@
+"""Who is wired to whom, and the one judge of what may be."""
+
+from collections.abc import Iterable
+
+from layerloom.core.graph.parts import Node, Wire
+
+
+class Wiring:
+    """Nodes and wires, indexed for walking in both directions."""
+
+    def __init__(self, nodes: Iterable[Node]) -> None:
+        self.nodes = {node.id: node for node in nodes}
+        self.into: dict[str, list[Wire]] = {key: [] for key in self.nodes}
+        self.out_of: dict[str, list[Wire]] = {key: [] for key in self.nodes}
+
+    def link(self, wire: Wire) -> None:
+        self.into[wire.target].append(wire)
+        self.out_of[wire.source].append(wire)
+
+    def judge(self, wire: Wire) -> str | None:
+        """Why the wire can't be added, or None if it can.
+
+        Shapes play no part: a mismatch is a problem on the layer, which the user may be about to mend.
+        """
+        for end in (wire.source, wire.target):
+            if end not in self.nodes:
+                return f"There is no layer “{end}”."
+        source, target = self.nodes[wire.source], self.nodes[wire.target]
+        outputs, inputs = source.layer.output_ports, target.layer.input_ports
+        if not 0 <= wire.source_port < len(outputs):
+            return f"“{source.name}” has no output" + (f" port {wire.source_port}." if outputs else ".")
+        if not 0 <= wire.target_port < len(inputs):
+            return f"“{target.name}” has no input" + (f" port {wire.target_port}." if inputs else ".")
+        if source is target:
+            return f"“{source.name}” can't feed itself."
+        gives, takes = outputs[wire.source_port].type, inputs[wire.target_port].type
+        if gives != takes:
+            return (
+                f"That output of “{source.name}” gives {gives} values, but “{target.name}” takes {takes} values there."
+            )
+        if self._leads(wire.target, wire.source):
+            return f"That would make a loop: “{target.name}” already leads to “{source.name}”."
+        for other in self.into[wire.target]:
+            if other.target_port == wire.target_port:
+                return (
+                    f"That input of “{target.name}” is already fed by “{self.nodes[other.source].name}”. "
+                    "To bring branches together, use an Add or a Concat layer."
+                )
+        return None
+
+    def _leads(self, start: str, goal: str) -> bool:
+        seen, waiting = {start}, [start]
+        while waiting:
+            for wire in self.out_of[waiting.pop()]:
+                if wire.target == goal:
+                    return True
+                if wire.target not in seen:
+                    seen.add(wire.target)
+                    waiting.append(wire.target)
+        return False

@@ -1,0 +1,61 @@
+"""Layers that bring branches together."""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Annotated
+
+from layerloom.core.arrays import format_shape
+from layerloom.core.layers.base import Layer, Port
+from layerloom.core.program.builder import Builder, MismatchError, with_length
+from layerloom.core.program.values import Value
+from layerloom.core.settings import Setting
+
+
+@dataclass(frozen=True)
+class _Merge(Layer):
+    family = "Merge"
+
+    inputs: Annotated[int, Setting("How many branches come in.", minimum=2, maximum=32)] = 2
+
+    @property
+    def input_ports(self) -> tuple[Port, ...]:
+        return tuple(Port(f"in {number + 1}") for number in range(self.inputs))
+
+
+@dataclass(frozen=True)
+class Add(_Merge):
+    """Adds branches of one shape, value by value. This is how a skip connection rejoins."""
+
+    kind = "add"
+    title = "Add"
+    keywords = "sum residual skip"
+
+    def lower(self, program: Builder, *inputs: Value) -> Value:
+        for port, x in enumerate(inputs):
+            if x.shape != inputs[0].shape:
+                raise MismatchError(
+                    f"{format_shape(inputs[0].shape)}, like its first input",
+                    "Change the channels, units or padding in one branch until the shapes agree.",
+                    port,
+                )
+        return reduce(program.add, inputs)
+
+
+@dataclass(frozen=True)
+class Concat(_Merge):
+    """Joins branches end to end: images by their channels, rows by their values."""
+
+    kind = "concat"
+    title = "Concat"
+    keywords = "concatenate join stack"
+
+    def lower(self, program: Builder, *inputs: Value) -> Value:
+        first = inputs[0].shape
+        for port, x in enumerate(inputs):
+            if x.shape[1:] != first[1:]:
+                raise MismatchError(
+                    f"{format_shape(with_length(first, 0, x.shape[0]))}, to join the first's {format_shape(first)}",
+                    "Change the padding, stride or pooling in one branch until the sizes agree, or flatten both.",
+                    port,
+                )
+        return program.concat(inputs, 0)

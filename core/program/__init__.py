@@ -1,0 +1,1 @@
+"""A network as a few coarse operations, which every engine implements."""

@@ -1,0 +1,1 @@
+"""The operations, each with its plain NumPy twin."""

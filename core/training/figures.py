@@ -1,0 +1,67 @@
+"""What training reports. All of it is immutable, so it may cross threads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from layerloom.core.arrays import Array, Weights
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`accuracy` is there for classes; `rmse`, in the target's units, and `r2` for numbers."""
+
+    samples: int
+    loss: float
+    accuracy: float | None = None
+    rmse: float | None = None
+    r2: float | None = None
+
+
+@dataclass(frozen=True)
+class EpochFigures:
+    """`epoch` counts from 1. `loss` and `accuracy` are means over its steps, and `seconds` leaves validation out."""
+
+    epoch: int
+    loss: float
+    accuracy: float | None
+    validation_loss: float | None
+    validation_accuracy: float | None
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """The steps that one call took, with one loss and accuracy each, and the epoch that they finished, if any.
+
+    `first_step` is how many steps had been taken before them.
+    """
+
+    first_step: int
+    losses: Array
+    accuracies: Array | None
+    samples: int
+    seconds: float
+    epoch: EpochFigures | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A read-only copy of the weights after `step` steps."""
+
+    step: int
+    weights: Weights
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    """All that a run needs, beside its project and data, to go on exactly as if it had never stopped.
+
+    The step fixes the place in the data and every random number. `state` holds the optimiser's memory, in the
+    weights' own layouts, and the sums of the unfinished epoch.
+    """
+
+    step: int
+    shards: int
+    weights: Weights
+    state: Mapping[str, Array]
+    epochs: tuple[EpochFigures, ...]

@@ -1,0 +1,44 @@
+"""Keeping weights in step with a graph that changes."""
+
+import zlib
+
+import numpy as np
+
+from layerloom.core.arrays import Array, Weights
+from layerloom.core.graph.analysis import Analysis
+from layerloom.core.program.values import Weight
+
+
+def fitting_weights(analysis: Analysis, weights: Weights) -> Weights:
+    """The weights of those layers that they still fit. A weight that a layer has lost or gained doesn't count."""
+    kept = {}
+    for layer, facts in analysis.facts.items():
+        held = weights.get(layer, {})
+        shared = [weight for weight in facts.weights if weight.name in held]
+        if shared and all(held[weight.name].shape == weight.shape for weight in shared):
+            kept[layer] = {weight.name: held[weight.name] for weight in shared}
+    return kept
+
+
+def complete_weights(analysis: Analysis, weights: Weights, seed: int) -> Weights:
+    """Weights for every layer whose shapes are known: those given where they fit, fresh ones elsewhere."""
+    kept = fitting_weights(analysis, weights)
+    complete: dict[str, dict[str, Array]] = {}
+    for node in analysis.order:
+        held = kept.get(node.id, {})
+        for weight in analysis.facts[node.id].weights if node.id in analysis.facts else ():
+            array = held[weight.name] if weight.name in held else _draw(weight, node.name, seed)
+            complete.setdefault(node.id, {})[weight.name] = array
+    return complete
+
+
+def starting_weights(analysis: Analysis, current: Weights, given: Weights) -> Weights:
+    """What a fresh run keeps: a frozen layer's current weights, and those that were given from a file."""
+    frozen = {node.id: current[node.id] for node in analysis.order if node.layer.frozen and node.id in current}
+    return {**fitting_weights(analysis, given), **fitting_weights(analysis, frozen)}
+
+
+def _draw(weight: Weight, layer_name: str, seed: int) -> Array:
+    # Ids are random, so the stream follows the name: the same network built twice starts the same.
+    key = zlib.crc32(f"{layer_name}.{weight.name}".encode(errors="replace"))
+    return weight.initialiser.draw(weight.shape, np.random.default_rng([seed, key]))

@@ -1,0 +1,1 @@
+"""Templates, sample data and the icon."""
