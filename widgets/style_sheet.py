@@ -1,0 +1,42 @@
+"""The application's style sheet. Each $name is a colour of the Theme.
+
+A label's "role" property may be "title", "heading", "muted", "error" or "advice"; a button's may be "primary".
+"""
+
+from string import Template
+
+STYLE_SHEET = Template("""
+QToolBar { background: $window; border: none; border-bottom: 1px solid $border; padding: 3px 6px; spacing: 3px; }
+QToolBar::separator { background: $border; width: 1px; margin: 5px 6px; }
+QToolButton { border: 1px solid transparent; border-radius: 5px; padding: 3px 6px; }
+QToolButton:hover { background: $hover; }
+QToolButton:pressed, QToolButton:checked { background: $border; }
+QPushButton { background: $panel; border: 1px solid $border; border-radius: 5px; padding: 4px 10px; }
+QPushButton:hover { background: $hover; }
+QPushButton:focus, QPushButton:default { border-color: $accent; }
+QPushButton[role="primary"]:enabled, QToolButton[role="primary"]:enabled {
+    background: $accent; color: $on_accent; border-color: $accent;
+}
+QLineEdit { background: $panel; border: 1px solid $border; border-radius: 4px; padding: 2px 4px; }
+QLineEdit:focus { border-color: $accent; }
+QLineEdit[refused="true"] { border-color: $error; background: $error_fill; }
+QTreeView { background: $window; border: none; outline: none; }
+QSplitter::handle { background: $border; }
+QStatusBar { border-top: 1px solid $border; }
+QStatusBar::item { border: none; }
+QMenuBar { background: $window; }
+QToolTip { background: $panel; color: $text; border: 1px solid $border; padding: 4px; }
+QScrollBar { background: transparent; border: none; }
+QScrollBar:vertical { width: 10px; }
+QScrollBar:horizontal { height: 10px; }
+QScrollBar::handle { background: $border; border-radius: 3px; margin: 2px; }
+QScrollBar::handle:vertical { min-height: 24px; }
+QScrollBar::handle:horizontal { min-width: 24px; }
+QScrollBar::handle:hover { background: $wire; }
+QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
+QScrollBar::add-page, QScrollBar::sub-page { background: transparent; }
+QLabel[role="title"], QLabel[role="heading"] { font-weight: 600; }
+QLabel[role="muted"] { color: $muted; }
+QLabel[role="error"] { background: $error_fill; border-left: 3px solid $error; padding: 4px; }
+QLabel[role="advice"] { background: $advice_fill; border-left: 3px solid $advice; padding: 4px; }
+""")
