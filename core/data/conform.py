@@ -1,0 +1,86 @@
+"""Expressing data in the terms that a network was trained in."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.core.data.audit import list_some
+from layerloom.core.data.dataset import DataProblem, Dataset, Split
+from layerloom.core.data.errors import DataError
+from layerloom.core.data.fitting import EIGHT_BIT
+from layerloom.core.data.layout import fit_samples
+from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
+
+
+def conform(data: Dataset, schema: Schema) -> Dataset:
+    """The same samples with the scaling, shapes and class order of `schema`, or a `DataError` if they can't have it."""
+    if data.schema == schema:
+        return data
+    place = data.recipe.source if data.recipe else "The data"
+    _check_kinds(data.schema, schema, place)
+    inputs = list(zip(data.schema.inputs, schema.inputs, strict=True))
+    targets = list(zip(data.schema.targets, schema.targets, strict=True))
+    converted: dict[int, Split] = {}
+
+    def convert(split: Split) -> Split:
+        # Training and validation share their arrays, and go on sharing them.
+        if id(split.inputs) not in converted:
+            converted[id(split.inputs)] = Split(
+                {new.name: fit_samples(split.inputs[old.name], new.shape, place) for old, new in inputs},
+                {new.name: _convert_targets(split.targets[old.name], old, new, place) for old, new in targets},
+                split.rows,
+            )
+        return replace(converted[id(split.inputs)], rows=split.rows)
+
+    validation, test = (None if split is None else convert(split) for split in (data.validation, data.test))
+    train = convert(data.train)
+    problems = [problem for part in schema.inputs for problem in range_problems(train.inputs[part.name], part, place)]
+    problems += [
+        DataProblem(place, f"Its labels are numbers, and are taken as places among {list_some(new.classes or ())}.")
+        for old, new in targets
+        if _numbers_for_names(old, new)
+    ]
+    return Dataset(schema, train, validation, test, data.recipe, (*data.problems, *problems))
+
+
+def range_problems(batch: Array, wanted: InputSchema, place: str) -> list[DataProblem]:
+    """Catches the commonest slip: pictures of 0 to 1 for a network that was trained on 0 to 255, or the reverse."""
+    if wanted.scaling == EIGHT_BIT and batch.dtype.kind == "f" and 0 < np.fmax.reduce(batch, None, initial=0) <= 1:
+        return [DataProblem(place, "Its values are at most 1, but the project expects 8-bit values, from 0 to 255.")]
+    if wanted.scaling.scale == (1.0,) and batch.dtype == np.uint8 and batch.max(initial=0) > 100:
+        return [DataProblem(place, "Its values are 8-bit, but the project expects small numbers, such as 0 to 1.")]
+    return []
+
+
+def _check_kinds(has: Schema, wanted: Schema, place: str) -> None:
+    if (len(has.inputs), len(has.targets)) != (len(wanted.inputs), len(wanted.targets)):
+        raise DataError(
+            f"{place}: it has {len(has.inputs)} input and {len(has.targets)} target arrays, "
+            f"but the project needs {len(wanted.inputs)} and {len(wanted.targets)}."
+        )
+    for old, new in zip(has.targets, wanted.targets, strict=True):
+        if bool(old.classes) != bool(new.classes):
+            ours, theirs = ("classes", "numbers") if new.classes else ("numbers", "classes")
+            raise DataError(f"{place}: its targets were read as {theirs}, but the project predicts {ours}.")
+
+
+def _convert_targets(y: Array, old: TargetSchema, new: TargetSchema, place: str) -> Array:
+    if old.classes is None or new.classes is None:
+        return fit_samples(y, new.shape, place, "targets")
+    names = map(str, range(len(new.classes))) if _numbers_for_names(old, new) else new.classes
+    places = {name: number for number, name in enumerate(names)}
+    if unknown := [f"“{name}”" for name in old.classes if name not in places]:
+        raise DataError(
+            f"{place}: the project doesn't know the class {list_some(unknown)}. "
+            f"Its classes are {list_some(new.classes)}. To learn other classes, train afresh."
+        )
+    labels: Array = np.array([places[name] for name in old.classes], np.int32)[y]
+    return labels
+
+
+def _numbers_for_names(old: TargetSchema, new: TargetSchema) -> bool:
+    """IDX files, for one, can only number their classes."""
+    if not (old.classes and new.classes):
+        return False
+    return all(name.isdecimal() for name in old.classes) and not any(name.isdecimal() for name in new.classes)

@@ -1,0 +1,15 @@
+"""Refusals that concern data."""
+
+from layerloom.core.errors import LayerloomError
+
+
+class DataError(LayerloomError):
+    """Data that can't be read, or can't be used for what was asked."""
+
+
+class DataMissingError(DataError):
+    """The data is not where it was. `source` is where it was looked for."""
+
+    def __init__(self, message: str, source: str = "") -> None:
+        super().__init__(message)
+        self.source = source

@@ -1,0 +1,7 @@
+"""Refusals that concern files."""
+
+from layerloom.core.errors import LayerloomError
+
+
+class FileError(LayerloomError):
+    """A file that can't be read or written. Whatever was on disk is as it was."""

@@ -1,0 +1,121 @@
+"""The shape of project.json. Once released, a field keeps its name and meaning; a new one needs a default."""
+
+import json
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from layerloom.core.formats.errors import FileError
+from layerloom.core.settings import LARGEST_INTEGER, MOST_AXES
+
+FORMAT = 1
+
+Sizes = Annotated[
+    tuple[Annotated[int, Field(ge=1, le=LARGEST_INTEGER)], ...], Field(min_length=1, max_length=MOST_AXES)
+]
+
+
+class Record(BaseModel):
+    # A field that was ignored would be lost at the next save.
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class LayerRecord(Record):
+    id: Annotated[str, Field(pattern=r"^[^.]+$")]
+    name: str
+    kind: str
+    settings: dict[str, Any] = {}
+
+
+class WireRecord(Record):
+    source: str
+    target: str
+    source_port: int = 0
+    target_port: int = 0
+
+
+class GraphRecord(Record):
+    layers: list[LayerRecord]
+    wires: list[WireRecord]
+
+
+class CanvasRecord(Record):
+    positions: dict[str, tuple[float, float]] = {}
+
+
+class DataRecord(Record):
+    source: Annotated[str, Field(pattern=r"^[^\x00]+$")]
+    validation: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    task: Literal["classification", "regression"] | None = None
+    fingerprint: str = ""
+
+
+class ArrayRecord(Record):
+    name: str
+    shape: Sizes
+    scale: tuple[float, ...] = (1.0,)
+    offset: tuple[float, ...] = (0.0,)
+
+    @model_validator(mode="after")
+    def _check_scaling(self) -> Self:
+        if not {len(self.scale), len(self.offset)} <= {1, self.shape[0]} or 0 in self.scale:
+            raise ValueError(f"scale and offset need 1 or {self.shape[0]} numbers each, and no scale may be 0")
+        return self
+
+
+class TargetRecord(ArrayRecord):
+    classes: tuple[str, ...] | None = None
+
+    @model_validator(mode="after")
+    def _check_classes(self) -> Self:
+        if self.classes is not None and not self.shape == (len(self.classes),) == (len(set(self.classes)),):
+            raise ValueError("the shape must be the number of classes, and their names must differ")
+        return self
+
+
+class SchemaRecord(Record):
+    inputs: Annotated[list[ArrayRecord], Field(min_length=1)]
+    targets: list[TargetRecord]
+
+
+class ProjectRecord(Record):
+    format: int
+    graph: GraphRecord
+    canvas: CanvasRecord = Field(default_factory=CanvasRecord)
+    data: DataRecord | None = None
+    preprocessing: SchemaRecord | None = None
+    training: dict[str, Any] = {}
+
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
+
+
+def parse_record(kind: type[AnyRecord], content: bytes, place: str, newest: int) -> AnyRecord:
+    """Reads JSON that has a `format` number, which is judged first: a newer file may look like anything."""
+    try:
+        document = json.loads(content)
+    except json.JSONDecodeError as error:
+        raise FileError(f"{place}: it is damaged at line {error.lineno}, column {error.colno}.") from None
+    except (ValueError, RecursionError):
+        raise FileError(f"{place}: it is damaged: it is not JSON text.") from None
+    version = document.get("format") if isinstance(document, dict) else None
+    if type(version) is not int or version < 1:
+        raise FileError(f"{place}: it is damaged: it has no format number.")
+    if version > newest:
+        raise FileError(
+            f"{place}: it was made by a newer Layerloom (format {version}; this one reads up to {newest}). "
+            "Update Layerloom to open it."
+        )
+    try:
+        return kind.model_validate(document)
+    except ValidationError as error:
+        raise FileError(f"{place}: {describe_fault(error)}") from None
+
+
+def describe_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    where = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "extra_forbidden":
+        return f"it has the entry {where}, which this Layerloom doesn't know. A newer one may have made it."
+    cause = fault["msg"].removeprefix("Value error, ")
+    return f"it is damaged at {where}: {cause[:1].lower()}{cause[1:]}."

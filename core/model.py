@@ -1,0 +1,172 @@
+"""A project with its weights, and all that can be done with the two."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from layerloom.core.arrays import Array, Shape, Weights
+from layerloom.core.data.conform import conform
+from layerloom.core.data.dataset import Dataset, Split
+from layerloom.core.data.inputs import Inputs, InputSource, gather_inputs
+from layerloom.core.data.loading import load_data
+from layerloom.core.data.schema import InputSchema
+from layerloom.core.formats.exports import exporter_for
+from layerloom.core.formats.project_file import read_project, write_project
+from layerloom.core.formats.weight_files import read_weights
+from layerloom.core.graph.analysis import Analysis, analyse
+from layerloom.core.graph.graph import Graph
+from layerloom.core.layers.ends import Input
+from layerloom.core.project import Project
+from layerloom.core.training.figures import EpochFigures, Scores
+from layerloom.core.weights import complete_weights, fitting_weights, starting_weights
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`given` holds the weights that came from a file, which every fresh run starts from.
+
+    `epochs` holds the figures of the `train` call that made this model; they are not saved with it.
+    """
+
+    project: Project
+    weights: Weights = field(default_factory=dict, repr=False)
+    given: Weights = field(default_factory=dict, repr=False)
+    epochs: tuple[EpochFigures, ...] = field(default=(), kw_only=True, repr=False)
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        return analyse(self.project.graph, self.project.schema)
+
+    @property
+    def classes(self) -> tuple[str, ...] | None:
+        """The class names, in the order of the outputs."""
+        return self.project.schema.classes if self.project.schema else None
+
+    @property
+    def untrained_layers(self) -> tuple[str, ...]:
+        """The layers that have no weights yet, and so predict and export with their seeded initial ones."""
+        held, facts = fitting_weights(self.analysis, self.weights), self.analysis.facts
+        weighted = [node for node in self.analysis.network if node.id in facts and facts[node.id].weights]
+        return tuple(node.name for node in weighted if node.id not in held)
+
+    def save(self, path: AnyPath) -> None:
+        write_project(Path(path), self.project, self.weights, self.given)
+
+    def export(self, path: AnyPath) -> None:
+        """The suffix picks the format."""
+        exporter_for(Path(path)).write(Path(path), self.analysis, self._runnable_weights(), self.project.schema)
+
+    def with_weights_from(self, path: AnyPath) -> "Model":
+        """Loads weights by layer name. Layers that the file doesn't name keep theirs."""
+        loaded = read_weights(Path(path), self.analysis)
+        return Model(self.project, {**self.weights, **loaded}, {**self.given, **loaded})
+
+    def gather(self, inputs: InputSource) -> Inputs:
+        """The samples as `predict` would read them, with what is wrong with them."""
+        self.analysis.program()
+        if self.project.schema:
+            return gather_inputs(inputs, self.project.schema.inputs)
+        facts = self.analysis.facts
+        return gather_inputs(
+            inputs, [InputSchema(node.name, facts[node.id].shapes[0]) for node in self.analysis.inputs]
+        )
+
+    def predict(self, inputs: InputSource) -> Array | dict[str, Array]:
+        """One row of outputs for each raw sample; with several outputs, a dictionary of them by name."""
+        outputs = self.predict_outputs(self.gather(inputs))
+        return next(iter(outputs.values())) if len(outputs) == 1 else outputs
+
+    def predict_outputs(self, inputs: Inputs) -> dict[str, Array]:
+        """The outputs by name. Those of a sample that is not finite are NaN."""
+        from layerloom.core.training.inference import predict
+
+        weights, threads = self._runnable_weights(), self.project.training.threads
+        outputs = predict(self.analysis, weights, self.project.schema, inputs.arrays, threads)
+        for output in outputs.values():
+            output[~inputs.usable] = np.nan
+        return outputs
+
+    def evaluate(self, data: Dataset | AnyPath) -> Scores:
+        """Scores the test split, or else the validation split, or else all the data."""
+        from layerloom.core.training.inference import evaluate
+
+        data = self.prepare(data)
+        analysis = analyse(self.project.graph, data.schema)
+        analysis.program()
+        _, split = evaluation_split(data)
+        return evaluate(analysis, self._runnable_weights(), data.schema, split, self.project.training.threads)
+
+    def prepare(self, data: Dataset | AnyPath) -> Dataset:
+        """The data in this model's own scaling and class order. Data read from a path gets no validation split."""
+        schema = self.project.schema
+        if not isinstance(data, Dataset):
+            task = schema.task if schema else None
+            data = load_data(data, validation=0, task=task, input_shapes=input_shapes(self.project))
+        return conform(data, schema) if schema else data
+
+    def _runnable_weights(self) -> Weights:
+        self.analysis.program()
+        return complete_weights(self.analysis, self.weights, self.project.training.seed)
+
+
+def load(path: AnyPath) -> Model:
+    """Opens a project file."""
+    return Model(*read_project(Path(path)))
+
+
+def train(
+    network: Graph | Project | Model,
+    data: Dataset | AnyPath,
+    *,
+    continue_training: bool = False,
+    on_epoch: Callable[[EpochFigures], object] | None = None,
+    **settings: Any,
+) -> Model:
+    """Trains afresh, or with `continue_training` from a model's weights. `settings` are those of `TrainingSettings`."""
+    from layerloom.core.training.trainer import Trainer
+
+    model = (
+        network if isinstance(network, Model) else Model(Project(network) if isinstance(network, Graph) else network)
+    )
+    if not isinstance(data, Dataset):
+        data = load_data(data, input_shapes=input_shapes(model.project))
+    project, data, weights = plan_run(model, data, settings, continue_training)
+    with Trainer(project, data, weights) as trainer:
+        while not trainer.finished:
+            epoch = trainer.advance().epoch
+            if epoch and on_epoch:
+                on_epoch(epoch)
+        return Model(
+            project, {**model.weights, **trainer.snapshot().weights}, model.given, epochs=tuple(trainer.epochs)
+        )
+
+
+def plan_run(
+    model: Model, data: Dataset, settings: Mapping[str, Any], continue_training: bool
+) -> tuple[Project, Dataset, Weights]:
+    """What a `Trainer` needs for a new run. Weights that are carried on keep the scaling that they were trained with."""
+    if continue_training and model.weights:
+        data, weights = model.prepare(data), model.weights
+    else:
+        weights = starting_weights(model.analysis, model.weights, model.given)
+    training = model.project.training.replace(**settings)
+    return replace(model.project, data=data.recipe, schema=data.schema, training=training), data, weights
+
+
+def input_shapes(project: Project) -> list[Shape]:
+    """The hint with which to load data for this project."""
+    return [node.layer.shape for node in project.graph.nodes if isinstance(node.layer, Input)]
+
+
+def evaluation_split(data: Dataset) -> tuple[str, Split]:
+    """The split that scores are reported on, and its name."""
+    if data.test is not None:
+        return "test", data.test
+    return ("all", data.train) if data.validation is None else ("validation", data.validation)
