@@ -1,0 +1,37 @@
+import numpy as np
+
+from layerloom.core.training.figures import EpochFigures, Progress
+from layerloom.widgets.views.history import MOST_POINTS, History, Series
+
+
+def test_few_points_are_kept_as_they_are():
+    series = Series()
+    series.extend(np.arange(5.0), np.arange(5.0) ** 2)
+    assert [part.tolist() for part in series.points()] == [[0, 1, 2, 3, 4], [0, 1, 4, 9, 16]]
+
+
+def test_many_points_become_their_means_however_they_arrive():
+    count = MOST_POINTS * 2048
+    x, y = np.arange(float(count)), np.random.default_rng(0).random(count)
+    series = Series()
+    for part in np.array_split(np.arange(count), 777):
+        series.extend(x[part], y[part])
+    for shown, whole in zip(series.points(), (x, y), strict=True):
+        np.testing.assert_allclose(shown, whole.reshape(MOST_POINTS, -1).mean(1))
+
+
+def test_values_that_are_not_finite_are_left_out():
+    series = Series()
+    series.extend(np.arange(3.0), np.array([1, np.nan, np.inf]))
+    assert series.points()[1].tolist() == [1]
+
+
+def test_a_continued_run_carries_on_the_curves():
+    history = History()
+    for loss in (2.0, 1.0):
+        history.begin_run(epochs=1)
+        history.add(Progress(0, np.full(2, loss), None, 8, 0.1), 2)
+        history.add(Progress(2, np.zeros(0), None, 0, 0.0, EpochFigures(1, loss, None, loss + 1, None, 0.1)), 2)
+    assert [part.tolist() for part in history.loss.training.points()] == [[0.5, 1, 1.5, 2], [2, 2, 1, 1]]
+    assert [part.tolist() for part in history.loss.validation.points()] == [[1, 2], [3, 2]]
+    assert history.accuracy.training.count == 0

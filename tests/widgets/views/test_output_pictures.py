@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from layerloom.widgets.views.pictures.kinds import Paper
+from layerloom.widgets.views.pictures.outputs import class_picture, output_picture, thumbnail
+from support.pictures import assert_tile_shows, tile_colours
+
+PAPER = Paper(170, 380)
+RANDOM = np.random.default_rng(0)
+
+
+def test_channels_share_one_scale():
+    values = RANDOM.normal(size=(6, 14, 12)) * np.arange(1, 7)[:, None, None]
+    picture = output_picture(values, PAPER)
+    assert picture.scale.high == -picture.scale.low == np.abs(values).max()
+    for channel in range(6):
+        assert_tile_shows(picture, channel, values[channel])
+    assert picture.caption == "6 channels of 14×12."
+
+
+def test_values_that_are_never_negative_use_the_whole_ramp():
+    values = RANDOM.random((2, 4, 4))
+    picture = output_picture(values, PAPER)
+    assert (picture.scale.ramp, picture.scale.low, picture.scale.high) == ("sequential", 0, values.max())
+    assert_tile_shows(picture, 1, values[1])
+
+
+def test_a_dead_layer_is_said_to_be():
+    assert output_picture(np.zeros((4, 5, 5)), PAPER).caption == "Every value is 0. 4 channels of 5×5."
+
+
+@pytest.mark.parametrize("shape", [(8, 100), (8, 1, 100), (8, 100, 1)])
+def test_a_sequence_is_a_heat_map(shape):
+    values = RANDOM.normal(size=shape)
+    assert_tile_shows(output_picture(values, PAPER), 0, values.reshape(8, 100))
+
+
+@pytest.mark.parametrize("shape", [(20,), (20, 1, 1), (1, 20)])
+def test_a_vector_is_bars(shape):
+    values = RANDOM.normal(size=shape)
+    assert np.array_equal(output_picture(values, PAPER).values, values.ravel())
+
+
+def test_a_long_vector_is_cut_and_says_so():
+    assert output_picture(np.arange(3136.0), PAPER).caption == "The first 512 of 3,136 values."
+
+
+def test_classes_keep_their_order_and_mark_the_truth():
+    picture = class_picture(np.array([0.2, 0.7, 0.1]), ("a", "b", "c"), 2, 10)
+    assert (picture.names, picture.marked, picture.values.tolist()) == (("a", "b", "c"), 2, [0.2, 0.7, 0.1])
+
+
+def test_of_many_classes_the_highest_and_the_true_one_are_kept():
+    picture = class_picture(np.arange(100.0), tuple(map(str, range(100))), 5, 4)
+    assert (picture.names, picture.marked) == (("5", "97", "98", "99"), 0)
+    assert "of 100" in picture.caption
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_thumbnail_looks_like_its_image(channels):
+    image = RANDOM.integers(0, 256, (channels, 28, 28)).astype(np.uint8)
+    image[0, 0, :2] = 0, 255
+    shown = tile_colours(thumbnail(image, Paper(56, 56)), 0, (28, 28)).astype(int)
+    assert np.abs(shown - np.moveaxis(image, 0, -1)).max() <= 1
+
+
+@pytest.mark.parametrize("shape", [(1,), (13,), (2, 900), (5, 300, 200), (2, 3, 4, 5)])
+def test_any_sample_has_a_thumbnail(shape):
+    assert max(thumbnail(RANDOM.random(shape), Paper(56, 56)).pixels.shape[:2]) <= 56

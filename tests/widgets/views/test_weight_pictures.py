@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from layerloom.widgets.views.pictures.colours import NOT_FINITE, ramp_colours
+from layerloom.widgets.views.pictures.kinds import Bars, Mosaic, Paper
+from layerloom.widgets.views.pictures.outputs import output_picture
+from layerloom.widgets.views.pictures.weights import weight_picture
+from support.pictures import assert_tile_shows, tile_colours
+
+PAPER = Paper(170, 380)
+
+
+def normal(*shape):
+    return np.random.default_rng(0).normal(size=shape).astype(np.float32)
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_each_filter_is_a_tile_on_one_scale_about_zero(dark):
+    weight = normal(6, 1, 5, 4)
+    picture = weight_picture(weight, Paper(170, 380, dark))
+    reach = np.abs(weight).max()
+    assert (picture.scale.low, picture.scale.high) == (-reach, reach)
+    assert picture.scale.ramp == ("diverging-dark" if dark else "diverging")
+    for number in range(6):
+        assert_tile_shows(picture, number, weight[number, 0])
+    assert picture.caption == "6 filters of 5×4."
+
+
+def test_negative_is_blue_positive_is_red_and_zero_is_neutral():
+    picture = weight_picture(np.array([[[[-1, 0, 1.0]]]]), PAPER)
+    negative, zero, positive = tile_colours(picture, 0, (1, 3))[0].astype(int)
+    assert negative[2] > 2 * negative[0] and positive[0] > 2 * positive[2] and np.ptp(zero) < 5
+
+
+def test_gaps_and_spare_places_are_clear():
+    picture = weight_picture(normal(7, 1, 3, 3), Paper(100, 200))
+    covered = np.zeros(picture.pixels.shape[:2], bool)
+    for number in range(7):
+        covered[picture.grid.box(number)] = True
+    assert not covered.all()
+    assert np.array_equal(picture.pixels[..., 3], covered * 255)
+
+
+def test_filters_on_a_colour_image_are_in_colour():
+    weight = normal(8, 3, 3, 3)
+    picture = weight_picture(weight, PAPER, sample=(3, 32, 32))
+    expected = (np.moveaxis(weight[5], 0, -1) / np.abs(weight).max() + 1) * 127.5
+    assert np.abs(tile_colours(picture, 5, (3, 3)) - expected).max() <= 1.01
+
+
+@pytest.mark.parametrize("channels", [3, 6])
+def test_deeper_filters_have_a_column_each_and_a_row_for_each_channel(channels):
+    weight = normal(16, channels, 5, 5)
+    picture = weight_picture(weight, PAPER)
+    assert (picture.grid.rows, picture.grid.columns) == (channels, 16)
+    assert_tile_shows(picture, 2 * 16 + 7, weight[7, 2])
+
+
+def test_a_first_dense_layer_takes_the_shape_of_its_input_and_says_what_it_leaves_out():
+    weight = normal(256, 784)
+    picture = weight_picture(weight, PAPER, sample=(1, 28, 28))
+    shown = picture.grid.rows * picture.grid.columns
+    assert picture.caption.startswith(f"The first {shown} of 256 units")
+    assert_tile_shows(picture, shown - 1, weight[shown - 1].reshape(28, 28))
+
+
+@pytest.mark.parametrize(("shape", "sample"), [((10, 84), None), ((64, 8), (20, 8)), ((16, 8, 1, 1), None)])
+def test_other_matrices_are_heat_maps(shape, sample):
+    weight = normal(*shape)
+    assert_tile_shows(weight_picture(weight, PAPER, sample), 0, weight.reshape(shape[:2]))
+
+
+def test_a_huge_matrix_is_cut_and_says_so():
+    weight = normal(128, 3136)
+    picture = weight_picture(weight, PAPER)
+    assert picture.caption == "128 rows by the first 380 of 3,136 columns."
+    assert_tile_shows(picture, 0, weight[:, :380])
+
+
+def test_one_dimensional_filters_are_tiles_of_channels_by_taps():
+    weight = normal(4, 3, 7)
+    assert_tile_shows(weight_picture(weight, PAPER, sample=(3, 100)), 3, weight[3])
+
+
+def test_a_vector_is_bars():
+    bias = normal(12)
+    assert np.array_equal(weight_picture(bias, PAPER).values, bias)
+
+
+def test_constant_weights_are_one_colour_and_said():
+    picture = weight_picture(np.zeros((2, 1, 3, 3)), PAPER)
+    assert picture.caption.startswith("Every value is 0.")
+    assert (tile_colours(picture, 1, (3, 3)) == ramp_colours("diverging")[127]).all()
+
+
+def test_values_that_are_not_finite_stand_out_and_leave_the_scale_alone():
+    weight = np.array([[[[np.nan, 2], [-np.inf, -1]]]], np.float32)
+    picture = weight_picture(weight, PAPER)
+    assert (picture.scale.low, picture.scale.high) == (-2, 2)
+    assert (tile_colours(picture, 0, (2, 2))[:, 0] == NOT_FINITE).all()
+    assert picture.caption.startswith("2 of 4 values are NaN or infinite")
+
+
+@pytest.mark.filterwarnings("error")
+@settings(deadline=None, max_examples=150)
+@given(
+    shape=st.lists(st.sampled_from([1, 1, 2, 3, 5, 17]), min_size=1, max_size=5),
+    fill=st.sampled_from([None, 0, np.nan, np.inf, -3e38, 1e-45]),
+    room=st.tuples(st.integers(0, 400), st.integers(0, 400)),
+)
+def test_any_array_draws_within_any_room(shape, fill, room):
+    array = normal(*shape) if fill is None else np.full(shape, fill, np.float32)
+    paper = Paper(*room)
+    for picture in (weight_picture(array, paper, (3, 8, 8)), output_picture(array, paper)):
+        assert isinstance(picture, Mosaic | Bars) and picture.caption
+        if isinstance(picture, Mosaic):
+            assert 0 < picture.pixels.shape[0] <= paper.room[0] and 0 < picture.pixels.shape[1] <= paper.room[1]

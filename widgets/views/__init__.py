@@ -1,0 +1,1 @@
+"""The live views: curves, weights and outputs."""

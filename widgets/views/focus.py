@@ -1,0 +1,32 @@
+"""Which layer the views show, and how the data reaches it."""
+
+import math
+
+from layerloom.core.arrays import Shape
+from layerloom.core.data.schema import Schema
+from layerloom.core.graph.analysis import Analysis
+from layerloom.core.graph.data_fit import bind
+
+
+def default_layer(analysis: Analysis) -> str | None:
+    """The first layer that has weights, or else the first whose shapes are known."""
+    known = [node.id for node in (*analysis.network, *analysis.order) if node.id in analysis.facts]
+    return next((layer for layer in known if analysis.facts[layer].weights), known[0] if known else None)
+
+
+def sample_shape(analysis: Analysis, layer: str, schema: Schema | None) -> Shape | None:
+    """The shape that the sample had before it was flattened for this layer; None if weights or a merge lie between."""
+    wires = analysis.graph.wires_into(layer)
+    if len(wires) != 1:
+        return None
+    shapes = [analysis.facts[layer].inputs[0].shape]
+    while wires:
+        layer = wires[0].source
+        facts, wires = analysis.facts[layer], analysis.graph.wires_into(layer)
+        # Vectors, such as a norm layer's, scale each value where it lies, so the sample keeps its looks.
+        if len(wires) > 1 or any(len(weight.shape) > 1 for weight in facts.weights):
+            return None
+        shapes += [value.shape for value in facts.inputs]
+    if schema and (source := bind(analysis.inputs, schema.inputs).get(layer)):
+        shapes.append(source.shape)
+    return next((shape for shape in shapes if len(shape) > 1 and math.prod(shape) == math.prod(shapes[0])), shapes[0])

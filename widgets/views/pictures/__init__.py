@@ -1,0 +1,1 @@
+"""Turning arrays into pictures. This is plain NumPy, so it may run on any thread."""

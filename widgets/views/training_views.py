@@ -1,0 +1,70 @@
+"""Curves, weights and outputs, side by side."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QLabel, QSplitter, QVBoxLayout, QWidget
+
+from layerloom.widgets.theme import current_theme, themes
+from layerloom.widgets.views.curves import CurvesPanel
+from layerloom.widgets.views.outputs_panel import OutputsPanel
+from layerloom.widgets.views.picture_panel import PicturePanel
+
+
+class TrainingViews(QWidget):
+    """Shows what it is handed, and computes nothing. `changed` says that it needs new pictures, or was hidden."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.is_watched = False
+        self.banner = QLabel()
+        self.banner.setTextFormat(Qt.TextFormat.PlainText)
+        self.banner.setWordWrap(True)
+        self.curves = CurvesPanel()
+        self.weights = PicturePanel("Weights", "Which of the layer's weights to show")
+        self.outputs = OutputsPanel()
+        splitter = QSplitter()
+        splitter.setChildrenCollapsible(False)
+        shares = {self.curves: 37, self.weights: 29, self.outputs: 34}
+        for place, panel in enumerate(shares):
+            panel.setMinimumWidth(250)
+            splitter.addWidget(panel)
+            splitter.setStretchFactor(place, 1)
+        splitter.setSizes([share * 100 for share in shares.values()])
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.banner)
+        column.addWidget(splitter, 1)
+        self.banner.hide()
+        self.weights.changed.connect(self.changed)
+        self.outputs.changed.connect(self.changed)
+        themes().changed.connect(self._restyle)
+        self._restyle()
+
+    def set_banner(self, text: str) -> None:
+        self.banner.setText(text)
+        self.banner.setVisible(bool(text))
+
+    def close_plots(self) -> None:
+        """pyqtgraph can crash at exit unless its plots were closed first. The curves can't be shown afterwards."""
+        themes().changed.disconnect(self._restyle)
+        for plot in (self.curves.loss, self.curves.accuracy):
+            plot.plot.close()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.is_watched = True
+        self.changed.emit()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        # Also sent when the window is minimised, though isVisible() stays true.
+        self.is_watched = False
+        self.changed.emit()
+
+    def _restyle(self) -> None:
+        theme = current_theme()
+        self.banner.setStyleSheet(f"background: {theme.advice_fill}; color: {theme.text}; padding: 3px 10px;")
+        self.curves.restyle()
+        self.update()
+        self.changed.emit()
