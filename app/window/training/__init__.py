@@ -1,0 +1,1 @@
+"""Training from the window: the worker thread, its controls, and what feeds the views."""

@@ -1,0 +1,70 @@
+"""Getting the engine ready without holding up the window."""
+
+import threading
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from layerloom.app.window.training.wording import explain
+from layerloom.core.engine import KernelBuild, kernels_ready
+
+POLL_MS = 50
+
+
+class EngineStart(QObject):
+    """Compiles the kernels if they are not cached, and loads them. Nothing may run on the engine until `is_ready`."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.is_ready = False
+        self.is_compiling = False
+        self.failure: str | None = None
+        self._build: KernelBuild | None = None
+        self._thread: threading.Thread | None = None
+        self._error: Exception | None = None
+        self._timer = QTimer(self, interval=POLL_MS)
+        self._timer.timeout.connect(self._look_in)
+
+    @property
+    def share_done(self) -> float:
+        return self._build.done / max(1, self._build.total) if self._build else 0.0
+
+    def start(self) -> None:
+        """Does nothing if it is ready or at work. After a failure it tries again."""
+        if self.is_ready or self._thread:
+            return
+        self.failure = self._error = None
+        try:
+            self.is_compiling = not kernels_ready()
+            self._build = KernelBuild()
+        except Exception as error:  # the window must open all the same, so that the project can be saved
+            self.is_compiling, self.failure = False, explain(error)
+        else:
+            self._thread = threading.Thread(target=self._wait, args=(self._build,), name="Engine start", daemon=True)
+            self._thread.start()
+            self._timer.start()
+        self.changed.emit()
+
+    def shutdown(self) -> None:
+        self._timer.stop()
+        if self._thread and self._build:
+            self._build.cancel()
+            self._thread.join()
+            self._thread = None
+
+    def _wait(self, build: KernelBuild) -> None:
+        try:
+            build.wait()
+        except Exception as error:
+            self._error = error
+
+    def _look_in(self) -> None:
+        if self._thread and not self._thread.is_alive():
+            self._timer.stop()
+            self._thread, self.is_compiling = None, False
+            self.is_ready = self._error is None
+            self.failure = None if self._error is None else explain(self._error)
+            self.changed.emit()
+        elif self.is_compiling:
+            self.changed.emit()

@@ -1,0 +1,59 @@
+"""The toolbar's account of the run."""
+
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QVBoxLayout, QWidget
+
+from layerloom.app.window.training.pace import Pace
+from layerloom.app.window.training.run import Run
+from layerloom.app.window.training.wording import duration
+from layerloom.widgets.views.labels import LiveLabel
+
+BAR_STEPS = 1000
+
+
+class RunProgress(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.label = LiveLabel()
+        self.bar = QProgressBar()
+        self.bar.setRange(0, BAR_STEPS)
+        self.bar.setTextVisible(False)
+        self.bar.setFixedHeight(6)
+        self.bar.setAccessibleName("Progress")
+        column = QVBoxLayout(self)
+        column.setContentsMargins(10, 0, 10, 0)
+        column.setSpacing(2)
+        column.addStretch()
+        column.addWidget(self.label)
+        column.addWidget(self.bar)
+        column.addStretch()
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.show_text("")
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, super().sizeHint().height())
+
+    def show_text(self, text: str, share: float | None = None) -> None:
+        self.label.set_text(text)
+        self.bar.setVisible(share is not None)
+        self.bar.setValue(round((share or 0) * BAR_STEPS))
+
+    def show_compiling(self, share: float, *, run_waits: bool) -> None:
+        then = "Training starts when it is done." if run_waits else "You can go on working."
+        self.show_text(f"Compiling the engine for this computer, once only. {then}", share)
+
+    def show_run(self, run: Run, pace: Pace) -> None:
+        if not run.total_steps:
+            self.show_text("Starting…", 0)
+            return
+        epoch = max(0, pace.step - 1) // run.steps_per_epoch + 1
+        parts = [f"Epoch {epoch:,} of {run.project.training.epochs:,}"]
+        speed, left = pace.samples_per_second, pace.seconds_left(run.total_steps)
+        if run.is_stopping:
+            parts.append("stopping…")
+        elif run.is_paused:
+            parts.append(f"paused after step {pace.step:,} of {run.total_steps:,}")
+        elif speed and left is not None:
+            parts.append(f"{speed:.3g} samples/s" if speed < 999 else f"{round(speed, -2):,.0f} samples/s")
+            parts.append(f"{duration(left)} left")
+        self.show_text(" · ".join(parts), pace.step / run.total_steps)

@@ -1,0 +1,135 @@
+"""Keeps the views up to date with the document, or with the run while there is one."""
+
+from PySide6.QtCore import QObject, QTimer
+
+from layerloom.app.window.document import Document
+from layerloom.app.window.training.artist import Artist
+from layerloom.app.window.training.engine_start import EngineStart
+from layerloom.app.window.training.start import data_for
+from layerloom.core.weights import fitting_weights
+from layerloom.widgets.views.focus import default_layer
+from layerloom.widgets.views.history import History
+from layerloom.widgets.views.pictures.kinds import Notice
+from layerloom.widgets.views.scene import Frame, Scene, Subject
+from layerloom.widgets.views.training_views import TrainingViews
+
+
+class ViewFeed(QObject):
+    """Requests pile up into one, so the views skip moments rather than fall behind. Hidden views cost nothing."""
+
+    def __init__(self, document: Document, views: TrainingViews, engine: EngineStart, parent: QObject) -> None:
+        super().__init__(parent)
+        self.frames = 0
+        self._document, self._views, self._engine = document, views, engine
+        self._running: Subject | None = None
+        self._history = History()
+        self._pictures_stale = self._curves_stale = self._closed = False
+        self._title_of = ""
+        self._untrained = False
+        self._artist = Artist(self)
+        self._artist.drawn.connect(self._show_drawn)
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._update)
+        for signal in (
+            views.changed,
+            engine.changed,
+            document.project_changed,
+            document.analysis_changed,
+            document.selection_changed,
+            document.weights_changed,
+        ):
+            signal.connect(self.refresh)
+
+    @property
+    def is_up_to_date(self) -> bool:
+        return not (self._pictures_stale or self._curves_stale or self._artist.is_busy)
+
+    def follow(self, running: Subject | None) -> None:
+        """Shows a moment of a run, or with None the document."""
+        self._running = running
+        self.refresh()
+
+    def show_history(self, history: History) -> None:
+        self._history, self._curves_stale = history, True
+        self._soon.start()
+
+    def refresh(self) -> None:
+        self._pictures_stale = True
+        self._soon.start()
+
+    def shutdown(self) -> None:
+        self._closed = True
+        self._artist.shutdown()
+
+    def _update(self) -> None:
+        if self._closed or not self._views.is_watched:
+            return
+        if self._curves_stale:
+            self._curves_stale = False
+            self._views.curves.show_history(self._history)
+        if self._pictures_stale and not self._artist.is_busy:
+            self._pictures_stale = False
+            self._draw()
+
+    def _draw(self) -> None:
+        document, views = self._document, self._views
+        subject = self._running or self._document_subject()
+        layer = document.selection[0] if document.selection else default_layer(subject.analysis)
+        graph = document.project.graph if layer and layer in document.project.graph else subject.analysis.graph
+        self._title_of = f" of {graph.node(layer).name}" if layer else ""
+        split = subject.split
+        training = subject.data is not None and split is subject.data.train
+        views.outputs.offer_samples(len(split or ()), "training" if training else "validation")
+        if reason := self._nothing_to_show(subject, layer):
+            self._untrained = False
+            views.weights.offer(())
+            views.outputs.offer(())
+            self._show(Frame(Notice(reason), Notice(reason)))
+            return
+        assert layer is not None
+        declared = subject.analysis.facts[layer].weights
+        self._untrained = bool(declared) and layer not in fitting_weights(subject.analysis, subject.weights)
+        views.weights.offer([weight.name for weight in declared])
+        views.outputs.offer([port.name for port in subject.analysis.graph.node(layer).layer.output_ports])
+        scene = Scene(
+            subject,
+            layer,
+            weight=views.weights.choice,
+            port=views.outputs.choice,
+            sample=views.outputs.sample.value() - 1,
+            weights_paper=views.weights.view.paper,
+            outputs_paper=views.outputs.view.paper,
+            thumbnail_paper=views.outputs.thumbnail.paper,
+            most_named_bars=views.outputs.view.text_lines,
+        )
+        waiting = self._engine.failure or "The outputs appear as soon as the engine is ready."
+        self._artist.draw(scene, None if self._engine.is_ready else waiting)
+
+    def _document_subject(self) -> Subject:
+        document = self._document
+        data = data_for(document, document.weights)
+        return Subject(document.analysis, document.weights, document.project.training.seed, data)
+
+    def _nothing_to_show(self, subject: Subject, layer: str | None) -> str | None:
+        if layer is None:
+            return "Drag an Input and some layers onto the canvas, and wire them up, to see inside them."
+        if self._running and all(node.id != layer for node in subject.analysis.network):
+            return "This layer is not part of the network that is being trained."
+        if layer not in subject.analysis.facts:
+            problems = subject.analysis.problems_of(layer)
+            return problems[0].message if problems else "A layer before this one has a problem. Put that right first."
+        return None
+
+    def _show_drawn(self, frame: Frame) -> None:
+        self._show(frame)
+        if self._pictures_stale:
+            self._soon.start()
+
+    def _show(self, frame: Frame) -> None:
+        weights, outputs = self._views.weights, self._views.outputs
+        weights.title.set_text(f"Weights{self._title_of}{' (untrained)' if self._untrained else ''}")
+        outputs.title.set_text(f"Outputs{self._title_of}")
+        weights.show_picture(frame.weights)
+        outputs.show_picture(frame.outputs)
+        outputs.show_sample(frame.sample)
+        self.frames += 1

@@ -1,0 +1,56 @@
+"""What the window says about training."""
+
+import logging
+
+from layerloom.app.window.document import Document
+from layerloom.core.errors import LayerloomError
+from layerloom.core.training.figures import EpochFigures
+from layerloom.widgets.views.pictures.captions import format_number
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, LayerloomError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Use smaller layers or a smaller batch."
+    logging.getLogger(__name__).error("Unexpected error", exc_info=error)
+    return f"Layerloom met an error of its own ({type(error).__name__}: {error})."
+
+
+def obstacle(document: Document) -> str | None:
+    """Why the document can't be trained, if it can't."""
+    if errors := document.analysis.errors:
+        others = len(errors) - 1
+        more = f" ({others} more {'problem is' if others == 1 else 'problems are'} left.)" if others else ""
+        return f"The network can't be trained yet. {errors[0].message}{more}"
+    if document.dataset is None:
+        if document.project.data is None:
+            return "There is no data to train on. Click an empty part of the canvas, and choose data on the right."
+        return "The data is still loading, or could not be read. Click an empty part of the canvas to see which."
+    if document.analysis.parameters == 0:
+        return "The network has nothing to learn. Add a dense or convolution layer, or make a layer trainable."
+    return None
+
+
+def scores(epoch: EpochFigures) -> str:
+    if epoch.validation_accuracy is not None:
+        return f"validation accuracy {epoch.validation_accuracy:.1%}"
+    if epoch.validation_loss is not None:
+        return f"validation loss {format_number(epoch.validation_loss)}"
+    return f"loss {format_number(epoch.loss)}" if epoch.accuracy is None else f"accuracy {epoch.accuracy:.1%}"
+
+
+def duration(seconds: float) -> str:
+    whole = max(1, round(seconds))
+    if whole < 60:
+        return f"{whole} s"
+    if whole < 3600:
+        return f"{whole // 60} min {whole % 60} s" if whole < 600 else f"{whole // 60} min"
+    return f"{whole // 3600:,} h {whole // 60 % 60} min"
+
+
+def outdated(changes: list[str]) -> str:
+    if not changes:
+        return ""
+    parts = " and ".join(filter(None, (", ".join(changes[:-1]), changes[-1])))
+    return f"This run, and these views, keep the {parts} that it began with. Stop and train again to use your changes."

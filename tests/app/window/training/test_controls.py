@@ -1,0 +1,151 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt, QTimer
+
+from layerloom.core.training.trainer import Trainer
+from support.training_window import ENDLESS, STEPS_PER_EPOCH, same_weights, stripes, trained_headless
+
+
+def test_one_click_trains_to_the_same_weights_as_without_a_window(desk):
+    assert desk.enabled() == ["Train", "Step"]
+    desk.train.trigger()
+    desk.wait_for_end()
+    document = desk.document
+    assert same_weights(document.weights, trained_headless(document.project, document.dataset))
+    assert document.project.schema == document.dataset.schema and document.modified
+    assert desk.steps == 3 * STEPS_PER_EPOCH and desk.controls.history.accuracy.validation.count == 3
+    assert desk.messages == [desk.status] and desk.status.startswith("Trained for 3 epochs: validation accuracy")
+    assert desk.enabled() == ["Train", "Step"] and not desk.failures
+
+
+def test_stepping_pausing_and_resuming_change_no_bit(make_desk):
+    desk = make_desk(epochs=2000)
+    for count in range(1, STEPS_PER_EPOCH + 2):
+        desk.step.trigger()
+        desk.wait(lambda count=count: f"paused after step {count} of" in desk.status)
+        assert desk.steps == count
+    assert desk.enabled() == ["Resume", "Step", "Stop"] and desk.controls.history.loss.validation.count == 1
+    for _ in range(5):
+        desk.pause.trigger()
+        desk.controls.sync_weights()
+        desk.pause.trigger()
+        desk.step.trigger()
+    desk.pause.trigger()
+    desk.wait_for_end()
+    assert desk.steps == 2000 * STEPS_PER_EPOCH
+    assert same_weights(desk.document.weights, trained_headless(desk.document.project, desk.document.dataset))
+
+
+def test_a_paused_run_stores_its_weights_and_leaves_no_timer_ticking(make_desk):
+    desk = make_desk(epochs=ENDLESS)
+    desk.train.trigger()
+    desk.wait_for_steps()
+    assert desk.enabled() == ["Pause", "Stop"]
+    desk.wait(lambda: "samples/s" in desk.status and "left" in desk.status)
+    desk.pause.trigger()
+    desk.wait(lambda: not any(timer.isActive() for timer in desk.controls.findChildren(QTimer)))
+    document = desk.document
+    assert same_weights(document.weights, trained_headless(document.project, document.dataset, steps=desk.steps))
+
+
+def test_stop_keeps_the_weights_of_the_last_step(make_desk):
+    desk = make_desk(epochs=ENDLESS)
+    desk.train.trigger()
+    desk.wait_for_steps()
+    desk.stop.trigger()
+    desk.wait_for_end()
+    document = desk.document
+    assert same_weights(document.weights, trained_headless(document.project, document.dataset, steps=desk.steps))
+    assert desk.messages == [f"Stopped. The weights from step {desk.steps:,} are kept."]
+
+
+def test_sync_gives_newer_weights_even_when_nobody_watches(make_desk):
+    desk = make_desk(epochs=ENDLESS)
+    desk.views.hide()
+    desk.train.trigger()
+    desk.wait_for_steps()
+    desk.controls.sync_weights()
+    first = desk.document.weights
+    desk.wait_for_steps()
+    desk.controls.sync_weights()
+    assert first and not same_weights(first, desk.document.weights) and desk.controls.is_running
+
+
+def test_with_trained_weights_train_offers_to_continue_or_start_afresh(desk, qtbot):
+    document, menu = desk.document, desk.controls.actions.start_menu
+    desk.train.trigger()
+    assert not menu.isVisible()
+    desk.wait_for_end()
+    first = document.weights
+
+    desk.train.trigger()
+    assert menu.isVisible() and not desk.controls.is_running
+    qtbot.keyClick(menu, Qt.Key.Key_Return)
+    desk.wait_for_end()
+    assert same_weights(document.weights, trained_headless(document.project, document.dataset, first))
+    assert desk.controls.history.reached == 6
+
+    desk.controls.actions.afresh.trigger()
+    desk.wait_for_end()
+    assert same_weights(document.weights, first) and desk.controls.history.reached == 3
+
+
+def test_step_from_idle_never_throws_trained_weights_away(desk):
+    desk.train.trigger()
+    desk.wait_for_end()
+    document, trained = desk.document, desk.document.weights
+    desk.step.trigger()
+    desk.wait(lambda: document.weights is not trained)
+    assert same_weights(document.weights, trained_headless(document.project, document.dataset, trained, steps=1))
+
+
+def test_continuing_keeps_the_class_order_and_refuses_other_classes(desk):
+    desk.train.trigger()
+    desk.wait_for_end()
+    schema = desk.document.project.schema
+    desk.document.set_dataset(stripes(schema.classes[::-1]))
+    desk.controls.actions.carry_on.trigger()
+    desk.wait_for_end()
+    assert desk.document.project.schema == schema and not desk.failures
+    desk.document.set_dataset(stripes(("a", "b", "c")))
+    desk.controls.actions.carry_on.trigger()
+    assert "train afresh" in desk.failures[0] and not desk.controls.is_running
+    desk.controls.actions.afresh.trigger()
+    desk.wait_for_end()
+    assert desk.document.project.schema.classes == ("a", "b", "c")
+
+
+@pytest.mark.parametrize("action", ["train", "step"])
+def test_a_broken_graph_or_no_data_says_why(desk, action):
+    desk.edit(graph=desk.document.project.graph.remove("relu1"))
+    getattr(desk, action).trigger()
+    desk.document.undo()
+    desk.document.set_dataset(None)
+    getattr(desk, action).trigger()
+    broken, no_data = desk.failures
+    assert "Nothing feeds “dropout1”" in broken and "no data" in no_data and not desk.controls.is_running
+
+
+def test_divergence_ends_the_run_and_leaves_finite_weights(desk):
+    desk.train.trigger()
+    desk.wait_for_end()
+    desk.edit(training=replace(desk.document.project.training, optimizer="sgd", learning_rate=1e30))
+    desk.controls.actions.carry_on.trigger()
+    desk.wait_for_end()
+    assert len(desk.failures) == 1 and "learning rate" in desk.failures[0]
+    assert all(np.isfinite(array).all() for arrays in desk.document.weights.values() for array in arrays.values())
+    assert desk.enabled() == ["Train", "Step"]
+
+
+def test_any_error_in_the_worker_is_said_and_the_last_good_weights_stay(desk, monkeypatch):
+    desk.step.trigger()
+    desk.wait(lambda: desk.document.weights)
+    good = desk.document.weights
+    monkeypatch.setattr(Trainer, "advance", lambda *_: 1 / 0)
+    desk.pause.trigger()
+    desk.wait_for_end()
+    (failure,) = desk.failures
+    assert "ZeroDivisionError" in failure and failure.endswith("The weights from step 1 are kept.")
+    assert same_weights(desk.document.weights, good)

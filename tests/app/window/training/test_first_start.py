@@ -1,0 +1,74 @@
+import threading
+
+import pytest
+
+from layerloom.app.window.training import engine_start
+from layerloom.core.engine import KernelBuild
+from layerloom.core.errors import LayerloomError
+from layerloom.widgets.views.pictures.kinds import Mosaic
+
+
+@pytest.fixture
+def build(monkeypatch):
+    """A first start whose compiling lasts until the test lets it end."""
+
+    class HeldBuild:
+        done, total = 1, 4
+        may_end = threading.Event()
+        error = None
+
+        def wait(self):
+            self.may_end.wait()
+            if self.error:
+                raise self.error
+            KernelBuild().wait()
+
+        def cancel(self):
+            self.error = LayerloomError("Cancelled.")
+            self.may_end.set()
+
+    monkeypatch.setattr(engine_start, "KernelBuild", HeldBuild)
+    monkeypatch.setattr(engine_start, "kernels_ready", lambda: False)
+    return HeldBuild
+
+
+def test_the_window_says_that_it_compiles_and_trains_when_ready(build, make_desk):
+    desk = make_desk()
+    assert "Compiling" in desk.status and desk.controls.progress.bar.value() == 250
+    desk.wait(lambda: isinstance(desk.views.weights.picture, Mosaic))
+    assert "engine" in desk.views.outputs.picture.caption
+    desk.train.trigger()
+    assert "Training starts when it is done" in desk.status and desk.enabled() == ["Stop"]
+    build.may_end.set()
+    desk.wait_for_end()
+    desk.wait_for_views()
+    assert desk.document.weights and isinstance(desk.views.outputs.picture, Mosaic)
+
+
+def test_stop_withdraws_a_run_that_waits(build, make_desk):
+    desk = make_desk()
+    desk.train.trigger()
+    desk.stop.trigger()
+    build.may_end.set()
+    desk.wait_for_views()
+    assert not desk.controls.is_running and desk.steps == 0 and desk.status == ""
+
+
+def test_a_failed_build_is_said_and_train_tries_again(build, make_desk):
+    desk = make_desk()
+    desk.train.trigger()
+    build.error = LayerloomError("The disk is full.")
+    build.may_end.set()
+    desk.wait_for_end()
+    assert desk.failures == ["The disk is full."]
+    build.error = None
+    desk.train.trigger()
+    desk.wait_for_end()
+    assert desk.document.weights
+
+
+def test_closing_cancels_the_build(build, make_desk):
+    desk = make_desk()
+    desk.train.trigger()
+    desk.controls.shutdown()
+    assert build.may_end.is_set() and not desk.controls.is_running and not desk.failures

@@ -1,0 +1,141 @@
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from layerloom.core.data.dataset import Dataset, Split
+from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
+from layerloom.core.graph.graph import Graph, chain
+from layerloom.core.layers.base import Layer, Port
+from layerloom.core.layers.dense import Dense
+from layerloom.core.layers.ends import Input, Output
+from layerloom.core.project import Project
+from layerloom.core.weights import complete_weights
+from layerloom.widgets.views.pictures.kinds import Mosaic, Notice
+from support.pictures import assert_tile_shows
+from support.training_window import CLASSES, ENDLESS
+
+
+def convolved(desk, arrays, sample):
+    split = desk.document.dataset.validation
+    patches = sliding_window_view(split.inputs["x"][split.rows[sample], 0] / 255, (3, 3))
+    return np.einsum("hwij,cij->chw", patches, arrays["weight"][:, 0]) + arrays["bias"][:, None, None]
+
+
+def test_before_training_the_first_filters_and_their_outputs_show(desk):
+    desk.wait_for_views()
+    arrays = complete_weights(desk.document.analysis, {}, 0)[desk.id_of("conv1")]
+    assert desk.views.weights.title.text() == "Weights of conv1 (untrained)"
+    assert_tile_shows(desk.views.weights.picture, 3, arrays["weight"][3, 0])
+    assert_tile_shows(desk.views.outputs.picture, 3, convolved(desk, arrays, 0)[3])
+    assert not desk.document.weights
+
+
+def test_after_training_they_show_the_trained_weights_for_the_chosen_sample(desk):
+    desk.train.trigger()
+    desk.wait_for_end()
+    desk.views.outputs.sample.setValue(5)
+    desk.wait_for_views()
+    arrays, split = desk.document.weights[desk.id_of("conv1")], desk.document.dataset.validation
+    assert desk.views.weights.title.text() == "Weights of conv1"
+    assert_tile_shows(desk.views.weights.picture, 0, arrays["weight"][0, 0])
+    assert_tile_shows(desk.views.outputs.picture, 2, convolved(desk, arrays, 4)[2])
+    assert desk.views.outputs.truth.text() == CLASSES[split.targets["y"][split.rows[4]]]
+    desk.views.weights.chooser.setCurrentText("bias")
+    desk.wait_for_views()
+    assert np.array_equal(desk.views.weights.picture.values, arrays["bias"])
+
+
+def test_while_training_the_loss_falls_and_the_pictures_change(make_desk):
+    desk = make_desk(epochs=ENDLESS)
+    desk.wait_for_views()
+    panels = (desk.views.weights, desk.views.outputs)
+    before = [panel.picture.pixels for panel in panels]
+    desk.train.trigger()
+    desk.wait(lambda: not any(np.array_equal(p.picture.pixels, old) for p, old in zip(panels, before, strict=True)))
+    desk.wait(lambda: desk.steps > 300 and desk.views.curves.loss.training.getData()[1].size > 100)
+    losses = desk.views.curves.loss.training.getData()[1]
+    assert losses[-1] < losses[0] and desk.controls.is_running
+
+
+def test_the_output_layer_names_its_classes_and_has_no_weights(desk):
+    desk.select("output")
+    bars, outputs = desk.views.outputs.picture, desk.views.outputs
+    assert bars.names == CLASSES and np.isclose(bars.values.sum(), 1)
+    assert outputs.truth.text() == CLASSES[bars.marked] and outputs.answer.text() == CLASSES[bars.values.argmax()]
+    assert desk.views.weights.picture.caption.startswith("This layer has no weights")
+
+
+@dataclass(frozen=True)
+class Fork(Layer):
+    kind = "fork"
+    title = "Fork"
+
+    @property
+    def output_ports(self):
+        return (Port("once"), Port("twice"))
+
+    def lower(self, program, *inputs):
+        return inputs[0], program.add(inputs[0], inputs[0])
+
+
+def test_a_layer_with_several_ports_offers_them_even_in_an_unfinished_graph(make_desk):
+    desk = make_desk(Project(chain(Input((1, 8, 8)), Fork())))
+    desk.select("fork1")
+    desk.views.outputs.chooser.setCurrentText("twice")
+    desk.wait_for_views()
+    split = desk.document.dataset.validation
+    assert_tile_shows(desk.views.outputs.picture, 0, split.inputs["x"][split.rows[0], 0] / 255 * 2)
+
+
+def test_regression_shows_numbers_and_no_accuracy(make_desk):
+    x = np.random.default_rng(0).normal(size=(64, 5)).astype(np.float32)
+    schema = Schema((InputSchema("x", (5,)),), (TargetSchema("y", (1,)),))
+    data = Dataset(schema, Split({"x": x}, {"y": np.full((64, 1), 2.5, np.float32)}, np.arange(64)))
+    desk = make_desk(Project(chain(Input((5,)), Dense(1), Output("mse"))), data)
+    desk.train.trigger()
+    desk.wait_for_end()
+    desk.wait_for_views()
+    assert desk.views.curves.loss.isVisible() and not desk.views.curves.accuracy.isVisible()
+    assert desk.views.outputs.truth.text() == "2.5" and desk.views.outputs.answer.text()
+
+
+def test_empty_views_say_what_to_do(desk):
+    weights, outputs = desk.views.weights, desk.views.outputs
+    desk.document.set_dataset(None)
+    desk.wait_for_views()
+    assert isinstance(weights.picture, Mosaic) and "data" in outputs.picture.caption
+    desk.edit(graph=desk.document.project.graph.remove("conv1"))
+    desk.select("relu1")
+    assert "Nothing feeds" in weights.picture.caption
+    desk.select("dense1")
+    assert "A layer before this one" in outputs.picture.caption
+    desk.edit(graph=Graph())
+    desk.wait_for_views()
+    assert "Drag" in weights.picture.caption
+
+
+def test_data_that_does_not_fit_the_input_is_said_and_the_weights_still_show(make_desk):
+    desk = make_desk(Project(chain(Input((1, 9, 9)), Dense(3), Output())))
+    desk.wait_for_views()
+    assert isinstance(desk.views.weights.picture, Mosaic) and isinstance(desk.views.outputs.picture, Notice)
+    assert "1×8×8" in desk.views.outputs.picture.caption
+
+
+def test_a_network_too_large_to_hold_is_not_previewed(make_desk):
+    desk = make_desk(Project(chain(Input((1, 8, 8)), Dense(1_000_000), Dense(1_000_000), Output())))
+    desk.wait_for_views()
+    assert "too large to preview" in desk.views.weights.picture.caption
+
+
+def test_hidden_views_draw_nothing_and_catch_up_when_shown(desk):
+    desk.wait_for_views()
+    desk.views.hide()
+    frames = desk.controls.feed.frames
+    desk.train.trigger()
+    desk.wait_for_end()
+    assert desk.controls.feed.frames == frames
+    desk.views.show()
+    desk.wait_for_views()
+    assert len(desk.views.curves.loss.training.getData()[1]) == desk.steps
+    assert_tile_shows(desk.views.weights.picture, 0, desk.document.weights[desk.id_of("conv1")]["weight"][0, 0])
