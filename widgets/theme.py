@@ -143,6 +143,13 @@ def icon(name: str, colour: str = "text") -> QIcon:
 
 
 @cache
+def tinted_icon(name: str, colour: str) -> QIcon:
+    """An icon in one fixed "#rrggbb"."""
+    found: QIcon = qtawesome.icon(name, color=colour)
+    return found
+
+
+@cache
 def _live_colour(name: str) -> QColor:
     # qtawesome reads its colour at each paint, so one shared QColor recolours every icon.
     colour = QColor(getattr(current_theme(), name))

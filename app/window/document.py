@@ -42,6 +42,18 @@ class Document(QObject):
         self.dataset: Dataset | None = None
         self._start(Model(Project()) if model is None else model, None)
 
+    def _start(self, model: Model, path: Path | None, name: str = "Untitled") -> None:
+        self._history = [_Step("", model.project)]
+        self._place = 0
+        self._saved = model.project
+        self._weights_unsaved = False
+        self._untitled_name = name
+        self.path = path
+        self.weights: Weights = model.weights
+        self.given: Weights = model.given
+        self.selection: tuple[str, ...] = ()
+        self.analysis = self._analyse()
+
     @property
     def project(self) -> Project:
         return self._history[self._place].project
@@ -131,18 +143,6 @@ class Document(QObject):
     def mark_saved(self, path: Path) -> None:
         self.path, self._saved, self._weights_unsaved = path, self.project, False
         self.file_changed.emit()
-
-    def _start(self, model: Model, path: Path | None, name: str = "Untitled") -> None:
-        self._history = [_Step("", model.project)]
-        self._place = 0
-        self._saved = model.project
-        self._weights_unsaved = False
-        self._untitled_name = name
-        self.path = path
-        self.weights: Weights = model.weights
-        self.given: Weights = model.given
-        self.selection: tuple[str, ...] = ()
-        self.analysis = self._analyse()
 
     def _go_to(self, place: int, before: Project) -> None:
         self._place = place

@@ -1,0 +1,60 @@
+"""A wire on the canvas, with the shape that it carries."""
+
+from typing import Literal, TypeAlias
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPainterPathStroker, QPen
+from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
+
+from layerloom.core.graph.parts import Wire
+from layerloom.widgets.canvas.geometry import canvas_font, wire_path
+from layerloom.widgets.theme import current_theme
+
+WireState: TypeAlias = Literal["plain", "selected", "wrong", "loose"]
+_REACH = 14.0
+
+
+class WireItem(QGraphicsItem):
+    """`wire` is None for the one that is being drawn."""
+
+    def __init__(self, wire: Wire | None) -> None:
+        super().__init__()
+        self.wire = wire
+        self.label = ""
+        self.state: WireState = "plain"
+        self.path = QPainterPath()
+        self._ends = (QPointF(), QPointF())
+        self._label_box = QRectF()
+
+    def show_route(self, start: QPointF, end: QPointF, label: str, state: WireState) -> None:
+        if ((start, end), label, state) == (self._ends, self.label, self.state):
+            return
+        self.prepareGeometryChange()
+        self._ends, self.label, self.state = (start, end), label, state
+        self.path = wire_path(start, end)
+        width = QFontMetricsF(canvas_font(11)).horizontalAdvance(label) + 2
+        self._label_box = QRectF(0, 0, width, 13) if label else QRectF()
+        self._label_box.moveCenter(self.path.pointAtPercent(0.5) - QPointF(0, 10))
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return self.path.boundingRect().adjusted(-_REACH, -_REACH, _REACH, _REACH).united(self._label_box)
+
+    def shape(self) -> QPainterPath:
+        stroker = QPainterPathStroker()
+        stroker.setWidth(_REACH)
+        outline = stroker.createStroke(self.path)
+        outline.addRect(self._label_box)
+        return outline
+
+    def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
+        theme = current_theme()
+        colour = QColor({"plain": theme.wire, "wrong": theme.error}.get(self.state, theme.accent))
+        pen = QPen(colour, 3.2 if self.state == "selected" else 1.8)
+        if self.state in ("wrong", "loose"):
+            pen.setStyle(Qt.PenStyle.DashLine)
+        painter.strokePath(self.path, pen)
+        painter.fillRect(self._label_box, QColor(theme.canvas))
+        painter.setFont(canvas_font(11))
+        painter.setPen(QColor(theme.text) if self.state == "plain" else colour)
+        painter.drawText(self._label_box, Qt.AlignmentFlag.AlignCenter, self.label)

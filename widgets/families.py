@@ -1,0 +1,25 @@
+"""The colour and icon of each family of layers, shared by the palette and the canvas."""
+
+from PySide6.QtGui import QColor, QIcon
+
+from layerloom.widgets.theme import current_theme, tinted_icon
+
+_LOOKS = {
+    "Input and output": (0, "mdi6.swap-horizontal"),
+    "Dense": (1, "mdi6.graph-outline"),
+    "Convolution": (2, "mdi6.grid"),
+    "Pooling": (3, "mdi6.arrow-collapse-all"),
+    "Activation": (4, "mdi6.chart-bell-curve-cumulative"),
+    "Regularisation": (5, "mdi6.dice-multiple-outline"),
+    "Merge": (6, "mdi6.call-merge"),
+    "Shape": (7, "mdi6.shape-outline"),
+}
+_OTHER = (0, "mdi6.layers-outline")
+
+
+def family_colour(family: str) -> QColor:
+    return QColor(current_theme().series[_LOOKS.get(family, _OTHER)[0]])
+
+
+def family_icon(family: str) -> QIcon:
+    return tinted_icon(_LOOKS.get(family, _OTHER)[1], family_colour(family).name())

@@ -1,0 +1,132 @@
+"""One small editor for each kind of setting."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QWheelEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit
+
+from layerloom.core.errors import LayerloomError
+from layerloom.core.settings import Field, Kind
+
+_HISTORY_KEYS = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
+
+
+class SwitchEditor(QCheckBox):
+    entered = Signal(object)
+
+    def __init__(self, field: Field) -> None:
+        super().__init__()
+        self.clicked.connect(self._enter)
+
+    def show_value(self, value: Any) -> None:
+        self.setChecked(value)
+
+    def _enter(self) -> None:
+        self.entered.emit(self.isChecked())
+
+
+class ChoiceEditor(QComboBox):
+    entered = Signal(object)
+
+    def __init__(self, field: Field) -> None:
+        super().__init__()
+        self.addItems(field.words)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.activated.connect(self._enter)
+
+    def show_value(self, value: Any) -> None:
+        self.setCurrentText(value)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        # Scrolling the panel must not change the setting that passes under the pointer.
+        event.ignore()
+
+    def _enter(self) -> None:
+        self.entered.emit(self.currentText())
+
+
+class TextEditor(QLineEdit):
+    """Enters its text on Return or on leaving. Text that `parse` refuses stays, marked, until mended or escaped.
+
+    `refused` carries the reason, or "" when there no longer is one.
+    """
+
+    entered = Signal(object)
+    refused = Signal(str)
+
+    def __init__(self, parse: Callable[[str], object], show: Callable[[Any], str] = str) -> None:
+        super().__init__()
+        self._parse, self._show = parse, show
+        self._held = ""
+
+    def show_value(self, value: Any) -> None:
+        """Leaves typing alone unless the value itself has changed."""
+        if self._show(value) != self._held:
+            self._held = self._show(value)
+            self._revert()
+
+    def commit(self) -> None:
+        if self.text() == self._held:
+            self._revert()
+            return
+        try:
+            value = self._parse(self.text())
+        except LayerloomError as error:
+            self._mark(str(error))
+        else:
+            self.show_value(value)
+            self._revert()
+            self.entered.emit(value)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return super().event(event)
+        if self.text() == self._held and any(event.matches(key) for key in _HISTORY_KEYS):
+            return False  # with nothing typed, these belong to the document
+        handled = super().event(event)
+        with_control = event.modifiers() & Qt.KeyboardModifier.ControlModifier and event.key() < Qt.Key.Key_Shift
+        if not event.isAccepted() and (with_control or Qt.Key.Key_F1 <= event.key() <= Qt.Key.Key_F35):
+            self.commit()  # so that Save or Train sees what is on the screen
+        return handled
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.commit()
+        elif event.key() == Qt.Key.Key_Escape:
+            self._revert()
+        else:
+            super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() != Qt.FocusReason.ActiveWindowFocusReason and self.isVisible():
+            self.commit()
+
+    def _revert(self) -> None:
+        if self.text() != self._held or self.isModified():
+            self.setText(self._held)
+        self._mark("")
+
+    def _mark(self, refusal: str) -> None:
+        if refusal or self.property("refused"):
+            self.setProperty("refused", bool(refusal))
+            self.style().unpolish(self)
+            self.style().polish(self)
+            self.refused.emit(refusal)
+
+
+def _typed(field: Field) -> TextEditor:
+    return TextEditor(field.parse, field.format)
+
+
+Editor: TypeAlias = SwitchEditor | ChoiceEditor | TextEditor
+
+EDITORS: Mapping[Kind, Callable[[Field], Editor]] = {
+    "switch": SwitchEditor,
+    "choice": ChoiceEditor,
+    "integer": _typed,
+    "number": _typed,
+    "sizes": _typed,
+}

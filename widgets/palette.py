@@ -1,0 +1,137 @@
+"""The searchable list of layers to add."""
+
+from PySide6.QtCore import QEvent, QMimeData, QObject, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QDrag, QKeyEvent
+from PySide6.QtWidgets import QApplication, QLineEdit, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
+
+from layerloom.core.layers.base import Layer
+from layerloom.core.layers.registry import layer_kinds
+from layerloom.widgets.canvas.layer_item import layer_picture
+from layerloom.widgets.families import family_icon
+from layerloom.widgets.text import plain_label, plain_tip
+from layerloom.widgets.theme import current_theme, icon, themes
+
+LAYER_MIME_TYPE = "application/x-layerloom-layer"
+_KIND = Qt.ItemDataRole.UserRole
+_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
+
+def layer_mime_data(kind: str) -> QMimeData:
+    data = QMimeData()
+    data.setData(LAYER_MIME_TYPE, kind.encode())
+    return data
+
+
+def dragged_kind(data: QMimeData) -> str | None:
+    kind = bytes(data.data(LAYER_MIME_TYPE).data()).decode(errors="replace")
+    return kind if kind in layer_kinds() else None
+
+
+class _LayerTree(QTreeWidget):
+    def startDrag(self, actions: Qt.DropAction) -> None:
+        kind = self.currentIndex().data(_KIND)
+        if kind:
+            picture = layer_picture(layer_kinds()[kind](), self.devicePixelRatioF())
+            drag = QDrag(self)
+            drag.setMimeData(layer_mime_data(kind))
+            drag.setPixmap(picture)
+            drag.setHotSpot(picture.rect().center() / picture.devicePixelRatio())
+            drag.exec(Qt.DropAction.CopyAction)
+
+
+class Palette(QWidget):
+    """`chosen` carries the kind of a layer that was double-clicked or entered."""
+
+    chosen = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.search = QLineEdit(placeholderText="Search layers", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search layers")
+        self.search.addAction(icon("mdi6.magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+        self.tree = _LayerTree()
+        self.tree.setAccessibleName("Layers to add")
+        self.tree.setHeaderHidden(True)
+        self.tree.setRootIsDecorated(False)
+        self.tree.setItemsExpandable(False)
+        self.tree.setIndentation(0)
+        self.tree.setDragEnabled(True)
+        self.nothing_found = plain_label("No layer matches. Try a shorter word, such as “pool”.", "muted")
+        self.nothing_found.hide()
+        self.items: dict[str, QTreeWidgetItem] = {}
+        self._headings: dict[str, QTreeWidgetItem] = {}
+        for layer in layer_kinds().values():
+            self._list(layer)
+        self._recolour()
+
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(8, 8, 4, 0)
+        for widget in (self.search, self.nothing_found, self.tree):
+            layout.addWidget(widget)
+        self.search.textChanged.connect(self._filter)
+        self.tree.itemDoubleClicked.connect(self._choose)
+        self.search.installEventFilter(self)
+        self.tree.installEventFilter(self)
+        themes().changed.connect(self._recolour)
+
+    def start_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
+            return False
+        if event.key() in _ENTER:
+            self._choose(self.tree.currentItem())
+        elif event.key() == Qt.Key.Key_Escape:
+            self.search.clear()
+        elif watched is self.search and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            QApplication.sendEvent(self.tree, event)
+        else:
+            return False
+        return True
+
+    def _list(self, layer: type[Layer]) -> None:
+        if layer.family not in self._headings:
+            heading = self._headings[layer.family] = QTreeWidgetItem(self.tree, [layer.family])
+            heading.setFlags(Qt.ItemFlag.ItemIsEnabled)
+            font = self.font()
+            font.setBold(True)
+            font.setPointSizeF(font.pointSizeF() * 0.9)
+            heading.setFont(0, font)
+            heading.setExpanded(True)
+            heading.setSizeHint(0, QSize(0, self.fontMetrics().height() + 6))
+            heading.setTextAlignment(0, Qt.AlignmentFlag.AlignBottom)
+        item = self.items[layer.kind] = QTreeWidgetItem(self._headings[layer.family], [layer.title])
+        item.setData(0, _KIND, layer.kind)
+        item.setSizeHint(0, QSize(0, self.fontMetrics().height() + 6))
+        item.setToolTip(0, plain_tip(layer.help()))
+        item.setStatusTip(0, f"Drag “{layer.title}” onto the canvas, or double-click it.")
+
+    def _recolour(self) -> None:
+        for heading in self._headings.values():
+            heading.setForeground(0, QColor(current_theme().muted))
+        for kind, item in self.items.items():
+            item.setIcon(0, family_icon(layer_kinds()[kind].family))
+
+    def _filter(self, text: str) -> None:
+        words = text.lower().split()
+        found = [layer for layer in layer_kinds().values() if _matches(layer, words)]
+        for kind, item in self.items.items():
+            item.setHidden(layer_kinds()[kind] not in found)
+        for family, heading in self._headings.items():
+            heading.setHidden(all(layer.family != family for layer in found))
+        self.nothing_found.setVisible(not found)
+        if found and words:
+            typed = " ".join(words)
+            best = min(found, key=lambda layer: (layer.title.lower() != typed, typed not in layer.title.lower()))
+            self.tree.setCurrentItem(self.items[best.kind])
+
+    def _choose(self, item: QTreeWidgetItem | None) -> None:
+        if item is not None and not item.isHidden() and item.data(0, _KIND):
+            self.chosen.emit(item.data(0, _KIND))
+
+
+def _matches(layer: type[Layer], words: list[str]) -> bool:
+    known_as = f"{layer.title} {layer.kind} {layer.family} {layer.keywords}".lower()
+    return all(word in known_as for word in words)
