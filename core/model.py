@@ -151,7 +151,7 @@ def train(
 def plan_run(
     model: Model, data: Dataset, settings: Mapping[str, Any], continue_training: bool
 ) -> tuple[Project, Dataset, Weights]:
-    """What a `Trainer` needs for a new run. Weights that are carried on keep the scaling that they were trained with."""
+    """What a `Trainer` needs for a new run. Weights that carry on keep the scaling that they were trained with."""
     if continue_training and model.weights:
         data, weights = model.prepare(data), model.weights
     else:

@@ -25,7 +25,7 @@ def as_numbers(array: Array, place: str) -> Array:
 
 
 def channels_first(batch: Array, place: str, expected: Sequence[Shape] = ()) -> Array:
-    """A view of the batch whose samples are rows or channels-first images. One of an `expected` shape stays as it is."""
+    """A view whose samples are rows or channels-first images. Samples of an `expected` shape stay as they are."""
     sample = batch.shape[1:]
     if batch.ndim == 0 or len(sample) > MOST_AXES or 0 in sample:
         raise DataError(

@@ -1,0 +1,52 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: run test lint bench acceptance peers window-libraries test-tools
+
+run: $(VENV)/.app window-libraries
+	$(BIN)/layerloom
+
+test: $(VENV)/.dev test-tools
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: peers test-tools
+	$(BIN)/python tests/benchmarks/training_speed.py
+	$(BIN)/python tests/benchmarks/window_delay.py
+
+acceptance: $(VENV)/.dev test-tools
+	$(BIN)/python -m pytest -m acceptance $(ARGS)
+
+peers: $(VENV)/.peers
+
+window-libraries:
+	@sh tools/system_packages.sh window
+
+test-tools:
+	@sh tools/system_packages.sh window tests
+
+# pip comes last in a new environment, so one that was left half made is made again.
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Layerloom needs Python 3.11 or newer. Name one with: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh tools/system_packages.sh venv
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.app: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Layerloom into $(VENV). The first time takes a minute or two."
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[dev]'
+	@touch $@ $(VENV)/.app
+
+$(VENV)/.peers: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[dev,peers]'
+	@touch $@ $(VENV)/.dev $(VENV)/.app

@@ -1,0 +1,5 @@
+"""The `layerloom` command."""
+
+from layerloom.app.cli.group import main
+
+__all__ = ["main"]

@@ -1,0 +1,89 @@
+"""`layerloom check`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from layerloom.app.cli.options import json_option, project_argument
+from layerloom.app.cli.output import report, table_text
+from layerloom.core.arrays import format_shape
+from layerloom.core.data.readers.samples import SAMPLE_PREFIX
+from layerloom.core.errors import LayerloomError
+from layerloom.core.graph.analysis import Analysis
+from layerloom.core.graph.memory import training_bytes
+from layerloom.core.graph.parts import Node
+from layerloom.core.graph.problems import Problem
+from layerloom.core.model import load
+from layerloom.core.project import Project
+
+
+@click.command()
+@project_argument
+@json_option
+def check(path: Path, as_json: bool) -> None:
+    """List the layers, their shapes and costs, and every problem.
+
+    Exits with 1 if the project can't train.
+    """
+    model = load(path)
+    analysis, batch_size = model.analysis, model.project.training.batch_size
+    problems = [*analysis.problems, *_data_problems(model.project)]
+    errors = [problem for problem in problems if problem.is_error]
+    result = {
+        "parameters": analysis.parameters,
+        "multiply_adds": analysis.multiply_adds,
+        "training_bytes": None if analysis.errors else training_bytes(analysis, batch_size),
+        "can_train": not errors,
+        "layers": [_layer(analysis, node) for node in analysis.order],
+        "problems": [_problem(analysis, problem) for problem in problems],
+    }
+    report(as_json, result, _as_text(result, batch_size))
+    if errors:
+        raise LayerloomError(f"{path}: it can't train. {errors[0].message}")
+
+
+def _data_problems(project: Project) -> list[Problem]:
+    """Data can be given to `train`, so having none is only advice. Data that is lost stops it."""
+    if project.data is None:
+        return [Problem(None, "The project has no data yet. Give it some with `train --data PATH`.", "advice")]
+    source = project.data.source
+    if source.startswith(SAMPLE_PREFIX) or Path(source).exists():
+        return []
+    return [Problem(None, f"Its data is no longer at {source}. Say where it is with `train --data PATH`.")]
+
+
+def _layer(analysis: Analysis, node: Node) -> dict[str, Any]:
+    facts = analysis.facts.get(node.id)
+    return {
+        "name": node.name,
+        "kind": node.layer.kind,
+        "shape": facts.shapes[0] if facts else None,
+        "parameters": facts.parameters if facts else 0,
+        "multiply_adds": facts.multiply_adds if facts else 0,
+    }
+
+
+def _problem(analysis: Analysis, problem: Problem) -> dict[str, Any]:
+    layer = analysis.graph.node(problem.layer).name if problem.layer else None
+    return {"layer": layer, "message": problem.message, "severity": problem.severity}
+
+
+def _as_text(result: dict[str, Any], batch_size: int) -> str:
+    rows = [
+        (
+            layer["name"],
+            layer["kind"],
+            format_shape(layer["shape"]) if layer["shape"] else "?",
+            *(f"{layer[cost]:,}" if layer[cost] else "" for cost in ("parameters", "multiply_adds")),
+        )
+        for layer in result["layers"]
+    ]
+    lines = [
+        table_text(("Layer", "Kind", "Shape", "Parameters", "Multiply-adds"), rows, 3),
+        f"\n{result['parameters']:,} trainable parameters, and {result['multiply_adds']:,} multiply-adds a sample.",
+    ]
+    if result["training_bytes"] is not None:
+        lines.append(f"Training in batches of {batch_size} takes about {result['training_bytes'] / 1e6:,.1f} MB.")
+    problems = [f"{problem['severity'].capitalize()}: {problem['message']}" for problem in result["problems"]]
+    return "\n".join(lines + (problems or ["No problems."]))

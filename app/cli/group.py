@@ -1,0 +1,86 @@
+"""The commands under one name, and how a refusal ends."""
+
+import difflib
+import io
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from layerloom.app.cli.check import check
+from layerloom.app.cli.data import data
+from layerloom.app.cli.evaluate import evaluate
+from layerloom.app.cli.new import new
+from layerloom.app.cli.output import INTERRUPTED, note
+from layerloom.app.cli.predict import predict
+from layerloom.app.cli.train import train
+from layerloom.app.cli.weights import export, weights
+from layerloom.core.errors import LayerloomError
+from layerloom.core.formats.project_file import SUFFIX
+
+
+@click.command()
+@click.argument("project", type=click.Path(path_type=Path), required=False)
+def _window(project: Path | None) -> None:
+    """Opens the window."""
+    if project and not project.exists():
+        raise LayerloomError(f"{project}: there is no such file.")
+    # Only this command may import Qt.
+    try:
+        from layerloom.app.window.launch import run_window
+    except ImportError as error:
+        raise LayerloomError(
+            f"The window can't open, because a library is missing: {error}. The other commands work without it."
+        ) from None
+    sys.exit(run_window(project))
+
+
+class _Commands(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        word = args[0]
+        if word in self.commands or word.startswith("-"):
+            return super().resolve_command(ctx, args)
+        if len(args) == 1 and (word.lower().endswith(SUFFIX) or Path(word).is_file()):
+            return "", _window, args
+        guesses = "".join(f" Did you mean “{name}”?" for name in difflib.get_close_matches(word, self.commands, 1))
+        hint = guesses or " To open a project, give its file and nothing else."
+        raise click.UsageError(f"“{word}” is not a command.{hint}", ctx)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        _tolerate_any_character()
+        try:
+            return super().invoke(ctx)
+        except LayerloomError as error:
+            raise click.ClickException(str(error)) from None
+        except MemoryError:
+            raise click.ClickException("There is not enough memory. Try a smaller network or batch size.") from None
+        except KeyboardInterrupt:
+            note("Interrupted.")
+            ctx.exit(INTERRUPTED)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[new, check, data, train, evaluate, predict, export, weights],
+    invoke_without_command=True,
+    subcommand_metavar="[PROJECT | COMMAND [ARGS]...]",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="layerloom", message="layerloom %(version)s")
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Draw a neural network, train it, watch it learn and take the result away.
+
+    With no command, opens the window, on PROJECT if one is given.
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(_window)
+
+
+def _tolerate_any_character() -> None:
+    """A pipe on Windows has an encoding that lacks many characters; a class name must not end the command."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,0 +1,59 @@
+"""`layerloom new`."""
+
+from pathlib import Path
+
+import click
+
+from layerloom.app.cli.options import FILE, data_option, json_option, task_option, validation_option
+from layerloom.app.cli.output import note, note_problems, report, table_text
+from layerloom.app.cli.projects import project_data, refuse_to_overwrite
+from layerloom.core.data.schema import Task
+from layerloom.core.errors import LayerloomError
+from layerloom.core.model import Model
+from layerloom.core.templates import describe_template, from_template, template_names
+
+
+@click.command()
+@click.argument("template", required=False)
+@click.argument("path", metavar="[PROJECT]", type=FILE, required=False)
+@data_option
+@validation_option
+@task_option
+@click.option("--list", "list_only", is_flag=True, help="Name the templates.")
+@click.option("--force", is_flag=True, help="Replace PROJECT if it exists.")
+@json_option
+def new(
+    template: str | None,
+    path: Path | None,
+    source: str | None,
+    validation: float | None,
+    task: Task | None,
+    list_only: bool,
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Start a project from a template.
+
+    It uses the template's sample data. With other data, the input, the last layer and the loss are fitted to it.
+    """
+    if list_only:
+        rows = [(name, describe_template(name)) for name in template_names()]
+        listed = [{"name": name, "description": description} for name, description in rows]
+        report(as_json, {"templates": listed}, table_text(("Template", "What it is"), rows, 2))
+        return
+    if template is None or path is None:
+        raise click.UsageError("Give a TEMPLATE and a PROJECT file. `layerloom new --list` names the templates.")
+    if path.exists() and not force:
+        raise LayerloomError(f"{path}: it exists already. Choose another name, or add --force to replace it.")
+    if source:
+        refuse_to_overwrite(path, source)
+    data = project_data(path, from_template(template), source, validation, task)
+    model = Model(from_template(template, data))
+    model.save(path)
+    note_problems(data.problems)
+    errors = [problem.message for problem in model.analysis.errors]
+    if errors:
+        note(f"It can't train yet. {' '.join(errors)}")
+    parameters = model.analysis.parameters
+    result = {"project": str(path), "template": template, "parameters": parameters, "can_train": not errors}
+    report(as_json, result, f"Made {path} from {template}, with {parameters:,} parameters.")

@@ -1,0 +1,56 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import click
+
+from layerloom.core.data.schema import Task
+from layerloom.core.errors import SettingError
+from layerloom.core.settings import Configurable, Field
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+# Whether a file exists or can be read is judged where it is opened: that is a refusal, not wrong usage.
+FILE = click.Path(path_type=Path, readable=False)
+
+project_argument = click.argument("path", metavar="PROJECT", type=FILE)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
+data_option = click.option("--data", "source", metavar="PATH", help="A .npz file, or a folder of IDX files.")
+
+
+def _check_fraction(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 0 <= value < 1:
+        raise click.BadParameter(f"It must be at least 0 and below 1, not {value:g}.")
+    return value
+
+
+validation_option = click.option(
+    "--validation",
+    type=float,
+    metavar="FRACTION",
+    callback=_check_fraction,
+    help="The share of the training samples to set aside; 0.1 at first. 0 trains on everything.",
+)
+task_option = click.option("--task", type=click.Choice(get_args(Task)), help="Overrides the guess.")
+
+
+def setting_option(owner: type[Configurable], name: str) -> Callable[[Command], Command]:
+    """An option whose values, checks and help are those that the setting declares."""
+    field = next(field for field in owner.fields() if field.name == name)
+    metavar = "|".join(field.words) if field.kind == "choice" else "X" if field.kind == "number" else "N"
+    return click.option(f"--{name.replace('_', '-')}", type=_Declared(field), metavar=metavar, help=field.setting.help)
+
+
+class _Declared(click.ParamType):
+    name = "setting"
+
+    def __init__(self, field: Field) -> None:
+        self._field = field
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._field.parse(str(value))
+        except SettingError as error:
+            self.fail(str(error), param, ctx)

@@ -1,0 +1,139 @@
+"""`layerloom train`."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from layerloom.app.cli.interruption import stop_requests
+from layerloom.app.cli.options import (
+    data_option,
+    json_option,
+    project_argument,
+    setting_option,
+    task_option,
+    validation_option,
+)
+from layerloom.app.cli.output import INTERRUPTED, note, note_if_compiling, note_problems, present, report
+from layerloom.app.cli.projects import naming, project_data
+from layerloom.app.cli.storing import store_result, with_loss
+from layerloom.app.cli.training_display import TrainingDisplay
+from layerloom.core.data.conform import conform
+from layerloom.core.data.dataset import Dataset
+from layerloom.core.data.errors import DataError
+from layerloom.core.data.schema import Task
+from layerloom.core.errors import LayerloomError
+from layerloom.core.formats.atomic import check_writable
+from layerloom.core.graph.analysis import analyse
+from layerloom.core.layers.ends import Output
+from layerloom.core.model import Model, load, plan_run
+from layerloom.core.project import Project
+from layerloom.core.training.figures import EpochFigures
+from layerloom.core.training.runs import Run, RunRecorder, list_runs, runs_folder, start_run
+from layerloom.core.training.settings import TrainingSettings
+from layerloom.core.training.trainer import Trainer
+
+
+@click.command()
+@project_argument
+@data_option
+@validation_option
+@task_option
+@setting_option(TrainingSettings, "epochs")
+@setting_option(TrainingSettings, "batch_size")
+@setting_option(TrainingSettings, "optimizer")
+@setting_option(TrainingSettings, "learning_rate")
+@setting_option(Output, "loss")
+@setting_option(TrainingSettings, "seed")
+@setting_option(TrainingSettings, "threads")
+@click.option("--device", type=click.Choice(["cpu"]), expose_value=False, help="What to train on.")
+@click.option("--continue", "carry_on", is_flag=True, help="Start from the current weights, not from fresh ones.")
+@click.option("--resume", is_flag=True, help="Finish the last run, with that run's settings.")
+@json_option
+def train(
+    path: Path,
+    source: str | None,
+    validation: float | None,
+    task: Task | None,
+    loss: str | None,
+    carry_on: bool,
+    resume: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Train as a new run, and store the weights in the project.
+
+    What is not given comes from the project. After Ctrl-C, --resume goes on where the run stopped.
+    """
+    settings = present(options)
+    if resume and (carry_on or settings or (validation, task, loss) != (None, None, None)):
+        raise click.UsageError("--resume uses the run's own settings. It takes only --data, for data that has moved.")
+    model = load(path)
+    check_writable(path)
+    with naming(path):
+        if resume:
+            _resume(path, source, as_json)
+        else:
+            if loss:
+                model = replace(model, project=replace(model.project, graph=with_loss(model.project.graph, loss)))
+            _start(
+                path, model, project_data(path, model.project, source, validation, task), settings, carry_on, as_json
+            )
+
+
+def _start(path: Path, model: Model, data: Dataset, settings: Mapping[str, Any], carry_on: bool, as_json: bool) -> None:
+    project, data, weights = plan_run(model, data, settings, carry_on)
+    analyse(project.graph, data.schema).program()
+    note_problems(data.problems)
+    note_if_compiling()
+    with Trainer(project, data, weights) as trainer:
+        _run_to_end(path, project, trainer, None, as_json)
+
+
+def _resume(path: Path, source: str | None, as_json: bool) -> None:
+    runs = list_runs(runs_folder(path))
+    if not runs:
+        raise LayerloomError(f"{path}: there is no run to resume in {runs_folder(path)}.")
+    run = runs[-1]
+    project, checkpoint = run.project(), run.checkpoint()
+    if run.finished:
+        report(as_json, _result(run, checkpoint.epochs, 0, 0), "The last run has finished already.")
+        return
+    data = project_data(path, project, source)
+    if data.recipe and project.data and data.recipe.fingerprint != project.data.fingerprint:
+        raise DataError(f"{data.recipe.source}: this is not the data that the run began with, so it can't be resumed.")
+    data = conform(data, project.schema) if project.schema else data
+    project = replace(project, data=data.recipe)
+    note_if_compiling()
+    with Trainer.resume(project, data, checkpoint) as trainer:
+        _run_to_end(path, project, trainer, run, as_json)
+
+
+def _run_to_end(path: Path, project: Project, trainer: Trainer, run: Run | None, as_json: bool) -> None:
+    samples, busy, began = 0, 0.0, time.perf_counter()
+    with stop_requests() as stop:
+        run = run or start_run(runs_folder(path), project, trainer.checkpoint())
+        recorder = RunRecorder(run, trainer.checkpoint)
+        with TrainingDisplay(trainer, lines=not as_json) as display:
+            while not (trainer.finished or stop.is_set()):
+                progress = trainer.advance()
+                recorder.record(progress)
+                display.show(progress)
+                samples, busy = samples + progress.samples, busy + progress.seconds
+        seconds = time.perf_counter() - began
+        recorder.save()
+        if not trainer.finished:
+            note(f"Stopped at step {trainer.step:,} of {trainer.total_steps:,}. To go on, add --resume.")
+            raise click.exceptions.Exit(INTERRUPTED)
+        store_result(path, run, project, trainer.snapshot().weights)
+    speed = samples / busy if busy else 0
+    summary = f"Trained in {seconds:.1f} s, at {speed:,.0f} samples a second. The weights are in {path}."
+    report(as_json, _result(run, trainer.epochs, speed, seconds), summary)
+
+
+def _result(run: Run, epochs: Sequence[EpochFigures], speed: float, seconds: float) -> dict[str, Any]:
+    figures = [present(asdict(epoch)) for epoch in epochs]
+    return {"epochs": figures, "samples_per_second": speed, "seconds": seconds, "run": str(run.folder)}

@@ -1,0 +1,79 @@
+"""Predictions as files and as rows of a table."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.core.formats.atomic import atomic_write, check_writable
+from layerloom.core.formats.errors import FileError
+from layerloom.core.formats.numpy_files import write_npy, write_npz
+
+_SUFFIXES = (".npy", ".npz", ".csv")
+_PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """`inputs` names each sample. `outputs` and `classes` are keyed by the output layer's name."""
+
+    inputs: Sequence[str]
+    outputs: Mapping[str, Array]
+    classes: Mapping[str, tuple[str, ...] | None]
+
+    def header(self) -> list[str]:
+        columns = ["input"]
+        for name, output in self.outputs.items():
+            prefix = f"{name}." if len(self.outputs) > 1 else ""
+            if classes := self.classes.get(name):
+                own = ["prediction", *classes]
+            else:
+                own = ["prediction", *(f"prediction {place + 1}" for place in range(1, output[0].size))]
+            columns += [prefix + column for column in own]
+        return columns
+
+    def rows(self) -> Iterator[list[str]]:
+        """A sample with no prediction has empty cells."""
+        for row, label in enumerate(self.inputs):
+            cells = [label]
+            for name, output in self.outputs.items():
+                if self.classes.get(name):
+                    cells.append(self.class_of(name, row) or "")
+                cells += ["" if np.isnan(value) else str(value) for value in output[row].reshape(-1)]
+            yield cells
+
+    def class_of(self, output: str, row: int) -> str | None:
+        classes, scores = self.classes.get(output), self.outputs[output][row]
+        return classes[int(scores.argmax())] if classes and not np.isnan(scores).any() else None
+
+
+def check_destination(path: Path, outputs: Sequence[str]) -> None:
+    if path.suffix.lower() not in _SUFFIXES:
+        raise FileError(f"{path}: the suffix picks the format, and must be .npy, .npz or .csv.")
+    if path.suffix.lower() == ".npy" and len(outputs) > 1:
+        raise FileError(f"{path}: a .npy file holds one array, but the outputs are {', '.join(outputs)}. Use .npz.")
+    check_writable(path)
+
+
+def write_predictions(path: Path, predictions: Predictions) -> None:
+    check_destination(path, list(predictions.outputs))
+    if path.suffix.lower() == ".npy":
+        write_npy(path, next(iter(predictions.outputs.values())))
+    elif path.suffix.lower() == ".npz":
+        write_npz(path, predictions.outputs)
+    else:
+        with atomic_write(path) as file:
+            table = csv.writer(codecs.getwriter("utf-8")(file, "replace"))
+            table.writerow(map(_inert, predictions.header()))
+            table.writerows(map(_inert, row) for row in predictions.rows())
+
+
+def _inert(cell: str) -> str:
+    """Stops a spreadsheet from running a class or file name as a formula."""
+    is_formula = cell.lstrip().startswith(("=", "+", "-", "@")) and len(cell) > 1 and not _PLAIN_NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
