@@ -56,7 +56,8 @@ class Analysis:
 
     @property
     def inputs(self) -> tuple[Node, ...]:
-        return tuple(node for node in self.network if isinstance(node.layer, Input))
+        members = {node.id for node in self.network}
+        return tuple(node for node in self.graph.nodes if isinstance(node.layer, Input) and node.id in members)
 
     @property
     def outputs(self) -> tuple[Node, ...]:

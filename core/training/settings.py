@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+from layerloom.core.program.optimiser import Optimiser, OptimiserName
 from layerloom.core.settings import Configurable, Setting
 
 
@@ -15,7 +16,7 @@ class TrainingSettings(Configurable):
         int, Setting("How many samples are seen before each change of the weights.", minimum=1, maximum=65_536)
     ] = 64
     optimizer: Annotated[
-        Literal["sgd", "momentum", "adam"],
+        OptimiserName,
         Setting("The rule that turns gradients into changes. Adam needs the least tuning.", label="Optimiser"),
     ] = "adam"
     learning_rate: Annotated[float, Setting("The size of each change. Lower it if the loss jumps about.", above=0)] = (
@@ -27,6 +28,9 @@ class TrainingSettings(Configurable):
     threads: Annotated[
         int | Literal["all"], Setting("How many processor cores to train on.", minimum=1, maximum=256)
     ] = "all"
+
+    def make_optimiser(self) -> Optimiser:
+        return Optimiser(self.optimizer, self.momentum) if self.applies("momentum") else Optimiser(self.optimizer)
 
     def applies(self, name: str) -> bool:
         return name != "momentum" or self.optimizer == "momentum"

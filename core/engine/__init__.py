@@ -1,0 +1,28 @@
+"""Runs programs. Importing this is cheap: Numba is loaded only when an engine is opened."""
+
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from layerloom.core.arrays import Weights
+from layerloom.core.engine.cores import usable_cores
+from layerloom.core.engine.cpu.build import KernelBuild, kernels_ready
+from layerloom.core.program.program import Program
+
+if TYPE_CHECKING:
+    from layerloom.core.engine.cpu.engine import Engine
+
+__all__ = ["KernelBuild", "kernels_ready", "open_engine", "thread_count"]
+
+
+def thread_count(threads: int | Literal["all"]) -> int:
+    return usable_cores() if threads == "all" else threads
+
+
+def open_engine(
+    program: Program, weights: Weights, threads: int | Literal["all"] = "all", dtype: DTypeLike = np.float32
+) -> "Engine":
+    from layerloom.core.engine.cpu.engine import Engine
+
+    return Engine(program, weights, thread_count(threads), dtype)

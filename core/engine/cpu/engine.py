@@ -1,0 +1,89 @@
+"""A program and its weights, resident on the processor."""
+
+from collections.abc import Hashable, Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from layerloom.core.arrays import Array, Weights
+from layerloom.core.engine.cpu.learner import Learner
+from layerloom.core.engine.cpu.plan import Plan, lay_out_parameters
+from layerloom.core.engine.cpu.team import Schedule, Team
+from layerloom.core.engine.feed import Feed, Labels
+from layerloom.core.engine.verdicts import Verdicts
+from layerloom.core.program.optimiser import Optimiser
+from layerloom.core.program.program import Program
+from layerloom.core.program.values import Value
+
+_FORWARD_BATCH = 128  # for each thread
+_FORWARD_NUMBERS = 1 << 22  # the most results that one call holds
+
+
+class Engine:
+    """Use it from one thread at a time."""
+
+    def __init__(self, program: Program, weights: Weights, threads: int, dtype: DTypeLike) -> None:
+        self._program, self._threads = program, threads
+        self._parameters = lay_out_parameters(program, np.dtype(dtype))
+        self._team = Team(threads)
+        self._plans: dict[Hashable, Plan] = {}
+        self._schedules: dict[tuple[Plan, int], Schedule] = {}
+        self.load(weights)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._team.close()
+
+    def load(self, weights: Weights) -> None:
+        parameters = self._parameters
+        for weight in self._program.weights:
+            parameters.write(weight, parameters.block, weights[weight.layer][weight.name])
+        parameters.refresh()
+
+    def weights(self) -> Weights:
+        """A read-only copy."""
+        weights: dict[str, dict[str, Array]] = {}
+        for weight in self._program.weights:
+            array = self._parameters.read(weight, self._parameters.block)
+            array.flags.writeable = False
+            weights.setdefault(weight.layer, {})[weight.name] = array
+        return weights
+
+    def weights_are_finite(self) -> bool:
+        return bool(np.isfinite(self._parameters.block).all())
+
+    def learner(self, feed: Feed, optimiser: Optimiser, *, batch: int, shards: int, seed: int) -> Learner:
+        return Learner(
+            self._program, self._parameters, self._team, feed, optimiser, batch=batch, shards=shards, seed=seed
+        )
+
+    def forward(self, feed: Feed, rows: Array, wanted: Sequence[Value]) -> tuple[list[Array], Verdicts]:
+        """The wanted values in the test phase, and verdicts if the feed has targets. No sample affects another."""
+        plan = self._forward_plan(feed, wanted, len(rows))
+        results = [np.empty((len(rows), *value.shape), self._parameters.dtype) for value in wanted]
+        verdicts = np.empty((len(plan.objectives), len(rows), 2))
+        for first in range(0, len(rows), plan.batch):
+            part = slice(first, first + plan.batch)
+            samples = len(rows[part])
+            if (plan, samples) not in self._schedules:
+                self._schedules[plan, samples] = Schedule(plan.phases(samples))
+            plan.bind(feed, rows[None, part])
+            self._team.run(self._schedules[plan, samples], 1)
+            verdicts[:, part] = plan.verdicts[:, 0, :samples]
+            for value, result in zip(wanted, results, strict=True):
+                result[part] = plan.results[value][0, :samples]
+        return results, Verdicts(verdicts[..., 0], verdicts[..., 1])
+
+    def _forward_plan(self, feed: Feed, wanted: Sequence[Value], samples: int) -> Plan:
+        room = _FORWARD_NUMBERS // max(sum(value.size for value in wanted), 1)
+        batch = max(1, min(samples, _FORWARD_BATCH * self._threads, room))
+        key = (*wanted, *(isinstance(target, Labels) for target in feed.targets.values()))
+        if key not in self._plans or self._plans[key].batch < batch:
+            self._plans[key] = Plan(self._program, self._parameters, feed, wanted, batch=batch, shards=self._threads)
+        return self._plans[key]

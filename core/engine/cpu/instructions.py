@@ -1,0 +1,107 @@
+"""Kernel calls whose addresses are not yet known, and how they become the runner's table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.core.engine.cpu.memory import Buffer
+from layerloom.core.engine.cpu.native.control import MOST_ARGUMENTS
+from layerloom.core.engine.cpu.native.kernel import Kernel
+from layerloom.core.engine.cpu.native.pointers import Doubles, Indices, Longs, Reals
+from layerloom.core.engine.cpu.parameters import Parameters
+from layerloom.core.program.values import Weight
+
+
+@dataclass(frozen=True)
+class GradientOf:
+    """Where the running shard adds up a weight's gradient."""
+
+    weight: Weight
+
+
+@dataclass(frozen=True, eq=False)
+class PerStep:
+    """The running step's row of an array."""
+
+    array: Array
+
+
+@dataclass(frozen=True, eq=False)
+class PerSample:
+    """In an array of [step, sample], the entry of the first sample that is being worked on."""
+
+    array: Array
+
+
+@dataclass(frozen=True)
+class FirstSample:
+    """The position in the batch of the first sample that is being worked on."""
+
+
+Argument: TypeAlias = int | Array | Buffer | Weight | GradientOf | PerStep | PerSample | FirstSample
+
+
+@dataclass(frozen=True, eq=False)
+class Instruction:
+    """`layer` is the id of the layer that it works for, if any."""
+
+    kernel: Kernel
+    arguments: Mapping[str, Argument]
+    layer: str = ""
+
+    @property
+    def buffers(self) -> list[Buffer]:
+        return [argument for argument in self.arguments.values() if isinstance(argument, Buffer)]
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """Instructions as table rows. Each word is `fixed` plus multiples of where, and on what, it runs."""
+
+    fixed: Array
+    per_arena: Array
+    per_gradients: Array
+    per_first: Array
+
+    def place(self, arena: int = 0, gradients: int = 0, first: int = 0) -> Array:
+        """`arena` and `gradients` are the shard's addresses."""
+        return self.fixed + self.per_arena * arena + self.per_gradients * gradients + self.per_first * first
+
+
+def encode(instructions: list[Instruction], parameters: Parameters, offsets: Mapping[Buffer, int]) -> Encoded:
+    fixed, per_arena, per_gradients, per_first = np.zeros((4, len(instructions), 1 + 2 * MOST_ARGUMENTS), np.int64)
+    itemsize = parameters.dtype.itemsize
+    for row, instruction in enumerate(instructions):
+        kernel = instruction.kernel
+        if instruction.arguments.keys() != kernel.parameters.keys() or len(kernel.parameters) > MOST_ARGUMENTS:
+            raise TypeError(f"{kernel.function.__name__} was given {list(instruction.arguments)}")
+        fixed[row, 0] = kernel.address(parameters.dtype)
+        for column, (name, annotation) in enumerate(kernel.parameters.items(), 1):
+            match argument := instruction.arguments[name]:
+                case Buffer():
+                    fixed[row, column], per_arena[row, column] = offsets[argument] * itemsize, 1
+                case Weight():
+                    fixed[row, column] = parameters.block.ctypes.data + parameters.offsets[argument] * itemsize
+                case GradientOf(weight):
+                    fixed[row, column], per_gradients[row, column] = parameters.offsets[weight] * itemsize, 1
+                case PerStep(array) | PerSample(array):
+                    fixed[row, column] = _address(array, annotation, parameters.dtype)
+                    fixed[row, column + MOST_ARGUMENTS] = array.strides[0]
+                    per_first[row, column] = array.strides[1] if isinstance(argument, PerSample) else 0
+                case FirstSample():
+                    per_first[row, column] = 1
+                case np.ndarray():
+                    fixed[row, column] = _address(argument, annotation, parameters.dtype)
+                case _:
+                    fixed[row, column] = argument
+    return Encoded(fixed, per_arena, per_gradients, per_first)
+
+
+def _address(array: Array, annotation: type, real: np.dtype[Any]) -> int:
+    expected: Any = {Reals: real, Doubles: np.float64, Indices: np.int32, Longs: np.int64}[annotation]
+    if array.dtype != expected or not array.flags.c_contiguous:
+        raise TypeError(f"A kernel needs contiguous {np.dtype(expected)}, not this array of {array.dtype}")
+    return int(array.ctypes.data)

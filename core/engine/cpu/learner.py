@@ -1,0 +1,131 @@
+"""Training steps: a plan's forward and backward passes, then the optimiser's."""
+
+import itertools
+from collections.abc import Mapping
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.core.engine.cpu.instructions import Instruction, PerStep, encode
+from layerloom.core.engine.cpu.kernels.copying import pick
+from layerloom.core.engine.cpu.kernels.update import RULES, update
+from layerloom.core.engine.cpu.memory import aligned_zeros, whole_lines
+from layerloom.core.engine.cpu.parameters import Parameters
+from layerloom.core.engine.cpu.plan import Plan
+from layerloom.core.engine.cpu.team import Schedule, Team
+from layerloom.core.engine.feed import Feed
+from layerloom.core.engine.verdicts import Verdicts
+from layerloom.core.program.optimiser import COEFFICIENTS, Optimiser
+from layerloom.core.program.program import Program
+from layerloom.core.program.random_stream import step_keys
+from layerloom.core.program.values import Weight
+
+MOST_STEPS = 256
+_MOST_SAMPLES = 1 << 18
+_LEAST_SHARE = 4096  # fewer numbers than this are not worth another thread's while
+
+
+class Learner:
+    """Changes an engine's weights. Results depend on `shards`, and not on which threads, or how many, run them."""
+
+    def __init__(
+        self,
+        program: Program,
+        parameters: Parameters,
+        team: Team,
+        feed: Feed,
+        optimiser: Optimiser,
+        *,
+        batch: int,
+        shards: int,
+        seed: int,
+    ) -> None:
+        self.most_steps = max(1, min(MOST_STEPS, _MOST_SAMPLES // batch))
+        self._parameters, self._team, self._feed, self._optimiser, self._seed = parameters, team, feed, optimiser, seed
+        size, dtype = parameters.trainable_size, parameters.dtype
+        self._gradients = aligned_zeros(shards * size, dtype).reshape(shards, size)
+        self._state = aligned_zeros(2 * size, dtype).reshape(2, size)
+        self._coefficients = np.zeros((self.most_steps, COEFFICIENTS))
+        self.plan = Plan(
+            program, parameters, feed, (), batch=batch, shards=shards, steps=self.most_steps, gradients=self._gradients
+        )
+        self._trainable = [weight for weight in parameters.offsets if weight.trainable]
+        self._schedules: dict[int, Schedule] = {}
+
+    def train(self, rows: Array, first_step: int, rates: Array) -> Verdicts:
+        """Takes a step for each row of `rows`, which lists its batch, in one call."""
+        steps, samples = rows.shape
+        if samples not in self._schedules:
+            self._schedules[samples] = Schedule(self.plan.phases(samples) + self._update_phases())
+        self._coefficients[:steps] = self._optimiser.coefficients(first_step + np.arange(steps), rates)
+        return self._run(self._schedules[samples], rows, first_step)
+
+    def gradients(self, rows: Array, step: int = 0) -> tuple[Verdicts, dict[Weight, Array]]:
+        """The gradient of one batch's loss, with no update."""
+        verdicts = self._run(Schedule(self.plan.phases(len(rows))), rows[None], step)
+        merged = self._gradients.sum(0)
+        self._gradients[:] = 0
+        return verdicts, {weight: self._parameters.read(weight, merged) for weight in self._trainable}
+
+    def state(self) -> dict[Weight, Array]:
+        """The optimiser's two running means for each weight, stacked, in the weight's own layout."""
+        return {each: np.stack([self._parameters.read(each, mean) for mean in self._state]) for each in self._trainable}
+
+    def load_state(self, state: Mapping[Weight, Array]) -> None:
+        for weight in self._trainable:
+            for mean, array in zip(self._state, state[weight], strict=True):
+                self._parameters.write(weight, mean, array)
+
+    def _run(self, schedule: Schedule, rows: Array, first_step: int) -> Verdicts:
+        steps, samples = rows.shape
+        self.plan.bind(self._feed, rows)
+        self.plan.step_keys[:steps] = step_keys(self._seed, first_step + np.arange(steps)).view(np.int32)
+        self.plan.factors[:, :steps] = 1 / samples
+        self._team.run(schedule, steps)
+        verdicts = self.plan.verdicts[:, :steps, :samples]
+        return Verdicts(verdicts[..., 0].copy(), verdicts[..., 1].copy())
+
+    def _update_phases(self) -> list[list[Array]]:
+        parameters, (shards, size) = self._parameters, self._gradients.shape
+        arguments = {
+            "weights": parameters.block,
+            "gradients": self._gradients,
+            "first": self._state[0],
+            "second": self._state[1],
+        }
+        rule, numbers = RULES.index(self._optimiser.rule), PerStep(self._coefficients)
+        updates = [
+            Instruction(
+                update,
+                {
+                    **arguments,
+                    "numbers": numbers,
+                    "begin": begin,
+                    "end": end,
+                    "shards": shards,
+                    "size": size,
+                    "rule": rule,
+                },
+            )
+            for begin, end in _shares(size, shards)
+        ]
+        refreshes = [
+            Instruction(
+                pick,
+                {
+                    "source": parameters.block,
+                    "target": copy.numbers[begin:end],
+                    "places": copy.sources[begin:end],
+                    "count": end - begin,
+                },
+            )
+            for copy in parameters.repacked.values()
+            if copy.weight.trainable
+            for begin, end in _shares(len(copy.numbers), shards)
+        ]
+        return [list(encode(phase, parameters, {}).place()[:, None]) for phase in (updates, refreshes) if phase]
+
+
+def _shares(size: int, shards: int) -> list[tuple[int, int]]:
+    share = max(whole_lines(-(-size // shards)), _LEAST_SHARE)
+    return list(itertools.pairwise([*range(0, size, share), size]))

@@ -1,0 +1,1 @@
+"""What kernels are written in: vectors, pointers and atomics, lowered straight to LLVM."""

@@ -1,0 +1,146 @@
+"""A program laid out for one batch size and number of shards."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.core.engine.cpu.instructions import Encoded, Instruction, PerStep, encode
+from layerloom.core.engine.cpu.memory import aligned_zeros, place_buffers, whole_lines
+from layerloom.core.engine.cpu.parameters import Parameters
+from layerloom.core.engine.cpu.steps.ends import Inlet, record_loss, record_outlet
+from layerloom.core.engine.cpu.steps.table import record_operations
+from layerloom.core.engine.cpu.tape import Tape
+from layerloom.core.engine.feed import Feed, Labels
+from layerloom.core.program.program import Program
+from layerloom.core.program.values import Value
+
+# A shard takes a few samples at a time through the whole network, so that their values stay in this much cache.
+_CACHE_BYTES = 512 * 1024
+_LEAST_CHUNK = 8
+
+
+@dataclass(frozen=True, eq=False)
+class _Recording:
+    """Holds the instructions too, since they own the tables that the encoded rows point to."""
+
+    instructions: list[Instruction]
+    encoded: Encoded
+    arena_size: int
+
+
+class Plan:
+    """Takes batches forward, judges them if `feed` has targets, and goes backward too if given room for `gradients`.
+
+    Before a call of up to `steps` steps, fill `rows`, `step_keys` and `factors`; after it, read `verdicts`, which
+    holds (loss, hit) as [objective, step, sample], and `results`, which holds the `wanted` values.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        parameters: Parameters,
+        feed: Feed,
+        wanted: Sequence[Value],
+        *,
+        batch: int,
+        shards: int,
+        steps: int = 1,
+        gradients: Array | None = None,
+    ) -> None:
+        dtype = parameters.dtype
+        self.batch = batch
+        self.objectives = program.objectives if feed.targets else ()
+        self.rows = np.zeros((steps, batch), np.int64)
+        self.step_keys = np.zeros(steps, np.int32)
+        self.factors = np.zeros((len(self.objectives), steps))
+        self.verdicts = np.zeros((len(self.objectives), steps, batch, 2))
+        self.results = {value: np.zeros((steps, batch, *value.shape), dtype) for value in wanted}
+        self._parameters, self._gradients, self._shards = parameters, gradients, shards
+        self._kept = [*wanted, *(objective.scores for objective in self.objectives)]
+        self._operations = program.operations_for(self._kept)
+        needed = {*self._kept, *(value for operation in self._operations for value in operation.inputs)}
+        self._inputs = {key: Inlet(value, False, dtype) for key, value in program.inputs.items() if value in needed}
+        self._targets = {
+            each.layer: Inlet(each.scores, isinstance(feed.targets[each.layer], Labels), dtype)
+            for each in self.objectives
+        }
+        self._recordings: dict[int, _Recording] = {}
+        self._chunk = self._choose_chunk()
+        size = whole_lines(self._recording(self._chunk).arena_size)
+        self.arena = aligned_zeros(shards * size, dtype).reshape(shards, size)
+        self._outgrown: list[Array] = []
+
+    def bind(self, feed: Feed, rows: Array) -> None:
+        """Points the plan at data, and at the rows of it that make up each step's batch."""
+        for inlets, arrays in ((self._inputs, feed.inputs), (self._targets, feed.targets)):
+            for layer, inlet in inlets.items():
+                inlet.bind(arrays[layer])
+                if rows.min() < 0 or rows.max() >= inlet.length:
+                    raise IndexError(f"The data has no row {rows.max() if rows.min() >= 0 else rows.min()}")
+        self.rows[: len(rows), : rows.shape[1]] = rows
+
+    def phases(self, samples: int) -> list[list[Array]]:
+        """The tasks for a batch of this many."""
+        bounds = [samples * shard // self._shards for shard in range(self._shards + 1)]
+        chunks = [
+            [(first, self._recording(min(self._chunk, end - first))) for first in range(begin, end, self._chunk)]
+            for begin, end in itertools.pairwise(bounds)
+        ]
+        size = whole_lines(max(recording.arena_size for shard in chunks for _, recording in shard))
+        if size > self.arena.shape[1]:
+            # Fewer samples can, rarely, pack less well. Tasks that were handed out still point to the old arena.
+            self._outgrown.append(self.arena)
+            self.arena = aligned_zeros(self._shards * size, self._parameters.dtype).reshape(self._shards, size)
+        tasks = []
+        for number, shard in enumerate(chunks):
+            arena = self.arena[number].ctypes.data
+            gradients = 0 if self._gradients is None else self._gradients[number].ctypes.data
+            if shard:
+                tasks.append(np.concatenate([each.encoded.place(arena, gradients, first) for first, each in shard]))
+        return [tasks]
+
+    def _choose_chunk(self) -> int:
+        """Each chunk also reads all the weights, so where those outweigh the values, larger chunks are cheaper."""
+        share = -(-self.batch // self._shards)
+        if share <= _LEAST_CHUNK:
+            return share
+        weights = self._parameters.block.nbytes * (1 if self._gradients is None else 3)
+        per_sample = self._recording(1).arena_size * self._parameters.dtype.itemsize
+        most = max(_LEAST_CHUNK, max(_CACHE_BYTES, weights) // per_sample)
+        chunks = -(-share // most)
+        return min(share, -(-share // (chunks * _LEAST_CHUNK)) * _LEAST_CHUNK)
+
+    def _recording(self, samples: int) -> _Recording:
+        if samples not in self._recordings:
+            instructions = self._record(samples).instructions
+            offsets, size = place_buffers([instruction.buffers for instruction in instructions])
+            self._recordings[samples] = _Recording(instructions, encode(instructions, self._parameters, offsets), size)
+        return self._recordings[samples]
+
+    def _record(self, samples: int) -> Tape:
+        step_keys = None if self._gradients is None else self.step_keys
+        tape = Tape(self._parameters, self._operations, self._kept, samples, step_keys)
+        for tape.layer, inlet in self._inputs.items():
+            tape.tensors[inlet.value] = inlet.record(tape, self.rows)
+        record_operations(tape, self._operations)
+        for value, results in self.results.items():
+            record_outlet(tape, value, results)
+        for number, objective in enumerate(self.objectives):
+            tape.layer = objective.layer
+            targets = self._targets[objective.layer].record(tape, self.rows, (objective.low, objective.high))
+            record_loss(tape, objective, targets, self.verdicts[number], PerStep(self.factors[number]))
+        tape.record_backward()
+        return tape
+
+
+def lay_out_parameters(program: Program, dtype: np.dtype[np.floating]) -> Parameters:
+    """Records the program once, only so that each step declares how it wants its weights packed."""
+    parameters = Parameters(dtype)
+    tape = Tape(parameters, program.operations, (), 1)
+    tape.tensors.update({value: tape.new(tape.plain(value.shape)) for value in program.inputs.values()})
+    record_operations(tape, program.operations)
+    parameters.allocate()
+    return parameters

@@ -1,0 +1,1 @@
+"""For each kind of operation, the kernel calls that do it, forward and backward."""

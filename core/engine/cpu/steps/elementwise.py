@@ -1,0 +1,60 @@
+"""Operations that keep whatever layout their input has."""
+
+import numpy as np
+
+from layerloom.core.engine.cpu.instructions import Argument, FirstSample, PerStep
+from layerloom.core.engine.cpu.kernels import elementwise as kernels
+from layerloom.core.engine.cpu.memory import Buffer
+from layerloom.core.engine.cpu.steps.copies import in_layout
+from layerloom.core.engine.cpu.tape import Tape, doubles
+from layerloom.core.program.operations.elementwise import Apply, Drop, Sum
+from layerloom.core.program.random_stream import place_keys
+
+
+def record_function(tape: Tape, operation: Apply) -> None:
+    x = tape.tensors[operation.x]
+    y = tape.tensors[operation.y] = tape.new(x.layout, x)
+    function = kernels.FUNCTIONS.index(operation.function)
+    tape.call(kernels.apply_function, x=x.buffer, y=y.buffer, size=y.buffer.size, function=function)
+
+    @tape.backward(y)
+    def _(dy: Buffer) -> None:
+        dx, add = tape.gradient_into(x)
+        tape.call(kernels.apply_function_backward, dx=dx, dy=dy, y=y.buffer, size=dy.size, function=function, add=add)
+
+
+def record_sum(tape: Tape, operation: Sum) -> None:
+    x, other = sorted((tape.tensors[value] for value in operation.inputs), key=lambda tensor: -tensor.layout.size)
+    other = in_layout(tape, other, x.layout)
+    y = tape.tensors[operation.y] = tape.new(x.layout, x, other)
+    tape.call(kernels.add_values, x=x.buffer, other=other.buffer, y=y.buffer, size=y.buffer.size)
+
+    @tape.backward(y)
+    def _(dy: Buffer) -> None:
+        for source in (x, other):
+            if source.learns:
+                dx, add = tape.gradient_into(source)
+                tape.call(kernels.pass_on, source=dy, target=dx, size=dy.size, add=add)
+
+
+def record_dropout(tape: Tape, operation: Drop) -> None:
+    x = tape.tensors[operation.y] = tape.tensors[operation.x]
+    if tape.step_keys is None:
+        return
+    y = tape.tensors[operation.y] = tape.new(x.layout, x)
+    keys = np.zeros(x.layout.size, np.uint32)
+    keys[x.layout.offsets.ravel()] = place_keys(operation.stream, operation.x.size)
+    mask: dict[str, Argument] = {
+        "step_key": PerStep(tape.step_keys),
+        "place_keys": keys.view(np.int32),
+        "numbers": doubles(float(np.float32(operation.rate)), 1 / (1 - operation.rate)),
+        "first": FirstSample(),
+        "samples": tape.samples,
+        "size": x.layout.size,
+    }
+    tape.call(kernels.drop, x=x.buffer, y=y.buffer, add=False, **mask)
+
+    @tape.backward(y)
+    def _(dy: Buffer) -> None:
+        dx, add = tape.gradient_into(x)
+        tape.call(kernels.drop, x=dy, y=dx, add=add, **mask)

@@ -1,0 +1,84 @@
+"""Where samples enter a plan, and where its results leave."""
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.core.engine.cpu.instructions import Argument, PerSample
+from layerloom.core.engine.cpu.kernels.feeding import SOURCE_TYPES, gather_labels, gather_numbers
+from layerloom.core.engine.cpu.kernels.losses import LOSSES, judge
+from layerloom.core.engine.cpu.steps.copies import call_copy, find_runs
+from layerloom.core.engine.cpu.tape import Tape, Tensor, doubles, indices
+from layerloom.core.engine.feed import Labels, Numbers
+from layerloom.core.program.objective import Objective
+from layerloom.core.program.values import Value
+
+
+class Inlet:
+    """Lets a plan read one array after another without being built again."""
+
+    def __init__(self, value: Value, labels: bool, dtype: np.dtype[np.floating]) -> None:
+        self.value, self.labels = value, labels
+        self.source = np.zeros(2, np.int64)
+        self.scale, self.offset = np.zeros((2, value.size), dtype)
+        self.length = 0
+        self._bound: Numbers | Labels | None = None
+        self._array: Array | None = None
+
+    def bind(self, data: Numbers | Labels) -> None:
+        if data is self._bound:
+            return
+        array = data.array
+        if isinstance(data, Labels) != self.labels or array.size != len(array) * (
+            1 if self.labels else self.value.size
+        ):
+            raise ValueError(f"Samples of the shape {array.shape[1:]} don't fit {self.value.shape}")
+        if isinstance(data, Numbers):
+            self.scale[:] = np.broadcast_to(data.scale, array.shape[1:]).ravel()
+            self.offset[:] = np.broadcast_to(data.offset, array.shape[1:]).ravel()
+        kind = np.int32 if self.labels else array.dtype if array.dtype in SOURCE_TYPES[:4] else self.scale.dtype
+        self._array = np.require(array, kind, ["C_CONTIGUOUS", "ALIGNED"])
+        self.source[:] = self._array.ctypes.data, SOURCE_TYPES.index(self._array.dtype)
+        self._bound, self.length = data, len(array)
+
+    def record(self, tape: Tape, rows: Array, levels: tuple[float, float] = (0.0, 1.0)) -> Tensor:
+        tensor = tape.new(tape.plain(self.value.shape))
+        common: dict[str, Argument] = {
+            "source": self.source,
+            "rows": PerSample(rows),
+            "out": tensor.buffer,
+            "samples": tape.samples,
+            "count": self.value.size,
+            "size": tensor.layout.size,
+        }
+        if self.labels:
+            tape.call(gather_labels, levels=doubles(*levels), **common)
+        else:
+            tape.call(gather_numbers, scale=self.scale, offset=self.offset, **common)
+        return tensor
+
+
+def record_loss(tape: Tape, objective: Objective, targets: Tensor, verdicts: Array, factor: Argument) -> None:
+    scores = tape.tensors[objective.scores]
+    gradient, add = tape.gradient_into(scores) if scores.learns else (scores.buffer, True)
+    tape.call(
+        judge,
+        scores=scores.buffer,
+        targets=targets.buffer,
+        gradient=gradient,
+        places=indices(scores.layout.offsets),
+        verdicts=PerSample(verdicts),
+        factor=factor if scores.learns else doubles(0),
+        samples=tape.samples,
+        count=objective.scores.size,
+        size=scores.layout.size,
+        target_size=targets.layout.size,
+        loss=LOSSES.index(objective.loss),
+        clear_first=not add,
+    )
+
+
+def record_outlet(tape: Tape, value: Value, results: Array) -> None:
+    """Copies a value out, in its own shape, to results[step, sample]."""
+    tensor = tape.tensors[value]
+    runs = find_runs(tensor.layout.offsets, tape.plain(value.shape).offsets)
+    call_copy(tape, tensor.buffer, PerSample(results), runs, (tensor.layout.size, value.size), clear=False)

@@ -1,0 +1,126 @@
+"""Records the kernel calls that take a few samples forward, and then backward."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from layerloom.core.arrays import Array, Shape
+from layerloom.core.engine.cpu import layout as layouts
+from layerloom.core.engine.cpu.instructions import Argument, Instruction
+from layerloom.core.engine.cpu.layout import Layout
+from layerloom.core.engine.cpu.memory import Buffer, aligned_zeros
+from layerloom.core.engine.cpu.native.kernel import Kernel
+from layerloom.core.engine.cpu.parameters import Parameters
+from layerloom.core.engine.cpu.target import lanes_of, round_up
+from layerloom.core.errors import LayerloomError
+from layerloom.core.program.operations.base import Operation
+from layerloom.core.program.values import Value, Weight
+
+Kind = TypeVar("Kind", bound=Operation)
+
+_MOST_NUMBERS = 2**31 - 1  # the offset tables hold int32
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor:
+    """A value in memory. Views share one buffer, and so one gradient."""
+
+    buffer: Buffer
+    layout: Layout
+
+    @property
+    def learns(self) -> bool:
+        return self.buffer.learns
+
+
+class Tape:
+    """`wanted` values are never fused away. `step_keys` is given for training, and None for predicting."""
+
+    def __init__(
+        self,
+        parameters: Parameters,
+        operations: Sequence[Operation],
+        wanted: Collection[Value],
+        samples: int,
+        step_keys: Array | None = None,
+    ) -> None:
+        self.parameters = parameters
+        self.samples = samples
+        self.step_keys = step_keys
+        self.lanes = lanes_of(parameters.dtype)
+        self.instructions: list[Instruction] = []
+        self.tensors: dict[Value, Tensor] = {}
+        self.absorbed: set[Operation] = set()
+        self.layer = ""
+        self._wanted = set(wanted)
+        self._gradients: dict[Buffer, Buffer] = {}
+        self._backward: list[tuple[str, Tensor, Callable[[Buffer], None]]] = []
+        self._readers: dict[Value, list[Operation]] = defaultdict(list)
+        for operation in operations:
+            for value in operation.inputs:
+                self._readers[value].append(operation)
+
+    @property
+    def training(self) -> bool:
+        return self.step_keys is not None
+
+    def call(self, kernel: Kernel, /, **arguments: Argument) -> None:
+        self.instructions.append(Instruction(kernel, arguments, self.layer))
+
+    def along(self, shape: Shape, axis: int) -> Layout:
+        return layouts.along(shape, axis, self.lanes)
+
+    def plain(self, shape: Shape) -> Layout:
+        return layouts.plain(shape, self.lanes)
+
+    def pitch(self, length: int) -> int:
+        return round_up(length, self.lanes)
+
+    def reals(self, numbers: ArrayLike) -> Array:
+        """A constant for a kernel to read, padded with zeros to whole vectors."""
+        flat = np.ravel(numbers)
+        table = aligned_zeros(self.pitch(len(flat)), self.parameters.dtype)
+        table[: len(flat)] = flat
+        return table
+
+    def new(self, layout: Layout, *sources: Tensor | Weight | None) -> Tensor:
+        """Room for a result that is computed from `sources`."""
+        if layout.size * self.samples > _MOST_NUMBERS:
+            raise LayerloomError("A layer's output is too large to compute. Use a smaller batch, or a smaller layer.")
+        learns = any(source.learns if isinstance(source, Tensor) else source and source.trainable for source in sources)
+        return Tensor(Buffer(layout.size * self.samples, self.training and learns), layout)
+
+    def absorb(self, value: Value, kind: type[Kind], suits: Callable[[Kind], bool] = lambda _: True) -> Kind | None:
+        """The one operation that reads a value, if it is of this kind. The caller must then do its work too."""
+        readers = self._readers[value]
+        if value in self._wanted or len(readers) != 1 or not isinstance(readers[0], kind) or not suits(readers[0]):
+            return None
+        self.absorbed.add(readers[0])
+        return readers[0]
+
+    def backward(self, result: Tensor) -> Callable[[Callable[[Buffer], None]], None]:
+        """Decorates what is to be recorded, given the result's gradient, if training needs it."""
+        return lambda record: self._backward.append((self.layer, result, record))
+
+    def gradient_into(self, tensor: Tensor) -> tuple[Buffer, bool]:
+        """Where a gradient goes, and whether to add it because another is there already."""
+        add = tensor.buffer in self._gradients
+        return self._gradients.setdefault(tensor.buffer, Buffer(tensor.buffer.size)), add
+
+    def record_backward(self) -> None:
+        for layer, result, record in reversed(self._backward):
+            self.layer = layer
+            if result.buffer in self._gradients:
+                record(self._gradients[result.buffer])
+
+
+def indices(numbers: ArrayLike) -> Array:
+    return np.ascontiguousarray(numbers, np.int32)
+
+
+def doubles(*numbers: float) -> Array:
+    return np.array(numbers, np.float64)

@@ -1,0 +1,170 @@
+"""The training loop, a few hundredths of a second at a time."""
+
+import math
+import time
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Self
+
+import numpy as np
+
+from layerloom.core.arrays import Array, Weights
+from layerloom.core.data.dataset import Dataset
+from layerloom.core.engine import open_engine, thread_count
+from layerloom.core.errors import DivergedError, LayerloomError
+from layerloom.core.graph.analysis import analyse
+from layerloom.core.graph.memory import require_memory
+from layerloom.core.program.values import Weight
+from layerloom.core.project import Project
+from layerloom.core.training.feeding import judged_output, split_feed
+from layerloom.core.training.figures import Checkpoint, EpochFigures, Progress, Snapshot
+from layerloom.core.training.tally import Tally
+from layerloom.core.weights import complete_weights
+
+# Long enough that waiting for the GIL between calls costs little, short enough that Pause feels instant.
+_CALL_SECONDS = 0.03
+_VALIDATION_BLOCK = 256
+_NO_WEIGHTS: Weights = MappingProxyType({})
+
+
+class Trainer:
+    """Trains from `weights` where they fit, and from fresh ones elsewhere. Use it from one thread at a time.
+
+    The result depends on the settings and the number of shards alone, and never on how the steps fall into calls.
+    """
+
+    def __init__(
+        self, project: Project, data: Dataset, weights: Weights = _NO_WEIGHTS, *, shards: int | None = None
+    ) -> None:
+        self._settings = settings = project.training
+        self._data = data
+        analysis = analyse(project.graph, data.schema)
+        self._program = analysis.program()
+        if not len(data.train):
+            raise LayerloomError("The data has no samples to train on.")
+        self._batch = min(settings.batch_size, len(data.train))
+        require_memory(analysis, self._batch)
+        self._shards = shards or min(thread_count(settings.threads), self._batch)
+        self._engine = open_engine(self._program, complete_weights(analysis, weights, settings.seed), settings.threads)
+        feed = split_feed(analysis, data.schema, data.train)
+        self._learner = self._engine.learner(
+            feed, settings.make_optimiser(), batch=self._batch, shards=self._shards, seed=settings.seed
+        )
+        self._validation_feed = split_feed(analysis, data.schema, data.validation) if data.validation else None
+        self._judged = judged_output(analysis, feed)
+        self._training, self._validation = Tally(), Tally()
+        self._order: tuple[int, Array] | None = None
+        self._steps_per_call = 1
+        self.steps_per_epoch = math.ceil(len(data.train) / self._batch)
+        self.total_steps = self.steps_per_epoch * settings.epochs
+        self.step = 0
+        self.epochs: tuple[EpochFigures, ...] = ()
+
+    @classmethod
+    def resume(cls, project: Project, data: Dataset, checkpoint: Checkpoint) -> Self:
+        trainer = cls(project, data, checkpoint.weights, shards=checkpoint.shards)
+        try:
+            trainer._restore(checkpoint)
+        except (KeyError, ValueError, TypeError) as error:
+            trainer.close()
+            raise LayerloomError(f"The checkpoint doesn't belong to this network and data ({error}).") from error
+        return trainer
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._engine.close()
+
+    @property
+    def finished(self) -> bool:
+        return len(self.epochs) >= self._settings.epochs
+
+    def advance(self, max_steps: int | None = None) -> Progress:
+        """Does a moment's work: some steps, or some of the validation that follows an epoch's last step."""
+        if self.finished or self._epoch_is_over():
+            return Progress(
+                self.step, np.empty(0), None if self._judged is None else np.empty(0), 0, 0.0, self._validate()
+            )
+        started, first = time.perf_counter(), self.step
+        rows = self._next_batches(min(self._steps_per_call, max_steps or self._steps_per_call))
+        verdicts = self._learner.train(rows, first, np.full(len(rows), self._settings.learning_rate))
+        losses = verdicts.losses.mean(2).sum(0)
+        accuracies = None if self._judged is None else verdicts.hits[self._judged].mean(1)
+        self._require_finite(losses)
+        self.step += len(rows)
+        seconds = time.perf_counter() - started
+        self._training.add(losses, accuracies, rows.shape[1], seconds)
+        if rows.shape[1] == self._batch:
+            fitting = round(len(rows) * _CALL_SECONDS / max(seconds, 1e-6))
+            self._steps_per_call = max(1, min(fitting, self._learner.most_steps))
+        epoch = self._validate() if self._epoch_is_over() else None
+        return Progress(first, losses, accuracies, rows.size, seconds, epoch)
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.step, self._engine.weights())
+
+    def checkpoint(self) -> Checkpoint:
+        state = {_state_key(weight): means for weight, means in self._learner.state().items()}
+        state["epoch"] = self._training.to_array()
+        return Checkpoint(self.step, self._shards, self._engine.weights(), state, self.epochs)
+
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        done = len(checkpoint.epochs) * self.steps_per_epoch
+        if not done <= checkpoint.step <= done + self.steps_per_epoch:
+            raise ValueError(f"step {checkpoint.step} is not in epoch {len(checkpoint.epochs) + 1}")
+        self._engine.load(checkpoint.weights)
+        trainable = [weight for weight in self._program.weights if weight.trainable]
+        state: Mapping[Weight, Array] = {weight: checkpoint.state[_state_key(weight)] for weight in trainable}
+        self._learner.load_state(state)
+        self._training = Tally.from_array(checkpoint.state["epoch"])
+        self.step, self.epochs = checkpoint.step, checkpoint.epochs
+
+    def _epoch_is_over(self) -> bool:
+        return self.step == (len(self.epochs) + 1) * self.steps_per_epoch
+
+    def _next_batches(self, most: int) -> Array:
+        """Up to `most` whole batches, or else the epoch's last, smaller one."""
+        epoch, position = divmod(self.step, self.steps_per_epoch)
+        if self._order is None or self._order[0] != epoch:
+            rows, random = self._data.train.rows, np.random.default_rng([self._settings.seed, epoch])
+            self._order = epoch, random.permutation(rows) if self._settings.shuffle else rows
+        left = self._order[1][position * self._batch :]
+        steps = min(most, len(left) // self._batch)
+        return left[: steps * self._batch].reshape(steps, -1) if steps else left[None]
+
+    def _validate(self) -> EpochFigures | None:
+        """Goes on with validation for a moment, and closes the epoch if that ends it."""
+        if self.finished:
+            return None
+        deadline = time.perf_counter() + _CALL_SECONDS
+        split, feed = self._data.validation, self._validation_feed
+        while split and feed and self._validation.samples < len(split):
+            if time.perf_counter() > deadline:
+                return None
+            rows = split.rows[self._validation.samples :][:_VALIDATION_BLOCK]
+            _, verdicts = self._engine.forward(feed, rows, ())
+            hits = None if self._judged is None else verdicts.hits[self._judged].mean(keepdims=True)
+            self._validation.add(verdicts.losses.mean(1).sum(keepdims=True), hits, len(rows))
+        scored = self._judged is not None
+        validation = self._validation.means(scored) if self._validation.samples else (None, None)
+        figures = EpochFigures(len(self.epochs) + 1, *self._training.means(scored), *validation, self._training.seconds)
+        self.epochs += (figures,)
+        self._training, self._validation = Tally(), Tally()
+        return figures
+
+    def _require_finite(self, losses: Array) -> None:
+        bad = np.flatnonzero(~np.isfinite(losses))
+        if len(bad) or not self._engine.weights_are_finite():
+            step = self.step + (bad[0] + 1 if len(bad) else len(losses))
+            raise DivergedError(
+                f"Training diverged at step {step}: the {'loss' if len(bad) else 'weights'} stopped being finite. "
+                f"Try a learning rate well below {self._settings.learning_rate:g}."
+            )
+
+
+def _state_key(weight: Weight) -> str:
+    return f"optimiser/{weight.layer}/{weight.name}"
