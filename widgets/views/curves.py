@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pyqtgraph
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from layerloom.widgets.theme import current_theme
 from layerloom.widgets.views.card import HEADER_HEIGHT, Card
@@ -43,7 +43,8 @@ class CurvePlot(QWidget):
         self.training = pyqtgraph.PlotCurveItem(antialias=True)
         self.validation = pyqtgraph.PlotCurveItem(antialias=True)
         self.dots = pyqtgraph.ScatterPlotItem(size=6, pen=None, antialias=True)
-        for item in (self.training, self.validation, self.dots):
+        self._rules = pyqtgraph.PlotCurveItem()  # pyqtgraph's own grid drops the labels at the axis's ends
+        for item in (self._rules, self.training, self.validation, self.dots):
             self.plot.addItem(item, ignoreBounds=True)
         for curve in (self.training, self.validation):
             curve.setSegmentedLineMode("on")  # Qt is very slow to stroke a jagged path with a wide pen
@@ -53,21 +54,21 @@ class CurvePlot(QWidget):
         self.restyle()
 
     def _lay_out(self, title: str) -> None:
-        header, footer, legend = QHBoxLayout(), QHBoxLayout(), QVBoxLayout()
+        header, footer = QHBoxLayout(), QHBoxLayout()
         header.addStrut(HEADER_HEIGHT)
         header.addWidget(LiveLabel(title, bold=True))
-        legend.addWidget(self.training_legend)
-        legend.addWidget(self.validation_legend)
         axis_name = LiveLabel("epoch", colour="muted", small=True)
         axis_name.setFixedWidth(self.fontMetrics().horizontalAdvance("epoch"))
-        footer.addLayout(legend, 1)
-        footer.addWidget(axis_name, 0, Qt.AlignmentFlag.AlignTop)
+        axis_name.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        footer.addWidget(self.training_legend, 1)
+        footer.addWidget(axis_name)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addLayout(header)
         column.addWidget(self.plot, 1)
         column.addLayout(footer)
+        column.addWidget(self.validation_legend)
 
     def restyle(self) -> None:
         theme = current_theme()
@@ -78,7 +79,7 @@ class CurvePlot(QWidget):
             axis.setPen(theme.border)
             axis.setTextPen(theme.muted)
             axis.setStyle(tickFont=small_font(self.font()), tickLength=3, hideOverlappingLabels=False)
-        self.plot.getAxis("left").setGrid(110)
+        self._rules.setPen(theme.grid)
         self.training.setPen(theme.training, width=1.5)
         self.validation.setPen(theme.validation, width=1.5)
         self.dots.setBrush(theme.validation)
@@ -109,6 +110,8 @@ class CurvePlot(QWidget):
             )
             across = [(tick, format_number(tick)) for tick in _ticks(0, epochs)]
             up = [(tick, f"{tick:.0%}" if self._percent else format_number(tick)) for tick in _ticks(low, high)]
+            heights = np.repeat([tick for tick, _ in up], 2)
+            self._rules.setData(np.tile([-epochs, 2 * epochs], len(up)), heights, connect="pairs")
             self.plot.getAxis("bottom").setTicks([across])
             self.plot.getAxis("left").setTicks([up])
             self.plot.getAxis("left").setWidth(max(self.fontMetrics().horizontalAdvance(text) for _, text in up) + 8)

@@ -24,8 +24,7 @@ class TrainingViews(QWidget):
         self.curves = CurvesPanel()
         self.weights = PicturePanel("Weights", "Which of the layer's weights to show")
         self.outputs = OutputsPanel()
-        splitter = QSplitter()
-        splitter.setChildrenCollapsible(False)
+        splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         shares = {self.curves: 37, self.weights: 29, self.outputs: 34}
         for place, panel in enumerate(shares):
             panel.setMinimumWidth(250)

@@ -196,7 +196,7 @@ class TrainingControls(QObject):
         self._timer.stop()
         run.worker.join()
         run.collect_figures()
-        run.store(run.worker.latest)
+        run.store_last()
         self.feed.show_history(self.history)
         self.feed.follow(None)
         self._show_changes()

@@ -7,7 +7,10 @@ from layerloom.app.window.training.pace import Pace
 from layerloom.app.window.training.run import Run
 from layerloom.app.window.training.start import Start
 from layerloom.app.window.training.wording import explain, scores
+from layerloom.core.data.schema import Schema
+from layerloom.core.errors import DivergedError
 from layerloom.core.training.figures import Snapshot
+from layerloom.core.weights import complete_weights
 from layerloom.widgets.views.history import History
 from layerloom.widgets.views.scene import Subject
 
@@ -24,7 +27,7 @@ class DocumentRun:
         self._document = document
         self._stored_step = 0
         self._store_at = 0.0
-        self._known_weights = document.weights
+        self._weights_before = self._known_weights = document.weights
         self._storing = False
         history.begin_run(start.project.training.epochs)
 
@@ -51,27 +54,42 @@ class DocumentRun:
     def store_now_and_then(self) -> None:
         """So that the project shows as unsaved, and whatever saves it finds recent weights."""
         if time.monotonic() >= self._store_at:
-            self.store(self.worker.latest)
+            self.store(self.worker.sound)
 
     def store(self, snapshot: Snapshot) -> None:
-        if snapshot.step <= self._stored_step:
-            return
+        if snapshot.step > self._stored_step:
+            self._write(snapshot, self.start.data.schema)
+
+    def store_last(self) -> None:
+        """Once the run has ended. If it diverged, this also takes back weights that were stored on the way there."""
+        start, sound = self.start, self.worker.sound
+        if not isinstance(self.worker.error, DivergedError):
+            self.store(self.worker.latest)
+        elif sound.step:
+            self._write(sound, start.data.schema)
+        elif self._stored_step:
+            before = complete_weights(start.analysis, self._weights_before, start.project.training.seed)
+            self._write(
+                Snapshot(0, {layer: before[layer] for layer in self.worker.latest.weights}), start.project.schema
+            )
+
+    def _write(self, snapshot: Snapshot, schema: Schema | None) -> None:
         overruled = self.overruled
         self._stored_step, self._store_at = snapshot.step, time.monotonic() + STORE_INTERVAL
         weights = {layer: arrays for layer, arrays in snapshot.weights.items() if layer not in overruled}
         self._storing = True
         try:
-            self._document.set_weights(weights, None if overruled else self.start.data.schema)
+            self._document.set_weights(weights, None if overruled else schema)
         finally:
             self._storing, self._known_weights = False, self._document.weights
 
     def outcome(self) -> str:
         """How the run ended, in a sentence or two."""
         worker, last = self.worker, self.pace.last_epoch
-        step = worker.latest.step
+        step = self._stored_step
         kept = f"The weights from step {step:,} are kept." if step else "The weights are as they were."
         if worker.error is not None:
-            return f"Training stopped. {explain(worker.error)} {kept}"
+            return f"{explain(worker.error)} {kept}"
         if worker.is_complete and last is not None:
             return f"Trained for {last.epoch:,} {'epoch' if last.epoch == 1 else 'epochs'}: {scores(last)}."
         return f"Stopped. {kept}"

@@ -113,7 +113,8 @@ def _sample_card(scene: Scene, data: Dataset, split: Split, outputs: Mapping[str
 
 def _answer(prediction: Array, target: TargetSchema) -> str:
     if target.classes is None:
-        return _single_number(prediction) if np.prod(target.shape) == 1 else ""
+        single = prediction.size == np.prod(target.shape) == 1
+        return _single_number(target.scaling.undo(prediction.reshape(1, *target.shape))) if single else ""
     fits = prediction.size == len(target.classes) and np.isfinite(prediction).all()
     return target.classes[int(prediction.argmax())] if fits else ""
 

@@ -5,11 +5,8 @@ import time
 from collections import deque
 from collections.abc import Iterator
 
-import numpy as np
-
 from layerloom.core.arrays import Weights
 from layerloom.core.data.dataset import Dataset
-from layerloom.core.errors import DivergedError
 from layerloom.core.project import Project
 from layerloom.core.training.figures import Progress, Snapshot
 from layerloom.core.training.trainer import Trainer
@@ -17,14 +14,19 @@ from layerloom.core.training.trainer import Trainer
 WATCHED_INTERVAL = 0.06  # seconds between snapshots for the views
 UNWATCHED_INTERVAL = 2.0  # and between those that are only there to fall back on
 SNAPSHOT_SHARE = 0.05  # of the worker's time, at most, so that a huge network is watched less often
+BLOWN_UP = 10  # times the run's first loss
 
 
 class Run:
-    """`latest` is a one-slot mailbox, and only ever holds finite weights. Figures queue up until they are taken."""
+    """Figures queue up until they are taken. `latest` is a one-slot mailbox.
+
+    Weights blow up some steps before they stop being finite, so `sound` trails `latest`: it is the last snapshot
+    from which training went on with a reasonable loss.
+    """
 
     def __init__(self, project: Project, data: Dataset, weights: Weights, *, paused: bool = False) -> None:
         self.project, self.data = project, data
-        self.latest = Snapshot(0, weights)
+        self.latest = self.sound = Snapshot(0, weights)
         self.error: Exception | None = None
         self.is_watched = False
         self.is_complete = False
@@ -34,7 +36,7 @@ class Run:
         self._paused = paused
         self._steps_owed = 0
         self._stopping = self._snapshot_owed = self._resting = self._ended = False
-        self._next_snapshot = 0.0
+        self._next_snapshot = self._highest_sound_loss = 0.0
         self._thread = threading.Thread(target=self._work, name="Training", daemon=True)
 
     @property
@@ -123,6 +125,7 @@ class Run:
                 continue
             progress = trainer.advance(1 if stepping else None)
             self._figures.append(progress)
+            self._vouch(progress)
             if stepping:
                 with self._orders:
                     self._steps_owed = max(0, self._steps_owed - len(progress.losses))
@@ -130,6 +133,14 @@ class Run:
                 self._publish(trainer)
         self._publish(trainer)
         self.is_complete = trainer.finished
+
+    def _vouch(self, progress: Progress) -> None:
+        if len(progress.losses):
+            if progress.first_step == 0:
+                # A trained network's first loss may be tiny by chance, so the limit has a floor.
+                self._highest_sound_loss = BLOWN_UP * max(float(progress.losses[0]), 1.0)
+            if progress.losses.mean() <= self._highest_sound_loss:
+                self.sound = self.latest
 
     def _rest(self) -> None:
         with self._orders:
@@ -145,12 +156,7 @@ class Run:
     def _publish(self, trainer: Trainer) -> None:
         if trainer.step != self.latest.step:
             began = time.monotonic()
-            snapshot = trainer.snapshot()
-            if not all(np.isfinite(array).all() for arrays in snapshot.weights.values() for array in arrays.values()):
-                raise DivergedError(
-                    f"The weights were no longer finite numbers after step {snapshot.step:,}. Lower the learning rate."
-                )
-            self.latest = snapshot
+            self.latest = trainer.snapshot()
             self._next_snapshot = began + max(WATCHED_INTERVAL, (time.monotonic() - began) / SNAPSHOT_SHARE)
         with self._orders:
             self._snapshot_owed = False

@@ -42,7 +42,7 @@ def test_a_vector_is_bars(shape):
 
 
 def test_a_long_vector_is_cut_and_says_so():
-    assert output_picture(np.arange(3136.0), PAPER).caption == "The first 512 of 3,136 values."
+    assert output_picture(np.arange(3136.0), PAPER).caption == "First 512 of 3,136 values."
 
 
 def test_classes_keep_their_order_and_mark_the_truth():

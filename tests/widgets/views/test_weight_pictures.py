@@ -62,7 +62,7 @@ def test_a_first_dense_layer_takes_the_shape_of_its_input_and_says_what_it_leave
     weight = normal(256, 784)
     picture = weight_picture(weight, PAPER, sample=(1, 28, 28))
     shown = picture.grid.rows * picture.grid.columns
-    assert picture.caption.startswith(f"The first {shown} of 256 units")
+    assert picture.caption.startswith(f"First {shown} of 256 units")
     assert_tile_shows(picture, shown - 1, weight[shown - 1].reshape(28, 28))
 
 
@@ -75,7 +75,7 @@ def test_other_matrices_are_heat_maps(shape, sample):
 def test_a_huge_matrix_is_cut_and_says_so():
     weight = normal(128, 3136)
     picture = weight_picture(weight, PAPER)
-    assert picture.caption == "128 rows by the first 380 of 3,136 columns."
+    assert picture.caption == "128 rows, first 380 of 3,136 columns."
     assert_tile_shows(picture, 0, weight[:, :380])
 
 

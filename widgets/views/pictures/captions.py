@@ -10,9 +10,9 @@ def format_number(value: float) -> str:
 
 
 def counted(shown: int, total: int, noun: str) -> str:
-    """ "6 filters", or "the first 6 of 40 filters"."""
+    """Such as "6 filters", or "first 6 of 40 filters"."""
     things = f"{total:,} {noun}{'' if total == 1 else 's'}"
-    return things if shown >= total else f"the first {shown:,} of {things}"
+    return things if shown >= total else f"first {shown:,} of {things}"
 
 
 def caption(description: str, values: Array) -> str:

@@ -8,8 +8,9 @@ import numpy as np
 from layerloom.core.arrays import Array, Shape
 
 GAP = 2
+WIDE_GAP = 7  # between large tiles, whose own pixels would swamp a thin one
 LEAST_TILE = 30  # pixels along a tile's longer side, below which it is better to show fewer tiles
-LEAST_CELL = 6  # the same for the cells of a table, which only make sense when there are many
+LEAST_CELL = 10  # the same for the cells of a table, which only make sense when there are many
 MOST_TILES = 256
 
 
@@ -38,9 +39,10 @@ class Grid:
         # The spare row and column of each tile are clear, and are what the gaps are drawn from.
         words = opaque.view(np.uint32).reshape(self.rows, self.columns, height + 1, width + 1)
         sheet = words.transpose(0, 2, 1, 3).reshape(self.rows * (height + 1), -1)
-        image: Array = sheet.take(self._sources(self.rows, height, self.height), 0)
+        image = sheet.take(self._sources(self.rows, height, self.height), 0)
         image = image.take(self._sources(self.columns, width, self.width), 1)
-        return image.view(np.uint8).reshape(*image.shape, 4)
+        pixels: Array = image.view(np.uint8).reshape(*image.shape, 4)
+        return pixels
 
     def _sources(self, tiles: int, values: int, pixels: int) -> Array:
         within = np.concatenate([(2 * np.arange(pixels) + 1) * values // (2 * pixels), np.full(self.gap, values)])
@@ -50,31 +52,29 @@ class Grid:
 
 def flow(count: int, tile: Shape, room: Shape) -> Grid:
     """The grid that shows `count` tiles largest. It has fewer places than that if they would be too small to read."""
-    least = LEAST_TILE / max(tile)
-    places = math.prod(max(1, (space + GAP) // (math.ceil(side * least) + GAP)) for side, space in _sides(tile, room))
-    count = min(count, places, MOST_TILES)
+    count = min(count, math.prod(_places(tile, room, LEAST_TILE / max(tile))), MOST_TILES)
     shapes = [(math.ceil(count / columns), columns) for columns in range(1, count + 1)]
     rows, columns = max(shapes, key=lambda shape: _zoom(shape, tile, room, GAP))
-    return _sized((rows, columns), tile, room, GAP)
+    return _sized((rows, columns), tile, room)
 
 
 def table(rows: int, columns: int, tile: Shape, room: Shape) -> Grid:
     """A grid in which rows and columns have a meaning. It leaves out the last of each if they don't fit."""
     least = max(1.0, LEAST_CELL / max(tile))
-    most = [max(1, (space + 1) // (math.ceil(side * least) + 1)) for side, space in _sides(tile, room)]
-    shape = (min(rows, most[0]), min(columns, most[1]))
-    return _sized(shape, tile, room, GAP if _zoom(shape, tile, room, GAP) * max(tile) >= 2 * LEAST_CELL else 1)
+    most_rows, most_columns = _places(tile, room, least)
+    return _sized((min(rows, most_rows), min(columns, most_columns)), tile, room)
 
 
-def _sides(tile: Shape, room: Shape) -> list[tuple[int, int]]:
-    return list(zip(tile, room, strict=True))
+def _places(tile: Shape, room: Shape, zoom: float) -> list[int]:
+    return [max(1, (space + GAP) // (math.ceil(side * zoom) + GAP)) for side, space in zip(tile, room, strict=True)]
 
 
 def _zoom(shape: Shape, tile: Shape, room: Shape, gap: int) -> float:
     return min(((space + gap) // count - gap) / side for count, side, space in zip(shape, tile, room, strict=True))
 
 
-def _sized(shape: Shape, tile: Shape, room: Shape, gap: int) -> Grid:
+def _sized(shape: Shape, tile: Shape, room: Shape) -> Grid:
+    gap = WIDE_GAP if _zoom(shape, tile, room, WIDE_GAP) * min(tile) >= 1.5 * LEAST_TILE else GAP
     zoom = _zoom(shape, tile, room, gap)
     if zoom >= 4:
         zoom = math.floor(zoom)  # large pixels look wrong unless they are all the same size

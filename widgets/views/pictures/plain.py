@@ -24,5 +24,5 @@ def heat_map(matrix: Array, paper: Paper, scaling: Callable[[Array, Ramp], Colou
     rows, columns = shown.shape
     grid = Grid(1, 1, min(height, rows * LARGEST_CELL), min(width, columns * LARGEST_CELL))
     scale = scaling(shown, paper.diverging)
-    description = f"{counted(rows, matrix.shape[0], 'row')} by {counted(columns, matrix.shape[1], 'column')}"
+    description = f"{counted(rows, matrix.shape[0], 'row')}, {counted(columns, matrix.shape[1], 'column')}"
     return Mosaic(grid.draw(scale.paint(shown)[None]), grid, scale, caption(description, matrix))

@@ -51,5 +51,5 @@ def _table(filters: Array, paper: Paper, noun: str) -> Mosaic:
     grid = table(channels, count, tuple(tile), paper.room)
     shown = filters[: grid.columns, : grid.rows].swapaxes(0, 1).reshape(-1, *tile)
     scale = signed_scale(shown, paper.diverging)
-    description = f"{counted(grid.columns, count, noun)} across, {counted(grid.rows, channels, 'input channel')} down"
+    description = f"{counted(grid.columns, count, noun)} across, {counted(grid.rows, channels, 'channel')} down"
     return Mosaic(grid.draw(scale.paint(shown)), grid, scale, caption(description, filters))

@@ -1,9 +1,9 @@
 from dataclasses import replace
 
-import numpy as np
 import pytest
 from PySide6.QtCore import Qt, QTimer
 
+from layerloom.core.errors import DivergedError
 from layerloom.core.training.trainer import Trainer
 from support.training_window import ENDLESS, STEPS_PER_EPOCH, same_weights, stripes, trained_headless
 
@@ -128,15 +128,38 @@ def test_a_broken_graph_or_no_data_says_why(desk, action):
     assert "Nothing feeds “dropout1”" in broken and "no data" in no_data and not desk.controls.is_running
 
 
-def test_divergence_ends_the_run_and_leaves_finite_weights(desk):
+@pytest.mark.parametrize("start", ["carry_on", "afresh", "step"])
+def test_a_run_that_blows_up_at_once_leaves_the_trained_weights(desk, start):
     desk.train.trigger()
     desk.wait_for_end()
+    trained = desk.document.weights
     desk.edit(training=replace(desk.document.project.training, optimizer="sgd", learning_rate=1e30))
-    desk.controls.actions.carry_on.trigger()
+    if start == "step":
+        desk.step.trigger()
+        desk.wait(lambda: desk.document.weights is not trained)
+        desk.pause.trigger()
+    else:
+        getattr(desk.controls.actions, start).trigger()
     desk.wait_for_end()
-    assert len(desk.failures) == 1 and "learning rate" in desk.failures[0]
-    assert all(np.isfinite(array).all() for arrays in desk.document.weights.values() for array in arrays.values())
-    assert desk.enabled() == ["Train", "Step"]
+    (failure,) = desk.failures
+    assert "learning rate" in failure and failure.endswith("The weights are as they were.")
+    assert same_weights(desk.document.weights, trained) and desk.enabled() == ["Train", "Step"]
+
+
+def test_a_run_that_blows_up_later_keeps_the_last_weights_that_proved_good(desk, monkeypatch):
+    for count in (1, 2, 3):
+        desk.step.trigger()
+        desk.wait(lambda count=count: f"after step {count} " in desk.status)
+
+    def diverge(*_):
+        raise DivergedError("It diverged.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "advance", diverge)
+        desk.pause.trigger()
+        desk.wait_for_end()
+    assert desk.failures == ["It diverged. The weights from step 2 are kept."]
+    assert same_weights(desk.document.weights, trained_headless(desk.document.project, desk.document.dataset, steps=2))
 
 
 def test_any_error_in_the_worker_is_said_and_the_last_good_weights_stay(desk, monkeypatch):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from layerloom.core.data.dataset import Dataset, Split
-from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
+from layerloom.core.data.schema import InputSchema, Scaling, Schema, TargetSchema
 from layerloom.core.graph.graph import Graph, chain
 from layerloom.core.layers.base import Layer, Port
 from layerloom.core.layers.dense import Dense
@@ -90,14 +90,16 @@ def test_a_layer_with_several_ports_offers_them_even_in_an_unfinished_graph(make
 
 def test_regression_shows_numbers_and_no_accuracy(make_desk):
     x = np.random.default_rng(0).normal(size=(64, 5)).astype(np.float32)
-    schema = Schema((InputSchema("x", (5,)),), (TargetSchema("y", (1,)),))
-    data = Dataset(schema, Split({"x": x}, {"y": np.full((64, 1), 2.5, np.float32)}, np.arange(64)))
+    schema = Schema((InputSchema("x", (5,)),), (TargetSchema("y", (1,), scaling=Scaling((0.5,), (-50.0,))),))
+    data = Dataset(schema, Split({"x": x}, {"y": np.full((64, 1), 102.0, np.float32)}, np.arange(64)))
     desk = make_desk(Project(chain(Input((5,)), Dense(1), Output("mse"))), data)
     desk.train.trigger()
     desk.wait_for_end()
     desk.wait_for_views()
     assert desk.views.curves.loss.isVisible() and not desk.views.curves.accuracy.isVisible()
-    assert desk.views.outputs.truth.text() == "2.5" and desk.views.outputs.answer.text()
+    arrays = desk.document.weights[desk.id_of("dense1")]
+    predicted = ((arrays["weight"] @ x[0] + arrays["bias"]).item() + 50) / 0.5
+    assert (desk.views.outputs.truth.text(), desk.views.outputs.answer.text()) == ("102", f"{predicted:.3g}")
 
 
 def test_empty_views_say_what_to_do(desk):
