@@ -53,7 +53,11 @@ class DataKeeper(QObject):
         project, dataset = self._document.project, self._document.dataset
         if dataset is None:
             return
-        graph = fit_to_data(project.graph, dataset.schema)
+        try:
+            graph = fit_to_data(project.graph, dataset.schema)
+        except LayerloomError as error:
+            self._dialogs.show_error("The network can't be fitted to this data.", str(error))
+            return
         self._document.edit(replace(project, graph=graph), "fit to the data")
         if self._document.analysis.errors:
             self.message.emit("Fitting can't mend everything here. The line under the canvas says what is left.")

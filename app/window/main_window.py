@@ -90,6 +90,7 @@ class MainWindow(QMainWindow):
         for signal, slot in (
             (self.layer_palette.chosen, self.canvas.add_layer),
             (self.verdict.layer_wanted, self.canvas.reveal),
+            (self.verdict.fit_wanted, self.data.fit_network),
             (self.inspector.delete_wanted, self.canvas.delete_selection),
             (panel.file_wanted, self.data.choose_file),
             (panel.folder_wanted, self.data.choose_folder),

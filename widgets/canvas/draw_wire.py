@@ -38,7 +38,7 @@ class DrawWire(Gesture):
         start, end = (anchor, point) if self._start.is_output else (point, anchor)
         self._item.show_route(start, end, "", state)
         scene.refusal.show_text(refusal or "")
-        scene.refusal.setPos(point + QPointF(0, 22))
+        scene.refusal.place_near(point)
 
     def finish(self) -> None:
         self._scene.removeItem(self._item)

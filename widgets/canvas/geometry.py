@@ -1,6 +1,7 @@
 """Sizes and routes on the canvas, in scene units."""
 
 import itertools
+import math
 
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QFont, QPainterPath
@@ -41,8 +42,9 @@ def wire_path(start: QPointF, end: QPointF) -> QPainterPath:
     across, down = end.x() - start.x(), end.y() - start.y()
     if across < 0:
         clear = LAYER_HEIGHT / 2 + 16
-        level = end.y() - clear if down > 2 * clear or -2 * clear < down else end.y() + clear
-        return _detour(start, end, min(level, start.y() - clear) if abs(down) <= 2 * clear else level)
+        if abs(down) > 2 * clear:
+            return _detour(start, end, end.y() - math.copysign(clear, down))
+        return _detour(start, end, min(start.y(), end.y()) - clear)
     if across > COLUMN_PITCH and abs(down) < LAYER_HEIGHT / 2:
         # Straight on, a skip connection would hide behind the layers that it skips.
         return _detour(start, end, start.y() - LAYER_HEIGHT / 2 - 9)

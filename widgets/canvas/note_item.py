@@ -1,6 +1,6 @@
 """A message on the canvas: a layer's problems, or why a wire is refused."""
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
@@ -9,6 +9,7 @@ from layerloom.widgets.theme import current_theme
 
 NOTE_WIDTH = COLUMN_PITCH - 8
 _PADDING = 4.0
+_CLEARANCE = 30.0
 _BRIEF_LINES = 4  # what fits between two rows of layers
 
 
@@ -35,6 +36,14 @@ class NoteItem(QGraphicsItem):
         self.setZValue(4 if in_full else 0.5)
         self.setVisible(bool(text))
         self.update()
+
+    def place_near(self, point: QPointF) -> None:
+        """Above the point, clear of any layer's own note, unless the view has no room there."""
+        view = self.scene().views()[0]
+        room = view.mapToScene(view.viewport().rect()).boundingRect().adjusted(NOTE_WIDTH / 2, 0, -NOTE_WIDTH / 2, 0)
+        above = point.y() - _CLEARANCE - self._box.height()
+        x = min(max(point.x(), room.left()), room.right())
+        self.setPos(x, above if above > room.top() else point.y() + _CLEARANCE)
 
     def boundingRect(self) -> QRectF:
         return self._box.adjusted(-1, -1, 1, 1)

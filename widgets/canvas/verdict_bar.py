@@ -1,9 +1,12 @@
 """The line under the canvas that says whether the network can train, and if not, why."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QToolButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QToolButton, QWidget
 
+from layerloom.core.errors import LayerloomError
+from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.problems import Problem
+from layerloom.core.templates import fit_to_data
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.text import count, plain_label, plain_tip
 from layerloom.widgets.theme import icon, themes
@@ -13,6 +16,7 @@ class VerdictBar(QWidget):
     """Shows the most pressing problem, or the selected layer's. `layer_wanted` asks to see the next that has one."""
 
     layer_wanted = Signal(str)
+    fit_wanted = Signal()
 
     def __init__(self, document: Editable) -> None:
         super().__init__()
@@ -23,16 +27,23 @@ class VerdictBar(QWidget):
         self.message.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.next_button = QToolButton()
         self.next_button.setToolTip("Select the next layer that has a problem")
+        self.fit_button = QPushButton("Fit to the data")
+        self.fit_button.setProperty("role", "primary")
+        self.fit_button.setToolTip("Set the input's shape, the last layer's size and the loss to suit the data")
+        self.fit_button.clicked.connect(self.fit_wanted)
         self.row = QHBoxLayout(self)
         self.row.setContentsMargins(8, 1, 4, 1)
         self.row.addWidget(self._mark)
         self.row.addWidget(self.message, 1)
+        self.row.addWidget(self.fit_button)
         self.row.addWidget(self.next_button)
         self.next_button.clicked.connect(self._ask_for_next)
         document.analysis_changed.connect(self._refresh)
+        document.analysis_changed.connect(self._offer_fit)
         document.selection_changed.connect(self._refresh)
         themes().changed.connect(self._refresh)
         self._refresh()
+        self._offer_fit()
 
     def _problems(self) -> list[Problem]:
         problems = self._document.analysis.problems
@@ -43,7 +54,9 @@ class VerdictBar(QWidget):
 
     def _refresh(self) -> None:
         analysis, problems = self._document.analysis, self._problems()
-        if analysis.errors:
+        if not analysis.order:
+            text, mark = "There are no layers yet.", icon("mdi6.information-outline", "muted")
+        elif analysis.errors:
             whole = " ".join(problem.message for problem in analysis.problems_of(None))
             selected = [problem for problem in analysis.errors if problem.layer in self._document.selection]
             text, mark = whole or (selected or problems)[0].message, icon("mdi6.alert-circle", "error")
@@ -58,6 +71,19 @@ class VerdictBar(QWidget):
         layers = self._troubled_layers()
         self.next_button.setText(f"{count(len(layers), 'layer')} to check ▸")
         self.next_button.setVisible(bool(layers))
+
+    def _offer_fit(self) -> None:
+        self.fit_button.setVisible(self._fitting_helps())
+
+    def _fitting_helps(self) -> bool:
+        analysis, dataset = self._document.analysis, self._document.dataset
+        if dataset is None or not analysis.errors:
+            return False
+        try:
+            graph = fit_to_data(analysis.graph, dataset.schema)
+        except LayerloomError:  # the data needs more than a setting allows
+            return False
+        return graph != analysis.graph and len(analyse(graph, dataset.schema).errors) < len(analysis.errors)
 
     def _ask_for_next(self) -> None:
         layers = self._troubled_layers()
