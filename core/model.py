@@ -1,4 +1,7 @@
-"""A project with its weights, and all that can be done with the two."""
+"""A project with its weights, and all that can be done with the two.
+
+The training modules are imported where they are used, so that importing `layerloom.core` doesn't load the engine.
+"""
 
 import os
 from collections.abc import Callable, Mapping

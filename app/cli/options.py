@@ -8,7 +8,7 @@ import click
 
 from layerloom.core.data.schema import Task
 from layerloom.core.errors import SettingError
-from layerloom.core.settings import Configurable, Field
+from layerloom.core.settings import Configurable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -40,17 +40,11 @@ def setting_option(owner: type[Configurable], name: str) -> Callable[[Command], 
     """An option whose values, checks and help are those that the setting declares."""
     field = next(field for field in owner.fields() if field.name == name)
     metavar = "|".join(field.words) if field.kind == "choice" else "X" if field.kind == "number" else "N"
-    return click.option(f"--{name.replace('_', '-')}", type=_Declared(field), metavar=metavar, help=field.setting.help)
 
-
-class _Declared(click.ParamType):
-    name = "setting"
-
-    def __init__(self, field: Field) -> None:
-        self._field = field
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+    def parse(context: click.Context, option: click.Parameter, text: str | None) -> Any:
         try:
-            return self._field.parse(str(value))
+            return None if text is None else field.parse(text)
         except SettingError as error:
-            self.fail(str(error), param, ctx)
+            raise click.BadParameter(str(error)) from None
+
+    return click.option(f"--{name.replace('_', '-')}", callback=parse, metavar=metavar, help=field.setting.help)

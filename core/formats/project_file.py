@@ -24,9 +24,11 @@ _MOST_COMPRESSION = 20
 def write_project(path: Path, project: Project, weights: Weights, given: Weights) -> None:
     """Keeps the weights of every layer in the graph, whether or not they fit it at the moment."""
     folder = _folder_of(path)
-    members = {_DOCUMENT: encode_project(project, folder), _WEIGHTS: _encode_weights(project, weights)}
+    members = {_DOCUMENT: encode_project(project, folder)}
     if given:
         members[_GIVEN] = _encode_weights(project, given)
+    # Damage to a zip's index can hide its last members, so the last is one that would be missed.
+    members[_WEIGHTS] = _encode_weights(project, weights)
     # Never replace a file that opens with one that doesn't.
     decode_project(members[_DOCUMENT], folder, f"{path} was not saved. {_DOCUMENT}")
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:

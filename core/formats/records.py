@@ -59,7 +59,7 @@ class ArrayRecord(Record):
     @model_validator(mode="after")
     def _check_scaling(self) -> Self:
         if not {len(self.scale), len(self.offset)} <= {1, self.shape[0]} or 0 in self.scale:
-            raise ValueError(f"scale and offset need 1 or {self.shape[0]} numbers each, and no scale may be 0")
+            raise ValueError("scale and offset need one number each, or one per channel, and no scale may be 0")
         return self
 
 

@@ -21,7 +21,7 @@ def encode_tensors(arrays: Mapping[str, Array], metadata: dict[str, str] | None 
 
 def decode_tensors(content: bytes, place: str) -> dict[str, Array]:
     try:
-        tensors = sorted(safetensors.deserialize(content))
+        tensors = sorted(safetensors.deserialize(content))  # type: ignore[no-untyped-call]
     except safetensors.SafetensorError:
         raise FileError(f"{place}: it is damaged, cut short or not in the safetensors format.") from None
     arrays = {}
