@@ -70,13 +70,12 @@ def measure(window, template, layer, seconds):
         document.select([document.project.graph.node(layer).id])
     headless = headless_speed(document.project, document.dataset, seconds / 2)
 
-    training.actions.train.trigger()
-    steps = training.history.loss.training
-    run_until(lambda: steps.count)
-    began, first_step, first_frame = time.perf_counter(), steps.count, training.feed.frames
+    run_until(lambda: training.feed.is_up_to_date)
+    QTimer.singleShot(0, training.actions.train.trigger)  # so that the start of the run is measured too
+    began, first_frame = time.perf_counter(), training.feed.frames
     delays = delays_over(seconds)
-    elapsed = time.perf_counter() - began
-    watched, frames = (steps.count - first_step) / elapsed, (training.feed.frames - first_frame) / elapsed
+    elapsed, steps = time.perf_counter() - began, training.history.loss.training
+    watched, frames = steps.count / elapsed, (training.feed.frames - first_frame) / elapsed
     training.actions.stop.trigger()
     run_until(lambda: not training.is_running)
 

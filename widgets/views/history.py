@@ -5,7 +5,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.training.figures import Progress
 
-MOST_POINTS = 256
+MOST_POINTS = 128
 
 
 class Series:
@@ -60,6 +60,7 @@ class History:
         self.accuracy = Measure()
         self.reached = 0.0
         self.planned = 0.0
+        self.was_taken_back = False  # the weights are not those at the curves' end, so no run can carry them on
         self._start = 0.0
 
     def begin_run(self, epochs: int) -> None:

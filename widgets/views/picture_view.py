@@ -11,6 +11,7 @@ from layerloom.widgets.views.bar_chart import paint_bars
 from layerloom.widgets.views.labels import small_font
 from layerloom.widgets.views.pictures.captions import format_number
 from layerloom.widgets.views.pictures.colours import ColourScale, ramp_colours
+from layerloom.widgets.views.pictures.grid import GAP, Grid
 from layerloom.widgets.views.pictures.kinds import Bars, Mosaic, Notice, Paper, Picture
 
 
@@ -65,7 +66,18 @@ class PictureView(QWidget):
                 if size.width() > area.width() or size.height() > area.height():
                     size.scale(area.size(), Qt.AspectRatioMode.KeepAspectRatio)
                 left, top = (area.width() - size.width()) // 2, (area.height() - size.height()) // 2
-                painter.drawImage(QRectF(left, top, size.width(), size.height()), self._image)
+                target = QRectF(left, top, size.width(), size.height())
+                _paint_rules(painter, target, self.picture.grid)
+                painter.drawImage(target, self._image)
+
+
+def _paint_rules(painter: QPainter, target: QRectF, grid: Grid) -> None:
+    """Backs thin gaps with grey: the panel's own colour is too like that of zero to part the tiles."""
+    if grid.gap == GAP and grid.tiles > 1:
+        full_rows, others = divmod(grid.tiles, grid.columns)
+        colour = QColor(current_theme().wire)
+        painter.fillRect(target.adjusted(0, 0, 0, target.height() * (full_rows / grid.rows - 1)), colour)
+        painter.fillRect(target.adjusted(0, 0, target.width() * (others / grid.columns - 1), 0), colour)
 
 
 class ColourBar(QWidget):

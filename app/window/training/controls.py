@@ -154,7 +154,7 @@ class TrainingControls(QObject):
         except LayerloomError as error:
             self.failed.emit(f"Training can't continue from the trained weights. {error}")
             return
-        history = History() if request.afresh else self.history
+        history = History() if request.afresh or self.history.was_taken_back else self.history
         self._run = run = DocumentRun(self._document, start, history, paused=request.single_step)
         self.history, self._shown = history, None
         run.worker.is_watched = self.views.is_watched

@@ -65,7 +65,9 @@ class DocumentRun:
         start, sound = self.start, self.worker.sound
         if not isinstance(self.worker.error, DivergedError):
             self.store(self.worker.latest)
-        elif sound.step:
+            return
+        self.history.was_taken_back = True
+        if sound.step:
             self._write(sound, start.data.schema)
         elif self._stored_step:
             before = complete_weights(start.analysis, self._weights_before, start.project.training.seed)

@@ -1,6 +1,8 @@
 """Getting the engine ready without holding up the window."""
 
+import gc
 import threading
+from functools import cache
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -8,6 +10,12 @@ from layerloom.app.window.training.wording import explain
 from layerloom.core.engine import KernelBuild, kernels_ready
 
 POLL_MS = 50
+
+
+@cache
+def _spare_the_collector() -> None:
+    """Once only. Numba's many objects last for good, and would stall the window at each full collection."""
+    gc.freeze()
 
 
 class EngineStart(QObject):
@@ -56,6 +64,7 @@ class EngineStart(QObject):
     def _wait(self, build: KernelBuild) -> None:
         try:
             build.wait()
+            _spare_the_collector()
         except Exception as error:
             self._error = error
 

@@ -13,6 +13,8 @@ from layerloom.widgets.views.pictures.kinds import Notice
 from layerloom.widgets.views.scene import Frame, Scene, Subject
 from layerloom.widgets.views.training_views import TrainingViews
 
+CURVES_REST_MS = 130  # plots cost more to paint than pictures do, and change less
+
 
 class ViewFeed(QObject):
     """Requests pile up into one, so the views skip moments rather than fall behind. Hidden views cost nothing."""
@@ -29,7 +31,9 @@ class ViewFeed(QObject):
         self._artist = Artist(self)
         self._artist.drawn.connect(self._show_drawn)
         self._soon = QTimer(self, singleShot=True, interval=0)
-        self._soon.timeout.connect(self._update)
+        self._curves_rest = QTimer(self, singleShot=True, interval=CURVES_REST_MS)
+        for timer in (self._soon, self._curves_rest):
+            timer.timeout.connect(self._update)
         for signal in (
             views.changed,
             engine.changed,
@@ -64,8 +68,9 @@ class ViewFeed(QObject):
     def _update(self) -> None:
         if self._closed or not self._views.is_watched:
             return
-        if self._curves_stale:
+        if self._curves_stale and not self._curves_rest.isActive():
             self._curves_stale = False
+            self._curves_rest.start()
             self._views.curves.show_history(self._history)
         if self._pictures_stale and not self._artist.is_busy:
             self._pictures_stale = False

@@ -61,7 +61,7 @@ def test_deeper_filters_have_a_column_each_and_a_row_for_each_channel(channels):
 def test_a_first_dense_layer_takes_the_shape_of_its_input_and_says_what_it_leaves_out():
     weight = normal(256, 784)
     picture = weight_picture(weight, PAPER, sample=(1, 28, 28))
-    shown = picture.grid.rows * picture.grid.columns
+    shown = picture.grid.tiles
     assert picture.caption.startswith(f"First {shown} of 256 units")
     assert_tile_shows(picture, shown - 1, weight[shown - 1].reshape(28, 28))
 

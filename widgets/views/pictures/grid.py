@@ -1,7 +1,7 @@
 """Laying tiles out in the room that a panel has."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from layerloom.core.arrays import Array, Shape
 GAP = 2
 WIDE_GAP = 7  # between large tiles, whose own pixels would swamp a thin one
 LEAST_TILE = 30  # pixels along a tile's longer side, below which it is better to show fewer tiles
-LEAST_CELL = 10  # the same for the cells of a table, which only make sense when there are many
+LEAST_CELL = 15  # the same for the cells of a table, which only make sense when there are many
 MOST_TILES = 256
 
 
@@ -23,6 +23,7 @@ class Grid:
     height: int
     width: int
     gap: int = GAP
+    tiles: int = 1
 
     def box(self, tile: int) -> tuple[slice, slice]:
         """Where a tile lies in the drawn image."""
@@ -39,23 +40,22 @@ class Grid:
         # The spare row and column of each tile are clear, and are what the gaps are drawn from.
         words = opaque.view(np.uint32).reshape(self.rows, self.columns, height + 1, width + 1)
         sheet = words.transpose(0, 2, 1, 3).reshape(self.rows * (height + 1), -1)
-        image = sheet.take(self._sources(self.rows, height, self.height), 0)
+        image: Array = sheet.take(self._sources(self.rows, height, self.height), 0)
         image = image.take(self._sources(self.columns, width, self.width), 1)
-        pixels: Array = image.view(np.uint8).reshape(*image.shape, 4)
-        return pixels
+        return image.view(np.uint8).reshape(*image.shape, 4)
 
     def _sources(self, tiles: int, values: int, pixels: int) -> Array:
         within = np.concatenate([(2 * np.arange(pixels) + 1) * values // (2 * pixels), np.full(self.gap, values)])
-        sources = (np.arange(tiles)[:, None] * (values + 1) + within).ravel()
+        sources: Array = (np.arange(tiles)[:, None] * (values + 1) + within).ravel()
         return sources[: len(sources) - self.gap]
 
 
-def flow(count: int, tile: Shape, room: Shape) -> Grid:
-    """The grid that shows `count` tiles largest. It has fewer places than that if they would be too small to read."""
-    count = min(count, math.prod(_places(tile, room, LEAST_TILE / max(tile))), MOST_TILES)
+def flow(count: int, tile: Shape, room: Shape, least: int = LEAST_TILE) -> Grid:
+    """The grid that shows `count` tiles largest. It has fewer tiles than that if they would be too small to read."""
+    count = min(count, math.prod(_places(tile, room, least / max(tile))), MOST_TILES)
     shapes = [(math.ceil(count / columns), columns) for columns in range(1, count + 1)]
     rows, columns = max(shapes, key=lambda shape: _zoom(shape, tile, room, GAP))
-    return _sized((rows, columns), tile, room)
+    return replace(_sized((rows, columns), tile, room), tiles=count)
 
 
 def table(rows: int, columns: int, tile: Shape, room: Shape) -> Grid:
@@ -79,4 +79,4 @@ def _sized(shape: Shape, tile: Shape, room: Shape) -> Grid:
     if zoom >= 4:
         zoom = math.floor(zoom)  # large pixels look wrong unless they are all the same size
     height, width = (max(1, int(side * zoom + 1e-9)) for side in tile)
-    return Grid(shape[0], shape[1], height, width, gap)
+    return Grid(shape[0], shape[1], height, width, gap, math.prod(shape))

@@ -17,7 +17,7 @@ def output_picture(values: Array, paper: Paper) -> Mosaic | Bars:
         return heat_map(values.reshape(-1, values.squeeze().shape[-1]), paper, activity_scale)
     channels = values.reshape(-1, *values.shape[-2:])
     grid = flow(len(channels), channels.shape[1:], paper.room)
-    shown = channels[: grid.rows * grid.columns]
+    shown = channels[: grid.tiles]
     scale = activity_scale(shown, paper.diverging)
     description = f"{counted(len(shown), len(channels), 'channel')} of {format_shape(channels.shape[1:])}"
     return Mosaic(grid.draw(scale.paint(shown)), grid, scale, caption(description, values))

@@ -11,6 +11,8 @@ from layerloom.widgets.views.pictures.grid import flow, table
 from layerloom.widgets.views.pictures.kinds import Bars, Mosaic, Paper
 from layerloom.widgets.views.pictures.plain import bars, heat_map
 
+LEAST_FILTER = 40  # pixels; patterns in weights are fainter than those in outputs, so they get larger tiles
+
 
 def weight_picture(weight: Array, paper: Paper, sample: Shape | None = None) -> Mosaic | Bars:
     """`sample` is the shape in which the data reaches this layer, if no other layer with weights comes first."""
@@ -31,8 +33,8 @@ def weight_picture(weight: Array, paper: Paper, sample: Shape | None = None) -> 
 
 def _tiles(filters: Array, paper: Paper, noun: str) -> Mosaic:
     """One tile for each filter, which has one channel, or three for red, green and blue."""
-    grid = flow(len(filters), filters.shape[2:], paper.room)
-    shown = filters[: grid.rows * grid.columns]
+    grid = flow(len(filters), filters.shape[2:], paper.room, LEAST_FILTER)
+    shown = filters[: grid.tiles]
     each = " in the input's shape," if noun == "unit" else " of"
     description = f"{counted(len(shown), len(filters), noun)}{each} {format_shape(filters.shape[2:])}"
     if filters.shape[1] == 3:

@@ -144,6 +144,10 @@ def test_a_run_that_blows_up_at_once_leaves_the_trained_weights(desk, start):
     (failure,) = desk.failures
     assert "learning rate" in failure and failure.endswith("The weights are as they were.")
     assert same_weights(desk.document.weights, trained) and desk.enabled() == ["Train", "Step"]
+    desk.document.undo()
+    desk.controls.actions.carry_on.trigger()
+    desk.wait_for_end()
+    assert desk.controls.history.reached == 3 and desk.controls.history.loss.training.points()[1].max() < 2
 
 
 def test_a_run_that_blows_up_later_keeps_the_last_weights_that_proved_good(desk, monkeypatch):

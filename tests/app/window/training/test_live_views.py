@@ -53,7 +53,7 @@ def test_while_training_the_loss_falls_and_the_pictures_change(make_desk):
     before = [panel.picture.pixels for panel in panels]
     desk.train.trigger()
     desk.wait(lambda: not any(np.array_equal(p.picture.pixels, old) for p, old in zip(panels, before, strict=True)))
-    desk.wait(lambda: desk.steps > 300 and desk.views.curves.loss.training.getData()[1].size > 100)
+    desk.wait(lambda: desk.views.curves.loss.training.getData()[0].max(initial=0) > 50)
     losses = desk.views.curves.loss.training.getData()[1]
     assert losses[-1] < losses[0] and desk.controls.is_running
 
