@@ -1,8 +1,11 @@
 """Putting a run's result into the project, which someone may have saved again since the run began."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from layerloom.app.cli.output import note
 from layerloom.core.arrays import Weights
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.errors import FileError
@@ -24,9 +27,22 @@ def store_result(path: Path, run: Run, trained: Project, weights: Weights) -> No
         Model(project, {**current.weights, **weights}, current.given).save(path)
     except FileError as error:
         rescue = run.folder / f"result{SUFFIX}"
-        Model(trained, weights).save(rescue)
+        try:
+            Model(trained, weights).save(rescue)
+        except FileError as second:
+            raise LayerloomError(f"{error} {second}") from None
         raise LayerloomError(f"{error} The trained network is in {rescue}.") from None
-    run.finish()
+    with despite_file_errors():
+        run.finish()
+
+
+@contextmanager
+def despite_file_errors() -> Iterator[None]:
+    """For a run's own files: failing to write them is no reason to throw the training away."""
+    try:
+        yield
+    except FileError as error:
+        note(f"The run's record is not up to date. {error}")
 
 
 def with_loss(graph: Graph, loss: str) -> Graph:

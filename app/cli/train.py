@@ -19,7 +19,7 @@ from layerloom.app.cli.options import (
 )
 from layerloom.app.cli.output import INTERRUPTED, note, note_if_compiling, note_problems, present, report
 from layerloom.app.cli.projects import naming, project_data
-from layerloom.app.cli.storing import store_result, with_loss
+from layerloom.app.cli.storing import despite_file_errors, store_result, with_loss
 from layerloom.app.cli.training_display import TrainingDisplay
 from layerloom.core.data.conform import conform
 from layerloom.core.data.dataset import Dataset
@@ -120,14 +120,17 @@ def _run_to_end(path: Path, project: Project, trainer: Trainer, run: Run | None,
         with TrainingDisplay(trainer, lines=not as_json) as display:
             while not (trainer.finished or stop.is_set()):
                 progress = trainer.advance()
-                recorder.record(progress)
+                with despite_file_errors():
+                    recorder.record(progress)
                 display.show(progress)
                 samples, busy = samples + progress.samples, busy + progress.seconds
         seconds = time.perf_counter() - began
-        recorder.save()
         if not trainer.finished:
+            recorder.save()
             note(f"Stopped at step {trainer.step:,} of {trainer.total_steps:,}. To go on, add --resume.")
             raise click.exceptions.Exit(INTERRUPTED)
+        with despite_file_errors():
+            recorder.save()
         store_result(path, run, project, trainer.snapshot().weights)
     speed = samples / busy if busy else 0
     summary = f"Trained in {seconds:.1f} s, at {speed:,.0f} samples a second. The weights are in {path}."

@@ -22,7 +22,7 @@ class TrainingDisplay:
             bars.BarColumn(),
             bars.TaskProgressColumn(),
             bars.TimeRemainingColumn(),
-            console=Console(stderr=True),
+            console=Console(stderr=True, soft_wrap=True),
             disable=not sys.stderr.isatty(),
             transient=True,
             redirect_stdout=sys.stdout.isatty(),

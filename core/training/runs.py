@@ -104,9 +104,10 @@ class RunRecorder:
             self.save()
 
     def save(self) -> None:
+        """If this fails, nothing is forgotten, and `record` tries again after the usual time."""
+        self._saved_at = self._clock()
         self._run.keep(self._take_checkpoint(), np.concatenate(self._unsaved))
         del self._unsaved[1:]
-        self._saved_at = self._clock()
 
 
 def runs_folder(project_path: Path) -> Path:

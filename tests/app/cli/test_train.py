@@ -138,6 +138,14 @@ def test_diverging_leaves_the_project_as_it_was(project):
     assert project.read_bytes() == before
 
 
+def test_training_goes_on_when_its_checkpoints_cannot_be_written(project, at_step, monkeypatch):
+    expected = uninterrupted(project, *OPTIONS)
+    monkeypatch.setattr(runs, "CHECKPOINT_SECONDS", 0)
+    at_step(2, lambda: shutil.rmtree("p.runs"))
+    assert "The run's record is not up to date." in run("train", project, *OPTIONS).stderr
+    assert same_weights(load(project).weights, expected)
+
+
 def test_a_layout_saved_during_a_run_is_kept(project, at_step):
     edited = replace(load(project).project, positions={load(project).project.graph.nodes[0].id: (3, 4)})
     at_step(2, lambda: Model(edited).save(project))
