@@ -20,6 +20,7 @@ QPushButton[role="primary"]:enabled, QToolButton[role="primary"]:enabled {
 QLineEdit { background: $panel; border: 1px solid $border; border-radius: 4px; padding: 2px 4px; }
 QLineEdit:focus { border-color: $accent; }
 QLineEdit[refused="true"] { border-color: $error; background: $error_fill; }
+QCheckBox::indicator:unchecked { width: 12px; height: 12px; background: $panel; border: 1px solid $wire; }
 QTreeView { background: $window; border: none; outline: none; }
 QSplitter::handle { background: $border; }
 QStatusBar { border-top: 1px solid $border; }

@@ -65,8 +65,9 @@ class MainWindow(QMainWindow):
         toolbar.addAction(actions["export"])
         for action in toolbar.actions():
             if isinstance(button := toolbar.widgetForAction(action), QToolButton):
-                # Taking the focus enters a setting that is still being typed.
-                button.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+                # Moving the focus enters a setting that is still being typed, and keeps Space for panning.
+                button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+                button.pressed.connect(self.canvas.setFocus)
                 if action in (*self.training.toolbar_actions, actions["export"]):
                     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         return toolbar

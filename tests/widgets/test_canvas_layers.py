@@ -1,6 +1,5 @@
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt
-from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
 from layerloom.core.layers.registry import layer_kinds
@@ -18,7 +17,7 @@ def test_a_dropped_layer_lands_under_the_pointer_selected(hand, document, kind):
     assert (node.layer.kind, document.selection) == (kind, (node.id,))
     assert (hand.body(node.name) - QPoint(300, 450)).manhattanLength() <= 2
     painted = hand.canvas.grab().toImage()
-    assert painted.pixelColor(345, 470) != QColor(painted.pixelColor(345, 590))
+    assert painted.pixelColor(345, 470) != painted.pixelColor(345, 590)
     document.undo()
     assert node.id not in hand.scene.layers
     assert document.undo_label is None

@@ -47,7 +47,7 @@ def wire_path(start: QPointF, end: QPointF) -> QPainterPath:
         return _detour(start, end, min(start.y(), end.y()) - clear)
     if across > COLUMN_PITCH and abs(down) < LAYER_HEIGHT / 2:
         # Straight on, a skip connection would hide behind the layers that it skips.
-        return _detour(start, end, start.y() - LAYER_HEIGHT / 2 - 9)
+        return _detour(start, end, start.y() - LAYER_HEIGHT / 2 - 22)
     pull = QPointF(max(across / 2, min(abs(down) / 2, 40)), 0)
     path = QPainterPath(start)
     path.cubicTo(start + pull, end - pull, end)

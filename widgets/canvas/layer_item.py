@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, QPixmap
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from layerloom.core.graph.problems import Problem
@@ -112,12 +112,14 @@ def _paint_lines(painter: QPainter, look: LayerLook, box: QRectF) -> float:
     theme = current_theme()
     lines = [
         (look.name, canvas_font(12, bold=True), theme.text, 34),
-        (look.layer.title, canvas_font(11), theme.muted, 14),
+        (look.layer.title, canvas_font(11), theme.muted, 16),
     ]
     if look.layer.summary:
         lines.append((look.layer.summary, canvas_font(11), theme.text, 14))
     top = (box.height() - len(lines) * _LINE) / 2
     for number, (text, font, colour, margin) in enumerate(lines):
+        if QFontMetricsF(font).horizontalAdvance(text) > box.width() - margin:
+            font.setPixelSize(font.pixelSize() - 1)
         painter.setFont(font)
         painter.setPen(QColor(colour))
         line = QRectF(9, top + number * _LINE, box.width() - margin, _LINE)

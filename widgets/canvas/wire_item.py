@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPainte
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from layerloom.core.graph.parts import Wire
-from layerloom.widgets.canvas.geometry import canvas_font, wire_path
+from layerloom.widgets.canvas.geometry import LAYER_HEIGHT, canvas_font, wire_path
 from layerloom.widgets.theme import current_theme
 
 WireState: TypeAlias = Literal["plain", "selected", "wrong", "loose"]
@@ -34,7 +34,9 @@ class WireItem(QGraphicsItem):
         self.path = wire_path(start, end)
         width = QFontMetricsF(canvas_font(11)).horizontalAdvance(label) + 2
         self._label_box = QRectF(0, 0, width, 13) if label else QRectF()
-        self._label_box.moveCenter(self.path.pointAtPercent(0.5) - QPointF(0, 10))
+        squeezed = 0 <= end.x() - start.x() < width and abs(end.y() - start.y()) < LAYER_HEIGHT / 2
+        lift = LAYER_HEIGHT / 2 + abs(end.y() - start.y()) / 2 if squeezed else 0  # over the boxes, not behind them
+        self._label_box.moveCenter(self.path.pointAtPercent(0.5) - QPointF(0, 10 + lift))
         self.update()
 
     def boundingRect(self) -> QRectF:

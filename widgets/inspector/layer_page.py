@@ -40,7 +40,8 @@ class LayerPage(Column):
         self.facts = plain_label()
         self.delete_button = QPushButton(icon("mdi6.trash-can-outline"), "Delete layer")
         self.add_heading(layer.title)
-        self.add(plain_label(_unwrapped(layer.help()), "muted"), self.problems, self.naming, self.form)
+        # Problems go below, so that the fields stay put as they come and go.
+        self.add(plain_label(_unwrapped(layer.help()), "muted"), self.naming, self.form, self.problems)
         self.add_heading("Sizes")
         self.add(self.facts, self.delete_button)
         self.name.entered.connect(self._rename)

@@ -60,6 +60,18 @@ def test_closing_can_save_first(user, tmp_path):
     assert load(tmp_path / "last.layerloom").untrained_layers == ()
 
 
+def test_closing_in_mid_run_saves_the_weights_so_far(user, tmp_path):
+    training = user.window.training
+    type_into(user.window.inspector.training.editors["epochs"], "100000", then=None)
+    user.press("F5")
+    user.qtbot.waitUntil(lambda: training.history.reached > 0, timeout=240_000)
+    user.press("Ctrl+Q", "Cancel")
+    assert training.is_running
+    user.press("Ctrl+Q", "Save", tmp_path / "last")
+    assert not training.is_running
+    assert load(tmp_path / "last.layerloom").untrained_layers == ()
+
+
 def test_a_save_that_fails_keeps_the_window_open(user, tmp_path):
     (tmp_path / "stick").mkdir()
     user.press("Ctrl+S", tmp_path / "stick" / "a")
