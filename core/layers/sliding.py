@@ -39,8 +39,10 @@ def fit_window(x: Value, size: Shape, stride: Shape, padding: Size | Literal["sa
     window = Window(size, stride, before, after, window.dilation)
     if not window.fits(space):
         smallest = tuple(max(extent - 2 * pad, 1) for extent, pad in zip(window.extent, before, strict=True))
+        axes_now = zip(size, window.padded(space), window.dilation, strict=True)
+        largest = tuple(min(taps, (length - 1) // gap + 1) for taps, length, gap in axes_now)
         raise MismatchError(
             f"at least {format_shape((x.shape[0], *smallest))} for its {format_shape(window.extent)} window",
-            f"Make the window {format_shape(window.padded(space))} or smaller, add padding, or shrink less before it.",
+            f"Make the window {format_shape(largest)} or smaller, add padding, or shrink less before it.",
         )
     return window

@@ -150,7 +150,9 @@ class Trainer:
             hits = None if self._judged is None else verdicts.hits[self._judged].mean(keepdims=True)
             self._validation.add(verdicts.losses.mean(1).sum(keepdims=True), hits, len(rows))
         scored = self._judged is not None
-        validation = self._validation.means(scored) if self._validation.samples else (None, None)
+        validation: tuple[float | None, float | None] = (
+            self._validation.means(scored) if self._validation.samples else (None, None)
+        )
         figures = EpochFigures(len(self.epochs) + 1, *self._training.means(scored), *validation, self._training.seconds)
         self.epochs += (figures,)
         self._training, self._validation = Tally(), Tally()

@@ -68,7 +68,8 @@ class Encoded:
 
     def place(self, arena: int = 0, gradients: int = 0, first: int = 0) -> Array:
         """`arena` and `gradients` are the shard's addresses."""
-        return self.fixed + self.per_arena * arena + self.per_gradients * gradients + self.per_first * first
+        rows: Array = self.fixed + self.per_arena * arena + self.per_gradients * gradients + self.per_first * first
+        return rows
 
 
 def encode(instructions: list[Instruction], parameters: Parameters, offsets: Mapping[Buffer, int]) -> Encoded:
@@ -101,7 +102,8 @@ def encode(instructions: list[Instruction], parameters: Parameters, offsets: Map
 
 
 def _address(array: Array, annotation: type, real: np.dtype[Any]) -> int:
-    expected: Any = {Reals: real, Doubles: np.float64, Indices: np.int32, Longs: np.int64}[annotation]
+    dtypes: dict[object, Any] = {Reals: real, Doubles: np.float64, Indices: np.int32, Longs: np.int64}
+    expected = dtypes[annotation]
     if array.dtype != expected or not array.flags.c_contiguous:
         raise TypeError(f"A kernel needs contiguous {np.dtype(expected)}, not this array of {array.dtype}")
     return int(array.ctypes.data)

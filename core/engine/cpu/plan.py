@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -73,6 +74,11 @@ class Plan:
         self.arena = aligned_zeros(shards * size, dtype).reshape(shards, size)
         self._outgrown: list[Array] = []
 
+    @property
+    def instructions(self) -> list[Instruction]:
+        """The kernel calls for one chunk of a batch."""
+        return self._recording(self._chunk).instructions
+
     def bind(self, feed: Feed, rows: Array) -> None:
         """Points the plan at data, and at the rows of it that make up each step's batch."""
         for inlets, arrays in ((self._inputs, feed.inputs), (self._targets, feed.targets)):
@@ -136,7 +142,7 @@ class Plan:
         return tape
 
 
-def lay_out_parameters(program: Program, dtype: np.dtype[np.floating]) -> Parameters:
+def lay_out_parameters(program: Program, dtype: np.dtype[Any]) -> Parameters:
     """Records the program once, only so that each step declares how it wants its weights packed."""
     parameters = Parameters(dtype)
     tape = Tape(parameters, program.operations, (), 1)

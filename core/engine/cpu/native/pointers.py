@@ -37,7 +37,7 @@ Pointer = TypeVar("Pointer", Reals, Indices, Longs)
 
 
 def argument_type(annotation: type, real: Llvm) -> Llvm:
-    pointed_to = {Reals: real, Doubles: types.float64, Indices: types.int32, Longs: types.int64}
+    pointed_to: dict[object, Llvm] = {Reals: real, Doubles: types.float64, Indices: types.int32, Longs: types.int64}
     return types.int64 if annotation in (int, bool) else types.CPointer(pointed_to[annotation])
 
 
