@@ -9,24 +9,68 @@ from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.graph import Graph, chain, judge_connection
 from layerloom.core.graph.parts import Wire
 from layerloom.core.graph.traverse import graph_traverse
-from layerloom.core.layers.activations import ReLU, Sigmoid, Softmax, Tanh
-from layerloom.core.layers.convolution import Conv2d
+from layerloom.core.layers.activations import (
+    ELU,
+    GELU,
+    SELU,
+    Asinh,
+    Identity,
+    LeakyReLU,
+    ReLU,
+    ReLU6,
+    ScaledTanh,
+    Sigmoid,
+    SiLU,
+    Softmax,
+    Softplus,
+    Softsign,
+    Tanh,
+)
+from layerloom.core.layers.arithmetic import Power, Scale
+from layerloom.core.layers.attention import PositionEmbedding, SelfAttention
+from layerloom.core.layers.convolution import Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d
 from layerloom.core.layers.dense import Dense
 from layerloom.core.layers.ends import Input, Output
-from layerloom.core.layers.merges import Add, Concat
-from layerloom.core.layers.pooling import AvgPool2d, MaxPool2d
+from layerloom.core.layers.enlarging import AvgUnpool1d, AvgUnpool2d, MaxUnpool, Upsample
+from layerloom.core.layers.merges import Add, Concat, Multiply
+from layerloom.core.layers.normalisation import BatchNorm, L2Norm, LayerNorm, LocalResponseNorm
+from layerloom.core.layers.pooling import (
+    AvgPool1d,
+    AvgPool2d,
+    GlobalAvgPool,
+    GlobalMaxPool,
+    MaxPool1d,
+    MaxPool2d,
+    TrainableAvgPool1d,
+    TrainableAvgPool2d,
+)
+from layerloom.core.layers.recurrent import GRU, LSTM, RNN
 from layerloom.core.layers.regularisation import Dropout
-from layerloom.core.layers.shapes import Flatten
+from layerloom.core.layers.shapes import Flatten, Permute, Reshape, Slice, ZeroPad
 from layerloom.core.model import Model, load, train
 from layerloom.core.project import Project
 from layerloom.core.templates import fit_to_data, from_template, template_names
 
 __all__ = [
+    "ELU",
+    "GELU",
+    "GRU",
+    "LSTM",
+    "RNN",
     "SAMPLE",
+    "SELU",
     "Add",
+    "Asinh",
+    "AvgPool1d",
     "AvgPool2d",
+    "AvgUnpool1d",
+    "AvgUnpool2d",
+    "BatchNorm",
     "Concat",
+    "Conv1d",
     "Conv2d",
+    "ConvTranspose1d",
+    "ConvTranspose2d",
     "DataError",
     "DataMissingError",
     "Dataset",
@@ -35,20 +79,46 @@ __all__ = [
     "Dropout",
     "FileError",
     "Flatten",
+    "GlobalAvgPool",
+    "GlobalMaxPool",
     "Graph",
     "GraphError",
+    "Identity",
     "Input",
+    "L2Norm",
+    "LayerNorm",
     "LayerloomError",
+    "LeakyReLU",
+    "LocalResponseNorm",
+    "MaxPool1d",
     "MaxPool2d",
+    "MaxUnpool",
     "Model",
+    "Multiply",
     "Output",
+    "Permute",
+    "PositionEmbedding",
+    "Power",
     "Project",
     "ReLU",
+    "ReLU6",
+    "Reshape",
+    "Scale",
+    "ScaledTanh",
+    "SelfAttention",
     "SettingError",
+    "SiLU",
     "Sigmoid",
+    "Slice",
     "Softmax",
+    "Softplus",
+    "Softsign",
     "Tanh",
+    "TrainableAvgPool1d",
+    "TrainableAvgPool2d",
+    "Upsample",
     "Wire",
+    "ZeroPad",
     "analyse",
     "chain",
     "data_from_arrays",

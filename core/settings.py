@@ -15,7 +15,7 @@ from layerloom.core.errors import SettingError
 LARGEST_INTEGER = 2**31 - 1
 MOST_AXES = 4
 
-Kind = Literal["switch", "choice", "integer", "number", "sizes"]
+Kind = Literal["switch", "choice", "integer", "number", "sizes", "numbers", "grid"]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,8 @@ class Setting:
 class Field:
     """One setting of a class.
 
-    A field of kind "sizes" takes whole numbers such as 3×5, as many as `lengths` allows. Any kind may take `words`.
+    A field of kind "sizes" takes whole numbers such as 3×5, as many as `lengths` allows; "numbers" takes a list of
+    any length; "grid" takes a string of 0s and 1s for each row of ticks. Any kind may take `words`.
     """
 
     name: str
@@ -57,7 +58,11 @@ class Field:
         words = [f"“{word}”" for word in self.words]
         if self.kind == "choice":
             return "one of " + ", ".join(words)
-        if self.kind != "sizes":
+        if self.kind == "grid":
+            noun = "rows of 0 and 1, all of one length, such as 110 011"
+        elif self.kind == "numbers":
+            noun = "a list of numbers, such as 1 2.5 1, each"
+        elif self.kind != "sizes":
             noun = "a whole number" if self.kind == "integer" else "a number"
         elif self.takes_single:
             noun = "a whole number, or two such as 3×5,"
@@ -91,7 +96,7 @@ class Field:
     def format(self, value: object) -> str:
         """The text that `parse` reads back."""
         if isinstance(value, tuple | list):
-            return "×".join(map(str, value))
+            return ("×" if self.kind == "sizes" else " ").join(map(self.format, value))
         if isinstance(value, bool):
             return str(value).lower()
         return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
@@ -101,6 +106,12 @@ class Field:
             return float(text.replace(",", ".").replace("−", "-"))
         if self.kind == "integer":
             return int(text)
+        if self.kind == "grid":
+            return text.split()
+        if self.kind == "numbers":
+            # Where spaces or semicolons part the numbers, a comma within one is its decimal mark.
+            parts = re.split(r",?[\s;]+" if re.search(r"[\s;]", text) else ",", text.strip("()[] ,"))
+            return [float(part.replace(",", ".")) for part in parts]
         sizes = [int(part) for part in re.split(r"\s*[×xX*,]\s*|\s+", text.strip("()[] ,"))]
         return sizes[0] if len(sizes) == 1 else sizes
 
@@ -111,7 +122,16 @@ class Field:
             return value if isinstance(value, bool) else None
         if self.kind == "sizes":
             return self._normalise_sizes(value)
+        if self.kind in ("numbers", "grid"):
+            return self._normalise_list(value) if isinstance(value, Sequence) and value else None
         return None if self.kind == "choice" else self._normalise_number(value)
+
+    def _normalise_list(self, parts: Sequence[Any]) -> Any:
+        if self.kind == "grid":
+            ticks = all(isinstance(row, str) and re.fullmatch("[01]+", row) for row in parts)
+            return tuple(parts) if ticks and len(set(map(len, parts))) == 1 else None
+        checked = tuple(self._normalise_number(part) for part in parts)
+        return None if None in checked else checked
 
     def _normalise_sizes(self, value: object) -> Any:
         parts = value if isinstance(value, Sequence) else [value]
@@ -121,7 +141,7 @@ class Field:
         return sizes[0] if self.takes_single and len(set(sizes)) == 1 else sizes
 
     def _normalise_number(self, value: object) -> float | None:
-        whole = self.kind != "number"
+        whole = self.kind in ("integer", "sizes")
         if isinstance(value, bool) or not isinstance(value, numbers.Integral if whole else numbers.Real):
             return None
         raw: Any = value
@@ -197,6 +217,8 @@ def _read_field(owner: type, field: dataclasses.Field[Any], hint: Any) -> Field:
     for member in members:
         if get_origin(member) is tuple:
             parts = get_args(member)
+            if parts[0] is not int:
+                return Field(field.name, "grid" if parts[0] is str else "numbers", field.default, setting, words)
             lengths = tuple(range(1, MOST_AXES + 1)) if Ellipsis in parts else (len(parts),)
             return Field(field.name, "sizes", field.default, setting, words, lengths, takes_single=int in members)
     kinds: dict[type, Kind] = {bool: "switch", float: "number", int: "integer"}

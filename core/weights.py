@@ -28,7 +28,7 @@ def complete_weights(analysis: Analysis, weights: Weights, seed: int) -> Weights
         held = kept.get(node.id, {})
         for weight in analysis.facts[node.id].weights if node.id in analysis.facts else ():
             array = held[weight.name] if weight.name in held else _draw(weight, node.name, seed)
-            complete.setdefault(node.id, {})[weight.name] = array
+            complete.setdefault(node.id, {})[weight.name] = weight.masked(array)
     return complete
 
 

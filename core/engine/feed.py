@@ -17,9 +17,10 @@ class Numbers:
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """One class number per sample."""
+    """One class number per sample, and how much each class counts."""
 
     array: Array
+    class_weights: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)

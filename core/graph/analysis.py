@@ -33,7 +33,7 @@ class LayerFacts:
     @property
     def parameters(self) -> int:
         """The numbers that training changes."""
-        return sum(weight.size for weight in self.weights if weight.trainable)
+        return sum(weight.free_size for weight in self.weights if weight.trainable)
 
 
 @dataclass(frozen=True, eq=False)

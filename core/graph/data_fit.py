@@ -24,6 +24,19 @@ def bind(nodes: Sequence[Node], parts: Sequence[Part]) -> dict[str, Part]:
     return bound | dict(zip(others, named.values(), strict=False))
 
 
+def rebuilds_input(node: Node) -> bool:
+    return isinstance(node.layer, Output) and node.layer.target == "input"
+
+
+def bind_targets(inputs: Sequence[Node], outputs: Sequence[Node], schema: Schema) -> dict[str, TargetSchema]:
+    """Each output layer's target, by layer id. One that rebuilds the input gets the first input's array."""
+    bound = bind([node for node in outputs if not rebuilds_input(node)], schema.targets)
+    if inputs and (source := bind(inputs, schema.inputs).get(inputs[0].id)):
+        own = TargetSchema(source.name, source.shape, None, source.scaling)
+        bound |= {node.id: own for node in outputs if rebuilds_input(node)}
+    return bound
+
+
 def same_numbers(first: Shape, second: Shape) -> bool:
     """Whether two shapes differ only by axes of length 1, as 28×28 and 1×28×28 do."""
     return [length for length in first if length != 1] == [length for length in second if length != 1]
@@ -35,7 +48,7 @@ def data_problems(
     """`arriving` holds the shape that reaches each output layer, where it is known."""
     inputs = [node for node in nodes if isinstance(node.layer, Input)]
     outputs = [node for node in nodes if isinstance(node.layer, Output)]
-    sources, targets = bind(inputs, schema.inputs), bind(outputs, schema.targets)
+    sources, targets = bind(inputs, schema.inputs), bind_targets(inputs, outputs, schema)
     for node in inputs:
         if message := _input_mismatch(node, sources.get(node.id)):
             yield Problem(node.id, message)
@@ -65,10 +78,16 @@ def _output_mismatch(node: Node, last: Node, shape: Shape, target: TargetSchema 
         return f"The data has no target left for “{node.name}”. Remove this output, or choose other data."
     if target.classes is None and node.layer.loss == "cross-entropy":
         return f"The data's targets are numbers, but cross-entropy needs classes. Set the loss of “{node.name}” to mse."
+    given = node.layer.class_weights
+    if target.classes and not isinstance(given, str) and len(given) != len(target.classes):
+        return (
+            f"“{node.name}” has {len(given)} class weights for the data's {len(target.classes)} classes. Give one each."
+        )
     if same_numbers(shape, target.shape) or shape == (math.prod(target.shape),):
         return None
     wanted = format_shape(target.shape)
     has = f"The data has {wanted} classes" if target.classes else f"The data's targets are {wanted}"
+    has = f"The input that it must rebuild is {wanted}" if rebuilds_input(node) else has
     remedy = (
         f"Set the last dense layer to {wanted} units." if len(target.shape) == 1 else f"End the network in {wanted}."
     )

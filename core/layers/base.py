@@ -5,12 +5,25 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Literal, TypeAlias
 
+from layerloom.core.arrays import Shape
 from layerloom.core.program.builder import Builder
 from layerloom.core.program.values import Value, ValueType
 from layerloom.core.settings import Configurable
 
 Family: TypeAlias = Literal[
-    "Input and output", "Dense", "Convolution", "Pooling", "Activation", "Regularisation", "Merge", "Shape", "Other"
+    "Input and output",
+    "Dense",
+    "Convolution",
+    "Pooling",
+    "Activation",
+    "Regularisation",
+    "Normalisation",
+    "Merge",
+    "Shape",
+    "Enlarging",
+    "Sequence",
+    "Arithmetic",
+    "Other",
 ]
 
 
@@ -50,6 +63,10 @@ class Layer(Configurable, ABC):
     @property
     def frozen(self) -> bool:
         return False
+
+    def grid_size(self, name: str, *inputs: Shape) -> tuple[int, int]:
+        """The rows and columns that a setting of kind "grid" needs, given the shapes that arrive."""
+        raise LookupError(f"{self.title} has no grid “{name}”")
 
     @abstractmethod
     def lower(self, program: Builder, *inputs: Value) -> Value | tuple[Value, ...]:

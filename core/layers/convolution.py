@@ -1,42 +1,154 @@
-"""Convolutions."""
+"""Convolutions, and their transposes."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from layerloom.core.arrays import format_shape
-from layerloom.core.layers.sliding import Size, fit_window, per_axis
+import numpy as np
+
+from layerloom.core.arrays import Array, Shape, format_shape
+from layerloom.core.layers.sliding import Size, Sliding, fit_window, space_of
 from layerloom.core.layers.weighted import Weighted
-from layerloom.core.program.builder import Builder
-from layerloom.core.program.values import Value
+from layerloom.core.program.builder import Builder, MismatchError
+from layerloom.core.program.values import Value, Weight
+from layerloom.core.program.window import Window
 from layerloom.core.settings import Setting
 
 
 @dataclass(frozen=True)
-class Conv2d(Weighted):
+class _Filters(Sliding, Weighted):
+    family = "Convolution"
+
+    channels: Annotated[int, Setting("How many filters to learn.", minimum=1, maximum=65_536)] = 16
+    kernel: Annotated[Size, Setting("The size of each filter.", minimum=1, maximum=1024)] = 3
+    stride: Annotated[Size, Setting("How far the filter moves at a time.", minimum=1, maximum=1024)] = 1
+    padding: Annotated[
+        Size | Literal["same"],
+        Setting("The border on each side. With “same”, only the stride changes the size.", minimum=0, maximum=1024),
+    ] = 0
+    bias: Annotated[bool, Setting("Add a learned offset to each channel.")] = True
+    dilation: Annotated[Size, Setting("How far apart the filter's taps lie.", minimum=1, maximum=1024)] = 1
+    groups: Annotated[
+        int | Literal["depthwise"],
+        Setting("Splits the channels into groups that don't mix. “depthwise” gives each input its own.", minimum=1),
+    ] = 1
+    table: Annotated[
+        tuple[str, ...] | Literal["all"],
+        Setting("Which input channel (a row) feeds which output channel (a column).", label="Connections"),
+    ] = "all"
+
+    @property
+    def summary(self) -> str:
+        return f"{self.channels} @ {format_shape(self.per_axis(self.kernel))}"
+
+    def applies(self, name: str) -> bool:
+        return self.groups == 1 if name == "table" else super().applies(name)
+
+    def grid_size(self, name: str, *inputs: Shape) -> tuple[int, int]:
+        return inputs[0][0], self.channels
+
+    def _groups(self, x: Value) -> int:
+        groups = x.shape[0] if self.groups == "depthwise" else self.groups
+        if x.shape[0] % groups or self.channels % groups:
+            raise MismatchError(
+                f"both those {x.shape[0]} channels and its own {self.channels} to split into {groups} equal groups",
+                "Change the groups or the channels.",
+            )
+        return groups
+
+    def _links(self, x: Value) -> Array | None:
+        """The table as [input channel, output channel]."""
+        if self.table == "all" or not self.applies("table"):
+            return None
+        if (len(self.table), len(self.table[0])) != (x.shape[0], self.channels):
+            raise MismatchError(
+                f"{x.shape[0]}×{self.channels} connections for that, and its table has "
+                f"{len(self.table)}×{len(self.table[0])}",
+                "Edit the table, or set it to “all”.",
+            )
+        return np.array([[tick == "1" for tick in row] for row in self.table])
+
+    def _filters(self, program: Builder, channels: Shape, links: Array | None) -> tuple[Weight, Weight | None]:
+        mask = None if links is None else links.reshape(*links.shape, *[1] * self.axes)
+        shape = (*channels, *self.per_axis(self.kernel))
+        return self.make_weights(program, shape, (self.channels,) if self.bias else None, mask=mask)
+
+
+@dataclass(frozen=True)
+class _Convolution(_Filters):
+    stem = "conv"
+    keywords = "filter kernel cnn depthwise grouped dilated"
+
+    def lower(self, program: Builder, *inputs: Value) -> Value:
+        (x,) = inputs
+        window = fit_window(x, self.per_axis(self.kernel), self.per_axis(self.stride), self.padding, self.dilation)
+        groups, links = self._groups(x), self._links(x)
+        weights = self._filters(program, (self.channels, x.shape[0] // groups), None if links is None else links.T)
+        return program.convolve(x, *weights, window, groups)
+
+
+@dataclass(frozen=True)
+class Conv2d(_Convolution):
     """Slides small learned filters over an image. Each filter makes one channel that shows where its pattern is."""
 
     kind = "conv2d"
     title = "Convolution 2-D"
-    family = "Convolution"
-    stem = "conv"
-    keywords = "filter kernel cnn"
 
-    channels: Annotated[int, Setting("How many filters to learn.", minimum=1, maximum=65_536)] = 16
-    kernel: Annotated[Size, Setting("The size of each filter, in pixels.", minimum=1, maximum=1024)] = 3
-    stride: Annotated[Size, Setting("How far the filter moves at a time.", minimum=1, maximum=1024)] = 1
-    padding: Annotated[
-        Size | Literal["same"],
-        Setting("Zeros added on each side. “same” adds enough to keep the size.", minimum=0, maximum=1024),
+
+@dataclass(frozen=True)
+class Conv1d(_Convolution):
+    """Slides small learned filters along a signal of channels×length, such as a sensor's readings."""
+
+    kind = "conv1d"
+    title = "Convolution 1-D"
+    axes = 1
+
+
+@dataclass(frozen=True)
+class _Transposed(_Filters):
+    stem = "deconv"
+    keywords = "deconvolution upconvolution decoder"
+
+    output_padding: Annotated[
+        Size, Setting("Extra length at the far end, less than the stride.", minimum=0, maximum=1023)
     ] = 0
-    bias: Annotated[bool, Setting("Add a learned offset to each channel.")] = True
 
-    @property
-    def summary(self) -> str:
-        return f"{self.channels} @ {format_shape(per_axis(self.kernel, 2))}"
+    def applies(self, name: str) -> bool:
+        return self.padding != "same" if name == "output_padding" else super().applies(name)
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
         (x,) = inputs
-        window = fit_window(x, per_axis(self.kernel, 2), per_axis(self.stride, 2), self.padding)
-        shape = (self.channels, x.shape[0], *window.size)
-        weight = self.make_weight(program, shape, x.shape[0] * window.taps, self.channels * window.taps)
-        return program.convolve(x, weight, self.make_bias(program, self.channels) if self.bias else None, window)
+        window, space = self._geometry(x)
+        groups = self._groups(x)
+        weights = self._filters(program, (x.shape[0], self.channels // groups), self._links(x))
+        return program.convolve_transposed(x, *weights, window, (self.channels, *space), groups)
+
+    def _geometry(self, x: Value) -> tuple[Window, Shape]:
+        size, stride, narrow = self.per_axis(self.kernel), self.per_axis(self.stride), space_of(x, self.axes)
+        if self.padding == "same":
+            space = tuple(length * step for length, step in zip(narrow, stride, strict=True))
+            return fit_window(Value((1, *space)), size, stride, "same", self.dilation), space
+        padding, extra = self.per_axis(self.padding), self.per_axis(self.output_padding)
+        if any(more >= step for more, step in zip(extra, stride, strict=True)):
+            raise MismatchError(f"an output padding below its stride of {format_shape(stride)}", "Lower it.")
+        window = Window(size, stride, padding, padding, self.per_axis(self.dilation))
+        space = tuple(length + more for length, more in zip(window.covered(narrow), extra, strict=True))
+        if min(space) < 1:
+            raise MismatchError(f"more than that to cut a border of {format_shape(padding)} from", "Lower the padding.")
+        return window, space
+
+
+@dataclass(frozen=True)
+class ConvTranspose2d(_Transposed):
+    """Enlarges an image: each pixel paints a learned pattern into the result. A stride of 2 about doubles the size."""
+
+    kind = "conv-transpose2d"
+    title = "Transposed convolution 2-D"
+
+
+@dataclass(frozen=True)
+class ConvTranspose1d(_Transposed):
+    """Lengthens a signal: each step paints a learned pattern into the result."""
+
+    kind = "conv-transpose1d"
+    title = "Transposed convolution 1-D"
+    axes = 1

@@ -1,12 +1,15 @@
 """Where data enters a network, and where it is judged."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from layerloom.core.arrays import format_shape
 from layerloom.core.layers.base import Layer, Port
 from layerloom.core.program.builder import Builder, MismatchError
-from layerloom.core.program.objective import Loss
+from layerloom.core.program.objective import Loss, Measure
+from layerloom.core.program.operations.copies import Reshaping
+from layerloom.core.program.operations.elementwise import Apply
+from layerloom.core.program.operations.softmax import SoftmaxOver
 from layerloom.core.program.values import Value
 from layerloom.core.settings import Setting
 
@@ -41,17 +44,37 @@ class Input(Layer):
 class Output(Layer):
     """The network's answer, and the loss that measures how wrong it is.
 
-    With cross-entropy it turns scores into probabilities itself, so it needs no softmax before it.
+    With either cross-entropy it turns scores into probabilities itself, so it needs no softmax or sigmoid before it.
+    With another loss on classes, each output aims at the ends of the last activation's range.
     """
 
     kind = "output"
     title = "Output"
     family = "Input and output"
-    keywords = "loss end cross-entropy mse target"
+    keywords = "loss end cross-entropy mse absolute huber target autoencoder"
 
-    loss: Annotated[Loss, Setting("Cross-entropy suits classes; mean squared error (mse) suits numbers.")] = (
-        "cross-entropy"
-    )
+    loss: Annotated[
+        Loss,
+        Setting(
+            "Cross-entropy suits classes, and its binary form several yes-or-no answers. Mean squared error (mse) "
+            "suits numbers; absolute and huber mind outliers less, and absolute-eps ignores small errors."
+        ),
+    ] = "cross-entropy"
+    target: Annotated[
+        Literal["data", "input"], Setting("What to aim at: the data's target, or the network's own input.")
+    ] = "data"
+    weight: Annotated[
+        float, Setting("This loss's share, when several outputs are trained together.", minimum=0, label="Loss weight")
+    ] = 1.0
+    class_weights: Annotated[
+        tuple[float, ...] | Literal["equal", "balanced"],
+        Setting("How much each class counts: “balanced” makes up for rare ones, or give a number for each.", above=0),
+    ] = "equal"
+    label_smoothing: Annotated[
+        float, Setting("The share of each label that is spread over all classes.", minimum=0, below=1)
+    ] = 0.0
+    delta: Annotated[float, Setting("Errors larger than this count in proportion, not squared.", above=0)] = 1.0
+    epsilon: Annotated[float, Setting("Errors up to this size count for nothing.", minimum=0)] = 0.1
 
     @property
     def output_ports(self) -> tuple[Port, ...]:
@@ -61,12 +84,46 @@ class Output(Layer):
     def summary(self) -> str:
         return self.loss
 
+    def applies(self, name: str) -> bool:
+        return {
+            "class_weights": self.target == "data",
+            "label_smoothing": self.target == "data" and self.loss.endswith("cross-entropy"),
+            "delta": self.loss == "huber",
+            "epsilon": self.loss == "absolute-eps",
+        }.get(name, True)
+
     def lower(self, program: Builder, *inputs: Value) -> tuple[()]:
         (x,) = inputs
-        if self.loss == "cross-entropy" and (len(x.shape) > 1 or x.size < 2):
-            raise MismatchError(
-                "a row with one score per class, such as 10",
-                "Put a dense layer with one unit per class before it, or use the mse loss.",
-            )
-        program.output(x, self.loss)
+        loss: Measure = self.loss
+        scores = prediction = x
+        low, high = program.levels(x)
+        # A cross-entropy squashes its scores itself, stably, so a squashing that was drawn before it is looked through.
+        drawn = program.producer(x)
+        while isinstance(drawn, Reshaping) and drawn.x.shape == x.shape:
+            drawn = program.producer(drawn.x)
+        if loss == "cross-entropy":
+            _require_class_scores(x)
+            scores, prediction = (drawn.x, x) if isinstance(drawn, SoftmaxOver) else (x, program.softmax(x, 0))
+            low = self.label_smoothing / x.size
+            high = 1 - self.label_smoothing + low
+        elif loss == "binary-cross-entropy":
+            if isinstance(drawn, SoftmaxOver):
+                loss = "binary-of-probabilities"
+            elif isinstance(drawn, Apply) and drawn.function == "sigmoid":
+                scores = drawn.x
+            else:
+                prediction = program.apply("sigmoid", x)
+            low, high = self.label_smoothing / 2, 1 - self.label_smoothing / 2
+        width = self.delta if loss == "huber" else self.epsilon
+        program.output(
+            loss=loss, scores=scores, prediction=prediction, low=low, high=high, width=width, weight=self.weight
+        )
         return ()
+
+
+def _require_class_scores(x: Value) -> None:
+    if len(x.shape) > 1 or x.size < 2:
+        raise MismatchError(
+            "a row with one score per class, such as 10",
+            "Put a dense layer with one unit per class before it, or use the mse loss.",
+        )

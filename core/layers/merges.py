@@ -5,6 +5,7 @@ from functools import reduce
 from typing import Annotated
 
 from layerloom.core.arrays import format_shape
+from layerloom.core.layers.axes import Axis, axis_of
 from layerloom.core.layers.base import Layer, Port
 from layerloom.core.program.builder import Builder, MismatchError, with_length
 from layerloom.core.program.values import Value
@@ -31,14 +32,19 @@ class Add(_Merge):
     keywords = "sum residual skip"
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
-        for port, x in enumerate(inputs):
-            if x.shape != inputs[0].shape:
-                raise MismatchError(
-                    f"{format_shape(inputs[0].shape)}, like its first input",
-                    "Change the channels, units or padding in one branch until the shapes agree.",
-                    port,
-                )
-        return reduce(program.add, inputs)
+        return reduce(program.add, _alike(inputs))
+
+
+@dataclass(frozen=True)
+class Multiply(_Merge):
+    """Multiplies branches of one shape, value by value, so that one can gate another."""
+
+    kind = "multiply"
+    title = "Multiply"
+    keywords = "product gate"
+
+    def lower(self, program: Builder, *inputs: Value) -> Value:
+        return reduce(program.multiply, _alike(inputs))
 
 
 @dataclass(frozen=True)
@@ -49,13 +55,27 @@ class Concat(_Merge):
     title = "Concat"
     keywords = "concatenate join stack"
 
+    axis: Axis = 0
+
     def lower(self, program: Builder, *inputs: Value) -> Value:
-        first = inputs[0].shape
+        first, axis = inputs[0].shape, axis_of(inputs[0], self.axis)
         for port, x in enumerate(inputs):
-            if x.shape[1:] != first[1:]:
+            needed = with_length(first, axis, x.shape[min(axis, len(x.shape) - 1)])
+            if x.shape != needed:
                 raise MismatchError(
-                    f"{format_shape(with_length(first, 0, x.shape[0]))}, to join the first's {format_shape(first)}",
+                    f"{format_shape(needed)}, to join the first's {format_shape(first)}",
                     "Change the padding, stride or pooling in one branch until the sizes agree, or flatten both.",
                     port,
                 )
-        return program.concat(inputs, 0)
+        return program.concat(inputs, axis)
+
+
+def _alike(inputs: tuple[Value, ...]) -> tuple[Value, ...]:
+    for port, x in enumerate(inputs):
+        if x.shape != inputs[0].shape:
+            raise MismatchError(
+                f"{format_shape(inputs[0].shape)}, like its first input",
+                "Change the channels, units or padding in one branch until the shapes agree.",
+                port,
+            )
+    return inputs

@@ -4,10 +4,38 @@ from collections.abc import Mapping
 from functools import cache
 from typing import get_args
 
-from layerloom.core.layers import activations, convolution, dense, ends, merges, pooling, regularisation, shapes
+from layerloom.core.layers import (
+    activations,
+    arithmetic,
+    attention,
+    convolution,
+    dense,
+    ends,
+    enlarging,
+    merges,
+    normalisation,
+    pooling,
+    recurrent,
+    regularisation,
+    shapes,
+)
 from layerloom.core.layers.base import Family, Layer
 
-_MODULES = (ends, dense, convolution, pooling, activations, regularisation, merges, shapes)
+_MODULES = (
+    ends,
+    dense,
+    convolution,
+    pooling,
+    activations,
+    regularisation,
+    normalisation,
+    merges,
+    shapes,
+    enlarging,
+    recurrent,
+    attention,
+    arithmetic,
+)
 
 
 @cache

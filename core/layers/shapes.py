@@ -1,10 +1,17 @@
 """Layers that rearrange values without changing them."""
 
+import math
 from dataclasses import dataclass
+from typing import Annotated
 
-from layerloom.core.layers.base import Layer
-from layerloom.core.program.builder import Builder
+from layerloom.core.arrays import format_shape
+from layerloom.core.errors import SettingError
+from layerloom.core.layers.axes import Axis, axis_of
+from layerloom.core.layers.base import Layer, Port
+from layerloom.core.layers.sliding import Size, spatial_sizes
+from layerloom.core.program.builder import Builder, MismatchError
 from layerloom.core.program.values import Value
+from layerloom.core.settings import MOST_AXES, Setting
 
 
 @dataclass(frozen=True)
@@ -18,3 +25,118 @@ class Flatten(Layer):
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
         return program.flatten(inputs[0])
+
+
+@dataclass(frozen=True)
+class Reshape(Layer):
+    """Reads the same values, in the same order, as another shape."""
+
+    kind = "reshape"
+    title = "Reshape"
+    family = "Shape"
+    keywords = "view unflatten"
+
+    shape: Annotated[
+        tuple[int, ...], Setting("The new shape. One length may be -1, for whatever is left.", minimum=-1)
+    ] = (-1,)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if 0 in self.shape or self.shape.count(-1) > 1:
+            raise SettingError(f"Shape must have lengths of at least 1, and at most one -1, not {self.summary}.")
+
+    @property
+    def summary(self) -> str:
+        return format_shape(self.shape)
+
+    def lower(self, program: Builder, *inputs: Value) -> Value:
+        (x,) = inputs
+        known = abs(math.prod(self.shape))
+        shape = tuple(x.size // known if length == -1 else length for length in self.shape)
+        if math.prod(shape) != x.size:
+            raise MismatchError(
+                f"{'a multiple of ' if -1 in self.shape else ''}{known:,} values to make {self.summary}",
+                f"Choose lengths that multiply to {x.size:,}.",
+            )
+        return program.reshape(x, shape)
+
+
+@dataclass(frozen=True)
+class Permute(Layer):
+    """Puts the axes in another order. The order 1 0 turns channels×length into steps×features."""
+
+    kind = "permute"
+    title = "Permute"
+    family = "Shape"
+    keywords = "transpose swap axes"
+
+    order: Annotated[
+        tuple[int, ...], Setting("The old axes, counted from 0, in their new order.", minimum=0, maximum=MOST_AXES - 1)
+    ] = (1, 0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if sorted(self.order) != list(range(len(self.order))):
+            raise SettingError(f"Order must name each axis from 0 to {len(self.order) - 1} once, not {self.summary}.")
+
+    @property
+    def summary(self) -> str:
+        return " ".join(map(str, self.order))
+
+    def lower(self, program: Builder, *inputs: Value) -> Value:
+        (x,) = inputs
+        if len(x.shape) != len(self.order):
+            raise MismatchError(
+                f"{len(self.order)} axes for the order {self.summary}", f"Give an order of {len(x.shape)} axes."
+            )
+        return program.permute(x, self.order)
+
+
+@dataclass(frozen=True)
+class Slice(Layer):
+    """Cuts a value into equal parts, each with an output of its own. The last part also takes what is left over."""
+
+    kind = "slice"
+    title = "Slice"
+    family = "Shape"
+    keywords = "split chunk"
+
+    parts: Annotated[int, Setting("How many parts come out.", minimum=2, maximum=32)] = 2
+    axis: Axis = 0
+
+    @property
+    def output_ports(self) -> tuple[Port, ...]:
+        return tuple(Port(f"part {number + 1}") for number in range(self.parts))
+
+    @property
+    def summary(self) -> str:
+        return f"{self.parts} parts"
+
+    def lower(self, program: Builder, *inputs: Value) -> tuple[Value, ...]:
+        (x,) = inputs
+        axis = axis_of(x, self.axis)
+        length, left_over = divmod(x.shape[axis], self.parts)
+        if not length:
+            raise MismatchError(
+                f"a length of at least {self.parts} on axis {axis}", "Use fewer parts, or another axis."
+            )
+        last = self.parts - 1
+        return tuple(
+            program.slice(x, axis, part * length, length + left_over * (part == last)) for part in range(self.parts)
+        )
+
+
+@dataclass(frozen=True)
+class ZeroPad(Layer):
+    """Puts a border of zeros around an image, or at both ends of a signal."""
+
+    kind = "zero-pad"
+    title = "Zero padding"
+    family = "Shape"
+    stem = "pad"
+    keywords = "border margin"
+
+    padding: Annotated[Size, Setting("The zeros on each side.", minimum=0, maximum=4096)] = 1
+
+    def lower(self, program: Builder, *inputs: Value) -> Value:
+        return program.pad(inputs[0], [(0, 0), *((size, size) for size in spatial_sizes(inputs[0], self.padding))])

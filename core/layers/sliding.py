@@ -1,13 +1,33 @@
 """What convolutions and pools share: a window that must fit what arrives."""
 
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, TypeAlias
 
 from layerloom.core.arrays import Shape, format_shape
+from layerloom.core.layers.base import Layer
 from layerloom.core.program.builder import MismatchError
 from layerloom.core.program.values import Value
 from layerloom.core.program.window import Window
+from layerloom.core.settings import Field
 
 Size: TypeAlias = int | tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Sliding(Layer):
+    """A layer that comes in a 2-D and a 1-D form. In the 1-D form, each `Size` setting takes just one number."""
+
+    axes: ClassVar[int] = 2
+
+    @classmethod
+    def fields(cls) -> tuple[Field, ...]:
+        return tuple(
+            replace(field, kind="integer") if field.takes_single and cls.axes == 1 else field
+            for field in super().fields()
+        )
+
+    def per_axis(self, size: Size) -> Shape:
+        return per_axis(size, self.axes)
 
 
 def per_axis(size: Size, axes: int) -> Shape:
@@ -18,11 +38,21 @@ def space_of(x: Value, axes: int) -> Shape:
     """The spatial axes of a value that must have channels and `axes` more."""
     if len(x.shape) != axes + 1:
         form, example = ("channels×height×width", "1×28×28") if axes == 2 else ("channels×length", "3×128")
-        raise MismatchError(
-            f"{form}, such as {example}",
-            "Move it before the layer that flattens the data, or give the input a shape of that form.",
-        )
+        remedy = {
+            1: "Move it before the layer that flattens the data, or put a Reshape before it.",
+            2: "Use this layer's 1-D form, or put a Reshape before it.",
+            3: "Use this layer's 2-D form, or put a Reshape before it.",
+        }.get(len(x.shape), "Put a Reshape before it.")
+        raise MismatchError(f"{form}, such as {example}", remedy)
     return x.shape[1:]
+
+
+def spatial_sizes(x: Value, size: Size) -> Shape:
+    """For a layer that takes both images and signals: a size for each axis after the channels."""
+    axes = 1 if len(x.shape) == 2 and isinstance(size, int) else 2
+    if len(x.shape) != axes + 1:
+        raise MismatchError("channels×height×width, or channels×length with one number", "Put a Reshape before it.")
+    return per_axis(size, axes)
 
 
 def fit_window(x: Value, size: Shape, stride: Shape, padding: Size | Literal["same"], dilation: Size = 1) -> Window:

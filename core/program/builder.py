@@ -4,17 +4,22 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from layerloom.core.arrays import Shape, format_shape
+from layerloom.core.arrays import Array, Shape, format_shape
+from layerloom.core.program.functions import FUNCTIONS, Function
 from layerloom.core.program.initialisers import Initialiser
-from layerloom.core.program.objective import Loss, Objective
+from layerloom.core.program.objective import Objective
 from layerloom.core.program.operations.base import Operation
-from layerloom.core.program.operations.copies import Joining, Reshaping
-from layerloom.core.program.operations.elementwise import Apply, Drop, Function, Sum
-from layerloom.core.program.operations.pooling import AveragePool, MaxPool
-from layerloom.core.program.operations.products import Convolve, Product
+from layerloom.core.program.operations.copies import Joining, Padding, Permuting, Repeating, Reshaping, Slicing, View
+from layerloom.core.program.operations.elementwise import Apply, Drop, Rescale, Sum, Times
+from layerloom.core.program.operations.normalising import BatchNormalise, Normalise
+from layerloom.core.program.operations.pooling import AveragePool, MaxPool, Spread, Unpool
+from layerloom.core.program.operations.products import Convolve, PairProduct, Product
+from layerloom.core.program.operations.recurrence import GATES, Cell, Recur
 from layerloom.core.program.operations.softmax import SoftmaxOver
 from layerloom.core.program.values import Value, Weight
 from layerloom.core.program.window import Window
+
+_ZEROS, _ONES = Initialiser(), Initialiser("constant", 1.0)
 
 
 class MismatchError(Exception):
@@ -38,6 +43,8 @@ class Builder:
         self.weights: list[Weight] = []
         self.advice: list[str] = []
         self._producers: dict[Value, Operation] = {}
+        self._levels: dict[Value, tuple[float, float]] = {}
+        self._used: set[Weight] = set()
         self._streams = 0
         self._layer = ""
         self._trainable = True
@@ -54,21 +61,24 @@ class Builder:
         self.inputs[self._layer] = value = Value(shape)
         return value
 
-    def output(self, x: Value, loss: Loss) -> None:
-        scores = prediction = x
-        if loss == "cross-entropy":
-            # The loss does its own softmax, stably, so one that was drawn before it is looked through.
-            producer = self._producers.get(x)
-            if isinstance(producer, SoftmaxOver):
-                scores = producer.x
-            else:
-                prediction = self.softmax(x, 0)
-        self.objectives.append(Objective(self._layer, loss, scores, prediction))
+    def producer(self, x: Value) -> Operation | None:
+        return self._producers.get(x)
 
-    def weight(self, name: str, shape: Shape, initialiser: Initialiser) -> Weight:
-        _require(all(name != other.name for other in self.weights), f"two weights are named “{name}”")
-        self.weights.append(Weight(self._layer, name, shape, initialiser, self._trainable))
-        return self.weights[-1]
+    def set_levels(self, x: Value, low: float, high: float) -> None:
+        """Notes what a class label should aim at in x, away from the label's place and at it."""
+        self._levels[x] = low, high
+
+    def levels(self, x: Value) -> tuple[float, float]:
+        while x not in self._levels and isinstance(producer := self.producer(x), View | Drop):
+            x = producer.x
+        return self._levels.get(x, (0.0, 1.0))
+
+    def output(self, **objective: Any) -> None:
+        self.objectives.append(Objective(self._layer, **objective))
+
+    def weight(self, name: str, shape: Shape, initialiser: Initialiser = _ZEROS, mask: Array | None = None) -> Weight:
+        """An array that the layer learns. Use each in one operation."""
+        return self._keep(Weight(self._layer, name, shape, initialiser, self._trainable, mask))
 
     def product(self, x: Value, weight: Weight, bias: Weight | None = None) -> Value:
         """x · weightᵀ + bias, over the last axis."""
@@ -76,19 +86,88 @@ class Builder:
         _require_shape(bias, weight.shape[:1])
         return self._add(Product, [x], (*x.shape[:-1], weight.shape[0]), weight, bias)
 
-    def convolve(self, x: Value, weight: Weight, bias: Weight | None, window: Window) -> Value:
-        _require_shape(weight, (weight.shape[0], x.shape[0], *window.size))
+    def matmul(self, a: Value, b: Value) -> Value:
+        """The matrix product over the last two axes. Any axes before them must agree."""
+        _require(len(a.shape) > 1, f"{format_shape(a.shape)} is not a matrix")
+        _require_shape(b, (*a.shape[:-2], a.shape[-1], b.shape[-1]))
+        return self._add(PairProduct, [a, b], (*a.shape[:-1], b.shape[-1]))
+
+    def convolve(self, x: Value, weight: Weight, bias: Weight | None, window: Window, groups: int = 1) -> Value:
+        _require_groups(weight, window, groups, x.shape[0])
         _require_shape(bias, weight.shape[:1])
-        return self._add(Convolve, [x], (weight.shape[0], *_slide(window, x)), weight, bias, window)
+        return self._add(Convolve, [x], (weight.shape[0], *_slide(window, x.shape[1:])), weight, bias, window, groups)
+
+    def convolve_transposed(
+        self, x: Value, weight: Weight, bias: Weight | None, window: Window, shape: Shape, groups: int = 1
+    ) -> Value:
+        """The reverse of convolving a value of the given shape."""
+        _require_groups(weight, window, groups, shape[0])
+        _require_shape(x, (weight.shape[0], *_slide(window, shape[1:])))
+        _require_shape(bias, shape[:1])
+        return self._add(Convolve, [x], shape, weight, bias, window, groups, True)
 
     def max_pool(self, x: Value, window: Window) -> Value:
-        return self._add(MaxPool, [x], (x.shape[0], *_slide(window, x)), window)
+        return self._add(MaxPool, [x], (x.shape[0], *_slide_within(window, x)), window)
+
+    def max_pool_with_places(self, x: Value, window: Window) -> tuple[Value, Value]:
+        shape = (x.shape[0], *_slide_within(window, x))
+        y, places = Value(shape), Value(shape, "index", (window, x.shape[1:]))
+        self._append(MaxPool(self._layer, (x,), (y, places), window))
+        return y, places
+
+    def max_unpool(self, x: Value, places: Value) -> Value:
+        if places.origin is None:
+            raise ValueError("the places must come from a max pool")
+        _require_shape(x, places.shape)
+        window, space = places.origin
+        return self._add(Unpool, [x, places], (x.shape[0], *space), window)
 
     def average_pool(self, x: Value, window: Window) -> Value:
-        return self._add(AveragePool, [x], (x.shape[0], *_slide(window, x)), window)
+        return self._add(AveragePool, [x], (x.shape[0], *_slide(window, x.shape[1:])), window)
 
-    def apply(self, function: Function, x: Value) -> Value:
-        return self._add(Apply, [x], x.shape, function)
+    def spread(self, x: Value, window: Window, space: Shape) -> Value:
+        """The reverse of adding up each window over `space`."""
+        _require_shape(x, (x.shape[0], *_slide(window, space)))
+        return self._add(Spread, [x], (x.shape[0], *space), window)
+
+    def apply(self, function: Function, x: Value, a: float = 0.0, b: float = 0.0) -> Value:
+        """One of `functions.FUNCTIONS`, which says what a and b mean to each."""
+        _require(function in FUNCTIONS, f"there is no function “{function}”")
+        return self._add(Apply, [x], x.shape, function, a, b)
+
+    def rescale(self, x: Value, weight: Weight | None, bias: Weight | None, axis: int | None) -> Value:
+        """x · weight + bias. Each runs along one axis, or has x's own shape if `axis` is None."""
+        axis = None if axis is None else _axis(x, axis)
+        for each in (weight, bias):
+            _require_shape(each, x.shape if axis is None else (x.shape[axis],))
+        return self._add(Rescale, [x], x.shape, weight, bias, axis) if weight or bias else x
+
+    def normalise(self, x: Value, axis: int, epsilon: float, *, centre: bool) -> Value:
+        """Along one axis: to mean 0 and variance 1 with `centre`, and to length 1 without."""
+        return self._add(Normalise, [x], x.shape, _axis(x, axis), epsilon, centre)
+
+    def batch_normalise(
+        self, x: Value, weight: Weight | None, bias: Weight | None, epsilon: float, momentum: float
+    ) -> Value:
+        """Keeps `running_mean` and `running_var`. In a frozen layer they stay as they are, and training uses them."""
+        channels = x.shape[:1]
+        for each in (weight, bias):
+            _require_shape(each, channels)
+        mean = self._keep(Weight(self._layer, "running_mean", channels, _ZEROS, trainable=False))
+        variance = self._keep(Weight(self._layer, "running_var", channels, _ONES, trainable=False))
+        return self._add(BatchNormalise, [x], x.shape, weight, bias, mean, variance, epsilon, momentum, self._trainable)
+
+    def recur(self, cell: Cell, gates: Value, weight: Weight, bias: Weight | None) -> Value:
+        """The state after each step, from the inputs' share of the gates, [step, gates · units], in PyTorch's order."""
+        steps, units = gates.shape[0], weight.shape[-1]
+        _require_shape(gates, (steps, GATES[cell] * units))
+        _require_shape(weight, (GATES[cell] * units, units))
+        _require_shape(bias, weight.shape[:1])
+        return self._add(Recur, [self.reshape(gates, (steps, GATES[cell], units))], (steps, units), cell, weight, bias)
+
+    def multiply(self, x: Value, other: Value) -> Value:
+        _require_shape(other, x.shape)
+        return self._add(Times, [x, other], x.shape)
 
     def add(self, x: Value, other: Value) -> Value:
         _require_shape(other, x.shape)
@@ -106,6 +185,29 @@ class Builder:
         _require(math.prod(shape) == x.size, f"{format_shape(x.shape)} can't be reshaped to {format_shape(shape)}")
         return x if shape == x.shape else self._add(Reshaping, [x], shape)
 
+    def alias(self, x: Value) -> Value:
+        """The same numbers as a new value, at no cost."""
+        return self._add(Reshaping, [x], x.shape)
+
+    def permute(self, x: Value, order: Shape) -> Value:
+        _require(sorted(order) == list(range(len(x.shape))), f"{order} is no order for {format_shape(x.shape)}")
+        return self._add(Permuting, [x], tuple(x.shape[axis] for axis in order), order)
+
+    def slice(self, x: Value, axis: int, start: int, length: int) -> Value:
+        axis = _axis(x, axis)
+        _require(0 <= start <= x.shape[axis] - length, f"the slice doesn't fit {format_shape(x.shape)}")
+        return self._add(Slicing, [x], with_length(x.shape, axis, length), axis, start)
+
+    def pad(self, x: Value, margins: Sequence[tuple[int, int]]) -> Value:
+        """`margins` holds, for each axis, the zeros before and after."""
+        _require(min(map(min, margins)) >= 0, "a margin is negative")
+        shape = tuple(length + sum(margin) for length, margin in zip(x.shape, margins, strict=True))
+        return self._add(Padding, [x], shape, tuple(margins))
+
+    def repeat(self, x: Value, times: Shape) -> Value:
+        """Repeats each number so many times along each axis."""
+        return self._add(Repeating, [x], tuple(length * each for length, each in zip(x.shape, times, strict=True)))
+
     def flatten(self, x: Value) -> Value:
         return self.reshape(x, (x.size,))
 
@@ -119,10 +221,23 @@ class Builder:
 
     def _add(self, kind: type[Operation], inputs: Sequence[Value], shape: Shape, *settings: Any) -> Value:
         _require(min(shape, default=0) > 0, f"the shape {format_shape(shape)} holds nothing")
+        _require(inputs[0].type == "float", f"{inputs[0].type} values can't be computed with")
         result = Value(shape)
-        self._producers[result] = operation = kind(self._layer, tuple(inputs), (result,), *settings)
-        self.operations.append(operation)
+        self._append(kind(self._layer, tuple(inputs), (result,), *settings))
         return result
+
+    def _append(self, operation: Operation) -> None:
+        # An engine packs a weight for the one operation that uses it.
+        for weight in operation.weights:
+            _require(weight not in self._used, f"the weight “{weight.name}” is used twice")
+            self._used.add(weight)
+        self._producers[operation.y] = operation
+        self.operations.append(operation)
+
+    def _keep(self, weight: Weight) -> Weight:
+        _require(all(weight.name != other.name for other in self.weights), f"two weights are named “{weight.name}”")
+        self.weights.append(weight)
+        return weight
 
 
 def with_length(shape: Shape, axis: int, length: int) -> Shape:
@@ -144,7 +259,18 @@ def _axis(x: Value, axis: int) -> int:
     return axis % len(x.shape)
 
 
-def _slide(window: Window, x: Value) -> Shape:
-    space = x.shape[1:]
-    _require(len(space) == len(window.size) and window.fits(space), f"the window doesn't fit {format_shape(x.shape)}")
+def _require_groups(weight: Weight, window: Window, groups: int, wide_channels: int) -> None:
+    _require(wide_channels % groups == weight.shape[0] % groups == 0, f"the channels don't make {groups} groups")
+    _require_shape(weight, (weight.shape[0], wide_channels // groups, *window.size))
+
+
+def _slide(window: Window, space: Shape) -> Shape:
+    _require(min(window.size + window.stride + window.dilation) > 0 <= min(window.before + window.after), "bad window")
+    _require(len(space) == len(window.size) and window.fits(space), f"the window doesn't fit {format_shape(space)}")
     return window.output(space)
+
+
+def _slide_within(window: Window, x: Value) -> Shape:
+    within = all(max(pads) < size for size, *pads in zip(window.size, window.before, window.after, strict=True))
+    _require(within and set(window.dilation) == {1}, "a window lies wholly in the padding")
+    return _slide(window, x.shape[1:])

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from layerloom.core.arrays import Array
+from layerloom.core.program.objective import Targets
 from layerloom.core.program.operations.base import Operation, Pullback, TwinRun
 from layerloom.core.program.program import Program
 from layerloom.core.program.values import Value
@@ -17,14 +18,14 @@ class TwinPass:
     values: dict[Value, Array]
     pullbacks: list[tuple[Operation, Pullback]]
 
-    def backward(self, targets: Sequence[Array]) -> float:
-        """Returns the batch's loss against one array of numbers per objective. The gradients land in the run."""
+    def backward(self, targets: Sequence[Targets]) -> float:
+        """Returns the batch's loss against the targets of each objective. The gradients land in the run."""
         gradients: dict[Value, Array] = {}
         loss = 0.0
         for objective, target in zip(self.program.objectives, targets, strict=True):
-            losses, gradient = objective.twin(self.values[objective.scores], target)
-            loss += float(losses.mean())
-            gradients[objective.scores] = gradients.get(objective.scores, 0) + gradient / len(losses)
+            part, gradient = objective.twin(self.values[objective.scores], target)
+            loss += part
+            gradients[objective.scores] = gradients.get(objective.scores, 0) + gradient
         for operation, pullback in reversed(self.pullbacks):
             if operation.y in gradients:
                 for value, share in zip(operation.inputs, pullback(gradients[operation.y]), strict=True):

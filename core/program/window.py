@@ -36,6 +36,11 @@ class Window:
         axes = zip(self.padded(space), self.extent, self.stride, strict=True)
         return tuple((length - extent) // stride + 1 for length, extent, stride in axes)
 
+    def covered(self, places: Shape) -> Shape:
+        """The least space that has so many places for the window: the reverse of `output`."""
+        axes = zip(places, self.stride, self.extent, self.before, self.after, strict=True)
+        return tuple((count - 1) * stride + extent - before - after for count, stride, extent, before, after in axes)
+
     def left_over(self, space: Shape) -> Shape:
         """How many real pixels at the far end of each axis no window reaches."""
         axes = zip(self.padded(space), self.extent, self.stride, self.after, strict=True)
@@ -48,3 +53,10 @@ class Window:
         windows = np.lib.stride_tricks.sliding_window_view(padded, self.extent)
         chosen = tuple(slice(None, None, step) for step in (*self.stride, *self.dilation))
         return windows[chosen].reshape(-1, self.taps)
+
+    def readers(self, space: Shape) -> Array:
+        """For each input pixel and tap, the flat number of the output pixel that reads it through that tap, or -1."""
+        pixels = self.pixels(space)
+        readers = np.full((math.prod(space) + 1, self.taps), -1)
+        readers[pixels, np.arange(self.taps)] = np.arange(len(pixels))[:, None]
+        return readers[:-1]

@@ -12,7 +12,7 @@ from layerloom.core.data.schema import Schema
 from layerloom.core.engine import open_engine
 from layerloom.core.engine.feed import Feed, Numbers
 from layerloom.core.graph.analysis import Analysis, analyse
-from layerloom.core.graph.data_fit import bind
+from layerloom.core.graph.data_fit import bind, bind_targets
 from layerloom.core.layers.ends import Input
 from layerloom.core.program.program import Program
 from layerloom.core.training.feeding import input_feed, judged_output, split_feed
@@ -41,7 +41,7 @@ def predict(
     rows = np.arange(min(len(array) for array in inputs.values()))
     with open_engine(program, weights, threads) as engine:
         results, _ = engine.forward(Feed(numbers), rows, [objective.prediction for objective in program.objectives])
-    targets = bind(analysis.outputs, schema.targets) if schema else {}
+    targets = bind_targets(analysis.inputs, analysis.outputs, schema) if schema else {}
     predictions = {}
     for node, result in zip(analysis.outputs, results, strict=True):
         target = targets.get(node.id)
@@ -61,7 +61,7 @@ def evaluate(
     first = program.objectives[0]
     with open_engine(program, weights, threads) as engine:
         results, verdicts = engine.forward(feed, split.rows, [first.prediction] if judged is None else [])
-    loss = float(verdicts.losses.mean(1).sum())
+    loss = float(verdicts.total[0])
     if judged is not None:
         return Scores(len(split), loss, accuracy=float(verdicts.hits[judged].mean()))
     target = feed.targets[first.layer]

@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+import numpy as np
+
+from layerloom.core.arrays import Array
 from layerloom.core.program.optimiser import Optimiser, OptimiserName
 from layerloom.core.settings import Configurable, Setting
+from layerloom.core.training.schedules import ScheduleName, cosine, one_cycle
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +27,34 @@ class TrainingSettings(Configurable):
         0.001
     )
     momentum: Annotated[float, Setting("How much of the last change carries into the next.", minimum=0, below=1)] = 0.9
+    schedule: Annotated[
+        ScheduleName,
+        Setting("How the learning rate changes: not at all, down in steps, smoothly to 0, or up to it and then down."),
+    ] = "constant"
+    step_epochs: Annotated[int, Setting("How many epochs pass between steps down.", minimum=1, label="Step every")] = 5
+    step_factor: Annotated[float, Setting("What each step multiplies the rate by.", above=0, maximum=1)] = 0.1
+    weight_decay: Annotated[
+        float | Literal["auto"],
+        Setting("Pulls weights towards 0, against overfitting. “auto” is 0.01 for AdamW and 0 otherwise.", minimum=0),
+    ] = "auto"
+    l1_decay: Annotated[
+        float,
+        Setting("Pulls all weights towards 0 equally hard, so that many end near it.", minimum=0, label="L1 decay"),
+    ] = 0.0
+    clip: Annotated[
+        float | Literal["off"],
+        Setting(
+            "The longest that a step's whole gradient may be. It tames sudden jumps.", above=0, label="Clip gradient"
+        ),
+    ] = "off"
+    early_stopping: Annotated[
+        int | Literal["off"],
+        Setting("Stop after so many epochs with no better validation loss, and keep the best weights.", minimum=1),
+    ] = "off"
+    precision: Annotated[
+        Literal["float32", "float64"],
+        Setting("float64 is slower, and is compiled when first used. It is rarely needed."),
+    ] = "float32"
     shuffle: Annotated[bool, Setting("Take the samples in a new random order in each epoch.")] = True
     seed: Annotated[int, Setting("The same seed and thread count give the same weights.", minimum=0)] = 0
     threads: Annotated[
@@ -30,7 +62,29 @@ class TrainingSettings(Configurable):
     ] = "all"
 
     def make_optimiser(self) -> Optimiser:
-        return Optimiser(self.optimizer, self.momentum) if self.applies("momentum") else Optimiser(self.optimizer)
+        usual_decay = 0.01 if self.optimizer == "adamw" else 0.0
+        return Optimiser(
+            self.optimizer,
+            self.momentum if self.applies("momentum") else Optimiser.momentum,
+            usual_decay if self.weight_decay == "auto" else self.weight_decay,
+            self.l1_decay,
+            0.0 if self.clip == "off" else self.clip,
+        )
+
+    def rates(self, steps: Array, steps_per_epoch: int) -> Array:
+        """The learning rate at each of the given steps, counted from 0."""
+        match self.schedule:
+            case "step":
+                shares = self.step_factor ** (steps // (steps_per_epoch * self.step_epochs))
+            case "cosine":
+                shares = cosine(steps, steps_per_epoch * self.epochs)
+            case "one-cycle":
+                shares = one_cycle(steps, steps_per_epoch * self.epochs)
+            case _:
+                shares = np.ones(len(steps))
+        return self.learning_rate * shares
 
     def applies(self, name: str) -> bool:
-        return name != "momentum" or self.optimizer == "momentum"
+        if name == "momentum":
+            return self.optimizer in ("momentum", "nesterov")
+        return self.schedule == "step" or not name.startswith("step_")

@@ -16,6 +16,7 @@ from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.memory import require_memory
 from layerloom.core.program.values import Weight
 from layerloom.core.project import Project
+from layerloom.core.training.early_stopping import best_epoch, recall_best, store_best
 from layerloom.core.training.feeding import judged_output, split_feed
 from layerloom.core.training.figures import Checkpoint, EpochFigures, Progress, Snapshot
 from layerloom.core.training.tally import Tally
@@ -43,9 +44,11 @@ class Trainer:
         if not len(data.train):
             raise LayerloomError("The data has no samples to train on.")
         self._batch = min(settings.batch_size, len(data.train))
-        require_memory(analysis, self._batch)
+        require_memory(analysis, self._batch, np.dtype(settings.precision).itemsize)
         self._shards = shards or min(thread_count(settings.threads), self._batch)
-        self._engine = open_engine(self._program, complete_weights(analysis, weights, settings.seed), settings.threads)
+        self._engine = open_engine(
+            self._program, complete_weights(analysis, weights, settings.seed), settings.threads, settings.precision
+        )
         feed = split_feed(analysis, data.schema, data.train)
         self._learner = self._engine.learner(
             feed, settings.make_optimiser(), batch=self._batch, shards=self._shards, seed=settings.seed
@@ -54,6 +57,7 @@ class Trainer:
         self._judged = judged_output(analysis, feed)
         self._training, self._validation = Tally(), Tally()
         self._order: tuple[int, Array] | None = None
+        self._best: Weights = _NO_WEIGHTS
         self._steps_per_call = 1
         self.steps_per_epoch = math.ceil(len(data.train) / self._batch)
         self.total_steps = self.steps_per_epoch * settings.epochs
@@ -81,7 +85,17 @@ class Trainer:
 
     @property
     def finished(self) -> bool:
-        return len(self.epochs) >= self._settings.epochs
+        return len(self.epochs) >= self._settings.epochs or self._out_of_patience
+
+    @property
+    def kept_epoch(self) -> int:
+        """The epoch whose weights a finished run ends with: the last, or with early stopping the best."""
+        return len(self.epochs) if self._settings.early_stopping == "off" else best_epoch(self.epochs)
+
+    @property
+    def _out_of_patience(self) -> bool:
+        patience = self._settings.early_stopping
+        return patience != "off" and len(self.epochs) - self.kept_epoch >= patience
 
     def advance(self, max_steps: int | None = None) -> Progress:
         """Does a moment's work: some steps, or some of the validation that follows an epoch's last step."""
@@ -91,9 +105,9 @@ class Trainer:
             )
         started, first = time.perf_counter(), self.step
         rows = self._next_batches(min(self._steps_per_call, max_steps or self._steps_per_call))
-        verdicts = self._learner.train(rows, first, np.full(len(rows), self._settings.learning_rate))
-        losses = verdicts.losses.mean(2).sum(0)
-        accuracies = None if self._judged is None else verdicts.hits[self._judged].mean(1)
+        rates = self._settings.rates(first + np.arange(len(rows)), self.steps_per_epoch)
+        verdicts = self._learner.train(rows, first, rates)
+        losses, accuracies = verdicts.total, verdicts.accuracy(self._judged)
         self._require_finite(losses)
         self.step += len(rows)
         seconds = time.perf_counter() - started
@@ -105,10 +119,11 @@ class Trainer:
         return Progress(first, losses, accuracies, rows.size, seconds, epoch)
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.step, self._engine.weights())
+        return Snapshot(self.step, self._engine.weights(np.float32))
 
     def checkpoint(self) -> Checkpoint:
         state = {_state_key(weight): means for weight, means in self._learner.state().items()}
+        state |= store_best(self._best)
         state["epoch"] = self._training.to_array()
         return Checkpoint(self.step, self._shards, self._engine.weights(), state, self.epochs)
 
@@ -120,6 +135,8 @@ class Trainer:
         trainable = [weight for weight in self._program.weights if weight.trainable]
         state: Mapping[Weight, Array] = {weight: checkpoint.state[_state_key(weight)] for weight in trainable}
         self._learner.load_state(state)
+        if checkpoint.epochs and self._settings.early_stopping != "off":
+            self._best = recall_best(checkpoint.state, checkpoint.weights)
         self._training = Tally.from_array(checkpoint.state["epoch"])
         self.step, self.epochs = checkpoint.step, checkpoint.epochs
 
@@ -147,14 +164,18 @@ class Trainer:
                 return None
             rows = split.rows[self._validation.samples :][:_VALIDATION_BLOCK]
             _, verdicts = self._engine.forward(feed, rows, ())
-            hits = None if self._judged is None else verdicts.hits[self._judged].mean(keepdims=True)
-            self._validation.add(verdicts.losses.mean(1).sum(keepdims=True), hits, len(rows))
+            self._validation.add(verdicts.total, verdicts.accuracy(self._judged), len(rows))
         scored = self._judged is not None
         validation: tuple[float | None, float | None] = (
             self._validation.means(scored) if self._validation.samples else (None, None)
         )
         figures = EpochFigures(len(self.epochs) + 1, *self._training.means(scored), *validation, self._training.seconds)
         self.epochs += (figures,)
+        if self._settings.early_stopping != "off":
+            if self.kept_epoch == figures.epoch:
+                self._best = self._engine.weights()
+            elif self.finished:
+                self._engine.load(self._best)
         self._training, self._validation = Tally(), Tally()
         return figures
 

@@ -24,6 +24,8 @@ class Rig:
             layer: {name: array + random.uniform(-0.1, 0.1, array.shape) for name, array in arrays.items()}
             for layer, arrays in complete_weights(self.analysis, {}, seed).items()
         }
+        for weight in self.program.weights:
+            self.weights[weight.layer][weight.name] = weight.masked(self.weights[weight.layer][weight.name])
         self.inputs = {key: random.standard_normal((samples, *x.shape)) for key, x in self.program.inputs.items()}
         self.targets = {
             each.layer: Labels(random.integers(each.scores.size, size=samples))
@@ -51,7 +53,7 @@ class Rig:
             # Whatever a kernel reads must have been written in this step.
             learner.plan.arena[:] = np.nan
             verdicts, gradients = learner.gradients(self.rows, STEP)
-        return verdicts.losses.mean(2).sum(), gradients
+        return verdicts.total[0], gradients
 
     def twin_outputs(self):
         values = run_twins(self.program, self._twin_run(training=False), self.inputs).values
@@ -60,8 +62,8 @@ class Rig:
     def twin_gradients(self):
         run = self._twin_run(training=True)
         targets = [
-            each.spread_labels(target.array) if isinstance(target, Labels) else target.array
-            for each, target in zip(self.program.objectives, self.targets.values(), strict=True)
+            (each.array, each.class_weights) if isinstance(each, Labels) else each.array
+            for each in self.targets.values()
         ]
         loss = run_twins(self.program, run, self.inputs).backward(targets)
         return loss, {weight: run.gradients.get(weight, np.zeros(weight.shape)) for weight in self.trainable}
@@ -79,13 +81,14 @@ class Rig:
                     for nudge in (h, -h):
                         array.flat[at] = kept + nudge
                         engine.load(self.weights)
-                        losses.append(learner.gradients(self.rows, STEP)[0].losses.mean(2).sum())
+                        losses.append(learner.loss(self.rows, STEP))
                     array.flat[at] = kept
                     np.testing.assert_allclose(
                         gradient.flat[at], (losses[0] - losses[1]) / (2 * h), rtol=1e-5, atol=1e-7, err_msg=weight.name
                     )
 
     def assert_engine_matches_twins(self, dtype=np.float32, shards=1):
+        self._assert_padding_learns_nothing(dtype)
         tolerance = 1e-4 if dtype == np.float32 else 1e-10
         for ours, twins in zip(self.engine_outputs(dtype, shards), self.twin_outputs(), strict=True):
             assert_close(ours, twins, tolerance)
@@ -94,6 +97,19 @@ class Rig:
         assert gradients.keys() == twin_gradients.keys()
         for weight, gradient in gradients.items():
             assert_close(gradient, twin_gradients[weight], tolerance, weight.name)
+
+    def _assert_padding_learns_nothing(self, dtype):
+        """Clipping measures the whole packed gradient, so a step clipped to length 1e-3 must move exactly that far."""
+        if self.trainable and dtype == np.float64:
+            with self.open(dtype) as engine:
+                length = np.sqrt(sum((each**2).sum() for each in self.learner(engine).gradients(self.rows)[1].values()))
+                self.learner(engine, 2, Optimiser("sgd", clip=1e-3)).train(self.rows[None], 0, np.ones(1))
+                after = engine.weights()
+            moved = sum(
+                ((after[each.layer][each.name] - self.weights[each.layer][each.name]) ** 2).sum()
+                for each in self.trainable
+            )
+            np.testing.assert_allclose(np.sqrt(moved), length * min(1, 1e-3 / (length + 1e-6)), rtol=1e-6, atol=1e-12)
 
     def _twin_run(self, training):
         weights = {weight: self.weights[weight.layer][weight.name].copy() for weight in self.program.weights}

@@ -12,16 +12,18 @@ from layerloom.core.engine.cpu.cache import cache_root, completion_mark
 from layerloom.core.errors import LayerloomError
 
 _MOST_PROCESSES = 4
+_COMPILER = "layerloom.core.engine.cpu.compiler"
 
 
-def kernels_ready() -> bool:
-    return completion_mark().exists()
+def kernels_ready(precision: str = "float32") -> bool:
+    return completion_mark(precision).exists()
 
 
 class KernelBuild:
     """`done` of `total` kernels are compiled so far; `total` is 0 until that is known."""
 
-    def __init__(self) -> None:
+    def __init__(self, precision: str = "float32") -> None:
+        self._precision = precision
         self.done = self.total = 0
         self._lock = threading.Lock()
         self._cancelled = False
@@ -29,12 +31,12 @@ class KernelBuild:
 
     def wait(self) -> None:
         """Compiles whatever is missing and loads all the kernels, unless cancelled. Call it on a background thread."""
-        if not kernels_ready():
+        if not kernels_ready(self._precision):
             self._compile()
         if not self._cancelled:
             from layerloom.core.engine.cpu.compiler import load_kernels
 
-            for _ in load_kernels():
+            for _ in load_kernels(self._precision):
                 if self._cancelled:
                     break
 
@@ -53,7 +55,7 @@ class KernelBuild:
         if failures:
             raise LayerloomError(f"The engine could not be compiled: {failures[0]}")
         with contextlib.suppress(OSError):
-            completion_mark().touch()
+            completion_mark(self._precision).touch()
 
     def _run_child(self, share: int, shares: int) -> str:
         """Returns what went wrong, if anything."""
@@ -61,7 +63,7 @@ class KernelBuild:
             if self._cancelled:
                 return ""
             process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "layerloom.core.engine.cpu.compiler", str(share), str(shares)],
+                [sys.executable, "-P", "-m", _COMPILER, self._precision, str(share), str(shares)],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

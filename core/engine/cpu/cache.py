@@ -11,14 +11,14 @@ from pathlib import Path
 import platformdirs
 
 from layerloom.core.engine.cpu import target
-from layerloom.core.program import random_stream
+from layerloom.core.program import objective, optimiser, random_stream
 
 _HERE = Path(__file__).parent
 _SOURCES = (
     *sorted(_HERE.glob("kernels/*.py")),
     *sorted(_HERE.glob("native/*.py")),
     Path(target.__file__),
-    Path(random_stream.__file__),
+    *(Path(module.__file__ or "") for module in (objective, optimiser, random_stream)),
 )
 
 
@@ -42,9 +42,9 @@ def kernel_folder() -> Path:
     return cache_root() / "kernels" / _digest(facts + [path.read_text(encoding="utf-8") for path in _SOURCES])
 
 
-def completion_mark() -> Path:
+def completion_mark(precision: str) -> Path:
     """Exists once every kernel is cached. Numba files kernels by their source's path and date, so the name does too."""
-    return kernel_folder() / f"complete-{_digest([f'{path} {path.stat().st_mtime}' for path in _SOURCES])}"
+    return kernel_folder() / f"{precision}-{_digest([f'{path} {path.stat().st_mtime}' for path in _SOURCES])}"
 
 
 @cache

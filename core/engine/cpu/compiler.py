@@ -17,12 +17,12 @@ def all_kernels() -> list[Kernel]:
     return list(dict.fromkeys(item for module in modules for item in vars(module).values() if isinstance(item, Kernel)))
 
 
-def load_kernels(share: int = 0, shares: int = 1) -> Iterator[Kernel]:
+def load_kernels(precision: str = "float32", share: int = 0, shares: int = 1) -> Iterator[Kernel]:
     for kernel in all_kernels()[share::shares]:
-        kernel.address(np.dtype(np.float32))
+        kernel.address(np.dtype(precision))
         yield kernel
 
 
 if __name__ == "__main__":
-    for _ in load_kernels(int(sys.argv[1]), int(sys.argv[2])):
+    for _ in load_kernels(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])):
         print(len(all_kernels()), flush=True)

@@ -14,7 +14,7 @@ from layerloom.core.engine.feed import Feed, Labels
 from layerloom.core.engine.verdicts import Verdicts
 from layerloom.core.program.optimiser import Optimiser
 from layerloom.core.program.program import Program
-from layerloom.core.program.values import Value
+from layerloom.core.program.values import Value, Weight
 
 _FORWARD_BATCH = 128  # for each thread
 _FORWARD_NUMBERS = 1 << 22  # the most results that one call holds
@@ -41,16 +41,17 @@ class Engine:
         self._team.close()
 
     def load(self, weights: Weights) -> None:
-        parameters = self._parameters
         for weight in self._program.weights:
-            parameters.write(weight, parameters.block, weights[weight.layer][weight.name])
-        parameters.refresh()
+            self.load_one(weight, weights[weight.layer][weight.name])
 
-    def weights(self) -> Weights:
+    def load_one(self, weight: Weight, array: Array) -> None:
+        self._parameters.load(weight, array)
+
+    def weights(self, dtype: DTypeLike | None = None) -> Weights:
         """A read-only copy."""
         weights: dict[str, dict[str, Array]] = {}
         for weight in self._program.weights:
-            array = self._parameters.read(weight, self._parameters.block)
+            array = np.asarray(self._parameters.read(weight, self._parameters.block), dtype)
             array.flags.writeable = False
             weights.setdefault(weight.layer, {})[weight.name] = array
         return weights
@@ -78,7 +79,8 @@ class Engine:
             verdicts[:, part] = plan.verdicts[:, 0, :samples]
             for value, result in zip(wanted, results, strict=True):
                 result[part] = plan.results[value][0, :samples]
-        return results, Verdicts(verdicts[..., 0], verdicts[..., 1])
+        shares = np.array([objective.weight for objective in plan.objectives]).reshape(-1, 1, 1)
+        return results, Verdicts(verdicts[:, None, :, 0] * shares, verdicts[:, None, :, 1])
 
     def _forward_plan(self, feed: Feed, wanted: Sequence[Value], samples: int) -> Plan:
         room = _FORWARD_NUMBERS // max(sum(value.size for value in wanted), 1)

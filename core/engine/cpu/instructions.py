@@ -8,7 +8,7 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.engine.cpu.memory import Buffer
-from layerloom.core.engine.cpu.native.control import MOST_ARGUMENTS
+from layerloom.core.engine.cpu.native.control import INSTRUCTION_WORDS, MOST_ARGUMENTS
 from layerloom.core.engine.cpu.native.kernel import Kernel
 from layerloom.core.engine.cpu.native.pointers import Doubles, Indices, Longs, Reals
 from layerloom.core.engine.cpu.parameters import Parameters
@@ -36,12 +36,28 @@ class PerSample:
     array: Array
 
 
+@dataclass(frozen=True, eq=False)
+class PerShard:
+    """The running shard's row of an array that all shards see, from `offset` on."""
+
+    array: Array
+    offset: int = 0
+
+
+@dataclass(frozen=True)
+class Within:
+    """A buffer, from `offset` on."""
+
+    buffer: Buffer
+    offset: int
+
+
 @dataclass(frozen=True)
 class FirstSample:
     """The position in the batch of the first sample that is being worked on."""
 
 
-Argument: TypeAlias = int | Array | Buffer | Weight | GradientOf | PerStep | PerSample | FirstSample
+Argument: TypeAlias = int | Array | Buffer | Within | Weight | GradientOf | PerStep | PerSample | PerShard | FirstSample
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +70,8 @@ class Instruction:
 
     @property
     def buffers(self) -> list[Buffer]:
-        return [argument for argument in self.arguments.values() if isinstance(argument, Buffer)]
+        whole = (each.buffer if isinstance(each, Within) else each for each in self.arguments.values())
+        return [each for each in whole if isinstance(each, Buffer)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,18 +79,18 @@ class Encoded:
     """Instructions as table rows. Each word is `fixed` plus multiples of where, and on what, it runs."""
 
     fixed: Array
-    per_arena: Array
-    per_gradients: Array
-    per_first: Array
+    multiples: Array
 
-    def place(self, arena: int = 0, gradients: int = 0, first: int = 0) -> Array:
+    def place(self, arena: int = 0, gradients: int = 0, first: int = 0, shard: int = 0) -> Array:
         """`arena` and `gradients` are the shard's addresses."""
-        rows: Array = self.fixed + self.per_arena * arena + self.per_gradients * gradients + self.per_first * first
+        rows: Array = self.fixed + self.multiples @ np.array([arena, gradients, first, shard], np.int64)
         return rows
 
 
 def encode(instructions: list[Instruction], parameters: Parameters, offsets: Mapping[Buffer, int]) -> Encoded:
-    fixed, per_arena, per_gradients, per_first = np.zeros((4, len(instructions), 1 + 2 * MOST_ARGUMENTS), np.int64)
+    fixed = np.zeros((len(instructions), INSTRUCTION_WORDS), np.int64)
+    multiples = np.zeros((*fixed.shape, 4), np.int64)
+    per_arena, per_gradients, per_first, per_shard = np.moveaxis(multiples, -1, 0)
     itemsize = parameters.dtype.itemsize
     for row, instruction in enumerate(instructions):
         kernel = instruction.kernel
@@ -84,6 +101,11 @@ def encode(instructions: list[Instruction], parameters: Parameters, offsets: Map
             match argument := instruction.arguments[name]:
                 case Buffer():
                     fixed[row, column], per_arena[row, column] = offsets[argument] * itemsize, 1
+                case Within(buffer, offset):
+                    fixed[row, column], per_arena[row, column] = (offsets[buffer] + offset) * itemsize, 1
+                case PerShard(array, offset):
+                    fixed[row, column] = _address(array, annotation, parameters.dtype) + offset * array.itemsize
+                    per_shard[row, column] = array.strides[0]
                 case Weight():
                     fixed[row, column] = parameters.block.ctypes.data + parameters.offsets[argument] * itemsize
                 case GradientOf(weight):
@@ -98,7 +120,7 @@ def encode(instructions: list[Instruction], parameters: Parameters, offsets: Map
                     fixed[row, column] = _address(argument, annotation, parameters.dtype)
                 case _:
                     fixed[row, column] = argument
-    return Encoded(fixed, per_arena, per_gradients, per_first)
+    return Encoded(fixed, multiples)
 
 
 def _address(array: Array, annotation: type, real: np.dtype[Any]) -> int:

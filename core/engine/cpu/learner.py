@@ -6,14 +6,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.engine.cpu.instructions import Instruction, PerStep, encode
+from layerloom.core.engine.cpu.instructions import Argument, Instruction, PerStep, encode
 from layerloom.core.engine.cpu.kernels.copying import pick
-from layerloom.core.engine.cpu.kernels.update import RULES, update
+from layerloom.core.engine.cpu.kernels.update import RULES, merge_gradients, update
 from layerloom.core.engine.cpu.memory import aligned_zeros, whole_lines
 from layerloom.core.engine.cpu.parameters import Parameters
 from layerloom.core.engine.cpu.plan import Plan
 from layerloom.core.engine.cpu.team import Schedule, Team
-from layerloom.core.engine.feed import Feed
+from layerloom.core.engine.feed import Feed, Labels
 from layerloom.core.engine.verdicts import Verdicts
 from layerloom.core.program.optimiser import COEFFICIENTS, Optimiser
 from layerloom.core.program.program import Program
@@ -45,6 +45,7 @@ class Learner:
         size, dtype = parameters.trainable_size, parameters.dtype
         self._gradients = aligned_zeros(shards * size, dtype).reshape(shards, size)
         self._state = aligned_zeros(2 * size, dtype).reshape(2, size)
+        self._squares = np.zeros(shards)
         self._coefficients = np.zeros((self.most_steps, COEFFICIENTS))
         self.plan = Plan(
             program, parameters, feed, (), batch=batch, shards=shards, steps=self.most_steps, gradients=self._gradients
@@ -67,6 +68,12 @@ class Learner:
         self._gradients[:] = 0
         return verdicts, {weight: self._parameters.read(weight, merged) for weight in self._trainable}
 
+    def loss(self, rows: Array, step: int = 0) -> float:
+        """One batch's loss in the training phase, with no update."""
+        verdicts = self._run(Schedule(self.plan.phases(len(rows))), rows[None], step)
+        self._gradients[:] = 0
+        return float(verdicts.total[0])
+
     def state(self) -> dict[Weight, Array]:
         """The optimiser's two running means for each weight, stacked, in the weight's own layout."""
         return {each: np.stack([self._parameters.read(each, mean) for mean in self._state]) for each in self._trainable}
@@ -80,50 +87,41 @@ class Learner:
         steps, samples = rows.shape
         self.plan.bind(self._feed, rows)
         self.plan.step_keys[:steps] = step_keys(self._seed, first_step + np.arange(steps)).view(np.int32)
-        self.plan.factors[:, :steps] = 1 / samples
+        factors = self.plan.factors[:, :steps]
+        for objective, row in zip(self.plan.objectives, factors, strict=True):
+            target = self._feed.targets[objective.layer]
+            row[:] = objective.weight / samples
+            if isinstance(target, Labels) and target.class_weights is not None:
+                row /= target.class_weights[target.array[rows]].mean(1)
         self._team.run(schedule, steps)
         verdicts = self.plan.verdicts[:, :steps, :samples]
-        return Verdicts(verdicts[..., 0].copy(), verdicts[..., 1].copy())
+        return Verdicts(verdicts[..., 0] * (samples * factors[..., None]), verdicts[..., 1].copy())
 
     def _update_phases(self) -> list[list[Array]]:
         parameters, (shards, size) = self._parameters, self._gradients.shape
-        arguments = {
-            "weights": parameters.block,
-            "gradients": self._gradients,
-            "first": self._state[0],
-            "second": self._state[1],
-        }
-        rule, numbers = RULES.index(self._optimiser.rule), PerStep(self._coefficients)
-        updates = [
-            Instruction(
-                update,
-                {
-                    **arguments,
-                    "numbers": numbers,
-                    "begin": begin,
-                    "end": end,
-                    "shards": shards,
-                    "size": size,
-                    "rule": rule,
-                },
-            )
-            for begin, end in _shares(size, shards)
-        ]
-        refreshes = [
-            Instruction(
-                pick,
-                {
-                    "source": parameters.block,
-                    "target": copy.numbers[begin:end],
-                    "places": copy.sources[begin:end],
-                    "count": end - begin,
-                },
-            )
-            for copy in parameters.repacked.values()
-            if copy.weight.trainable
-            for begin, end in _shares(len(copy.numbers), shards)
-        ]
-        return [list(encode(phase, parameters, {}).place()[:, None]) for phase in (updates, refreshes) if phase]
+        merges, updates, refreshes = [], [], []
+        for number, (begin, end) in enumerate(_shares(size, shards)):
+            span: dict[str, Argument] = {"gradients": self._gradients, "begin": begin, "end": end, "size": size}
+            if self._optimiser.clip:
+                merges.append(
+                    Instruction(merge_gradients, {**span, "squares": self._squares[number:], "shards": shards})
+                )
+            arguments: dict[str, Argument] = {
+                "weights": parameters.block,
+                "first": self._state[0],
+                "second": self._state[1],
+                "numbers": PerStep(self._coefficients),
+                "squares": self._squares,
+                "square_count": len(self._squares) if merges else 0,
+                "shards": 1 if merges else shards,
+                "rule": RULES.index(self._optimiser.rule),
+            }
+            updates.append(Instruction(update, span | arguments))
+        for weight, copy in parameters.repacked.items():
+            for begin, end in _shares(len(copy.numbers), shards) if weight.trainable else ():
+                arguments = {"source": parameters.block, "target": copy.numbers[begin:], "places": copy.sources[begin:]}
+                refreshes.append(Instruction(pick, arguments | {"count": end - begin}))
+        return [list(encode(phase, parameters, {}).place()[:, None]) for phase in (merges, updates, refreshes) if phase]
 
 
 def _shares(size: int, shards: int) -> list[tuple[int, int]]:

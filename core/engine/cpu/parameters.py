@@ -1,6 +1,6 @@
 """All weights in one flat block, packed as the kernels read them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +23,7 @@ class Packing:
 class Repacked:
     """A second arrangement of a weight, refreshed after each update: numbers = block[sources]."""
 
-    weight: Weight
+    packing: Packing
     sources: Array
     numbers: Array
 
@@ -38,7 +38,7 @@ class Parameters:
         self.dtype = dtype
         self.packings: dict[Weight, Packing] = {}
         self.offsets: dict[Weight, int] = {}
-        self.repacked: dict[Hashable, Repacked] = {}
+        self.repacked: dict[Weight, Repacked] = {}
         self.trainable_size = 0
         self.block = aligned_zeros(1, dtype)
 
@@ -54,16 +54,17 @@ class Parameters:
             if weight.trainable:
                 self.trainable_size = size
         self.block = aligned_zeros(size + 1, self.dtype)
+        for weight in self.repacked:
+            self._link(weight)
 
-    def repack(self, weight: Weight, purpose: Hashable, pack: Callable[[], Packing]) -> Array:
-        if (weight, purpose) not in self.repacked:
+    def repack(self, weight: Weight, pack: Callable[[], Packing]) -> Array:
+        if weight not in self.repacked:
             packing = pack()
-            sources = np.full(packing.size, len(self.block) - 1, np.int32)
-            sources[packing.places] = self.offsets[weight] + self.packings[weight].places
             numbers = aligned_zeros(packing.size, self.dtype)
-            numbers[:] = self.block[sources]
-            self.repacked[weight, purpose] = Repacked(weight, sources, numbers)
-        return self.repacked[weight, purpose].numbers
+            self.repacked[weight] = Repacked(packing, np.zeros(packing.size, np.int32), numbers)
+            if weight in self.offsets:
+                self._link(weight)
+        return self.repacked[weight].numbers
 
     def read(self, weight: Weight, block: Array) -> Array:
         """A copy of one weight's part of a block that is laid out like this one, in the weight's own layout."""
@@ -72,8 +73,15 @@ class Parameters:
     def write(self, weight: Weight, block: Array, array: Array) -> None:
         if array.shape != weight.shape:
             raise ValueError(f"“{weight.name}” must have the shape {weight.shape}, not {array.shape}")
-        block[self.offsets[weight] :][self.packings[weight].places] = array
+        block[self.offsets[weight] :][self.packings[weight].places] = weight.masked(array)
 
-    def refresh(self) -> None:
-        for copy in self.repacked.values():
+    def load(self, weight: Weight, array: Array) -> None:
+        self.write(weight, self.block, array)
+        if copy := self.repacked.get(weight):
             copy.numbers[:] = self.block[copy.sources]
+
+    def _link(self, weight: Weight) -> None:
+        copy = self.repacked[weight]
+        copy.sources[:] = len(self.block) - 1
+        copy.sources[copy.packing.places] = self.offsets[weight] + self.packings[weight].places
+        copy.numbers[:] = self.block[copy.sources]

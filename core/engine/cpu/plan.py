@@ -1,7 +1,7 @@
 """A program laid out for one batch size and number of shards."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from layerloom.core.engine.cpu.memory import aligned_zeros, place_buffers, whole
 from layerloom.core.engine.cpu.parameters import Parameters
 from layerloom.core.engine.cpu.steps.ends import Inlet, record_loss, record_outlet
 from layerloom.core.engine.cpu.steps.table import record_operations
-from layerloom.core.engine.cpu.tape import Tape
+from layerloom.core.engine.cpu.tape import Tape, Training
 from layerloom.core.engine.feed import Feed, Labels
 from layerloom.core.program.program import Program
 from layerloom.core.program.values import Value
@@ -30,6 +30,7 @@ class _Recording:
     instructions: list[Instruction]
     encoded: Encoded
     arena_size: int
+    meetings: list[int]
 
 
 class Plan:
@@ -68,16 +69,18 @@ class Plan:
             each.layer: Inlet(each.scores, isinstance(feed.targets[each.layer], Labels), dtype)
             for each in self.objectives
         }
-        self._recordings: dict[int, _Recording] = {}
+        self._recordings: dict[tuple[int, int], _Recording] = {}
+        self._shared: dict[Hashable, Array] = {}
+        self._mixed = gradients is not None and any(operation.mixes_samples for operation in self._operations)
         self._chunk = self._choose_chunk()
-        size = whole_lines(self._recording(self._chunk).arena_size)
+        size = whole_lines(self._recording(self._chunk, self.batch).arena_size)
         self.arena = aligned_zeros(shards * size, dtype).reshape(shards, size)
         self._outgrown: list[Array] = []
 
     @property
     def instructions(self) -> list[Instruction]:
         """The kernel calls for one chunk of a batch."""
-        return self._recording(self._chunk).instructions
+        return self._recording(self._chunk, self.batch).instructions
 
     def bind(self, feed: Feed, rows: Array) -> None:
         """Points the plan at data, and at the rows of it that make up each step's batch."""
@@ -90,9 +93,13 @@ class Plan:
 
     def phases(self, samples: int) -> list[list[Array]]:
         """The tasks for a batch of this many."""
-        bounds = [samples * shard // self._shards for shard in range(self._shards + 1)]
+        shards = min(self._shards, samples)
+        bounds = [samples * shard // shards for shard in range(shards + 1)]
         chunks = [
-            [(first, self._recording(min(self._chunk, end - first))) for first in range(begin, end, self._chunk)]
+            [
+                (first, self._recording(min(self._chunk, end - first), samples))
+                for first in range(begin, end, self._chunk)
+            ]
             for begin, end in itertools.pairwise(bounds)
         ]
         size = whole_lines(max(recording.arena_size for shard in chunks for _, recording in shard))
@@ -104,31 +111,35 @@ class Plan:
         for number, shard in enumerate(chunks):
             arena = self.arena[number].ctypes.data
             gradients = 0 if self._gradients is None else self._gradients[number].ctypes.data
-            if shard:
-                tasks.append(np.concatenate([each.encoded.place(arena, gradients, first) for first, each in shard]))
-        return [tasks]
+            rows = np.concatenate([each.encoded.place(arena, gradients, first, number) for first, each in shard])
+            tasks.append(np.split(rows, shard[0][1].meetings))
+        return [list(phase) for phase in zip(*tasks, strict=True)]
 
     def _choose_chunk(self) -> int:
         """Each chunk also reads all the weights, so where those outweigh the values, larger chunks are cheaper."""
         share = -(-self.batch // self._shards)
-        if share <= _LEAST_CHUNK:
+        if share <= _LEAST_CHUNK or self._mixed:
             return share
         weights = self._parameters.block.nbytes * (1 if self._gradients is None else 3)
-        per_sample = self._recording(1).arena_size * self._parameters.dtype.itemsize
+        per_sample = self._recording(1, self.batch).arena_size * self._parameters.dtype.itemsize
         most = max(_LEAST_CHUNK, max(_CACHE_BYTES, weights) // per_sample)
         chunks = -(-share // most)
         return min(share, -(-share // (chunks * _LEAST_CHUNK)) * _LEAST_CHUNK)
 
-    def _recording(self, samples: int) -> _Recording:
-        if samples not in self._recordings:
-            instructions = self._record(samples).instructions
-            offsets, size = place_buffers([instruction.buffers for instruction in instructions])
-            self._recordings[samples] = _Recording(instructions, encode(instructions, self._parameters, offsets), size)
-        return self._recordings[samples]
+    def _recording(self, samples: int, batch: int) -> _Recording:
+        key = samples, batch if self._mixed else self.batch
+        if key not in self._recordings:
+            tape = self._record(*key)
+            offsets, size = place_buffers([instruction.buffers for instruction in tape.instructions])
+            encoded = encode(tape.instructions, self._parameters, offsets)
+            self._recordings[key] = _Recording(tape.instructions, encoded, size, tape.meetings)
+        return self._recordings[key]
 
-    def _record(self, samples: int) -> Tape:
-        step_keys = None if self._gradients is None else self.step_keys
-        tape = Tape(self._parameters, self._operations, self._kept, samples, step_keys)
+    def _record(self, samples: int, batch: int) -> Tape:
+        training = Training(self.step_keys, batch, min(self._shards, batch), self._shared)
+        tape = Tape(
+            self._parameters, self._operations, self._kept, samples, None if self._gradients is None else training
+        )
         for tape.layer, inlet in self._inputs.items():
             tape.tensors[inlet.value] = inlet.record(tape, self.rows)
         record_operations(tape, self._operations)
@@ -136,8 +147,8 @@ class Plan:
             record_outlet(tape, value, results)
         for number, objective in enumerate(self.objectives):
             tape.layer = objective.layer
-            targets = self._targets[objective.layer].record(tape, self.rows, (objective.low, objective.high))
-            record_loss(tape, objective, targets, self.verdicts[number], PerStep(self.factors[number]))
+            inlet, factor = self._targets[objective.layer], PerStep(self.factors[number])
+            record_loss(tape, objective, inlet, self.rows, self.verdicts[number], factor)
         tape.record_backward()
         return tape
 

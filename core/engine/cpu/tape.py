@@ -1,7 +1,7 @@
 """Records the kernel calls that take a few samples forward, and then backward."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -37,8 +37,18 @@ class Tensor:
         return self.buffer.learns
 
 
+@dataclass(frozen=True, eq=False)
+class Training:
+    """What a training tape knows of its batch. `shared` holds the arrays through which its shards exchange sums."""
+
+    step_keys: Array
+    batch: int
+    shards: int
+    shared: dict[Hashable, Array]
+
+
 class Tape:
-    """`wanted` values are never fused away. `step_keys` is given for training, and None for predicting."""
+    """`wanted` values are never fused away."""
 
     def __init__(
         self,
@@ -46,11 +56,13 @@ class Tape:
         operations: Sequence[Operation],
         wanted: Collection[Value],
         samples: int,
-        step_keys: Array | None = None,
+        training: Training | None = None,
     ) -> None:
         self.parameters = parameters
         self.samples = samples
-        self.step_keys = step_keys
+        self.training = training
+        self.batch, self.shards = (training.batch, training.shards) if training else (samples, 1)
+        self.meetings: list[int] = []
         self.lanes = lanes_of(parameters.dtype)
         self.instructions: list[Instruction] = []
         self.tensors: dict[Value, Tensor] = {}
@@ -64,12 +76,18 @@ class Tape:
             for value in operation.inputs:
                 self._readers[value].append(operation)
 
-    @property
-    def training(self) -> bool:
-        return self.step_keys is not None
-
     def call(self, kernel: Kernel, /, **arguments: Argument) -> None:
         self.instructions.append(Instruction(kernel, arguments, self.layer))
+
+    def meet(self) -> None:
+        """No shard goes on from here until all have come this far."""
+        self.meetings.append(len(self.instructions))
+
+    def shared(self, purpose: Hashable, size: int) -> Array:
+        """An array with a row for each shard, the same on all their tapes."""
+        assert self.training
+        fresh = aligned_zeros(self.shards * size, self.parameters.dtype).reshape(self.shards, size)
+        return self.training.shared.setdefault((purpose, self.shards), fresh)
 
     def along(self, shape: Shape, axis: int) -> Layout:
         return layouts.along(shape, axis, self.lanes)
@@ -92,7 +110,7 @@ class Tape:
         if layout.size * self.samples > _MOST_NUMBERS:
             raise LayerloomError("A layer's output is too large to compute. Use a smaller batch, or a smaller layer.")
         learns = any(source.learns if isinstance(source, Tensor) else source and source.trainable for source in sources)
-        return Tensor(Buffer(layout.size * self.samples, self.training and learns), layout)
+        return Tensor(Buffer(layout.size * self.samples, self.training is not None and learns), layout)
 
     def absorb(self, value: Value, kind: type[Kind], suits: Callable[[Kind], bool] = lambda _: True) -> Kind | None:
         """The one operation that reads a value, if it is of this kind. The caller must then do its work too."""

@@ -14,8 +14,8 @@ from layerloom.core.engine.cpu.kernels.runner import SLEEPING, run_steps
 _allocate_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
 _free_lock = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_free_lock", ctypes.pythonapi))
 _try_lock = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(("PyThread_acquire_lock", ctypes.pythonapi))
-_ACQUIRE = ctypes.cast(ctypes.pythonapi.PyThread_acquire_lock_timed, ctypes.c_void_p).value
-_RELEASE = ctypes.cast(ctypes.pythonapi.PyThread_release_lock, ctypes.c_void_p).value
+_ACQUIRE = ctypes.cast(ctypes.pythonapi.PyThread_acquire_lock_timed, ctypes.c_void_p).value or 0
+_RELEASE = ctypes.cast(ctypes.pythonapi.PyThread_release_lock, ctypes.c_void_p).value or 0
 
 
 class Schedule:
@@ -40,8 +40,6 @@ class Team:
         for lock in self._locks.tolist():
             _try_lock(lock, 0)
         weakref.finalize(self, _free_locks, self._locks.tolist()).atexit = False
-        kind = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(run_steps.parameters))
-        self._run_steps = kind(run_steps.address(np.dtype(np.float32)))
 
     def run(self, schedule: Schedule, steps: int) -> None:
         threads = min(len(self._helpers) + 1, schedule.width)
@@ -57,8 +55,8 @@ class Team:
         self._helpers = []
 
     def _work(self, schedule: Schedule, steps: int, shared: Array, me: int, threads: int) -> None:
-        tables = schedule.instructions.ctypes.data, schedule.tasks.ctypes.data, len(schedule.tasks)
-        self._run_steps(*tables, steps, shared.ctypes.data, me, threads, self._locks.ctypes.data, _ACQUIRE, _RELEASE)
+        work = schedule.instructions, schedule.tasks, len(schedule.tasks), steps
+        run_steps.run(np.dtype(np.float32), *work, shared, me, threads, self._locks, _ACQUIRE, _RELEASE)
 
 
 def _free_locks(locks: list[int]) -> None:

@@ -24,7 +24,7 @@ class TwinRun:
     gradients: dict[Weight, Array] = field(default_factory=dict)
 
     def add_gradient(self, weight: Weight, gradient: Array) -> None:
-        self.gradients[weight] = self.gradients.get(weight, 0) + gradient.reshape(weight.shape)
+        self.gradients[weight] = self.gradients.get(weight, 0) + weight.masked(gradient.reshape(weight.shape))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +51,11 @@ class Operation(ABC):
     def multiply_adds(self) -> int:
         """The arithmetic for one sample, forward."""
         return self.y.size
+
+    @property
+    def mixes_samples(self) -> bool:
+        """Whether, in training, a sample's result depends on the others in its batch."""
+        return False
 
     @abstractmethod
     def twin(self, run: TwinRun, *inputs: Array) -> Twin:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from layerloom.core.arrays import Array
+from layerloom.core.arrays import Array, Shape
 from layerloom.core.program.operations.base import Operation, Twin, TwinRun
 
 
@@ -50,3 +50,41 @@ class Joining(Copy):
 
     def arrange(self, *samples: Array) -> Array:
         return np.concatenate(samples, self.axis)
+
+
+@dataclass(frozen=True, eq=False)
+class Permuting(View):
+    order: Shape
+
+    def arrange(self, *samples: Array) -> Array:
+        return samples[0].transpose(self.order)
+
+
+@dataclass(frozen=True, eq=False)
+class Slicing(Copy):
+    axis: int
+    start: int
+
+    def arrange(self, *samples: Array) -> Array:
+        return samples[0].take(range(self.start, self.start + self.y.shape[self.axis]), self.axis)
+
+
+@dataclass(frozen=True, eq=False)
+class Padding(Copy):
+    """`margins` holds, for each axis, the zeros before and after."""
+
+    margins: tuple[tuple[int, int], ...]
+
+    def arrange(self, *samples: Array) -> Array:
+        return np.pad(samples[0], self.margins)
+
+
+@dataclass(frozen=True, eq=False)
+class Repeating(Copy):
+    """Each number becomes a block, as many times as the output is longer along each axis."""
+
+    def arrange(self, *samples: Array) -> Array:
+        result = samples[0]
+        for axis, length in enumerate(self.y.shape):
+            result = result.repeat(length // self.x.shape[axis], axis)
+        return result

@@ -1,40 +1,59 @@
 """Operations that treat each number by itself."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.program.functions import FUNCTIONS, Function
 from layerloom.core.program.operations.base import Operation, Twin, TwinRun
 from layerloom.core.program.random_stream import uniform_numbers
-
-Function: TypeAlias = Literal["relu", "tanh", "sigmoid"]
-
-
-def sigmoid(x: Array) -> Array:
-    result: Array = np.exp(-np.logaddexp(0, -x))
-    return result
-
-
-# Each gives the function's value and its slope.
-_FUNCTIONS: dict[Function, Callable[[Array], tuple[Array, Array]]] = {
-    "relu": lambda x: (np.maximum(x, 0), x > 0),
-    "tanh": lambda x: (np.tanh(x), 1 - np.tanh(x) ** 2),
-    "sigmoid": lambda x: (sigmoid(x), sigmoid(x) * sigmoid(-x)),
-}
+from layerloom.core.program.values import Weight
 
 
 @dataclass(frozen=True, eq=False)
 class Apply(Operation):
-    """y = function(x)."""
+    """y = function(x), which may have the constants a and b."""
 
     function: Function
+    a: float = 0.0
+    b: float = 0.0
 
     def twin(self, run: TwinRun, *inputs: Array) -> Twin:
-        y, slope = _FUNCTIONS[self.function](inputs[0])
+        y, slope = FUNCTIONS[self.function](inputs[0], self.a, self.b)
         return (y,), lambda dy: (dy * slope,)
+
+
+@dataclass(frozen=True, eq=False)
+class Rescale(Operation):
+    """y = x · weight + bias. Each runs along one axis, or has x's own shape if `axis` is None."""
+
+    weight: Weight | None
+    bias: Weight | None
+    axis: int | None
+
+    def twin(self, run: TwinRun, *inputs: Array) -> Twin:
+        (x,) = inputs
+        summed = (0, *(axis for axis in range(1, x.ndim) if self.axis not in (None, axis - 1)))
+        shape = [1 if axis in summed else length for axis, length in enumerate(x.shape)]
+        weight = run.weights[self.weight].reshape(shape) if self.weight else 1
+
+        def pullback(dy: Array) -> tuple[Array]:
+            if self.weight:
+                run.add_gradient(self.weight, (dy * x).sum(summed))
+            if self.bias:
+                run.add_gradient(self.bias, dy.sum(summed))
+            return (dy * weight,)
+
+        return (x * weight + (run.weights[self.bias].reshape(shape) if self.bias else 0),), pullback
+
+
+@dataclass(frozen=True, eq=False)
+class Times(Operation):
+    """The product of two values of one shape."""
+
+    def twin(self, run: TwinRun, *inputs: Array) -> Twin:
+        return (inputs[0] * inputs[1],), lambda dy: (dy * inputs[1], dy * inputs[0])
 
 
 @dataclass(frozen=True, eq=False)

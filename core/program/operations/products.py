@@ -7,7 +7,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.program.operations.base import Operation, Twin, TwinRun
 from layerloom.core.program.operations.patches import gather_patches, scatter_patches
-from layerloom.core.program.values import Weight
+from layerloom.core.program.values import Value, Weight
 from layerloom.core.program.window import Window
 
 
@@ -37,30 +37,72 @@ class Product(Operation):
 
 
 @dataclass(frozen=True, eq=False)
+class PairProduct(Operation):
+    """The matrix product of two values, over their last two axes."""
+
+    @property
+    def multiply_adds(self) -> int:
+        return self.y.size * self.x.shape[-1]
+
+    def twin(self, run: TwinRun, *inputs: Array) -> Twin:
+        a, b = inputs
+        return (a @ b,), lambda dy: (dy @ b.swapaxes(-1, -2), a.swapaxes(-1, -2) @ dy)
+
+
+@dataclass(frozen=True, eq=False)
 class Convolve(Operation):
-    """Slides weight[out, in, ...] over the spatial axes, without flipping it."""
+    """The window slides over the wide side, and each of its places is a pixel of the narrow side.
+
+    The weight is [narrow channels, wide channels / groups, ...], and is not flipped. A convolution goes from wide to
+    narrow; a transposed one from narrow to wide.
+    """
 
     weight: Weight
     bias: Weight | None
     window: Window
+    groups: int = 1
+    transposed: bool = False
+
+    @property
+    def wide(self) -> Value:
+        return self.y if self.transposed else self.x
+
+    @property
+    def narrow(self) -> Value:
+        return self.x if self.transposed else self.y
 
     @property
     def multiply_adds(self) -> int:
-        return self.y.size * self.weight.size // self.y.shape[0]
+        return self.weight.free_size * self.narrow.size // self.narrow.shape[0]
 
     def twin(self, run: TwinRun, *inputs: Array) -> Twin:
         (x,) = inputs
-        patches = gather_patches(x, self.window)
-        weight = run.weights[self.weight].reshape(*self.weight.shape[:2], -1)
-        y = np.einsum("nipt,oit->nop", patches, weight, optimize=True)
-        if self.bias:
-            y += run.weights[self.bias][:, None]
+        samples, groups = len(x), self.groups
+        weight = self.weight.masked(run.weights[self.weight]).reshape(
+            groups, -1, self.weight.shape[1], self.window.taps
+        )
+
+        def patches(wide: Array) -> Array:
+            return gather_patches(wide, self.window).reshape(samples, groups, weight.shape[2], -1, self.window.taps)
+
+        def grouped(narrow: Array) -> Array:
+            return narrow.reshape(samples, groups, weight.shape[1], -1)
+
+        def to_narrow(wide: Array) -> Array:
+            narrow: Array = np.einsum("ngipt,goit->ngop", patches(wide), weight, optimize=True)
+            return narrow.reshape(samples, *self.narrow.shape)
+
+        def to_wide(narrow: Array) -> Array:
+            spread = np.einsum("ngop,goit->ngipt", grouped(narrow), weight, optimize=True)
+            spread = spread.reshape(samples, self.wide.shape[0], -1, self.window.taps)
+            return scatter_patches(spread, self.window, (samples, *self.wide.shape))
 
         def pullback(dy: Array) -> tuple[Array]:
-            dy = dy.reshape(y.shape)
-            run.add_gradient(self.weight, np.einsum("nop,nipt->oit", dy, patches, optimize=True))
+            narrow, wide = (x, dy) if self.transposed else (dy, x)
+            run.add_gradient(self.weight, np.einsum("ngop,ngipt->goit", grouped(narrow), patches(wide), optimize=True))
             if self.bias:
-                run.add_gradient(self.bias, dy.sum((0, 2)))
-            return (scatter_patches(np.einsum("nop,oit->nipt", dy, weight, optimize=True), self.window, x.shape),)
+                run.add_gradient(self.bias, dy.sum((0, *range(2, dy.ndim))))
+            return (to_narrow(dy) if self.transposed else to_wide(dy),)
 
-        return (y.reshape(len(x), *self.y.shape),), pullback
+        y = to_wide(x) if self.transposed else to_narrow(x)
+        return (y + run.weights[self.bias].reshape(-1, *[1] * (y.ndim - 2)) if self.bias else y,), pullback

@@ -2,44 +2,48 @@
 
 from layerloom.core.engine.cpu.kernels.copying import put
 from layerloom.core.engine.cpu.native.kernel import Kernel
-from layerloom.core.engine.cpu.native.maths import exp, scramble, tanh, uniform
+from layerloom.core.engine.cpu.native.maths import scramble, uniform
 from layerloom.core.engine.cpu.native.pointers import Doubles, Indices, Reals
-from layerloom.core.engine.cpu.native.vectors import lanes, load, store, where
-
-FUNCTIONS = ("relu", "tanh", "sigmoid")
-RELU, TANH, SIGMOID = range(3)
-
-
-@Kernel
-def apply_function(x: Reals, y: Reals, size: int, function: int) -> None:
-    for at in range(0, size, lanes(x)):
-        value = load(x, at)
-        if function == RELU:
-            value = where(value < 0, 0, value)
-        elif function == TANH:
-            value = tanh(value)
-        else:
-            value = 1 / (1 + exp(-value))
-        store(y, at, value)
-
-
-@Kernel
-def apply_function_backward(dx: Reals, dy: Reals, y: Reals, size: int, function: int, add: bool) -> None:
-    for at in range(0, size, lanes(y)):
-        value, gradient = load(y, at), load(dy, at)
-        if function == RELU:
-            gradient = where(value > 0, gradient, 0)
-        elif function == TANH:
-            gradient *= 1 - value * value
-        else:
-            gradient *= value * (1 - value)
-        put(dx, at, gradient, add)
+from layerloom.core.engine.cpu.native.vectors import fma, lanes, load, store, where
 
 
 @Kernel
 def add_values(x: Reals, other: Reals, y: Reals, size: int) -> None:
     for at in range(0, size, lanes(x)):
         store(y, at, load(x, at) + load(other, at))
+
+
+@Kernel
+def multiply_values(x: Reals, other: Reals, y: Reals, size: int, add: bool) -> None:
+    for at in range(0, size, lanes(x)):
+        put(y, at, load(x, at) * load(other, at), add)
+
+
+@Kernel
+def keep_marked(x: Reals, marks: Reals, size: int, period: int) -> None:
+    """Zeroes the places whose mark is 0. The marks repeat."""
+    for first in range(0, size, period):
+        for at in range(0, period, lanes(x)):
+            store(x, first + at, where(load(marks, at) > 0, load(x, first + at), 0))
+
+
+@Kernel
+def rescale(x: Reals, y: Reals, weight: Reals, bias: Reals, size: int, pitch: int) -> None:
+    for row in range(0, size, pitch):
+        for at in range(0, pitch, lanes(x)):
+            store(y, row + at, fma(load(x, row + at), load(weight, at), load(bias, at)))
+
+
+@Kernel
+def rescale_backward(
+    dx: Reals, dy: Reals, x: Reals, weight: Reals, at_weight: Reals, at_bias: Reals, size: int, pitch: int, add: bool
+) -> None:
+    for row in range(0, size, pitch):
+        for at in range(0, pitch, lanes(x)):
+            gradient = load(dy, row + at)
+            put(at_weight, at, gradient * load(x, row + at), True)
+            put(at_bias, at, gradient, True)
+            put(dx, row + at, gradient * load(weight, at), add)
 
 
 @Kernel

@@ -1,6 +1,6 @@
 """Pooling, a vector of channels at a time. `windows` holds each output pixel's taps as offsets into a sample."""
 
-from layerloom.core.engine.cpu.kernels.copying import clear
+from layerloom.core.engine.cpu.kernels.copying import clear, put
 from layerloom.core.engine.cpu.native.kernel import Kernel
 from layerloom.core.engine.cpu.native.pointers import Indices, Reals, ahead
 from layerloom.core.engine.cpu.native.vectors import equal, is_nan, lanes, load, splat, store, where
@@ -65,35 +65,105 @@ def max_pool_backward(
 
 
 @Kernel
-def average_pool(
-    x: Reals, y: Reals, windows: Indices, samples: int, x_size: int, pixels: int, taps: int, pitch: int
+def unpool(
+    narrow: Reals,
+    wide: Reals,
+    winners: Reals,
+    owners: Reals,
+    windows: Indices,
+    samples: int,
+    x_size: int,
+    pixels: int,
+    taps: int,
+    pitch: int,
 ) -> None:
-    """A tap in the padding is negative."""
+    """Notes which pixel, counted from 1, wrote each place last."""
+    clear(wide, samples * x_size)
+    clear(owners, samples * x_size)
     for sample in range(samples):
-        source = ahead(x, sample * x_size)
         for pixel in range(pixels):
-            window, at = ahead(windows, pixel * taps), (sample * pixels + pixel) * pitch
-            for channel in range(0, pitch, lanes(x)):
-                added = splat(x, 0)
+            at = (sample * pixels + pixel) * pitch
+            for channel in range(0, pitch, lanes(wide)):
                 for tap in range(taps):
-                    if window[tap] >= 0:
-                        added += load(source, window[tap] + channel)
-                store(y, at + channel, added * (1 / taps))
+                    won = equal(load(winners, at + channel), tap)
+                    place = sample * x_size + windows[pixel * taps + tap] + channel
+                    store(wide, place, where(won, load(narrow, at + channel), load(wide, place)))
+                    store(owners, place, where(won, pixel + 1, load(owners, place)))
 
 
 @Kernel
-def average_pool_backward(
-    dx: Reals, dy: Reals, windows: Indices, samples: int, x_size: int, pixels: int, taps: int, pitch: int, mode: int
+def unpool_backward(
+    narrow: Reals,
+    wide: Reals,
+    winners: Reals,
+    owners: Reals,
+    windows: Indices,
+    samples: int,
+    x_size: int,
+    pixels: int,
+    taps: int,
+    pitch: int,
+    add: bool,
 ) -> None:
     for sample in range(samples):
-        target = ahead(dx, sample * x_size)
+        for pixel in range(pixels):
+            at = (sample * pixels + pixel) * pitch
+            for channel in range(0, pitch, lanes(wide)):
+                gradient = splat(wide, 0)
+                for tap in range(taps):
+                    place = sample * x_size + windows[pixel * taps + tap] + channel
+                    owns = equal(load(winners, at + channel), tap) & equal(load(owners, place), pixel + 1)
+                    gradient = where(owns, load(wide, place), gradient)
+                put(narrow, at + channel, gradient, add)
+
+
+@Kernel
+def sum_windows(
+    wide: Reals,
+    narrow: Reals,
+    windows: Indices,
+    samples: int,
+    x_size: int,
+    pixels: int,
+    taps: int,
+    pitch: int,
+    divisor: int,
+    add: bool,
+) -> None:
+    """A tap in the padding is negative."""
+    for sample in range(samples):
+        source = ahead(wide, sample * x_size)
+        for pixel in range(pixels):
+            window, at = ahead(windows, pixel * taps), (sample * pixels + pixel) * pitch
+            for channel in range(0, pitch, lanes(wide)):
+                added = splat(wide, 0)
+                for tap in range(taps):
+                    if window[tap] >= 0:
+                        added += load(source, window[tap] + channel)
+                put(narrow, at + channel, added * (1 / divisor), add)
+
+
+@Kernel
+def spread_windows(
+    wide: Reals,
+    narrow: Reals,
+    windows: Indices,
+    samples: int,
+    x_size: int,
+    pixels: int,
+    taps: int,
+    pitch: int,
+    divisor: int,
+    mode: int,
+) -> None:
+    for sample in range(samples):
+        target = ahead(wide, sample * x_size)
         if mode == CLEAR_AND_ADD:
             clear(target, x_size)
         for pixel in range(pixels):
             window, at = ahead(windows, pixel * taps), (sample * pixels + pixel) * pitch
-            for channel in range(0, pitch, lanes(dx)):
-                share = load(dy, at + channel) * (1 / taps)
+            for channel in range(0, pitch, lanes(wide)):
+                share = load(narrow, at + channel) * (1 / divisor)
                 for tap in range(taps):
                     if window[tap] >= 0:
-                        place = window[tap] + channel
-                        store(target, place, share if mode == WRITE else share + load(target, place))
+                        put(target, window[tap] + channel, share, mode != WRITE)

@@ -1,5 +1,6 @@
 """Compiles a plain function into a C function, once per number type, and keeps it on disk."""
 
+import ctypes
 import inspect
 import shutil
 import threading
@@ -10,6 +11,7 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
+from layerloom.core.arrays import Array
 from layerloom.core.engine.cpu.cache import kernel_folder
 from layerloom.core.engine.cpu.native.pointers import Reals, argument_type
 
@@ -34,6 +36,11 @@ class Kernel:
                 if dtype not in self._compiled:
                     self._compiled[dtype] = self._compile(dtype)
         return int(self._compiled[dtype].address)
+
+    def run(self, dtype: np.dtype[Any], *arguments: Array | int) -> None:
+        """Calls it now, without the GIL."""
+        function = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(self.parameters))(self.address(dtype))
+        function(*(each.ctypes.data if isinstance(each, np.ndarray) else each for each in arguments))
 
     def _compile(self, dtype: np.dtype[Any]) -> Any:
         real = numba.from_dtype(dtype)

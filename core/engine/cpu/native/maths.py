@@ -1,4 +1,4 @@
-"""exp, tanh and random numbers, a whole vector at a time."""
+"""Functions and random numbers, a whole vector at a time. The rarer ones call the C library lane by lane."""
 
 import math
 
@@ -7,9 +7,11 @@ from numba import types
 
 from layerloom.core.engine.cpu.native.lowering import (
     INT32,
+    INT64,
     Call,
     Llvm,
     broadcast,
+    call_named,
     call_vector,
     compiled_only,
     constant,
@@ -17,12 +19,16 @@ from layerloom.core.engine.cpu.native.lowering import (
     lowering,
 )
 from layerloom.core.engine.cpu.native.pointers import Indices, Reals
-from layerloom.core.engine.cpu.native.vectors import Vector, VectorType, define_unary
+from layerloom.core.engine.cpu.native.vectors import Vector, VectorType, define_unary, operands
 from layerloom.core.program.random_stream import FIRST_FACTOR, FRACTION_BITS, SECOND_FACTOR
 
 # ln 2 in two parts, the first so short that its product with a whole exponent is exact.
 _LN2_HEAD = 0.693145751953125
 _LN2_TAIL = 1.42860682030941723212e-6
+
+# Abramowitz and Stegun's formula 7.1.26, which is within 1.5e-7.
+_ERFC_SPREAD = 0.3275911
+_ERFC_TERMS = (0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429)
 
 
 def exp(x: Vector) -> Vector:
@@ -35,6 +41,36 @@ def expm1(x: Vector) -> Vector:
 
 
 def tanh(x: Vector) -> Vector:
+    compiled_only()
+
+
+def erfc(x: Vector) -> Vector:
+    compiled_only()
+
+
+def log1p(x: Vector) -> Vector:
+    compiled_only()
+
+
+def asinh(x: Vector) -> Vector:
+    compiled_only()
+
+
+def power(x: Vector, exponent: float) -> Vector:
+    compiled_only()
+
+
+def with_sign(size: float, x: Vector) -> Vector:
+    """`size`, with the sign bit of x."""
+    compiled_only()
+
+
+def truncate(number: float) -> int:
+    """Towards zero. Beyond 64 bits it gives the nearest end, and NaN gives 0."""
+    compiled_only()
+
+
+def count_bits(word: int) -> int:
     compiled_only()
 
 
@@ -91,6 +127,29 @@ def _tanh(builder: Llvm, x: Llvm) -> Llvm:
     return builder.fdiv(grown, builder.fadd(grown, constant(x.type, 2.0)))
 
 
+def _by_lane(builder: Llvm, name: str, x: Llvm) -> Llvm:
+    lane_type = x.type.element
+    for lane in map(INT32, range(x.type.count)):
+        result = call_named(
+            builder, name + "f" * (lane_type == ir.FloatType()), lane_type, builder.extract_element(x, lane)
+        )
+        x = builder.insert_element(x, result, lane)
+    return x
+
+
+def _erfc(builder: Llvm, x: Llvm) -> Llvm:
+    kind = x.type
+    if kind.element != ir.FloatType():
+        return _by_lane(builder, "erfc", x)
+    size, one = call_vector(builder, "fabs", x), constant(kind, 1.0)
+    t = builder.fdiv(one, call_vector(builder, "fmuladd", size, constant(kind, _ERFC_SPREAD), one))
+    series = constant(kind, 0.0)
+    for term in reversed(_ERFC_TERMS):
+        series = builder.fmul(builder.fadd(series, constant(kind, term)), t)
+    tail = builder.fmul(series, _exp(builder, builder.fneg(builder.fmul(x, x))))
+    return builder.select(builder.fcmp_ordered("<", x, kind(None)), builder.fsub(constant(kind, 2.0), tail), tail)
+
+
 def _scramble(builder: Llvm, words: Llvm) -> Llvm:
     def number(value: int) -> Llvm:
         return constant(words.type, value) if isinstance(words.type, ir.VectorType) else INT32(value)
@@ -114,6 +173,29 @@ def _(call: Call) -> Llvm:
     return builder.fmul(builder.sitofp(fractions, kind), constant(kind, 2.0**-FRACTION_BITS))
 
 
+@lowering(power, lambda x, exponent: x)
+def _(call: Call) -> Llvm:
+    return call_vector(call.builder, "pow", *operands(call, 0, 1))
+
+
+@lowering(with_sign, lambda size, x: x)
+def _(call: Call) -> Llvm:
+    return call_vector(call.builder, "copysign", *operands(call, 0, 1))
+
+
+@lowering(truncate, lambda number: types.int64)
+def _(call: Call) -> Llvm:
+    return call_named(call.builder, "llvm.fptosi.sat.i64.f64", INT64, call.cast(0, types.float64))
+
+
+@lowering(count_bits, lambda word: types.int64)
+def _(call: Call) -> Llvm:
+    return call.builder.ctpop(call.integer(0))
+
+
+define_unary(erfc, _erfc)
+define_unary(log1p, lambda builder, x: _by_lane(builder, "log1p", x))
+define_unary(asinh, lambda builder, x: _by_lane(builder, "asinh", x))
 define_unary(exp, _exp)
 define_unary(expm1, _expm1)
 define_unary(tanh, _tanh)

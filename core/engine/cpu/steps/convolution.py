@@ -1,7 +1,8 @@
 """Convolutions as products.
 
 Pixels are grouped by which taps land inside the image, and each group sums over those taps alone. So padding costs
-nothing, and the input gradient, at any stride, is a plain product too, in which every pixel is written once.
+nothing, and going from the narrow side to the wide one, at any stride, is a plain product too, in which every pixel is
+written once. A transposed convolution is the same two passes, swapped.
 """
 
 from collections.abc import Iterator
@@ -10,11 +11,13 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.engine.cpu.instructions import GradientOf
+from layerloom.core.engine.cpu.kernels.elementwise import keep_marked
 from layerloom.core.engine.cpu.layout import Layout
 from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.native.tile import ADD, STORE
 from layerloom.core.engine.cpu.parameters import Packing
 from layerloom.core.engine.cpu.steps.copies import call_copy, find_runs, read
+from layerloom.core.engine.cpu.steps.depthwise import Depthwise
 from layerloom.core.engine.cpu.steps.finish import plan_finish
 from layerloom.core.engine.cpu.steps.jobs import Matrix, Part, add_matrix_gradient, for_each_sample, multiply
 from layerloom.core.engine.cpu.tape import Tape, Tensor
@@ -24,43 +27,77 @@ from layerloom.core.program.window import Window
 
 
 def record_convolution(tape: Tape, operation: Convolve) -> None:
-    weight, window = operation.weight, operation.window
+    depthwise = 1 < operation.groups == operation.x.shape[0] == operation.y.shape[0]
     x = tape.tensors[operation.x]
     # Data is read as it comes: with one or three channels, padding them to a vector would only waste the cache.
-    if x.learns or not x.layout.matches(tape.plain(operation.x.shape)):
+    if x.learns or depthwise or operation.transposed or not x.layout.matches(tape.plain(operation.x.shape)):
         x = read(tape, operation.x, 0)
-    y = tape.new(tape.along(operation.y.shape, 0), x, weight, operation.bias)
-    pixels = window.pixels(operation.x.shape[1:])
-    matrix = _matrix(tape, weight, summed=1)
-    tape.parameters.declare(weight, lambda: _packing(matrix, weight, summed=1))
+    y = tape.new(tape.along(operation.y.shape, 0), x, operation.weight, operation.bias)
+    passes = Depthwise(tape, operation) if depthwise else _Products(tape, operation)
     finish = plan_finish(tape, operation.y, 0, operation.bias)
-    jobs = multiply(tape, _parts(tape, pixels, x.layout, y.layout), matrix)
-    jobs.call(x.buffer, weight, y.buffer, operation.bias, finish.mode)
+    passes.cross(x, y, operation.bias, finish.mode, widen=operation.transposed)
 
     @tape.backward(y)
-    def _(dy: Buffer) -> None:
-        if weight.trainable:
-            _add_weight_gradient(tape, weight, window, x, Tensor(dy, y.layout))
+    def _(gradient: Buffer) -> None:
+        dy = Tensor(gradient, y.layout)
+        if operation.weight.trainable:
+            passes.add_weight_gradient(*((dy, x) if operation.transposed else (x, dy)))
         if x.learns:
             dx, add = tape.gradient_into(x)
-            transposed = _matrix(tape, weight, summed=0)
-            packed = tape.parameters.repack(weight, operation, lambda: _packing(transposed, weight, summed=0))
-            parts = _parts(tape, _invert(pixels, x.layout.offsets[0].size), y.layout, x.layout)
-            multiply(tape, parts, transposed).call(dy, packed, dx, None, ADD if add else STORE)
+            passes.cross(dy, Tensor(dx, x.layout), None, ADD if add else STORE, widen=not operation.transposed)
 
     finish.record(tape, y)
 
 
-def _matrix(tape: Tape, weight: Weight, summed: int) -> Matrix:
-    """A row for each tap and each channel on the weight's axis `summed`; a column for each on the other."""
-    columns = weight.shape[1 - summed]
-    return Matrix(weight.size // columns, columns, tape.lanes)
+class _Products:
+    """Groups and tables become zeros in a full matrix. Each panel skips the rows that are all zero in it."""
 
+    def __init__(self, tape: Tape, operation: Convolve) -> None:
+        self._tape, self._operation, self._weight = tape, operation, operation.weight
+        narrow, wide = operation.narrow.shape[0], operation.wide.shape[0]
+        within, taps = self._weight.shape[1], operation.window.taps
+        self._narrow, offset, self._tap = np.indices((narrow, within, taps), sparse=True)
+        self._wide = self._narrow // (narrow // operation.groups) * within + offset
+        links = None
+        if operation.groups > 1 or self._weight.mask is not None:
+            links = np.zeros((narrow, wide), bool)
+            links[self._narrow, self._wide] = self._weight.masked(np.ones(self._weight.shape)).reshape(
+                narrow, within, -1
+            )[..., :1]
+        self._narrowing = Matrix(taps * wide, narrow, tape.lanes, None if links is None else links.T)
+        self._widening = Matrix(taps * narrow, wide, tape.lanes, links)
+        tape.parameters.declare(self._weight, lambda: self._packing(self._narrowing, self._wide, self._narrow))
 
-def _packing(matrix: Matrix, weight: Weight, summed: int) -> Packing:
-    *channels, taps = np.indices((*weight.shape[:2], matrix.rows // weight.shape[summed]), sparse=True)
-    packing = matrix.packing(taps * weight.shape[summed] + channels[summed], channels[1 - summed])
-    return Packing(packing.places.reshape(weight.shape), packing.size)
+    def cross(self, source: Tensor, target: Tensor, start: Weight | None, finish: int, *, widen: bool) -> None:
+        tape, operation = self._tape, self._operation
+        matrix = self._widening if widen else self._narrowing
+        numbers: Weight | Array = self._weight
+        if widen:
+            numbers = tape.parameters.repack(self._weight, lambda: self._packing(matrix, self._narrow, self._wide))
+        space = operation.wide.shape[1:]
+        pixels = operation.window.readers(space) if widen else operation.window.pixels(space)
+        jobs = multiply(tape, _parts(tape, pixels, source.layout, target.layout), matrix)
+        jobs.call(source.buffer, numbers, target.buffer, start, finish)
+
+    def add_weight_gradient(self, wide: Tensor, narrow: Tensor) -> None:
+        tape, window, gradient = self._tape, self._operation.window, GradientOf(self._weight)
+        # Here the taps are a tile's rows and must all share their steps, which takes a real border of zeros.
+        if any(window.before + window.after):
+            wide = _with_border(tape, wide, window)
+        none = (0,) * len(window.size)
+        pixels = Window(window.size, window.stride, none, none, window.dilation).pixels(wide.layout.shape[1:])
+        (part,) = _parts(tape, pixels, wide.layout, narrow.layout)
+        add_matrix_gradient(tape, part, self._narrowing, wide.buffer, narrow.buffer, gradient)
+        if self._narrowing.links is not None:
+            packing = tape.parameters.packings[self._weight]
+            marks = np.zeros(packing.size)
+            marks[packing.places] = self._weight.masked(np.ones(self._weight.shape))
+            tape.call(keep_marked, x=gradient, marks=tape.reals(marks), size=packing.size, period=packing.size)
+
+    def _packing(self, matrix: Matrix, summed: Array, made: Array) -> Packing:
+        """The matrix has a row for each tap and summed channel, and a column for each channel that is made."""
+        packing = matrix.packing(self._tap * (matrix.rows // self._tap.size) + summed, made)
+        return Packing(packing.places.reshape(self._weight.shape), packing.size)
 
 
 def _parts(tape: Tape, pixels: Array, source: Layout, target: Layout) -> Iterator[Part]:
@@ -80,23 +117,6 @@ def _parts(tape: Tape, pixels: Array, source: Layout, target: Layout) -> Iterato
             (tap_offsets[:, None] + channels).ravel(),
             (taps[:, None] * len(channels) + np.arange(len(channels))).ravel(),
         )
-
-
-def _invert(pixels: Array, count: int) -> Array:
-    """For each input pixel and tap, the output pixel that reads it through that tap, or -1."""
-    inverse = np.full((count + 1, pixels.shape[1]), -1)
-    inverse[pixels, np.arange(pixels.shape[1])] = np.arange(len(pixels))[:, None]
-    return inverse[:-1]
-
-
-def _add_weight_gradient(tape: Tape, weight: Weight, window: Window, x: Tensor, dy: Tensor) -> None:
-    # Here the taps are a tile's rows and must all share their steps, which takes a real border of zeros.
-    if any(window.before + window.after):
-        x = _with_border(tape, x, window)
-    none = (0,) * len(window.size)
-    pixels = Window(window.size, window.stride, none, none, window.dilation).pixels(x.layout.shape[1:])
-    (part,) = _parts(tape, pixels, x.layout, dy.layout)
-    add_matrix_gradient(tape, part, _matrix(tape, weight, summed=1), x.buffer, dy.buffer, GradientOf(weight))
 
 
 def _with_border(tape: Tape, x: Tensor, window: Window) -> Tensor:

@@ -26,7 +26,9 @@ def record_copy(tape: Tape, operation: Copy) -> None:
         operation.arrange(*((other.layout.offsets + 1) * (index == number) for index, other in enumerate(sources))) - 1
         for number in range(len(sources))
     ]
-    tape.tensors[operation.y] = rearrange(tape, sources, origins, tape.along(operation.y.shape, 0))
+    # Keeping the innermost axis keeps the runs long.
+    axis = 0 if sources[0].layout.matches(tape.along(operation.x.shape, 0)) or len(operation.y.shape) == 3 else -1
+    tape.tensors[operation.y] = rearrange(tape, sources, origins, tape.along(operation.y.shape, axis))
 
 
 def read(tape: Tape, value: Value, axis: int) -> Tensor:

@@ -4,28 +4,57 @@ import numpy as np
 
 from layerloom.core.engine.cpu.instructions import Argument, FirstSample, PerStep
 from layerloom.core.engine.cpu.kernels import elementwise as kernels
+from layerloom.core.engine.cpu.kernels import functions
 from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.steps.copies import in_layout
-from layerloom.core.engine.cpu.tape import Tape, doubles
-from layerloom.core.program.operations.elementwise import Apply, Drop, Sum
+from layerloom.core.engine.cpu.tape import Tape, Tensor, doubles
+from layerloom.core.program.operations.elementwise import Apply, Drop, Sum, Times
 from layerloom.core.program.random_stream import place_keys
 
 
 def record_function(tape: Tape, operation: Apply) -> None:
     x = tape.tensors[operation.x]
     y = tape.tensors[operation.y] = tape.new(x.layout, x)
-    function = kernels.FUNCTIONS.index(operation.function)
-    tape.call(kernels.apply_function, x=x.buffer, y=y.buffer, size=y.buffer.size, function=function)
+    function = functions.FUNCTIONS.index(operation.function)
+    common: dict[str, Argument] = {
+        "numbers": doubles(operation.a, operation.b),
+        "size": y.buffer.size,
+        "function": function,
+    }
+    tape.call(functions.apply_function, x=x.buffer, y=y.buffer, **common)
+    if function == functions.POWER:
+        # A power alone can make the padding infinite.
+        marks = np.zeros(x.layout.size)
+        marks[x.layout.offsets] = 1
+        tape.call(kernels.keep_marked, x=y.buffer, marks=tape.reals(marks), size=y.buffer.size, period=len(marks))
+    kept = y if function in functions.SLOPE_FROM_OUTPUT else x
 
     @tape.backward(y)
     def _(dy: Buffer) -> None:
         dx, add = tape.gradient_into(x)
-        tape.call(kernels.apply_function_backward, dx=dx, dy=dy, y=y.buffer, size=dy.size, function=function, add=add)
+        tape.call(functions.apply_function_backward, dx=dx, dy=dy, x=kept.buffer, add=add, **common)
+
+
+def _in_one_layout(tape: Tape, operation: Sum | Times) -> tuple[Tensor, Tensor]:
+    x, other = sorted((tape.tensors[value] for value in operation.inputs), key=lambda tensor: -tensor.layout.size)
+    return x, in_layout(tape, other, x.layout)
+
+
+def record_times(tape: Tape, operation: Times) -> None:
+    x, other = _in_one_layout(tape, operation)
+    y = tape.tensors[operation.y] = tape.new(x.layout, x, other)
+    tape.call(kernels.multiply_values, x=x.buffer, other=other.buffer, y=y.buffer, size=y.buffer.size, add=False)
+
+    @tape.backward(y)
+    def _(dy: Buffer) -> None:
+        for source, factor in ((x, other), (other, x)):
+            if source.learns:
+                dx, add = tape.gradient_into(source)
+                tape.call(kernels.multiply_values, x=dy, other=factor.buffer, y=dx, size=dy.size, add=add)
 
 
 def record_sum(tape: Tape, operation: Sum) -> None:
-    x, other = sorted((tape.tensors[value] for value in operation.inputs), key=lambda tensor: -tensor.layout.size)
-    other = in_layout(tape, other, x.layout)
+    x, other = _in_one_layout(tape, operation)
     y = tape.tensors[operation.y] = tape.new(x.layout, x, other)
     tape.call(kernels.add_values, x=x.buffer, other=other.buffer, y=y.buffer, size=y.buffer.size)
 
@@ -39,13 +68,13 @@ def record_sum(tape: Tape, operation: Sum) -> None:
 
 def record_dropout(tape: Tape, operation: Drop) -> None:
     x = tape.tensors[operation.y] = tape.tensors[operation.x]
-    if tape.step_keys is None:
+    if tape.training is None:
         return
     y = tape.tensors[operation.y] = tape.new(x.layout, x)
     keys = np.zeros(x.layout.size, np.uint32)
     keys[x.layout.offsets.ravel()] = place_keys(operation.stream, operation.x.size)
     mask: dict[str, Argument] = {
-        "step_key": PerStep(tape.step_keys),
+        "step_key": PerStep(tape.training.step_keys),
         "place_keys": keys.view(np.int32),
         "numbers": doubles(float(np.float32(operation.rate)), 1 / (1 - operation.rate)),
         "first": FirstSample(),

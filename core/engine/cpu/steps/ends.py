@@ -20,6 +20,7 @@ class Inlet:
         self.value, self.labels = value, labels
         self.source = np.zeros(2, np.int64)
         self.scale, self.offset = np.zeros((2, value.size), dtype)
+        self.by_class = np.ones(value.size)
         self.length = 0
         self._bound: Numbers | Labels | None = None
         self._array: Array | None = None
@@ -35,6 +36,8 @@ class Inlet:
         if isinstance(data, Numbers):
             self.scale[:] = np.broadcast_to(data.scale, array.shape[1:]).ravel()
             self.offset[:] = np.broadcast_to(data.offset, array.shape[1:]).ravel()
+        else:
+            self.by_class[:] = 1 if data.class_weights is None else data.class_weights
         kind = np.int32 if self.labels else array.dtype if array.dtype in SOURCE_TYPES[:4] else self.scale.dtype
         self._array = np.require(array, kind, ["C_CONTIGUOUS", "ALIGNED"])
         self.source[:] = self._array.ctypes.data, SOURCE_TYPES.index(self._array.dtype)
@@ -57,7 +60,8 @@ class Inlet:
         return tensor
 
 
-def record_loss(tape: Tape, objective: Objective, targets: Tensor, verdicts: Array, factor: Argument) -> None:
+def record_loss(tape: Tape, objective: Objective, inlet: Inlet, rows: Array, verdicts: Array, factor: Argument) -> None:
+    targets = inlet.record(tape, rows, (objective.low, objective.high))
     scores = tape.tensors[objective.scores]
     gradient, add = tape.gradient_into(scores) if scores.learns else (scores.buffer, True)
     tape.call(
@@ -66,6 +70,8 @@ def record_loss(tape: Tape, objective: Objective, targets: Tensor, verdicts: Arr
         targets=targets.buffer,
         gradient=gradient,
         places=indices(scores.layout.offsets),
+        by_class=inlet.by_class,
+        width=doubles(objective.width),
         verdicts=PerSample(verdicts),
         factor=factor if scores.learns else doubles(0),
         samples=tape.samples,

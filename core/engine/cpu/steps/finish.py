@@ -54,10 +54,10 @@ class Finish:
 def plan_finish(tape: Tape, y: Value, axis: int, bias: Weight | None) -> Finish:
     if bias:
         declare_row(tape, bias)
-    relu = _absorb_relu(tape, y)
-    pool = tape.absorb(relu.y if relu else y, MaxPool) if axis == 0 else None
+    relu = absorb_relu(tape, y)
+    pool = tape.absorb(relu.y if relu else y, MaxPool, lambda pool: len(pool.outputs) == 1) if axis == 0 else None
     # A ReLU and a max pool give the same in either order.
-    late_relu = _absorb_relu(tape, pool.y) if pool and not relu else None
+    late_relu = absorb_relu(tape, pool.y) if pool and not relu else None
     last = late_relu or pool or relu
     return Finish(last.y if last else y, axis, bias, bool(relu or late_relu), pool)
 
@@ -68,5 +68,5 @@ def declare_row(tape: Tape, weight: Weight) -> None:
     tape.parameters.declare(weight, lambda: Packing(places, tape.pitch(weight.size)))
 
 
-def _absorb_relu(tape: Tape, value: Value) -> Apply | None:
+def absorb_relu(tape: Tape, value: Value) -> Apply | None:
     return tape.absorb(value, Apply, lambda operation: operation.function == "relu")

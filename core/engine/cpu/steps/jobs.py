@@ -20,13 +20,17 @@ _ROW_BLOCK = 240
 _STEP_BLOCK = 128
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Matrix:
-    """A matrix stored as panels of neighbouring columns, each panel one tile wide and contiguous."""
+    """A matrix stored as panels of neighbouring columns, each panel one tile wide and contiguous.
+
+    Where `links` is false it is zero; that table repeats down its rows.
+    """
 
     rows: int
     columns: int
     lanes: int
+    links: Array | None = None
 
     @cached_property
     def panels(self) -> list[tuple[int, int]]:
@@ -63,6 +67,7 @@ class Jobs:
         self._pair_count = 0
         self._jobs: list[tuple[int, ...]] = []
         self._columns = 0
+        self._tables: tuple[Array, Array, Array] | None = None
 
     def table(self, first: Array, second: Array) -> int:
         """Stores pairs of offsets and returns where they start."""
@@ -75,42 +80,49 @@ class Jobs:
         self._columns = max(self._columns, column + width)
 
     def call(self, a: Argument, b: Argument, out: Argument, start: Argument | None, finish: int) -> None:
+        if self._tables is None:
+            zeros = self._tape.reals(np.zeros(self._columns))
+            self._tables = indices(np.concatenate(self._pairs)), indices(self._jobs), zeros
+        pairs, jobs, zeros = self._tables
+        start = zeros if start is None else start
         self._tape.call(
-            product,
-            a=a,
-            b=b,
-            out=out,
-            start=self._tape.reals(np.zeros(self._columns)) if start is None else start,
-            pairs=indices(np.concatenate(self._pairs)),
-            jobs=indices(self._jobs),
-            job_count=len(self._jobs),
-            finish=finish,
+            product, a=a, b=b, out=out, start=start, pairs=pairs, jobs=jobs, job_count=len(jobs), finish=finish
         )
+
+    def matrix_tables(self, part: Part, matrix: Matrix) -> list[tuple[range, int, int]]:
+        """For each panel: where its pairs of (offset into a, offset into the panel) are, its column and its width."""
+        spans: dict[int, range] = {}
+        tables = []
+        for column, width in matrix.panels:
+            if width not in spans or matrix.links is not None:
+                a_steps, rows = part.a_steps, part.matrix_rows
+                if matrix.links is not None:
+                    used = matrix.links[:, column : column + width].any(1)[rows % len(matrix.links)]
+                    a_steps, rows = a_steps[used], rows[used]
+                first = self.table(a_steps, rows * width)
+                spans[width] = range(first, first + len(rows))
+            tables.append((spans[width], column, width))
+        return tables
 
 
 def multiply(tape: Tape, parts: Iterable[Part], matrix: Matrix) -> Jobs:
     """The jobs of out = a · matrix."""
     jobs = Jobs(tape)
-    widths = {width for _, width in matrix.panels}
     for part in parts:
-        first = jobs.table(part.a_rows, part.out_rows)
-        steps = {width: jobs.table(part.a_steps, part.matrix_rows * width) for width in widths}
-        for rows in _blocks(first, len(part.a_rows), _ROW_BLOCK):
-            for column, width in matrix.panels:
-                span = range(steps[width], steps[width] + len(part.a_steps))
-                jobs.add(rows, span, column * matrix.rows, column, column, width)
+        panels = jobs.matrix_tables(part, matrix)
+        for rows in _blocks(jobs.table(part.a_rows, part.out_rows), len(part.a_rows), _ROW_BLOCK):
+            for steps, column, width in panels:
+                jobs.add(rows, steps, column * matrix.rows, column, column, width)
     return jobs
 
 
 def add_matrix_gradient(tape: Tape, part: Part, matrix: Matrix, a: Argument, dy: Argument, gradient: Argument) -> None:
     """gradient += aᵀ · dy: the same tables as `multiply`, with rows and steps swapped."""
     jobs = Jobs(tape)
-    first = jobs.table(part.a_rows, part.out_rows)
-    rows = {width: jobs.table(part.a_steps, part.matrix_rows * width) for width in {w for _, w in matrix.panels}}
-    for steps in _blocks(first, len(part.a_rows), _STEP_BLOCK):
-        for column, width in matrix.panels:
-            span = range(rows[width], rows[width] + len(part.a_steps))
-            jobs.add(span, steps, column, column * matrix.rows, column, width)
+    panels = jobs.matrix_tables(part, matrix)
+    for steps in _blocks(jobs.table(part.a_rows, part.out_rows), len(part.a_rows), _STEP_BLOCK):
+        for rows, column, width in panels:
+            jobs.add(rows, steps, column, column * matrix.rows, column, width)
     jobs.call(a, dy, gradient, None, ADD)
 
 

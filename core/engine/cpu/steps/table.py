@@ -3,13 +3,25 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from layerloom.core.engine.cpu.steps import convolution, copies, dense, elementwise, pooling, softmax
+from layerloom.core.engine.cpu.steps import (
+    convolution,
+    copies,
+    dense,
+    elementwise,
+    normalising,
+    pair_product,
+    pooling,
+    recurrence,
+    softmax,
+)
 from layerloom.core.engine.cpu.tape import Tape
 from layerloom.core.program.operations.base import Operation
 from layerloom.core.program.operations.copies import Copy, View
-from layerloom.core.program.operations.elementwise import Apply, Drop, Sum
-from layerloom.core.program.operations.pooling import AveragePool, MaxPool
-from layerloom.core.program.operations.products import Convolve, Product
+from layerloom.core.program.operations.elementwise import Apply, Drop, Rescale, Sum, Times
+from layerloom.core.program.operations.normalising import BatchNormalise, Normalise
+from layerloom.core.program.operations.pooling import AveragePool, MaxPool, Spread, Unpool
+from layerloom.core.program.operations.products import Convolve, PairProduct, Product
+from layerloom.core.program.operations.recurrence import Recur
 from layerloom.core.program.operations.softmax import SoftmaxOver
 
 _RECORDERS: dict[type, Callable[[Tape, Any], None]] = {
@@ -17,6 +29,14 @@ _RECORDERS: dict[type, Callable[[Tape, Any], None]] = {
     Convolve: convolution.record_convolution,
     MaxPool: pooling.record_max_pool,
     AveragePool: pooling.record_average_pool,
+    Spread: pooling.record_spread,
+    Unpool: pooling.record_unpool,
+    PairProduct: pair_product.record_pair_product,
+    Recur: recurrence.record_recurrence,
+    Normalise: normalising.record_normalise,
+    BatchNormalise: normalising.record_batch_norm,
+    Rescale: normalising.record_rescale,
+    Times: elementwise.record_times,
     Apply: elementwise.record_function,
     Sum: elementwise.record_sum,
     Drop: elementwise.record_dropout,

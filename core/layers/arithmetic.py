@@ -1,0 +1,49 @@
+"""Fixed arithmetic on each value."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from layerloom.core.layers.base import Layer
+from layerloom.core.program.builder import Builder
+from layerloom.core.program.values import Value
+from layerloom.core.settings import Setting
+
+
+@dataclass(frozen=True)
+class Scale(Layer):
+    """Multiplies each value by a fixed number and adds another."""
+
+    kind = "scale"
+    title = "Linear scale"
+    family = "Arithmetic"
+    keywords = "shift offset"
+
+    scale: Annotated[float, Setting("What each value is multiplied by.")] = 1.0
+    offset: Annotated[float, Setting("What is then added.")] = 0.0
+
+    @property
+    def summary(self) -> str:
+        return f"{self.scale:g}·x {'−' if self.offset < 0 else '+'} {abs(self.offset):g}"
+
+    def lower(self, program: Builder, *inputs: Value) -> Value:
+        return program.apply("line", inputs[0], self.scale, self.offset)
+
+
+@dataclass(frozen=True)
+class Power(Layer):
+    """Raises each value to a fixed power. A power that is not whole needs positive values."""
+
+    kind = "power"
+    title = "Power"
+    family = "Arithmetic"
+    keywords = "square root exponent"
+
+    exponent: Annotated[float, Setting("The power that each value is raised to.")] = 2.0
+    scale: Annotated[float, Setting("What the result is multiplied by.")] = 1.0
+
+    @property
+    def summary(self) -> str:
+        return f"x^{self.exponent:g}"
+
+    def lower(self, program: Builder, *inputs: Value) -> Value:
+        return program.apply("power", inputs[0], self.exponent, self.scale)
