@@ -5,6 +5,7 @@ from typing import Protocol
 
 from PySide6.QtCore import SignalInstance
 
+from layerloom.core.arrays import Weights
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.project import Project
@@ -14,6 +15,7 @@ class Editable(Protocol):
     analysis: Analysis
     dataset: Dataset | None
     selection: tuple[str, ...]
+    weights: Weights
 
     @property
     def project(self) -> Project: ...
@@ -23,6 +25,8 @@ class Editable(Protocol):
     def analysis_changed(self) -> SignalInstance: ...
     @property
     def selection_changed(self) -> SignalInstance: ...
+    @property
+    def weights_changed(self) -> SignalInstance: ...
     @property
     def replaced(self) -> SignalInstance: ...
     def edit(self, project: Project, label: str) -> None: ...

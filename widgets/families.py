@@ -11,8 +11,12 @@ _LOOKS = {
     "Pooling": (3, "mdi6.arrow-collapse-all"),
     "Activation": (4, "mdi6.chart-bell-curve-cumulative"),
     "Regularisation": (5, "mdi6.dice-multiple-outline"),
+    "Normalisation": (8, "mdi6.tune-vertical"),
     "Merge": (6, "mdi6.call-merge"),
     "Shape": (7, "mdi6.shape-outline"),
+    "Enlarging": (3, "mdi6.arrow-expand-all"),
+    "Sequence": (9, "mdi6.repeat"),
+    "Arithmetic": (6, "mdi6.plus-minus-variant"),
 }
 _OTHER = (0, "mdi6.layers-outline")
 

@@ -1,5 +1,7 @@
 """The searchable list of layers to add."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QEvent, QMimeData, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QDrag, QKeyEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
@@ -44,7 +46,8 @@ class Palette(QWidget):
 
     chosen = Signal(str)
 
-    def __init__(self) -> None:
+    def __init__(self, problems: Sequence[str] = ()) -> None:
+        """`problems` says which installed layers could not be loaded."""
         super().__init__()
         self.search = QLineEdit(placeholderText="Search layers", clearButtonEnabled=True)
         self.search.setAccessibleName("Search layers")
@@ -53,12 +56,15 @@ class Palette(QWidget):
         self.tree.setAccessibleName("Layers to add")
         self.tree.setHeaderHidden(True)
         self.tree.setRootIsDecorated(False)
-        self.tree.setItemsExpandable(False)
+        self.tree.setExpandsOnDoubleClick(False)
+        self.tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.tree.setIndentation(0)
         self.tree.setDragEnabled(True)
         self.nothing_found = plain_label("No layer matches. Try a shorter word, such as “pool”.", "muted")
         self.nothing_found.hide()
+        self.problems = plain_label("\n\n".join(problems), "advice")
         self.items: dict[str, QTreeWidgetItem] = {}
+        self._folded: set[str] = set()
         self._headings: dict[str, QTreeWidgetItem] = {}
         for layer in layer_kinds().values():
             self._list(layer)
@@ -66,9 +72,13 @@ class Palette(QWidget):
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 8, 4, 0)
-        for widget in (self.search, self.nothing_found, self.tree):
+        for widget in (self.search, self.nothing_found, self.tree, self.problems):
             layout.addWidget(widget)
+        self.problems.setVisible(bool(problems))
         self.search.textChanged.connect(self._filter)
+        self.tree.itemClicked.connect(self._fold)
+        self.tree.itemExpanded.connect(self._recolour)
+        self.tree.itemCollapsed.connect(self._recolour)
         self.tree.itemDoubleClicked.connect(self._choose)
         self.search.installEventFilter(self)
         self.tree.installEventFilter(self)
@@ -100,17 +110,18 @@ class Palette(QWidget):
             font.setPointSizeF(font.pointSizeF() * 0.9)
             heading.setFont(0, font)
             heading.setExpanded(True)
-            heading.setSizeHint(0, QSize(0, self.fontMetrics().height() + 6))
-            heading.setTextAlignment(0, Qt.AlignmentFlag.AlignBottom)
+            heading.setSizeHint(0, QSize(0, self.fontMetrics().height() + 8))
+            heading.setStatusTip(0, "Click to fold or unfold this family.")
         item = self.items[layer.kind] = QTreeWidgetItem(self._headings[layer.family], [layer.title])
         item.setData(0, _KIND, layer.kind)
         item.setSizeHint(0, QSize(0, self.fontMetrics().height() + 6))
-        item.setToolTip(0, plain_tip(layer.help()))
+        item.setToolTip(0, plain_tip(layer.title, layer.help()))
         item.setStatusTip(0, f"Drag “{layer.title}” onto the canvas, or double-click it.")
 
     def _recolour(self) -> None:
         for heading in self._headings.values():
             heading.setForeground(0, QColor(current_theme().muted))
+            heading.setIcon(0, icon("mdi6.chevron-down" if heading.isExpanded() else "mdi6.chevron-right", "muted"))
         for kind, item in self.items.items():
             item.setIcon(0, family_icon(layer_kinds()[kind].family))
 
@@ -121,11 +132,17 @@ class Palette(QWidget):
             item.setHidden(layer_kinds()[kind] not in found)
         for family, heading in self._headings.items():
             heading.setHidden(all(layer.family != family for layer in found))
+            heading.setExpanded(bool(words) or family not in self._folded)
         self.nothing_found.setVisible(not found)
         if found and words:
             typed = " ".join(words)
             best = min(found, key=lambda layer: (layer.title.lower() != typed, typed not in layer.title.lower()))
             self.tree.setCurrentItem(self.items[best.kind])
+
+    def _fold(self, item: QTreeWidgetItem) -> None:
+        if item.childCount():
+            item.setExpanded(not item.isExpanded())
+            (self._folded.discard if item.isExpanded() else self._folded.add)(item.text(0))
 
     def _choose(self, item: QTreeWidgetItem | None) -> None:
         if item is not None and not item.isHidden() and item.data(0, _KIND):

@@ -1,6 +1,7 @@
 """The application's style sheet. Each $name is a colour of the Theme.
 
-A label's "role" property may be "title", "heading", "muted", "error" or "advice"; a button's may be "primary".
+A label's "role" property may be "title", "heading", "section", "muted", "explanation", "error" or "advice";
+a button's may be "primary".
 """
 
 from string import Template
@@ -37,6 +38,8 @@ QScrollBar::handle:hover { background: $wire; }
 QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
 QScrollBar::add-page, QScrollBar::sub-page { background: transparent; }
 QLabel[role="title"], QLabel[role="heading"] { font-weight: 600; }
+QLabel[role="section"] { font-weight: 600; border-top: 1px solid $border; margin-top: 6px; padding: 5px 0 1px 0; }
+QLabel[role="explanation"] { color: $muted; padding-bottom: 6px; }
 QLabel[role="muted"] { color: $muted; }
 QLabel[role="error"] { background: $error_fill; border-left: 3px solid $error; padding: 4px; }
 QLabel[role="advice"] { background: $advice_fill; border-left: 3px solid $advice; padding: 4px; }

@@ -67,7 +67,18 @@ LIGHT = Theme(
     validation="#d98200",
     negative="#0072b2",
     positive="#d55e00",
-    series=("#5b6472", "#0072b2", "#009e73", "#3d9fd6", "#d98f00", "#c2659a", "#7b5cc4", "#8c7a3c"),
+    series=(
+        "#5b6472",
+        "#0072b2",
+        "#009e73",
+        "#3d9fd6",
+        "#d98f00",
+        "#c2659a",
+        "#7b5cc4",
+        "#8c7a3c",
+        "#0f8b99",
+        "#a8456b",
+    ),
 )
 
 DARK = Theme(
@@ -92,7 +103,18 @@ DARK = Theme(
     validation="#e69f00",
     negative="#56b4e9",
     positive="#f07f2e",
-    series=("#a0a9b7", "#4f9be8", "#2fbf95", "#86d3f5", "#e69f00", "#dc8fba", "#a88ff0", "#c4b269"),
+    series=(
+        "#a0a9b7",
+        "#4f9be8",
+        "#2fbf95",
+        "#86d3f5",
+        "#e69f00",
+        "#dc8fba",
+        "#a88ff0",
+        "#c4b269",
+        "#4cc9d6",
+        "#f08aa8",
+    ),
 )
 
 

@@ -15,6 +15,7 @@ from layerloom.widgets.theme import current_theme, tinted_icon
 
 _CORNER = 6.0
 _LINE = 15.0
+_PORT_NAME_WIDTH = 34
 _PORT_SIDES = {"float": None, "index": 0.0, "count": 45.0}  # round, square, diamond
 
 
@@ -56,7 +57,12 @@ class LayerItem(QGraphicsItem):
         return [PortRef(self.layer_id, number, is_output) for number in range(len(ports))]
 
     def boundingRect(self) -> QRectF:
-        return self._box.adjusted(-PORT_REACH, -PORT_REACH, PORT_REACH, PORT_REACH)
+        return self._box.adjusted(-_PORT_NAME_WIDTH - 8, -PORT_REACH, _PORT_NAME_WIDTH + 8, PORT_REACH)
+
+    def shape(self) -> QPainterPath:
+        reach = QPainterPath()
+        reach.addRect(self._box.adjusted(-PORT_REACH, -PORT_REACH, PORT_REACH, PORT_REACH))
+        return reach
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
         _paint_layer(painter, self.look)
@@ -65,7 +71,7 @@ class LayerItem(QGraphicsItem):
         self.look, self._box = look, layer_box(look.layer)
         self.setZValue(2 if look.selected else 1)
         about = [problem.message for problem in look.problems] or [look.layer.help()]
-        self.setToolTip(plain_tip(f"{look.name}: {look.layer.title}", *about))
+        self.setToolTip(plain_tip(f"{look.name}: {look.layer.title}{' (frozen)' if look.layer.frozen else ''}", *about))
 
 
 def layer_picture(layer: Layer, pixel_ratio: float) -> QPixmap:
@@ -88,11 +94,13 @@ def _paint_layer(painter: QPainter, look: LayerLook) -> None:
     outline = QPainterPath()
     outline.addRoundedRect(box, _CORNER, _CORNER)
     colour = family_colour(look.layer.family)
-    tint = QColor(colour)
+    tint = QColor(theme.muted if look.layer.frozen else colour)
     tint.setAlpha(26)
     painter.fillPath(outline, QColor(theme.panel))
     painter.fillPath(outline, tint)
-    painter.strokePath(outline, QPen(QColor(trouble), 2) if look.problems else QPen(colour, 1.2))
+    pen = QPen(QColor(trouble), 2) if look.problems else QPen(colour, 1.2)
+    pen.setStyle(Qt.PenStyle.DashLine if look.layer.frozen else Qt.PenStyle.SolidLine)
+    painter.strokePath(outline, pen)
     if look.selected:
         painter.setPen(QPen(QColor(theme.accent), 2.5))
         painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -100,42 +108,68 @@ def _paint_layer(painter: QPainter, look: LayerLook) -> None:
     if look.problems:
         badge = tinted_icon("mdi6.alert-circle" if has_error else "mdi6.lightbulb-on-outline", trouble)
     else:
-        badge = tinted_icon("mdi6.lock-outline", theme.muted) if look.layer.frozen else family_icon(look.layer.family)
+        badge = family_icon(look.layer.family)
     top = _paint_lines(painter, look, box)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     painter.drawPixmap(QRect(int(box.right()) - 22, round(top), 15, 15), badge.pixmap(45, 45))
+    if look.layer.frozen:
+        lock = tinted_icon("mdi6.lock", theme.text).pixmap(45, 45)
+        painter.drawPixmap(QRect(int(box.right()) - 22, int(box.bottom()) - 19, 15, 15), lock)
     _paint_ports(painter, look.layer, colour)
 
 
 def _paint_lines(painter: QPainter, look: LayerLook, box: QRectF) -> float:
     """Returns the top of the first line."""
     theme = current_theme()
-    lines = [
-        (look.name, canvas_font(12, bold=True), theme.text, 34),
-        (look.layer.title, canvas_font(11), theme.muted, 16),
-    ]
+    lines = [(look.name, canvas_font(12, bold=True), theme.text, 34)]
+    lines += [(part, canvas_font(11), theme.muted, 14) for part in _title_lines(look.layer.title, box.width() - 14)]
     if look.layer.summary:
-        lines.append((look.layer.summary, canvas_font(11), theme.text, 14))
-    top = (box.height() - len(lines) * _LINE) / 2
+        lines.append((look.layer.summary, canvas_font(11), theme.text, 32 if look.layer.frozen else 14))
+    pitch = min(_LINE, (box.height() - 4) / len(lines))
+    top = (box.height() - len(lines) * pitch) / 2
     for number, (text, font, colour, margin) in enumerate(lines):
         if QFontMetricsF(font).horizontalAdvance(text) > box.width() - margin:
             font.setPixelSize(font.pixelSize() - 1)
         painter.setFont(font)
         painter.setPen(QColor(colour))
-        line = QRectF(9, top + number * _LINE, box.width() - margin, _LINE)
+        line = QRectF(9, top + number * pitch, box.width() - margin, pitch)
         shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(line.width()))
-        painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown)
+        painter.drawText(
+            line, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip, shown
+        )
     return top
 
 
+def _title_lines(title: str, width: float) -> list[str]:
+    """One line if it fits, in smaller letters if need be, and otherwise the two most even."""
+    metrics, words = QFontMetricsF(canvas_font(10)), title.split()
+    if metrics.horizontalAdvance(title) <= width or len(words) < 2:
+        return [title]
+    splits = [[" ".join(words[:at]), " ".join(words[at:])] for at in range(1, len(words))]
+    return min(splits, key=lambda lines: max(map(metrics.horizontalAdvance, lines)))
+
+
+def _paint_port_name(painter: QPainter, name: str, *, is_output: bool) -> None:
+    """Outside the box and just above the wire. The painter's origin is the port."""
+    painter.save()
+    painter.setFont(canvas_font(9))
+    painter.setPen(QColor(current_theme().muted))
+    shown = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _PORT_NAME_WIDTH)
+    painter.drawText(QPointF(6 if is_output else -6 - painter.fontMetrics().horizontalAdvance(shown), -4), shown)
+    painter.restore()
+
+
 def _paint_ports(painter: QPainter, layer: Layer, colour: QColor) -> None:
-    painter.setPen(QPen(colour, 1.5))
     for is_output, ports in ((False, layer.input_ports), (True, layer.output_ports)):
-        painter.setBrush(colour if is_output else QColor(current_theme().panel))
         for number, port in enumerate(ports):
             painter.save()
             painter.translate(port_offset(layer, number, is_output=is_output))
+            if len(ports) > 1:
+                _paint_port_name(painter, port.name, is_output=is_output)
             turn = _PORT_SIDES.get(port.type, 0.0)
+            ink = colour if turn is None else QColor(current_theme().text)
+            painter.setPen(QPen(ink, 1.5))
+            painter.setBrush(ink if is_output else QColor(current_theme().panel))
             if turn is None:
                 painter.drawEllipse(QPointF(), PORT_RADIUS, PORT_RADIUS)
             else:

@@ -1,16 +1,21 @@
 """One small editor for each kind of setting."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, TypeAlias
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QMenu
 
 from layerloom.core.errors import LayerloomError
 from layerloom.core.settings import Field, Kind
+from layerloom.widgets.inspector.grid_editor import GridEditor
+from layerloom.widgets.theme import icon
 
 _HISTORY_KEYS = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
+_BRIEF_ABSENCES = (Qt.FocusReason.ActiveWindowFocusReason, Qt.FocusReason.PopupFocusReason)
+_TYPED = {"integer": "a whole number", "number": "a number", "sizes": "a size", "numbers": "a list of numbers"}
 
 
 class SwitchEditor(QCheckBox):
@@ -33,6 +38,7 @@ class ChoiceEditor(QComboBox):
     def __init__(self, field: Field) -> None:
         super().__init__()
         self.addItems(field.words)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.activated.connect(self._enter)
 
@@ -58,7 +64,7 @@ class TextEditor(QLineEdit):
 
     def __init__(self, parse: Callable[[str], object], show: Callable[[Any], str] = str) -> None:
         super().__init__()
-        self._parse, self._show = parse, show
+        self.parse, self._show = parse, show
         self._held = ""
 
     def show_value(self, value: Any) -> None:
@@ -72,7 +78,7 @@ class TextEditor(QLineEdit):
             self._revert()
             return
         try:
-            value = self._parse(self.text())
+            value = self.parse(self.text())
         except LayerloomError as error:
             self._mark(str(error))
         else:
@@ -101,7 +107,7 @@ class TextEditor(QLineEdit):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
-        if event.reason() != Qt.FocusReason.ActiveWindowFocusReason and self.isVisible():
+        if event.reason() not in _BRIEF_ABSENCES and self.isVisible():
             self.commit()
 
     def _revert(self) -> None:
@@ -117,11 +123,44 @@ class TextEditor(QLineEdit):
             self.refused.emit(refusal)
 
 
+class WordsEditor(TextEditor):
+    """For numbers that may also be words. Its arrow, or the Down key, lists the words."""
+
+    def __init__(self, field: Field) -> None:
+        super().__init__(field.parse, field.format)
+        self.setPlaceholderText(_TYPED[field.kind])
+        self.menu = QMenu(self)
+        for word in field.words:
+            self.menu.addAction(word).triggered.connect(partial(self._choose, word))
+        self.menu.addSeparator()
+        self.menu.addAction(f"Type {_TYPED[field.kind]}").triggered.connect(self._start_typing)
+        arrow = self.addAction(icon("mdi6.menu-down", "muted"), QLineEdit.ActionPosition.TrailingPosition)
+        arrow.triggered.connect(self._offer)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Down:
+            self._offer()
+        else:
+            super().keyPressEvent(event)
+
+    def _offer(self) -> None:
+        self.menu.setMinimumWidth(self.width())
+        self.menu.popup(self.mapToGlobal(QPoint(0, self.height())))
+
+    def _choose(self, word: str, _checked: bool = False) -> None:
+        self.setText(word)
+        self.commit()
+
+    def _start_typing(self) -> None:
+        self.setFocus()
+        self.selectAll()
+
+
 def _typed(field: Field) -> TextEditor:
-    return TextEditor(field.parse, field.format)
+    return WordsEditor(field) if field.words else TextEditor(field.parse, field.format)
 
 
-Editor: TypeAlias = SwitchEditor | ChoiceEditor | TextEditor
+Editor: TypeAlias = SwitchEditor | ChoiceEditor | TextEditor | GridEditor
 
 EDITORS: Mapping[Kind, Callable[[Field], Editor]] = {
     "switch": SwitchEditor,
@@ -129,4 +168,6 @@ EDITORS: Mapping[Kind, Callable[[Field], Editor]] = {
     "integer": _typed,
     "number": _typed,
     "sizes": _typed,
+    "numbers": _typed,
+    "grid": GridEditor,
 }

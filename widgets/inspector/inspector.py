@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QScrollArea, QToolButton
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QToolButton
 
 from layerloom.core.training.settings import TrainingSettings
 from layerloom.widgets.editable import Editable
@@ -14,9 +14,17 @@ from layerloom.widgets.inspector.page import Column
 from layerloom.widgets.text import count, plain_label
 from layerloom.widgets.theme import icon
 
+_TRAINING_HEADINGS = {
+    "epochs": "Training",
+    "schedule": "Rate over time",
+    "weight_decay": "Restraint",
+    "precision": "Running",
+}
+
 
 class Inspector(QScrollArea):
     delete_wanted = Signal()
+    reset_wanted = Signal()
 
     def __init__(self, document: Editable) -> None:
         super().__init__()
@@ -27,15 +35,25 @@ class Inspector(QScrollArea):
         self.back_button.setIcon(icon("mdi6.chevron-left"))
         self.back_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.back_button.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.explain_button = QToolButton(checkable=True)
+        self.explain_button.setText("Explain")
+        self.explain_button.setIcon(icon("mdi6.help-circle-outline"))
+        self.explain_button.setToolTip("Show what each setting does, and what it takes")
+        self.explain_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.several = plain_label(role="muted")
         self.data = DataPanel(document)
-        self.training = SettingsForm(document.project.training)
+        self.training = SettingsForm(document.project.training, _TRAINING_HEADINGS)
         self.project_page = Column()
         self.project_page.add(self.data)
-        self.project_page.add_heading("Training")
         self.project_page.add(self.training, plain_label("Click a layer to change its settings.", "muted"))
         self._pages = Column(margin=10)
-        self._pages.add(self.back_button, self.several, self.project_page)
+        top = QHBoxLayout()
+        top.setSpacing(0)
+        top.addWidget(self.back_button)
+        top.addStretch()
+        top.addWidget(self.explain_button)
+        self._pages.column.addLayout(top)
+        self._pages.add(self.several, self.project_page)
         self._pages.column.addStretch()
         self.setWidget(self._pages)
         self.setWidgetResizable(True)
@@ -43,6 +61,7 @@ class Inspector(QScrollArea):
         self.setAccessibleName("Inspector")
 
         self.back_button.clicked.connect(self._deselect)
+        self.explain_button.toggled.connect(self._explain)
         self.training.changed.connect(self._change_training)
         for signal in (document.project_changed, document.analysis_changed, document.selection_changed):
             signal.connect(self._refresh)
@@ -79,7 +98,13 @@ class Inspector(QScrollArea):
         if layer_id:
             self.layer_page = LayerPage(self._document, layer_id)
             self.layer_page.delete_wanted.connect(self.delete_wanted)
+            self.layer_page.reset_wanted.connect(self.reset_wanted)
+            self.layer_page.form.explain(self.explain_button.isChecked())
             self._pages.column.insertWidget(1, self.layer_page)
+
+    def _explain(self, shown: bool) -> None:
+        for form in (self.data.split, self.training, *([self.layer_page.form] if self.layer_page else [])):
+            form.explain(shown)
 
     def _deselect(self) -> None:
         self._document.select(())
