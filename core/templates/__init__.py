@@ -1,6 +1,6 @@
 """Networks to start from, and fitting one to other data."""
 
-from layerloom.core.templates.catalogue import describe_template, from_template, template_names
+from layerloom.core.templates.catalogue import describe_template, from_template, template_data, template_names
 from layerloom.core.templates.fitting import fit_to_data
 
-__all__ = ["describe_template", "fit_to_data", "from_template", "template_names"]
+__all__ = ["describe_template", "fit_to_data", "from_template", "template_data", "template_names"]

@@ -1,0 +1,1 @@
+"""Samples that are computed when they are asked for, the same every time."""

@@ -1,0 +1,50 @@
+"""Chains of dense layers and convolutions."""
+
+from layerloom.core.graph.graph import Graph, chain
+from layerloom.core.layers.activations import ReLU, Tanh
+from layerloom.core.layers.convolution import Conv2d
+from layerloom.core.layers.dense import Dense
+from layerloom.core.layers.ends import Input
+from layerloom.core.layers.normalisation import BatchNorm
+from layerloom.core.layers.pooling import GlobalAvgPool
+from layerloom.core.templates.ends import GREY_DIGITS, Ends
+from layerloom.core.templates.sketch import Sketch
+
+
+def mlp(ends: Ends) -> Graph:
+    return chain(Input(ends.sample), Dense(256), ReLU(), Dense(128), ReLU(), Dense(ends.units), ends.output)
+
+
+def spirals(ends: Ends) -> Graph:
+    return chain(Input(ends.sample), Dense(32), Tanh(), Dense(32), Tanh(), Dense(ends.units), ends.output)
+
+
+def lenet5(ends: Ends = GREY_DIGITS) -> Graph:
+    net = Sketch(ends.sample)
+    net.then(Conv2d(6, kernel=5, padding=2), ReLU())
+    net.halve()
+    # Without a border, the second convolution would leave nothing of a small picture.
+    net.then(Conv2d(16, kernel=5, padding=2 if min(net.shape[1:]) < 6 else 0), ReLU())
+    net.halve()
+    return net.then(Dense(120), ReLU(), Dense(84), ReLU(), Dense(ends.units), ends.output)
+
+
+def convnet(ends: Ends) -> Graph:
+    net = Sketch(ends.sample)
+    for channels in (32, 64):
+        net.then(Conv2d(channels, kernel=3, padding=1), ReLU())
+        net.halve()
+    return net.then(Dense(128), ReLU(), Dense(ends.units), ends.output)
+
+
+def separable(ends: Ends) -> Graph:
+    net, channels = Sketch(ends.sample), 16
+    net.then(Conv2d(channels, kernel=3, stride=2, padding=1, bias=False), BatchNorm(), ReLU())
+    for number, (wider, stride) in enumerate([(32, 1), (64, 2), (64, 1), (128, 2)], 1):
+        depthwise = Conv2d(channels, kernel=3, stride=stride, padding=1, bias=False, groups="depthwise")
+        net.add(depthwise, name=f"depthwise{number}")
+        net.then(BatchNorm(), ReLU())
+        net.add(Conv2d(wider, kernel=1, bias=False), name=f"pointwise{number}")
+        net.then(BatchNorm(), ReLU())
+        channels = wider
+    return net.then(GlobalAvgPool(), Dense(ends.units), ends.output)

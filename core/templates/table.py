@@ -1,0 +1,102 @@
+"""The templates, in the order in which to offer them."""
+
+from collections.abc import Mapping
+
+from layerloom.core.data.loading import SAMPLE
+from layerloom.core.templates.networks import classic, plain, rebuilding, residual, signals, transformer
+from layerloom.core.templates.template import Template
+from layerloom.core.training.settings import TrainingSettings
+
+TEMPLATES: Mapping[str, Template] = {
+    "mlp": Template(
+        "Two dense layers of 256 and 128 units. The quickest to train, and it takes data of any shape.",
+        plain.mlp,
+        SAMPLE,
+        TrainingSettings(epochs=20),
+        takes="anything",
+    ),
+    "lenet5": Template(
+        "The small classic for pictures: two convolutions with pooling, then three dense layers. A good first network.",
+        plain.lenet5,
+        SAMPLE,
+        TrainingSettings(epochs=20),
+    ),
+    "convnet": Template(
+        "Two wider convolutions with pooling, then two dense layers. Slower than lenet5, and more accurate.",
+        plain.convnet,
+        SAMPLE,
+        TrainingSettings(batch_size=128),
+    ),
+    "lenet5-classic": Template(
+        "LeNet-5 as tiny-dnn trains it on digits. It has tanh, learned pooling and a connection table.",
+        classic.lenet5_classic,
+        "sample:digits",
+        TrainingSettings(epochs=30, batch_size=10, optimizer="adagrad", learning_rate=0.0316),
+    ),
+    "cifar10-classic": Template(
+        "The network of tiny-dnn's published CIFAR-10 weights. Three 5×5 convolutions for small colour pictures.",
+        classic.cifar10_classic,
+        "sample:colour-digits",
+        TrainingSettings(epochs=8, batch_size=32),
+    ),
+    "resnet8": Template(
+        "Three residual blocks of 16, 32 and 64 channels with batch norm. Accurate on small pictures for its size.",
+        residual.resnet8,
+        "sample:colour-digits",
+        TrainingSettings(epochs=8, learning_rate=0.01, schedule="one-cycle"),
+    ),
+    "resnet18": Template(
+        "The standard 18-layer residual network, with 11 million weights. Made for photographs, and slow to train.",
+        residual.resnet18,
+        "sample:colour-digits",
+        TrainingSettings(epochs=3, schedule="one-cycle"),
+    ),
+    "separable": Template(
+        "Depthwise-separable convolutions, as in MobileNet. Few weights and little arithmetic, for small devices.",
+        plain.separable,
+        SAMPLE,
+        TrainingSettings(epochs=15, learning_rate=0.01, schedule="one-cycle"),
+    ),
+    "sensor-conv1d": Template(
+        "Three 1-D convolutions over a window of sensor readings. It tells a machine's faults from its vibration.",
+        signals.sensor_conv1d,
+        "sample:sensors",
+        TrainingSettings(epochs=30, learning_rate=0.003, schedule="cosine"),
+        takes="windows",
+    ),
+    "lstm": Template(
+        "An LSTM reads a window step by step, and a dense layer judges its last state. For data where order matters.",
+        signals.lstm,
+        "sample:sensors",
+        TrainingSettings(epochs=40, learning_rate=0.01, schedule="cosine", clip=1.0),
+        takes="windows",
+    ),
+    "transformer": Template(
+        "A small vision transformer. It cuts a picture into 16 patches, which attend to each other in two blocks.",
+        transformer.transformer,
+        SAMPLE,
+        TrainingSettings(epochs=15, optimizer="adamw", learning_rate=0.003, schedule="one-cycle"),
+    ),
+    "autoencoder": Template(
+        "Squeezes each sample into 16 numbers and rebuilds it from them. It needs no labels.",
+        rebuilding.autoencoder,
+        "sample:digits",
+        TrainingSettings(epochs=40, learning_rate=0.002),
+        takes="anything",
+        needs_targets=False,
+    ),
+    "unet": Template(
+        "A small U-Net that takes the noise out of pictures. It shrinks and regrows them, with shortcuts for detail.",
+        rebuilding.unet,
+        "sample:noisy-digits",
+        TrainingSettings(epochs=10, batch_size=32, learning_rate=0.003, schedule="cosine"),
+        needs_targets=False,
+    ),
+    "spirals": Template(
+        "Two small dense layers untangle two spirals of points. Try it on the moons, circles and XOR samples too.",
+        plain.spirals,
+        "sample:spirals",
+        TrainingSettings(epochs=200, batch_size=32, learning_rate=0.005),
+        takes="anything",
+    ),
+}
