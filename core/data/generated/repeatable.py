@@ -13,7 +13,7 @@ def stream(seed: int) -> np.random.RandomState:
 
 def rounded(values: Array) -> Array:
     """Drops the last digits, in which one platform's sine or logarithm differs from another's."""
-    return (np.rint(values * 4096).astype(np.int32) / 4096).astype(np.float32)
+    return np.asarray(np.rint(values * 4096).astype(np.int32) / 4096, np.float32)
 
 
 def in_turn(count: int, classes: int) -> Array:
