@@ -28,6 +28,7 @@ from layerloom.core.layers.activations import (
 )
 from layerloom.core.layers.arithmetic import Power, Scale
 from layerloom.core.layers.attention import PositionEmbedding, SelfAttention
+from layerloom.core.layers.base import Layer, Port
 from layerloom.core.layers.convolution import Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d
 from layerloom.core.layers.dense import Dense
 from layerloom.core.layers.ends import Input, Output
@@ -47,8 +48,13 @@ from layerloom.core.layers.pooling import (
 from layerloom.core.layers.recurrent import GRU, LSTM, RNN
 from layerloom.core.layers.regularisation import Dropout
 from layerloom.core.layers.shapes import Flatten, Permute, Reshape, Slice, ZeroPad
+from layerloom.core.layers.weighted import Weighted
 from layerloom.core.model import Model, load, train
+from layerloom.core.program.builder import Builder, MismatchError
+from layerloom.core.program.values import Value
+from layerloom.core.program.window import Window
 from layerloom.core.project import Project
+from layerloom.core.settings import Setting
 from layerloom.core.templates import fit_to_data, from_template, template_names
 
 __all__ = [
@@ -66,6 +72,7 @@ __all__ = [
     "AvgUnpool1d",
     "AvgUnpool2d",
     "BatchNorm",
+    "Builder",
     "Concat",
     "Conv1d",
     "Conv2d",
@@ -86,6 +93,7 @@ __all__ = [
     "Identity",
     "Input",
     "L2Norm",
+    "Layer",
     "LayerNorm",
     "LayerloomError",
     "LeakyReLU",
@@ -93,10 +101,12 @@ __all__ = [
     "MaxPool1d",
     "MaxPool2d",
     "MaxUnpool",
+    "MismatchError",
     "Model",
     "Multiply",
     "Output",
     "Permute",
+    "Port",
     "PositionEmbedding",
     "Power",
     "Project",
@@ -106,6 +116,7 @@ __all__ = [
     "Scale",
     "ScaledTanh",
     "SelfAttention",
+    "Setting",
     "SettingError",
     "SiLU",
     "Sigmoid",
@@ -117,6 +128,9 @@ __all__ = [
     "TrainableAvgPool1d",
     "TrainableAvgPool2d",
     "Upsample",
+    "Value",
+    "Weighted",
+    "Window",
     "Wire",
     "ZeroPad",
     "analyse",

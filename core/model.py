@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from layerloom.core.arrays import Array, Shape, Weights
+from layerloom.core.comparison import TOLERANCE, Comparison, compare_arrays
 from layerloom.core.data.conform import conform
 from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.data.inputs import Inputs, InputSource, gather_inputs
@@ -20,13 +21,14 @@ from layerloom.core.data.loading import load_data
 from layerloom.core.data.schema import InputSchema
 from layerloom.core.formats.exports import exporter_for
 from layerloom.core.formats.project_file import read_project, write_project
-from layerloom.core.formats.weight_files import read_weights
+from layerloom.core.formats.weight_files import read_named, read_weights
 from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.graph.graph import Graph
+from layerloom.core.graph.memory import require_room_to_run
 from layerloom.core.layers.ends import Input
 from layerloom.core.project import Project
 from layerloom.core.training.figures import EpochFigures, Scores
-from layerloom.core.weights import complete_weights, fitting_weights, starting_weights
+from layerloom.core.weights import complete_weights, fitting_weights, named_weights, starting_weights
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
@@ -71,6 +73,18 @@ class Model:
         loaded = read_weights(Path(path), self.analysis)
         return Model(self.project, {**self.weights, **loaded}, {**self.given, **loaded})
 
+    def reset(self, *layers: str) -> "Model":
+        """Returns the given layers, or else all, to their initial weights. Any that came from a file are forgotten."""
+        graph = self.project.graph
+        gone = {graph.node(key).id for key in layers} or {*self.weights, *self.given}
+        weights, given = ({key: held[key] for key in held if key not in gone} for held in (self.weights, self.given))
+        return Model(self.project, weights, given)
+
+    def compare_weights(self, other: "Model | AnyPath", tolerance: float = TOLERANCE) -> Comparison:
+        """Compares by layer name with another model, or with a file of weights. Running statistics count too."""
+        theirs = other._named_weights() if isinstance(other, Model) else read_named(Path(other), self.analysis)
+        return compare_arrays(self._named_weights(), theirs, tolerance)
+
     def gather(self, inputs: InputSource) -> Inputs:
         """The samples as `predict` would read them, with what is wrong with them."""
         self.analysis.program()
@@ -90,6 +104,8 @@ class Model:
         """The outputs by name. Those of a sample that is not finite are NaN."""
         from layerloom.core.training.inference import predict
 
+        predictions = (objective.prediction for objective in self.analysis.program().objectives)
+        require_room_to_run(self.analysis, len(inputs) * sum(value.size for value in predictions))
         weights, threads = self._runnable_weights(), self.project.training.threads
         outputs = predict(self.analysis, weights, self.project.schema, inputs.arrays, threads)
         for output in outputs.values():
@@ -103,6 +119,7 @@ class Model:
         data = self.prepare(data)
         analysis = analyse(self.project.graph, data.schema)
         analysis.program()
+        require_room_to_run(analysis)
         _, split = evaluation_split(data)
         return evaluate(analysis, self._runnable_weights(), data.schema, split, self.project.training.threads)
 
@@ -113,6 +130,9 @@ class Model:
             task = schema.task if schema else None
             data = load_data(data, validation=0, task=task, input_shapes=input_shapes(self.project))
         return conform(data, schema) if schema else data
+
+    def _named_weights(self) -> dict[str, Array]:
+        return named_weights(self.analysis, self.weights, self.project.training.seed)
 
     def _runnable_weights(self) -> Weights:
         self.analysis.program()

@@ -6,6 +6,7 @@ import numpy as np
 
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.graph.analysis import Analysis
+from layerloom.core.graph.memory import require_room_for_weights
 from layerloom.core.program.values import Weight
 
 
@@ -22,6 +23,7 @@ def fitting_weights(analysis: Analysis, weights: Weights) -> Weights:
 
 def complete_weights(analysis: Analysis, weights: Weights, seed: int) -> Weights:
     """Weights for every layer whose shapes are known: those given where they fit, fresh ones elsewhere."""
+    require_room_for_weights(analysis)
     kept = fitting_weights(analysis, weights)
     complete: dict[str, dict[str, Array]] = {}
     for node in analysis.order:
@@ -36,6 +38,16 @@ def starting_weights(analysis: Analysis, current: Weights, given: Weights) -> We
     """What a fresh run keeps: a frozen layer's current weights, and those that were given from a file."""
     frozen = {node.id: current[node.id] for node in analysis.order if node.layer.frozen and node.id in current}
     return {**fitting_weights(analysis, given), **fitting_weights(analysis, frozen)}
+
+
+def named_weights(analysis: Analysis, weights: Weights, seed: int) -> dict[str, Array]:
+    """Every layer's weights as `layer.weight`. A layer whose shapes can't be known has those that it holds."""
+    complete = complete_weights(analysis, weights, seed)
+    return {
+        f"{node.name}.{name}": array
+        for node in analysis.order
+        for name, array in (complete if node.id in analysis.facts else weights).get(node.id, {}).items()
+    }
 
 
 def _draw(weight: Weight, layer_name: str, seed: int) -> Array:

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from layerloom.app.cli.check import check
+from layerloom.app.cli.compare import compare
 from layerloom.app.cli.data import data
 from layerloom.app.cli.evaluate import evaluate
 from layerloom.app.cli.new import new
@@ -64,7 +65,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[new, check, data, train, evaluate, predict, export, weights],
+    commands=[new, check, data, train, evaluate, predict, export, weights, compare],
     invoke_without_command=True,
     subcommand_metavar="[PROJECT | COMMAND [ARGS]...]",
     context_settings={"help_option_names": ["-h", "--help"]},

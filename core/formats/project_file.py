@@ -24,7 +24,7 @@ _MOST_COMPRESSION = 20
 def write_project(path: Path, project: Project, weights: Weights, given: Weights) -> None:
     """Keeps the weights of every layer in the graph, whether or not they fit it at the moment."""
     folder = _folder_of(path)
-    members = {_DOCUMENT: encode_project(project, folder)}
+    members = {_DOCUMENT: encode_project(project, folder, f"{path} was not saved")}
     if given:
         members[_GIVEN] = _encode_weights(project, given)
     # Damage to a zip's index can hide its last members, so the last is one that would be missed.

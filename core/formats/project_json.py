@@ -2,34 +2,27 @@
 
 import json
 import os
-from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from layerloom.core.data.dataset import DataRecipe
 from layerloom.core.data.readers.samples import SAMPLE_PREFIX
 from layerloom.core.data.schema import InputSchema, Scaling, Schema, TargetSchema
-from layerloom.core.errors import GraphError, SettingError
+from layerloom.core.errors import GraphError
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.records import FORMAT, LayerRecord, ProjectRecord, SchemaRecord, parse_record
+from layerloom.core.formats.layer_json import configured, layer_entry, read_nodes
+from layerloom.core.formats.records import FORMAT, ProjectRecord, SchemaRecord, parse_record
 from layerloom.core.graph.graph import Graph
-from layerloom.core.graph.parts import Node, Wire
-from layerloom.core.layers.registry import layer_kinds
+from layerloom.core.graph.parts import Wire
 from layerloom.core.project import Project
-from layerloom.core.settings import Configurable
 from layerloom.core.training.settings import TrainingSettings
 
-Configured = TypeVar("Configured", bound=Configurable)
 
-
-def encode_project(project: Project, folder: Path) -> bytes:
+def encode_project(project: Project, folder: Path, place: str) -> bytes:
     """`folder` is where the file will be; the data's path is stored relative to it."""
     graph, recipe = project.graph, project.data
-    layers = [
-        {"id": node.id, "name": node.name, "kind": node.layer.kind, "settings": node.layer.settings()}
-        for node in graph.nodes
-    ]
+    layers = [layer_entry(node, place) for node in graph.nodes]
     positions = {key: [float(x), float(y)] for key, (x, y) in project.positions.items() if key in graph}
     document = {
         "format": FORMAT,
@@ -44,7 +37,7 @@ def encode_project(project: Project, folder: Path) -> bytes:
 
 def decode_project(content: bytes, folder: Path, place: str) -> Project:
     record = parse_record(ProjectRecord, content, place, FORMAT)
-    nodes = tuple(_node(layer, place) for layer in record.graph.layers)
+    nodes = read_nodes(record.graph, place)
     try:
         graph = Graph(nodes, tuple(Wire(**wire.model_dump()) for wire in record.graph.wires))
     except GraphError as error:
@@ -55,7 +48,7 @@ def decode_project(content: bytes, folder: Path, place: str) -> Project:
         record.canvas.positions,
         DataRecipe(_absolute(data.source, folder), data.validation, data.task, data.fingerprint) if data else None,
         _schema(record.preprocessing) if record.preprocessing else None,
-        _configured(TrainingSettings, record.training, f"{place}, training settings"),
+        configured(TrainingSettings, record.training, f"{place}, training settings"),
     )
 
 
@@ -79,25 +72,6 @@ def _schema(record: SchemaRecord) -> Schema:
             for part in record.targets
         ),
     )
-
-
-def _node(record: LayerRecord, place: str) -> Node:
-    place = f"{place}, layer “{record.name}”"
-    if record.kind not in layer_kinds():
-        raise FileError(f"{place}: this Layerloom has no layer of the kind “{record.kind}”. A newer one may have it.")
-    return Node(record.name, _configured(layer_kinds()[record.kind], record.settings, place), record.id)
-
-
-def _configured(kind: type[Configured], settings: Mapping[str, Any], place: str) -> Configured:
-    """Settings that the file lacks take their defaults, since they may be younger than it is."""
-    known = {field.name for field in kind.fields()}
-    for name in settings:
-        if name not in known:
-            raise FileError(f"{place}: this Layerloom has no setting “{name}”. A newer one may have it.")
-    try:
-        return kind(**settings)
-    except SettingError as error:
-        raise FileError(f"{place}: {error}") from None
 
 
 def _relative(source: str, folder: Path) -> str:

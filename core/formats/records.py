@@ -6,9 +6,11 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from layerloom.core.formats.errors import FileError
+from layerloom.core.program.values import ValueType
 from layerloom.core.settings import LARGEST_INTEGER, MOST_AXES
 
 FORMAT = 1
+MOST_PORTS = 1024
 
 Sizes = Annotated[
     tuple[Annotated[int, Field(ge=1, le=LARGEST_INTEGER)], ...], Field(min_length=1, max_length=MOST_AXES)
@@ -20,11 +22,21 @@ class Record(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
+class PortRecord(Record):
+    name: str
+    type: ValueType = "float"
+
+
 class LayerRecord(Record):
+    """Only a layer that is not built in has `package`, `inputs` and `outputs`, for a Layerloom that lacks it."""
+
     id: Annotated[str, Field(pattern=r"^[^.]+$")]
     name: str
-    kind: str
+    kind: Annotated[str, Field(pattern=r"^[^\x00]+$", max_length=200)]
     settings: dict[str, Any] = {}
+    package: str = ""
+    inputs: Annotated[list[PortRecord], Field(max_length=MOST_PORTS)] = []
+    outputs: Annotated[list[PortRecord], Field(max_length=MOST_PORTS)] = []
 
 
 class WireRecord(Record):

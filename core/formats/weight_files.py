@@ -15,6 +15,8 @@ from layerloom.core.formats.numpy_files import NumpyFile, write_npz
 from layerloom.core.formats.project_json import schema_document
 from layerloom.core.formats.tensors import decode_tensors, encode_tensors
 from layerloom.core.graph.analysis import Analysis
+from layerloom.core.graph.parts import Node
+from layerloom.core.program.values import Weight
 
 
 def export_npz(path: Path, analysis: Analysis, weights: Weights, schema: Schema | None) -> None:
@@ -34,13 +36,7 @@ def export_safetensors(path: Path, analysis: Analysis, weights: Weights, schema:
 
 def read_weights(path: Path, analysis: Analysis) -> Weights:
     """The weights of the layers that the file names. All of the file must fit, and cover each such layer in full."""
-    arrays = _read_arrays(path)
-    wanted = {
-        f"{node.name}.{weight.name}": (node, weight)
-        for node in analysis.order
-        if node.id in analysis.facts
-        for weight in analysis.facts[node.id].weights
-    }
+    arrays, wanted = read_named(path, analysis), _places(analysis)
     if unknown := [f"“{key}”" for key in arrays if key not in wanted]:
         has = f"Its weights are {list_some(list(wanted))}." if wanted else "It has no weights."
         errors = "".join(f" {problem.message}" for problem in analysis.errors[:1])
@@ -61,6 +57,31 @@ def read_weights(path: Path, analysis: Analysis) -> Weights:
     return weights
 
 
+def read_named(path: Path, analysis: Analysis) -> dict[str, Array]:
+    """The file's arrays, less what has no effect: PyTorch's count of batches, and kernels that a table leaves out."""
+    places, arrays = _places(analysis), {}
+    for key, array in _read_arrays(path).items():
+        if array.dtype.kind not in "fiu":
+            raise FileError(f"{path}: “{key}” holds values of the type {array.dtype}, not real numbers.")
+        if key in places:
+            weight = places[key][1]
+            arrays[key] = weight.masked(array) if array.shape == weight.shape else array
+        elif not key.endswith(".num_batches_tracked"):
+            arrays[key] = array
+    if not arrays:
+        raise FileError(f"{path}: it holds no weights.")
+    return arrays
+
+
+def _places(analysis: Analysis) -> dict[str, tuple[Node, Weight]]:
+    return {
+        f"{node.name}.{weight.name}": (node, weight)
+        for node in analysis.order
+        if node.id in analysis.facts
+        for weight in analysis.facts[node.id].weights
+    }
+
+
 def _named(analysis: Analysis, weights: Weights) -> dict[str, Array]:
     return {
         f"{node.name}.{weight.name}": weights[node.id][weight.name]
@@ -70,8 +91,6 @@ def _named(analysis: Analysis, weights: Weights) -> dict[str, Array]:
 
 
 def _as_weight(array: Array, place: str) -> Array:
-    if array.dtype.kind not in "fiu":
-        raise FileError(f"{place} holds values of the type {array.dtype}, not real numbers.")
     with np.errstate(over="ignore"):
         array = np.ascontiguousarray(array, np.float32)
     if not np.isfinite(array).all():
@@ -86,12 +105,9 @@ def _read_arrays(path: Path) -> dict[str, Array]:
     if not path.exists():
         raise FileError(f"{path}: there is no such file.")
     try:
-        arrays = read(path)
+        return read(path)
     except OSError as error:
         raise FileError(f"{path}: it can't be read: {error.strerror or error}.") from None
-    if not arrays:
-        raise FileError(f"{path}: it holds no weights.")
-    return arrays
 
 
 def _read_safetensors(path: Path) -> dict[str, Array]:

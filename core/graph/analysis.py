@@ -8,10 +8,12 @@ from layerloom.core.data.schema import Schema
 from layerloom.core.errors import GraphError
 from layerloom.core.graph.data_fit import data_problems
 from layerloom.core.graph.graph import Graph
+from layerloom.core.graph.lowering import LayerFaultError, lower_layer
 from layerloom.core.graph.parts import Node, Wire
 from layerloom.core.graph.problems import Problem
 from layerloom.core.graph.traverse import execution_order, graph_traverse
 from layerloom.core.layers.ends import Input, Output
+from layerloom.core.layers.missing import MissingLayer
 from layerloom.core.program.builder import Builder, MismatchError
 from layerloom.core.program.program import Program
 from layerloom.core.program.values import Value, Weight
@@ -141,6 +143,9 @@ def _missing_ends(graph: Graph) -> list[Problem]:
 
 def _lower(graph: Graph, node: Node, builder: Builder, facts: dict[str, LayerFacts]) -> list[Problem]:
     """Adds the layer to `builder` and `facts` if its inputs allow, and returns its own problems."""
+    if isinstance(node.layer, MissingLayer):
+        lacking = f"“{node.name}” is a layer of the kind “{node.layer.kind}”, which isn't installed."
+        return [Problem(node.id, f"{lacking} {node.layer.reason}")]
     wires = graph.wires_into(node.id)
     ports = node.layer.input_ports
     if len(wires) < len(ports):
@@ -151,16 +156,15 @@ def _lower(graph: Graph, node: Node, builder: Builder, facts: dict[str, LayerFac
     if any(wire.source not in facts for wire in wires):
         return []
     inputs = tuple(facts[wire.source].values[wire.source_port] for wire in wires)
-    builder.begin_layer(node.id, trainable=not node.layer.frozen)
     first = len(builder.operations)
     try:
-        result = node.layer.lower(builder, *inputs)
+        values = lower_layer(builder, node, inputs)
+    except LayerFaultError as fault:
+        return [Problem(node.id, f"“{node.name}” has a fault in the code of {type(node.layer).__name__}: {fault}")]
     except MismatchError as mismatch:
-        del builder.operations[first:]
         wire = wires[mismatch.port]
         gives = f"“{graph.node(wire.source).name}” gives {format_shape(inputs[mismatch.port].shape)}"
         return [Problem(node.id, f"{gives}, but “{node.name}” {mismatch}", wire=wire)]
-    values = result if isinstance(result, tuple) else (result,)
     if isinstance(node.layer, Output):
         values = (builder.objectives[-1].prediction,)
     cost = sum(operation.multiply_adds for operation in builder.operations[first:])

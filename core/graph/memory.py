@@ -1,30 +1,60 @@
-"""How much memory training a network takes."""
+"""How much memory a network takes."""
 
 import psutil
 
-from layerloom.core.errors import LayerloomError
+from layerloom.core.errors import GraphError
 from layerloom.core.graph.analysis import Analysis
 
 # A weight, its gradient, two running means, a transposed copy, the tables that pack both, and a snapshot.
 _COPIES_OF_WEIGHTS = 8
+_COPIES_IN_RUNNING = 4  # a weight, the table that packs it, and the packed copy
+_COPIES_AT_REST = 2  # a weight, and its bytes on their way to a file
 
 
 def training_bytes(analysis: Analysis, batch_size: int, itemsize: int = 4) -> int:
     """An estimate, without the data: the weights with all that training keeps beside them, and a batch's values."""
-    members = {node.id for node in analysis.network}
-    weights = sum(weight.size for weight in analysis.lowered.weights if weight.layer in members)
-    operations = [operation for operation in analysis.lowered.operations if operation.layer in members]
-    values = sum(value.size for operation in operations for value in operation.outputs)
-    values += sum(value.size for layer, value in analysis.lowered.inputs.items() if layer in members)
+    weights, values = _sizes(analysis)
     return itemsize * (_COPIES_OF_WEIGHTS * weights + batch_size * values)
 
 
 def require_memory(analysis: Analysis, batch_size: int, itemsize: int = 4) -> None:
-    """Refuses a network that can't fit in this computer, before anything is allocated."""
-    needed, installed = training_bytes(analysis, batch_size, itemsize), psutil.virtual_memory().total
-    if needed > installed:
-        remedy = "a smaller batch" if training_bytes(analysis, 1, itemsize) < installed else "smaller layers"
-        raise LayerloomError(
-            f"Training this network needs about {needed / 1e9:,.1f} GB of memory, "
-            f"and this computer has {installed / 1e9:,.1f} GB. Use {remedy}."
+    """Refuses to train a network that can't fit in this computer, before anything is allocated."""
+    batch_would_help = training_bytes(analysis, 1, itemsize) < installed_bytes()
+    remedy = "a smaller batch" if batch_would_help else "smaller layers"
+    _require(training_bytes(analysis, batch_size, itemsize), "Training this network", remedy)
+    require_room_for_weights(analysis)
+
+
+def require_room_for_weights(analysis: Analysis) -> None:
+    """Layers that lead to no output count too, since they also get weights."""
+    weights = sum(weight.size for weight in analysis.lowered.weights)
+    _require(4 * _COPIES_AT_REST * weights, "Holding this network's weights", "smaller layers")
+
+
+def require_room_to_run(analysis: Analysis, results: int = 0) -> None:
+    """`results` is how many numbers the caller will keep."""
+    weights, values = _sizes(analysis)
+    needed = 4 * (_COPIES_IN_RUNNING * weights + values)
+    _require(needed, "Running this network", "smaller layers")
+    _require(needed + 4 * results, "Running this network on these samples", "fewer at a time")
+
+
+def installed_bytes() -> int:
+    return psutil.virtual_memory().total
+
+
+def _sizes(analysis: Analysis) -> tuple[int, int]:
+    """The numbers in the network's weights, and in one sample's values."""
+    members = {node.id for node in analysis.network}
+    weights = sum(weight.size for weight in analysis.lowered.weights if weight.layer in members)
+    operations = [operation for operation in analysis.lowered.operations if operation.layer in members]
+    values = sum(value.size for operation in operations for value in operation.outputs)
+    return weights, values + sum(value.size for layer, value in analysis.lowered.inputs.items() if layer in members)
+
+
+def _require(needed: int, what: str, remedy: str) -> None:
+    if needed > installed_bytes():
+        raise GraphError(
+            f"{what} needs about {needed / 1e9:,.1f} GB of memory, "
+            f"and this computer has {installed_bytes() / 1e9:,.1f} GB. Use {remedy}."
         )

@@ -1,6 +1,6 @@
 """Every kind of layer there is."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import get_args
 
@@ -20,6 +20,7 @@ from layerloom.core.layers import (
     shapes,
 )
 from layerloom.core.layers.base import Family, Layer
+from layerloom.core.layers.plugins import Plugins, declares_layer, find_plugins
 
 _MODULES = (
     ends,
@@ -38,13 +39,37 @@ _MODULES = (
 )
 
 
-@cache
 def layer_kinds() -> Mapping[str, type[Layer]]:
-    """The layer classes by `kind`, in the palette's order."""
-    found = [item for module in _MODULES for item in vars(module).values() if _is_layer(item)]
+    """The layer classes by `kind`, in the palette's order, with those of installed packages."""
+    return _installed()[0]
+
+
+def plugin_problems() -> tuple[str, ...]:
+    """Why layers of installed packages were left out, in words for the user."""
+    return tuple(_installed()[1].problems)
+
+
+def package_of(kind: str) -> str:
+    """The name of the installed package that has the kind, or "" if none has."""
+    return _installed()[1].packages.get(kind, "")
+
+
+def forget_plugins() -> None:
+    """The next question searches the installed packages again."""
+    _installed.cache_clear()
+
+
+@cache
+def built_in_kinds() -> Mapping[str, type[Layer]]:
+    return _by_family(item for module in _MODULES for item in vars(module).values() if declares_layer(item))
+
+
+@cache
+def _installed() -> tuple[Mapping[str, type[Layer]], Plugins]:
+    plugins = find_plugins(built_in_kinds())
+    return _by_family([*built_in_kinds().values(), *plugins.layers.values()]), plugins
+
+
+def _by_family(layers: Iterable[type[Layer]]) -> Mapping[str, type[Layer]]:
     families = get_args(Family)
-    return {layer.kind: layer for layer in sorted(found, key=lambda layer: families.index(layer.family))}
-
-
-def _is_layer(item: object) -> bool:
-    return isinstance(item, type) and issubclass(item, Layer) and "kind" in vars(item)
+    return {layer.kind: layer for layer in sorted(layers, key=lambda layer: families.index(layer.family))}

@@ -119,10 +119,6 @@ def test_settings_that_a_file_lacks_take_their_defaults(path):
             ": it has the entry blocks, which this Layerloom doesn't know. A newer one may have made it.",
         ),
         (
-            lambda d: d["graph"]["layers"][1].update(kind="warp"),
-            ", layer “conv1”: this Layerloom has no layer of the kind “warp”. A newer one may have it.",
-        ),
-        (
             lambda d: d["graph"]["layers"][1]["settings"].update(colour=1),
             ", layer “conv1”: this Layerloom has no setting “colour”. A newer one may have it.",
         ),

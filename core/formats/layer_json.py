@@ -1,0 +1,102 @@
+"""A layer's entry in project.json, and back. One that can't be made here becomes a stand-in that keeps the entry."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, TypeVar
+
+from layerloom.core.errors import SettingError
+from layerloom.core.formats.errors import FileError
+from layerloom.core.formats.records import MOST_PORTS, GraphRecord, LayerRecord, PortRecord
+from layerloom.core.graph.parts import Node
+from layerloom.core.layers.base import Layer, Port
+from layerloom.core.layers.missing import MissingLayer, missing_kind
+from layerloom.core.layers.plugins import describe_failure
+from layerloom.core.layers.registry import built_in_kinds, layer_kinds, package_of, plugin_problems
+from layerloom.core.program.values import ValueType
+from layerloom.core.settings import Configurable
+
+Configured = TypeVar("Configured", bound=Configurable)
+
+
+def layer_entry(node: Node, place: str) -> dict[str, Any]:
+    layer = node.layer
+    entry = {"id": node.id, "name": node.name, "kind": layer.kind, "settings": layer.settings()}
+    if type(layer) is built_in_kinds().get(layer.kind):
+        return entry
+    if isinstance(layer, MissingLayer):
+        entry |= {"settings": layer.stored_settings(), "package": layer.package}
+    elif layer_kinds().get(layer.kind, type(layer)) is type(layer):
+        entry["package"] = package_of(layer.kind)
+    else:
+        raise FileError(
+            f"{place}: “{node.name}” would come back as another layer, which also has the kind “{layer.kind}”. "
+            f"Give {type(layer).__name__} a kind of its own."
+        )
+    return entry | {"inputs": [*map(asdict, layer.input_ports)], "outputs": [*map(asdict, layer.output_ports)]}
+
+
+def read_nodes(graph: GraphRecord, place: str) -> tuple[Node, ...]:
+    made = {record.id: _make(record, f"{place}, layer “{record.name}”") for record in graph.layers}
+    known = {key: layer for key, layer in made.items() if isinstance(layer, Layer)}
+    return tuple(
+        Node(record.name, known.get(record.id) or _stand_in(record, str(made[record.id]), graph, known), record.id)
+        for record in graph.layers
+    )
+
+
+def configured(kind: type[Configured], settings: Mapping[str, Any], place: str) -> Configured:
+    """Settings that the file lacks take their defaults, since they may be younger than it is."""
+    known = {field.name for field in kind.fields()}
+    for name in settings:
+        if name not in known:
+            raise FileError(f"{place}: this Layerloom has no setting “{name}”. A newer one may have it.")
+    try:
+        return kind(**settings)
+    except SettingError as error:
+        raise FileError(f"{place}: {error}") from None
+
+
+def _make(record: LayerRecord, place: str) -> Layer | str:
+    """The layer, or why it can't be had."""
+    if record.kind in built_in_kinds():
+        return configured(built_in_kinds()[record.kind], record.settings, place)
+    if record.kind not in layer_kinds():
+        if not record.package:
+            return "Install the package that has it, or a newer Layerloom."
+        faults = [problem for problem in plugin_problems() if f"“{record.package}”" in problem]
+        return " ".join(faults) or f"Install the package “{record.package}”."
+    other_version = f"The project needs another version of the package “{package_of(record.kind)}”"
+    try:
+        layer = layer_kinds()[record.kind]().replace(**record.settings)
+        sides = (record.inputs, layer.input_ports), (record.outputs, layer.output_ports)
+        fits = all([port.type for port in old] == [port.type for port in new[: len(old)]] for old, new in sides)
+    except Exception as error:
+        return f"{other_version}: {error if isinstance(error, SettingError) else describe_failure(error)}"
+    return layer if fits else f"{other_version}: this one's layer has other ports."
+
+
+def _stand_in(record: LayerRecord, reason: str, graph: GraphRecord, known: Mapping[str, Layer]) -> MissingLayer:
+    """A file lists no ports for a layer that is built into a newer Layerloom, so its wires must tell."""
+    inputs: dict[int, ValueType] = {}
+    outputs: dict[int, ValueType] = {}
+    for wire in graph.wires:
+        if wire.target == record.id:
+            far = known[wire.source].output_ports if wire.source in known else ()
+            inputs[wire.target_port] = _type_at(far, wire.source_port)
+        if wire.source == record.id:
+            far = known[wire.target].input_ports if wire.target in known else ()
+            outputs[wire.source_port] = _type_at(far, wire.target_port)
+    ports = _ports(record.inputs, inputs, "in"), _ports(record.outputs, outputs, "out")
+    return missing_kind(record.kind)(record.package, reason, json.dumps(record.settings), *ports)
+
+
+def _type_at(ports: Sequence[Port], number: int) -> ValueType:
+    return ports[number].type if 0 <= number < len(ports) else "float"
+
+
+def _ports(listed: Sequence[PortRecord], wired: Mapping[int, ValueType], word: str) -> tuple[Port, ...]:
+    if listed:
+        return tuple(Port(port.name, port.type) for port in listed)
+    count = min(max(wired, default=0) + 1, MOST_PORTS)
+    return tuple(Port(f"{word} {number + 1}", wired.get(number, "float")) for number in range(count))
