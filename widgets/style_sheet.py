@@ -23,6 +23,8 @@ QLineEdit:focus { border-color: $accent; }
 QLineEdit[refused="true"] { border-color: $error; background: $error_fill; }
 QCheckBox::indicator:unchecked { width: 12px; height: 12px; background: $panel; border: 1px solid $wire; }
 QTreeView { background: $window; border: none; outline: none; }
+QTreeView[role="results"] { background: $panel; border: 1px solid $border; }
+QTreeView[role="results"]::item { padding: 2px 8px; }
 QSplitter::handle { background: $border; }
 QStatusBar { border-top: 1px solid $border; }
 QStatusBar::item { border: none; }

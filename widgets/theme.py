@@ -33,6 +33,7 @@ class Theme:
     accent: str
     on_accent: str
     wire: str
+    skip: str
     error: str
     error_fill: str
     advice: str
@@ -58,6 +59,7 @@ LIGHT = Theme(
     accent="#0072b2",
     on_accent="#ffffff",
     wire="#737d8c",
+    skip="#7b5cc4",
     error="#b93c00",
     error_fill="#fdece3",
     advice="#856000",
@@ -94,6 +96,7 @@ DARK = Theme(
     accent="#56b4e9",
     on_accent="#0d1a22",
     wire="#8d97a6",
+    skip="#a88ff0",
     error="#ff9461",
     error_fill="#43291d",
     advice="#ebcf5c",

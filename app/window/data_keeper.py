@@ -10,7 +10,7 @@ from layerloom.app.window.background import BackgroundJob
 from layerloom.app.window.dialogs import Dialogs, Role
 from layerloom.app.window.document import Document
 from layerloom.core.data.dataset import DataRecipe, Dataset
-from layerloom.core.data.loading import SAMPLE, DataMissingError, load_recipe
+from layerloom.core.data.loading import DataMissingError, load_recipe
 from layerloom.core.errors import LayerloomError
 from layerloom.core.model import input_shapes
 from layerloom.core.templates import fit_to_data
@@ -41,9 +41,6 @@ class DataKeeper(QObject):
     def choose_folder(self) -> None:
         if path := self._dialogs.choose_folder("Choose a data folder"):
             self.choose(str(path))
-
-    def choose_sample(self) -> None:
-        self.choose(SAMPLE)
 
     def choose(self, source: str) -> None:
         current = self._document.project.data

@@ -1,6 +1,6 @@
 """The open project: its history, weights, data and selection."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -132,6 +132,12 @@ class Document(QObject):
                 self.analysis_changed.emit()
         self.weights_changed.emit()
         self.file_changed.emit()
+
+    def forget_weights(self, layers: Collection[str]) -> None:
+        """The layers go back to the weights that their settings start them with."""
+        self.weights = {layer: arrays for layer, arrays in self.weights.items() if layer not in layers}
+        self.given = {layer: arrays for layer, arrays in self.given.items() if layer not in layers}
+        self.set_weights({})
 
     def set_dataset(self, dataset: Dataset | None) -> None:
         if dataset is not self.dataset:

@@ -4,6 +4,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QSplitter, QToolBar, QToolButton, QWidget
 
+from layerloom.app.window.checks.tools import WeightTools
 from layerloom.app.window.data_keeper import DataKeeper
 from layerloom.app.window.dialogs import Dialogs
 from layerloom.app.window.document import Document
@@ -11,6 +12,7 @@ from layerloom.app.window.menus import Menus
 from layerloom.app.window.project_files import ProjectFiles
 from layerloom.app.window.status_bar import StatusBar
 from layerloom.app.window.training.controls import TrainingControls
+from layerloom.core.layers.registry import plugin_problems
 from layerloom.widgets.canvas.canvas import Canvas
 from layerloom.widgets.canvas.verdict_bar import VerdictBar
 from layerloom.widgets.inspector.inspector import Inspector
@@ -23,13 +25,14 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.document = Document(parent=self)
         self.dialogs = Dialogs(self)
-        self.layer_palette = Palette()
+        self.layer_palette = Palette(plugin_problems())
         self.canvas = Canvas(self.document)
         self.verdict = VerdictBar(self.document)
         self.inspector = Inspector(self.document)
         self.training = TrainingControls(self.document, self)
         self.data = DataKeeper(self.document, self.dialogs, self)
         self.files = ProjectFiles(self.document, self.training, self.dialogs, self)
+        self.tools = WeightTools(self.document, self.training, self.dialogs, self)
         self.menus = Menus(self)
         self.toolbar = self._make_toolbar()
         self.setCentralWidget(self._lay_out())
@@ -44,6 +47,7 @@ class MainWindow(QMainWindow):
         event.setAccepted(self.files.may_discard())
         if event.isAccepted():
             self.data.shutdown()
+            self.tools.shutdown()
             self.training.shutdown()
 
     def createPopupMenu(self) -> QMenu:  # noqa: N802
@@ -82,7 +86,7 @@ class MainWindow(QMainWindow):
         drawing.add(self.canvas, self.verdict)
         em = self.fontMetrics().height()
         self.inspector.setMinimumWidth(18 * em)
-        editor = _split(Qt.Orientation.Horizontal, (self.layer_palette, 13 * em, 0), (drawing, 1, 1))
+        editor = _split(Qt.Orientation.Horizontal, (self.layer_palette, 14 * em, 0), (drawing, 1, 1))
         work = _split(Qt.Orientation.Vertical, (editor, 6000, 3), (self.training.views, 4000, 2))
         return _split(Qt.Orientation.Horizontal, (work, 1, 1), (self.inspector, 20 * em, 0))
 
@@ -93,9 +97,11 @@ class MainWindow(QMainWindow):
             (self.verdict.layer_wanted, self.canvas.reveal),
             (self.verdict.fit_wanted, self.data.fit_network),
             (self.inspector.delete_wanted, self.canvas.delete_selection),
+            (self.inspector.reset_wanted, self.tools.reset_weights),
+            (self.tools.message, self.status.say),
             (panel.file_wanted, self.data.choose_file),
             (panel.folder_wanted, self.data.choose_folder),
-            (panel.sample_wanted, self.data.choose_sample),
+            (panel.sample_wanted, self.data.choose),
             (panel.fit_wanted, self.data.fit_network),
             (self.data.state_changed, panel.show_state),
             (self.data.message, self.status.say),

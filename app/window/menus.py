@@ -1,5 +1,6 @@
 """The window's commands, and the menus that hold them."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +12,9 @@ from PySide6.QtWidgets import QMenu
 
 from layerloom.app.window import help_texts
 from layerloom.app.window.preferences import choose_theme
+from layerloom.core.layers.weighted import Weighted
 from layerloom.core.templates import describe_template, template_names
+from layerloom.widgets.layer_reference import LayerReference
 from layerloom.widgets.text import plain_tip
 from layerloom.widgets.theme import ThemeChoice, icon, themes
 
@@ -42,6 +45,10 @@ def _commands(window: "MainWindow") -> list[Command]:
         Command("data_folder", "Load a data &folder…", data.choose_folder),
         Command("load_weights", "&Load weights…", files.load_weights, icon="import"),
         Command("export", "&Export weights…", files.export_weights, ["Ctrl+E"], "export"),
+        Command("compare", "&Compare weights with…", window.tools.compare_weights, icon="compare-horizontal"),
+        Command("gradients", "Check &gradients", window.tools.check_gradients, icon="check-decagram-outline"),
+        Command("reset", "Reset &weights…", window.tools.reset_weights, icon="restore"),
+        Command("freeze", "Free&ze or unfreeze", canvas.toggle_frozen, icon="lock-outline"),
         Command("quit", "&Quit", window.close, ["Ctrl+Q"]),
         Command("undo", "&Undo", document.undo, [Key.Undo], "undo"),
         Command("redo", "&Redo", document.redo, [Key.Redo, "Ctrl+Shift+Z", "Ctrl+Y"], "redo"),
@@ -55,8 +62,15 @@ def _commands(window: "MainWindow") -> list[Command]:
         Command("zoom_out", "Zoom &out", canvas.zoom_out, [Key.ZoomOut], "magnify-minus-outline"),
         Command("zoom_to_fit", "Zoom to &fit", canvas.zoom_to_fit, ["Ctrl+0"], "fit-to-screen-outline"),
         Command("guide", "&Quick guide", partial(window.dialogs.tell, "Quick guide", help_texts.GUIDE), ["F1"]),
+        Command("reference", "&Layer reference", lambda: LayerReference(window).show()),
         Command("about", "&About Layerloom", lambda: window.dialogs.tell(*help_texts.about())),
     ]
+
+
+def _template_entry(name: str) -> str:
+    # After a tab Qt starts a second column, which the native menus of macOS keep for shortcuts.
+    gap = ": " if sys.platform == "darwin" else "\t"
+    return f"{name}{gap}{describe_template(name).splitlines()[0]}".replace("&", "&&")
 
 
 class Menus(QObject):
@@ -69,14 +83,21 @@ class Menus(QObject):
         bar = window.menuBar()
         file_menu = self._fill(bar.addMenu("&File"), "new")
         self.templates = self._list_templates(file_menu.addMenu("New from &template"))
-        self._fill(file_menu, "open | save save_as | data_file data_folder | load_weights export | quit")
-        self._fill(bar.addMenu("&Edit"), "undo redo | find rename delete select_all | tidy fit_data")
+        self._fill(file_menu, "open | save save_as | data_file data_folder | load_weights export compare | quit")
+        self._fill(bar.addMenu("&Edit"), "undo redo | find rename delete select_all | freeze reset | tidy fit_data")
         view_menu = self._fill(bar.addMenu("&View"), "zoom_in zoom_out zoom_to_fit |")
         self.themes = self._list_themes(view_menu.addMenu("&Theme"))
-        bar.addMenu("&Train").addActions(list(window.training.toolbar_actions))
-        self._fill(bar.addMenu("&Help"), "guide about")
+        train_menu = bar.addMenu("&Train")
+        train_menu.addActions(list(window.training.toolbar_actions))
+        self._fill(train_menu, "| gradients")
+        self._fill(bar.addMenu("&Help"), "guide reference about")
         document = window.document
-        for signal in (document.project_changed, document.selection_changed, document.dataset_changed):
+        for signal in (
+            document.project_changed,
+            document.selection_changed,
+            document.dataset_changed,
+            document.weights_changed,
+        ):
             signal.connect(self._refresh)
         window.canvas.drawing.selectionChanged.connect(self._refresh)
         self._refresh()
@@ -105,11 +126,11 @@ class Menus(QObject):
 
     def _list_templates(self, menu: QMenu) -> dict[str, QAction]:
         menu.setToolTipsVisible(True)
-        actions = {name: menu.addAction(name) for name in template_names()}
+        actions = {name: menu.addAction(_template_entry(name)) for name in template_names()}
         for name, action in actions.items():
-            action.setStatusTip(describe_template(name))
+            action.setStatusTip(" ".join(describe_template(name).split()))
             action.setToolTip(plain_tip(describe_template(name)))
-            action.triggered.connect(lambda _=False, name=name: self._window.files.new_from_template(name))
+            action.triggered.connect(lambda _=False, name=name: self._window.files.prepare_template(name))
         return actions
 
     def _list_themes(self, menu: QMenu) -> dict[ThemeChoice, QAction]:
@@ -128,8 +149,11 @@ class Menus(QObject):
             actions[name].setEnabled(label is not None)
             actions[name].setText(f"{text} {label or ''}".strip())
         has_layers = bool(document.project.graph.nodes)
-        for name in ("select_all", "tidy", "export", "load_weights"):
+        for name in ("select_all", "tidy", "export", "load_weights", "compare", "gradients"):
             actions[name].setEnabled(has_layers)
         actions["fit_data"].setEnabled(has_layers and document.dataset is not None)
+        layers = [document.project.graph.node(layer).layer for layer in document.selection]
+        actions["freeze"].setEnabled(any(isinstance(layer, Weighted) for layer in layers))
+        actions["reset"].setEnabled(any(layer in document.weights for layer in document.selection))
         actions["rename"].setEnabled(len(document.selection) == 1)
         actions["delete"].setEnabled(self._window.canvas.has_selection)

@@ -1,21 +1,24 @@
 """New, open, save, and weights in and out. None of them loses work without asking."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from PySide6.QtCore import QObject, Signal
 
+from layerloom.app.window.background import BackgroundJob
 from layerloom.app.window.dialogs import CANCEL, Dialogs, Role
 from layerloom.app.window.document import Document
 from layerloom.core.data.loading import SAMPLE, load_data
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.exports import EXPORTERS
+from layerloom.core.graph.memory import require_memory
 from layerloom.core.model import Model, load
 from layerloom.core.project import Project
-from layerloom.core.templates import from_template
+from layerloom.core.templates import describe_template, from_template
 from layerloom.widgets.canvas.placement import placed
 
 PROJECT_KINDS = {".layerloom": "Layerloom project"}
@@ -32,6 +35,8 @@ class ProjectFiles(QObject):
     def __init__(self, document: Document, run: Run, dialogs: Dialogs, parent: QObject) -> None:
         super().__init__(parent)
         self._document, self._run, self._dialogs = document, run, dialogs
+        self._job = BackgroundJob(self)
+        document.replaced.connect(self._job.abandon)
 
     def new(self) -> None:
         """An empty canvas, with the sample loaded so that whatever is drawn can train at once."""
@@ -41,9 +46,21 @@ class ProjectFiles(QObject):
                 self._document.replace(Model(Project(data=sample.recipe)), dataset=sample)
 
     def new_from_template(self, name: str) -> None:
-        if self.may_discard():
-            with self._reporting("The project can't be started."):
-                self._document.replace(Model(placed(from_template(name))), name=name)
+        self._adopt_template(name, partial(from_template, name))
+
+    def prepare_template(self, name: str) -> None:
+        """The same, but the template's sample is read or made in the background."""
+        self.message.emit(f"Preparing {name}…")
+        self._job.start(partial(from_template, name), lambda made: self._adopt_template(name, made.result))
+
+    def _adopt_template(self, name: str, make: Callable[[], Project]) -> None:
+        with self._reporting("The project can't be started."):
+            project = placed(make())
+            if self.may_discard():
+                self._document.replace(Model(project), name=name)
+                self.message.emit(describe_template(name))
+            else:
+                self.message.emit(f"Kept “{self._document.name}”.")
 
     def choose_and_open(self) -> None:
         if path := self._dialogs.choose_file("Open a project", "Layerloom project (*.layerloom)"):
@@ -75,7 +92,9 @@ class ProjectFiles(QObject):
 
     def export_weights(self) -> None:
         with self._reporting("The weights can't be exported."):
-            self._document.model().analysis.program()
+            analysis = self._document.model().analysis
+            analysis.program()
+            require_memory(analysis, 1)  # untrained weights would have to be drawn
             path = self._dialogs.choose_destination("Export the weights", self._document.name, EXPORT_KINDS)
             if path:
                 self._run.sync_weights()

@@ -44,7 +44,7 @@ class User:
 
     def _answer(self):
         dialog = QApplication.activeModalWidget()
-        if dialog is None:
+        if not isinstance(dialog, QMessageBox | QFileDialog):  # tests work the window's own dialogs themselves
             return
         answer = self.answers.pop(0) if self.answers else None
         if isinstance(dialog, QMessageBox):

@@ -56,3 +56,19 @@ def test_a_double_click_adds_a_layer_but_not_a_heading(palette):
         QTest.mouseClick(palette.tree.viewport(), LEFT, pos=point)
         QTest.mouseDClick(palette.tree.viewport(), LEFT, pos=point)
     assert palette.heard == ["dense"]
+
+
+def test_a_folded_family_is_still_searched_and_folds_again(palette):
+    heading = palette.items["conv2d"].parent()
+    QTest.mouseClick(palette.tree.viewport(), LEFT, pos=palette.tree.visualItemRect(heading).center())
+    assert not heading.isExpanded()
+    type_into(palette.search, "convolution 1-d")
+    assert (heading.isExpanded(), palette.heard) == (True, ["conv1d"])
+    QTest.keyClick(palette.search, Qt.Key.Key_Escape)
+    assert not heading.isExpanded()
+
+
+def test_layers_that_failed_to_load_are_named(palette, on_screen):
+    assert not palette.problems.isVisible()
+    problems = on_screen(Palette(["The layer “swirl” can't be loaded."])).problems
+    assert problems.isVisible() and "swirl" in problems.text()

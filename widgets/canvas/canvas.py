@@ -88,6 +88,9 @@ class Canvas(Viewport):
             document.edit(edits.delete(document.project, document.selection, self.drawing.selected_wires), "delete")
             self.drawing.select()
 
+    def toggle_frozen(self) -> None:
+        self._document.edit(edits.toggle_frozen(self._document.project, self._document.selection), "freeze or unfreeze")
+
     def select_all(self) -> None:
         self.drawing.select(self.drawing.layers)
 

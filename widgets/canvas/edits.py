@@ -9,6 +9,7 @@ from dataclasses import replace
 from layerloom.core.graph.graph import Graph, judge_connection
 from layerloom.core.graph.parts import Wire
 from layerloom.core.layers.base import Layer
+from layerloom.core.layers.weighted import Weighted
 from layerloom.core.project import Project
 from layerloom.widgets.canvas.placement import placed
 
@@ -26,6 +27,16 @@ def delete(project: Project, layers: Collection[str], wires: Collection[Wire] = 
     graph = project.graph.disconnect(*wires).remove(*layers)
     positions = {layer: position for layer, position in placed(project).positions.items() if layer in graph}
     return replace(project, graph=graph, positions=positions)
+
+
+def toggle_frozen(project: Project, layers: Collection[str]) -> Project:
+    """Freezes those of the layers that have weights, or unfreezes them if they all are frozen."""
+    graph = project.graph
+    weighted = {layer: each for layer in layers if isinstance(each := graph.node(layer).layer, Weighted)}
+    trainable = all(each.frozen for each in weighted.values())
+    for layer, each in weighted.items():
+        graph = graph.replace_layer(layer, each.replace(trainable=trainable))
+    return replace(placed(project), graph=graph)
 
 
 def judge_wire(graph: Graph, wire: Wire) -> str | None:

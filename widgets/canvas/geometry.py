@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QFont, QPainterPath
@@ -37,25 +38,30 @@ def port_offset(layer: Layer, number: int, *, is_output: bool) -> QPointF:
     return QPointF(LAYER_WIDTH * is_output, layer_box(layer).height() / 2 + (number - (ports - 1) / 2) * PORT_PITCH)
 
 
-def wire_path(start: QPointF, end: QPointF) -> QPainterPath:
-    """From an output to an input: a curve going forward, and a detour between the rows going back."""
+class Detour(NamedTuple):
+    """A wire turns at x = `out`, runs along y = `level`, and turns again at x = `back`."""
+
+    out: float
+    level: float
+    back: float
+
+
+def wire_path(start: QPointF, end: QPointF, detour: Detour | None = None) -> QPainterPath:
+    """From an output to an input: by its detour, or else in a curve."""
     across, down = end.x() - start.x(), end.y() - start.y()
-    if across < 0:
+    if detour is None and across < 0:  # a wire that is still being drawn
         clear = LAYER_HEIGHT / 2 + 16
-        if abs(down) > 2 * clear:
-            return _detour(start, end, end.y() - math.copysign(clear, down))
-        return _detour(start, end, min(start.y(), end.y()) - clear)
-    if across > COLUMN_PITCH and abs(down) < LAYER_HEIGHT / 2:
-        # Straight on, a skip connection would hide behind the layers that it skips.
-        return _detour(start, end, start.y() - LAYER_HEIGHT / 2 - 22)
+        level = end.y() - math.copysign(clear, down) if abs(down) > 2 * clear else min(start.y(), end.y()) - clear
+        detour = Detour(start.x() + _LEAD, level, end.x() - _LEAD)
+    if detour:
+        return _detour(start, end, *detour)
     pull = QPointF(max(across / 2, min(abs(down) / 2, 40)), 0)
     path = QPainterPath(start)
     path.cubicTo(start + pull, end - pull, end)
     return path
 
 
-def _detour(start: QPointF, end: QPointF, level: float) -> QPainterPath:
-    out, back = start.x() + _LEAD, end.x() - _LEAD
+def _detour(start: QPointF, end: QPointF, out: float, level: float, back: float) -> QPainterPath:
     corners = [QPointF(out, start.y()), QPointF(out, level), QPointF(back, level), QPointF(back, end.y())]
     points = [start, *corners, end]
     path = QPainterPath(start)

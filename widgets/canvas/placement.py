@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QPointF, QRectF
 
+from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.parts import Node
 from layerloom.core.graph.traverse import execution_order
 from layerloom.core.layers.base import Layer
@@ -61,10 +62,16 @@ def _boxes(project: Project) -> list[QRectF]:
 
 def _columns(project: Project) -> list[list[Node]]:
     """The unplaced layers, by their longest distance from a start."""
-    depths: dict[str, int] = {}
     columns = defaultdict(list)
-    for node in execution_order(project.graph):
-        depths[node.id] = max((depths[wire.source] + 1 for wire in project.graph.wires_into(node.id)), default=0)
-        if node.id not in project.positions:
-            columns[depths[node.id]].append(node)
+    for layer, depth in depths(project.graph).items():
+        if layer not in project.positions:
+            columns[depth].append(project.graph.node(layer))
     return [columns[depth] for depth in sorted(columns)]
+
+
+def depths(graph: Graph) -> dict[str, int]:
+    """Each layer's longest distance from a start, in the order that they run."""
+    found: dict[str, int] = {}
+    for node in execution_order(graph):
+        found[node.id] = max((found[wire.source] + 1 for wire in graph.wires_into(node.id)), default=0)
+    return found

@@ -12,7 +12,8 @@ from layerloom.core.graph.problems import Problem
 from layerloom.widgets.canvas.geometry import PORT_REACH, port_offset
 from layerloom.widgets.canvas.layer_item import LayerItem, LayerLook, PortRef
 from layerloom.widgets.canvas.note_item import NoteItem
-from layerloom.widgets.canvas.placement import placed
+from layerloom.widgets.canvas.placement import depths, placed
+from layerloom.widgets.canvas.routing import plan_detours
 from layerloom.widgets.canvas.wire_item import WireItem, WireState
 from layerloom.widgets.editable import Editable
 
@@ -35,6 +36,7 @@ class CanvasScene(QGraphicsScene):
         self.refusal = NoteItem()
         self.addItem(self.refusal)
         self._wrong_wires: set[Wire | None] = set()
+        self._depths: dict[str, int] = {}
         self.refresh()
 
     def refresh(self) -> None:
@@ -44,6 +46,7 @@ class CanvasScene(QGraphicsScene):
             if problem.layer is not None:
                 problems[problem.layer] = (*problems.get(problem.layer, ()), problem)
         self._wrong_wires = {problem.wire for problem in self.document.analysis.problems}
+        self._depths = depths(project.graph)
         looks = {
             node.id: LayerLook(node.name, node.layer, problems.get(node.id, ()), node.id in selection)
             for node in project.graph.nodes
@@ -66,11 +69,11 @@ class CanvasScene(QGraphicsScene):
             if layer in self.notes:
                 box = self.layers[layer].scene_box()
                 self.notes[layer].setPos(box.center().x(), box.bottom() + 6)
-        self._route(wire for wire in self.wires if wire.source in positions or wire.target in positions)
+        self._route()
 
     def select(self, layers: Iterable[str] = (), wires: Iterable[Wire] = ()) -> None:
-        before, self.selected_wires = self.selected_wires, frozenset(wires)
-        self._route(before ^ self.selected_wires)
+        self.selected_wires = frozenset(wires)
+        self._route()
         self.document.select(layers)
         self.selectionChanged.emit()
 
@@ -106,16 +109,28 @@ class CanvasScene(QGraphicsScene):
     def _layers_near(self, point: QPointF) -> list[LayerItem]:
         return [item for item in self.items(point) if isinstance(item, LayerItem)]
 
-    def _route(self, wires: Iterable[Wire]) -> None:
-        for wire in wires:
+    def _ends(self, wire: Wire) -> tuple[QPointF, QPointF]:
+        return (
+            self.port_position(PortRef(wire.source, wire.source_port, is_output=True)),
+            self.port_position(PortRef(wire.target, wire.target_port, is_output=False)),
+        )
+
+    def _route(self) -> None:
+        ends = {wire: self._ends(wire) for wire in self.document.project.graph.wires if wire in self.wires}
+        detours = plan_detours(ends, [item.scene_box() for item in self.layers.values()])
+        for wire, (start, end) in ends.items():
             shape = self.document.analysis.shape_on(wire)
-            state: WireState = "wrong" if wire in self._wrong_wires else "plain"
-            self.wires[wire].show_route(
-                self.port_position(PortRef(wire.source, wire.source_port, is_output=True)),
-                self.port_position(PortRef(wire.target, wire.target_port, is_output=False)),
-                "" if shape is None else format_shape(shape),
-                "selected" if wire in self.selected_wires else state,
-            )
+            label = "" if shape is None else format_shape(shape)
+            self.wires[wire].show_route(start, end, label, self._state(wire), detours.get(wire))
+
+    def _state(self, wire: Wire) -> WireState:
+        if wire in self.selected_wires:
+            return "selected"
+        if wire in self._wrong_wires:
+            return "wrong"
+        if self.layers[wire.source].look.layer.output_ports[wire.source_port].type == "index":
+            return "index"
+        return "skip" if self._depths[wire.target] - self._depths[wire.source] > 1 else "plain"
 
     def _match(self, items: dict[Key, Item], keys: Collection[Key], make: Callable[[Key], Item]) -> None:
         for key in [key for key in items if key not in keys]:

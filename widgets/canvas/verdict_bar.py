@@ -8,6 +8,7 @@ from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.problems import Problem
 from layerloom.core.templates import fit_to_data
 from layerloom.widgets.editable import Editable
+from layerloom.widgets.memory import memory_estimate, memory_refusal
 from layerloom.widgets.text import count, plain_label, plain_tip
 from layerloom.widgets.theme import icon, themes
 
@@ -40,6 +41,7 @@ class VerdictBar(QWidget):
         self.next_button.clicked.connect(self._ask_for_next)
         document.analysis_changed.connect(self._refresh)
         document.analysis_changed.connect(self._offer_fit)
+        document.project_changed.connect(self._refresh)
         document.selection_changed.connect(self._refresh)
         themes().changed.connect(self._refresh)
         self._refresh()
@@ -60,11 +62,15 @@ class VerdictBar(QWidget):
             whole = " ".join(problem.message for problem in analysis.problems_of(None))
             selected = [problem for problem in analysis.errors if problem.layer in self._document.selection]
             text, mark = whole or (selected or problems)[0].message, icon("mdi6.alert-circle", "error")
+        elif refusal := memory_refusal(self._document):
+            text, mark = refusal, icon("mdi6.alert-circle", "error")
         else:
             size = f"{count(len(analysis.network), 'layer')}, {count(analysis.parameters, 'parameter')}"
             text, mark = f"The network is complete: {size}.", icon("mdi6.check-circle", "success")
             if problems:
                 text, mark = f"{text} {problems[0].message}", icon("mdi6.lightbulb-on-outline", "advice")
+            else:
+                text += f" Training takes about {memory_estimate(self._document)} of memory."
         self.message.setText(text)
         self.message.setToolTip(plain_tip(*(problem.message for problem in problems[:8])))
         self._mark.setPixmap(mark.pixmap(18, 18))

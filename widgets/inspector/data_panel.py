@@ -5,10 +5,12 @@ from pathlib import PurePath
 from typing import Annotated
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QPushButton
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QProgressBar, QPushButton
 
 from layerloom.core.arrays import format_shape
 from layerloom.core.data.dataset import Dataset
+from layerloom.core.data.readers.samples import SAMPLES
 from layerloom.core.settings import Configurable, Setting
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.inspector.form import SettingsForm
@@ -16,7 +18,7 @@ from layerloom.widgets.inspector.page import Column, Notices
 from layerloom.widgets.text import count, plain_label, plain_tip
 from layerloom.widgets.theme import icon
 
-NO_DATA = "No data yet. Choose a .npz file or a folder of IDX files, or try the sample."
+NO_DATA = "No data yet. Choose a .npz file or a folder of IDX files, or try a sample."
 _MOST_CLASSES = 10
 _MOST_PROBLEMS = 5
 
@@ -39,7 +41,7 @@ class DataPanel(Column):
 
     file_wanted = Signal()
     folder_wanted = Signal()
-    sample_wanted = Signal()
+    sample_wanted = Signal(str)
     fit_wanted = Signal()
 
     def __init__(self, document: Editable) -> None:
@@ -53,20 +55,18 @@ class DataPanel(Column):
         self.problems = Notices()
         self.file_button = _button("File…", "Load a .npz file, or an IDX file with its companions.")
         self.folder_button = _button("Folder…", "Load a folder that holds a data set, such as MNIST's four IDX files.")
-        self.sample_button = _button("Sample", "Load the sample of Fashion-MNIST that comes with Layerloom.")
+        self.sample_button = _button("Sample", "Load one of the data sets that come with Layerloom.")
+        self.samples = self._list_samples()
         self.fit_button = _button(
             "Fit the network to the data", "Set the input's shape, the last layer's size and the loss to suit the data."
         )
         self.fit_button.setIcon(icon("mdi6.auto-fix"))
         self.split = SettingsForm(_Split())
         buttons = QHBoxLayout()
-        for button, signal in (
-            (self.file_button, self.file_wanted),
-            (self.folder_button, self.folder_wanted),
-            (self.sample_button, self.sample_wanted),
-        ):
+        for button in (self.file_button, self.folder_button, self.sample_button):
             buttons.addWidget(button)
-            button.clicked.connect(signal)
+        self.file_button.clicked.connect(self.file_wanted)
+        self.folder_button.clicked.connect(self.folder_wanted)
         self.add_heading("Data")
         self.add(self.source, self.busy, self.summary, self.problems)
         self.column.addLayout(buttons)
@@ -96,6 +96,20 @@ class DataPanel(Column):
         self.split.setEnabled(recipe is not None)
         self.split.show_settings(_Split(recipe.validation) if recipe else _Split())
 
+    def _list_samples(self) -> dict[str, QAction]:
+        menu = QMenu(self, toolTipsVisible=True)
+        actions = {source: menu.addAction(sample.title) for source, sample in SAMPLES.items()}
+        for source, action in actions.items():
+            action.setData(source)
+            action.setToolTip(plain_tip(SAMPLES[source].description))
+            action.setStatusTip(SAMPLES[source].description)
+        menu.triggered.connect(self._ask_for_sample)
+        self.sample_button.setMenu(menu)
+        return actions
+
+    def _ask_for_sample(self, action: QAction) -> None:
+        self.sample_wanted.emit(action.data())
+
     def _change_split(self, split: _Split, label: str) -> None:
         project = self._document.project
         if project.data:
@@ -103,8 +117,8 @@ class DataPanel(Column):
 
 
 def source_name(source: str) -> str:
-    if source.startswith("sample:"):
-        return f"Sample: {source.removeprefix('sample:')}"
+    if source in SAMPLES:
+        return f"Sample: {SAMPLES[source].title}"
     return PurePath(source).name or source
 
 
@@ -116,8 +130,12 @@ def _button(text: str, tip: str) -> QPushButton:
 
 def _describe(dataset: Dataset) -> str:
     splits = {"train": dataset.train, "validation": dataset.validation, "test": dataset.test}
-    lines = [", ".join(f"{len(split):,} {use}" for use, split in splits.items() if split)]
+    sample = SAMPLES.get(dataset.recipe.source) if dataset.recipe else None
+    lines = [sample.description] if sample else []
+    lines.append(", ".join(f"{len(split):,} {use}" for use, split in splits.items() if split))
     lines.append("Each sample is " + " and ".join(format_shape(part.shape) for part in dataset.schema.inputs))
+    if not dataset.schema.targets:
+        lines.append("It has no labels, so an output must aim at the input")
     for target in dataset.schema.targets:
         if target.classes:
             names = ", ".join(target.classes[:_MOST_CLASSES]) + (", …" if len(target.classes) > _MOST_CLASSES else "")

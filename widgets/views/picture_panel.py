@@ -23,6 +23,7 @@ class PicturePanel(Card):
         self.chooser.setToolTip(choosing)
         self.chooser.setAccessibleName(choosing)
         self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.chooser.setMaximumWidth(self.fontMetrics().horizontalAdvance("x" * 20))
         self.view = PictureView()
         self.caption = LiveLabel(lines=2, colour="muted", small=True)
         self.colour_bar = ColourBar()

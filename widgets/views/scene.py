@@ -9,6 +9,14 @@ from layerloom.widgets.views.pictures.kinds import Mosaic, Paper, Picture
 
 
 @dataclass(frozen=True, eq=False)
+class Earlier:
+    """The previous snapshot's weights, and how many steps ago they were."""
+
+    weights: Weights
+    steps: int
+
+
+@dataclass(frozen=True, eq=False)
 class Subject:
     """A network at one moment. Layers that `weights` doesn't cover have the weights that `seed` starts them with."""
 
@@ -16,6 +24,7 @@ class Subject:
     weights: Weights
     seed: int
     data: Dataset | None
+    earlier: Earlier | None = None
 
     @property
     def split(self) -> Split | None:
@@ -52,3 +61,4 @@ class Frame:
     weights: Picture
     outputs: Picture
     sample: SampleCard | None = None
+    weight_figures: str = ""

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLabel, QSplitter, QVBoxLayout, QWidget
 
 from layerloom.widgets.theme import current_theme, themes
 from layerloom.widgets.views.curves import CurvesPanel
+from layerloom.widgets.views.labels import LiveLabel
 from layerloom.widgets.views.outputs_panel import OutputsPanel
 from layerloom.widgets.views.picture_panel import PicturePanel
 
@@ -23,6 +24,8 @@ class TrainingViews(QWidget):
         self.banner.setWordWrap(True)
         self.curves = CurvesPanel()
         self.weights = PicturePanel("Weights", "Which of the layer's weights to show")
+        self.weight_figures = LiveLabel(small=True)
+        self.weights.column.insertWidget(1, self.weight_figures)
         self.outputs = OutputsPanel()
         splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         shares = {self.curves: 37, self.weights: 29, self.outputs: 34}

@@ -44,6 +44,8 @@ class TrainingControls(QObject):
         self.progress = RunProgress()
         self.views = TrainingViews()
         self.engine = EngineStart(self)
+        self.float64_engine = EngineStart(self, "float64")
+        self._awaited = self.engine
         self.feed = ViewFeed(document, self.views, self.engine, self)
         self.actions = actions = RunActions(self.progress, self)
         self.toolbar_actions = (actions.train, actions.pause, actions.step, actions.stop)
@@ -57,10 +59,11 @@ class TrainingControls(QObject):
             (actions.stop.triggered, self._stop),
             (self._timer.timeout, self._tick),
             (self.engine.changed, self._engine_changed),
+            (self.float64_engine.changed, self._float64_changed),
             (document.project_changed, self._show_changes),
             (document.dataset_changed, self._show_changes),
             (document.weights_changed, self._yield_to_other_weights),
-            (document.about_to_be_replaced, self._end_now),
+            (document.about_to_be_replaced, self.end_now),
             (document.replaced, self._forget),
         ):
             signal.connect(slot)
@@ -80,8 +83,9 @@ class TrainingControls(QObject):
         """Ends the run, keeping its weights in the document, and joins every thread."""
         if not self._closed:
             self._closed = True
-            self._end_now()
+            self.end_now()
             self.engine.shutdown()
+            self.float64_engine.shutdown()
             self.feed.shutdown()
             self.views.close_plots()
 
@@ -115,7 +119,9 @@ class TrainingControls(QObject):
             self._run.worker.stop()
             self._keep_up()
         else:
-            self._waiting = None
+            waited, self._waiting = self._waiting, None
+            if waited and self._awaited is self.float64_engine:
+                self.float64_engine.release()
             self._engine_changed()
 
     def _request(self, request: _Request) -> None:
@@ -124,17 +130,28 @@ class TrainingControls(QObject):
         if reason := obstacle(self._document):
             self._show_state()
             self.failed.emit(reason)
-        elif self.engine.is_ready:
+        elif (engine := self._missing_engine()) is None:
             self._begin(request)
         else:
-            self._waiting = request
-            self.engine.start()
+            self._waiting, self._awaited = request, engine
+            engine.start()
+            self._engine_changed()
+
+    def _missing_engine(self) -> EngineStart | None:
+        # The views run in float32 whatever the training does.
+        precise = self._document.project.training.precision == "float64"
+        needed = (self.engine, self.float64_engine) if precise else (self.engine,)
+        return next((engine for engine in needed if not engine.is_ready), None)
+
+    def _float64_changed(self) -> None:
+        if self._waiting:  # otherwise it works for a gradient check, which shows its own progress
             self._engine_changed()
 
     def _engine_changed(self) -> None:
-        engine, request = self.engine, self._waiting
+        request = self._waiting
+        engine = self._awaited if request else self.engine
         if engine.is_compiling:
-            self.progress.show_compiling(engine.share_done, run_waits=request is not None)
+            self.progress.show_compiling(engine.share_done, engine.precision, run_waits=request is not None)
         elif engine.failure:
             self._waiting = None
             self.progress.show_text(engine.failure)
@@ -156,10 +173,11 @@ class TrainingControls(QObject):
             return
         history = History() if request.afresh or self.history.was_taken_back else self.history
         self._run = run = DocumentRun(self._document, start, history, paused=request.single_step)
-        self.history, self._shown = history, None
+        self.history, self._shown = history, run.worker.latest
         run.worker.is_watched = self.views.is_watched
         if request.single_step:
             run.worker.step()
+        self.feed.follow(run.subject(run.worker.latest, None))
         run.worker.start()
         self.feed.show_history(history)
         self._keep_up()
@@ -181,9 +199,9 @@ class TrainingControls(QObject):
         worker.is_watched = self.views.is_watched
         if run.collect_figures():
             self.feed.show_history(self.history)
-        if worker.latest is not self._shown:
-            self._shown = worker.latest
-            self.feed.follow(run.subject)
+        if (latest := worker.latest) is not self._shown:
+            self.feed.follow(run.subject(latest, self._shown))
+            self._shown = latest
         self.progress.show_run(worker, run.pace)
         if resting:
             self._timer.stop()
@@ -205,14 +223,15 @@ class TrainingControls(QObject):
         self.progress.show_text(outcome)
         (self.failed if run.worker.error and not self._closed else self.message).emit(outcome)
 
-    def _end_now(self) -> None:
+    def end_now(self) -> None:
+        """Stops the run, waits for it, and puts its weights in the document."""
         self._stop()
         if self._run:
             self._finish(self._run)
 
     def _yield_to_other_weights(self) -> None:
         if self._run and self._run.overruled:
-            self._end_now()
+            self.end_now()
             self.message.emit("Training stopped, so that it doesn't overwrite the weights that were just loaded.")
 
     def _forget(self) -> None:

@@ -6,13 +6,13 @@ from layerloom.app.window.document import Document
 from layerloom.app.window.training.pace import Pace
 from layerloom.app.window.training.run import Run
 from layerloom.app.window.training.start import Start
-from layerloom.app.window.training.wording import explain, scores
+from layerloom.app.window.training.wording import ending, explain
 from layerloom.core.data.schema import Schema
 from layerloom.core.errors import DivergedError
 from layerloom.core.training.figures import Snapshot
 from layerloom.core.weights import complete_weights
 from layerloom.widgets.views.history import History
-from layerloom.widgets.views.scene import Subject
+from layerloom.widgets.views.scene import Earlier, Subject
 
 STORE_INTERVAL = 5.0  # seconds
 
@@ -31,10 +31,10 @@ class DocumentRun:
         self._storing = False
         history.begin_run(start.project.training.epochs)
 
-    @property
-    def subject(self) -> Subject:
+    def subject(self, snapshot: Snapshot, previous: Snapshot | None) -> Subject:
         start = self.start
-        return Subject(start.analysis, self.worker.latest.weights, start.project.training.seed, start.data)
+        earlier = Earlier(previous.weights, snapshot.step - previous.step) if previous else None
+        return Subject(start.analysis, snapshot.weights, start.project.training.seed, start.data, earlier)
 
     @property
     def overruled(self) -> set[str]:
@@ -64,6 +64,9 @@ class DocumentRun:
         """Once the run has ended. If it diverged, this also takes back weights that were stored on the way there."""
         start, sound = self.start, self.worker.sound
         if not isinstance(self.worker.error, DivergedError):
+            # Even if this step was stored: early stopping may since have put the best epoch's weights back.
+            if self.worker.is_complete:
+                self._write(self.worker.latest, start.data.schema)
             self.store(self.worker.latest)
             return
         self.history.was_taken_back = True
@@ -87,11 +90,10 @@ class DocumentRun:
 
     def outcome(self) -> str:
         """How the run ended, in a sentence or two."""
-        worker, last = self.worker, self.pace.last_epoch
-        step = self._stored_step
+        worker, step = self.worker, self._stored_step
         kept = f"The weights from step {step:,} are kept." if step else "The weights are as they were."
         if worker.error is not None:
             return f"{explain(worker.error)} {kept}"
-        if worker.is_complete and last is not None:
-            return f"Trained for {last.epoch:,} {'epoch' if last.epoch == 1 else 'epochs'}: {scores(last)}."
+        if worker.is_complete:
+            return ending(worker.epochs, self.start.project.training.epochs, worker.kept_epoch)
         return f"Stopped. {kept}"

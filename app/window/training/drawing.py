@@ -1,21 +1,24 @@
 """From a scene to its pictures. This is the heavy part of the views, so it runs on the artist's thread."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
+from layerloom.app.window.training.weight_figures import weight_figures
 from layerloom.app.window.training.wording import explain
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.data.schema import Schema, TargetSchema
 from layerloom.core.graph.analysis import Analysis
-from layerloom.core.graph.data_fit import bind
+from layerloom.core.graph.data_fit import bind, bind_targets, rebuilds_input
+from layerloom.core.layers.ends import Input, Output
 from layerloom.core.training.inference import Probe
 from layerloom.core.weights import complete_weights, fitting_weights
 from layerloom.widgets.views.focus import sample_shape
 from layerloom.widgets.views.pictures.captions import format_number
 from layerloom.widgets.views.pictures.kinds import Notice, Picture
-from layerloom.widgets.views.pictures.outputs import class_picture, output_picture, thumbnail
+from layerloom.widgets.views.pictures.outputs import class_picture, colour_picture, output_picture, thumbnail
 from layerloom.widgets.views.pictures.weights import weight_picture
 from layerloom.widgets.views.scene import Frame, SampleCard, Scene, Subject
 
@@ -41,7 +44,11 @@ class Drawing:
             notice = Notice(f"This network is too large to preview: it would take {numbers:,} numbers.")
             return Frame(notice, notice)
         weights = self._complete(subject)
-        picture = _weights_picture(scene, weights)
+        frame = self._pictures(scene, weights, engine_wait)
+        return frame if engine_wait else replace(frame, weight_figures=_figures(scene, weights))
+
+    def _pictures(self, scene: Scene, weights: Weights, engine_wait: str | None) -> Frame:
+        subject, picture = scene.subject, _weights_picture(scene, weights)
         data, split = subject.data, subject.split
         if data is None or split is None:
             return Frame(picture, Notice("With data, this shows what the layer makes of one sample."))
@@ -70,8 +77,26 @@ class Drawing:
 def _numbers_to_make(subject: Subject) -> int:
     held = fitting_weights(subject.analysis, subject.weights)
     facts = subject.analysis.facts
-    values = sum(value.size for each in facts.values() for value in each.values)
-    return values + sum(weight.size for layer in facts.keys() - held.keys() for weight in facts[layer].weights)
+    # A layer's inner values count too: attention's grow with the square of the steps.
+    values = {value for each in facts.values() for value in each.values}
+    values.update(value for operation in subject.analysis.lowered.operations for value in operation.outputs)
+    missing = [
+        weight for layer, each in facts.items() for weight in each.weights if weight.name not in held.get(layer, {})
+    ]
+    return sum(value.size for value in values) + sum(weight.size for weight in missing)
+
+
+def _figures(scene: Scene, weights: Weights) -> str:
+    subject, layer = scene.subject, scene.layer
+    if not (declared := subject.analysis.facts[layer].weights):
+        return ""
+    name, earlier = declared[scene.weight].name, subject.earlier
+    if earlier is None or not earlier.steps:
+        return weight_figures(weights[layer][name], None, 0)
+    before = earlier.weights
+    if name not in before.get(layer, {}):  # the run drew it at its start
+        before = complete_weights(subject.analysis, before, subject.seed)
+    return weight_figures(weights[layer][name], declared[scene.weight].masked(before[layer][name]), earlier.steps)
 
 
 def _weights_picture(scene: Scene, weights: Weights) -> Picture:
@@ -91,7 +116,10 @@ def _outputs_picture(scene: Scene, data: Dataset, split: Split, outputs: Mapping
         )
         return Notice(f"The data doesn't reach this layer. {problem}")
     values = outputs[scene.layer][scene.port]
-    target = bind(analysis.outputs, data.schema.targets).get(scene.layer)
+    is_an_end = isinstance(analysis.graph.node(scene.layer).layer, Input | Output)
+    if is_an_end and values.ndim == len(values) == 3:
+        return colour_picture(values, scene.outputs_paper)
+    target = bind_targets(analysis.inputs, analysis.outputs, data.schema).get(scene.layer)
     if target and target.classes and values.size == len(target.classes):
         truth = int(split.targets[target.name][split.rows[scene.sample]])
         return class_picture(values, target.classes, truth, scene.most_named_bars)
@@ -100,10 +128,12 @@ def _outputs_picture(scene: Scene, data: Dataset, split: Split, outputs: Mapping
 
 def _sample_card(scene: Scene, data: Dataset, split: Split, outputs: Mapping[str, tuple[Array, ...]]) -> SampleCard:
     row = split.rows[scene.sample]
-    picture = thumbnail(split.inputs[data.schema.inputs[0].name][row], scene.thumbnail_paper)
+    analysis = scene.subject.analysis
+    source = bind(analysis.inputs, data.schema.inputs).get(scene.layer, data.schema.inputs[0])
+    picture = thumbnail(split.inputs[source.name][row], scene.thumbnail_paper)
     if not data.schema.targets:
         return SampleCard(picture, "", "")
-    bound = bind(scene.subject.analysis.outputs, data.schema.targets)
+    bound = bind([node for node in analysis.outputs if not rebuilds_input(node)], data.schema.targets)
     layer = scene.layer if scene.layer in bound else next(iter(bound), "")
     target = bound.get(layer, data.schema.targets[0])
     truth = split.targets[target.name][row]

@@ -23,8 +23,10 @@ class EngineStart(QObject):
 
     changed = Signal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, precision: str = "float32") -> None:
         super().__init__(parent)
+        self.precision = precision
+        self._askers = 0
         self.is_ready = False
         self.is_compiling = False
         self.failure: str | None = None
@@ -40,12 +42,14 @@ class EngineStart(QObject):
 
     def start(self) -> None:
         """Does nothing if it is ready or at work. After a failure it tries again."""
+        self._askers += 1
         if self.is_ready or self._thread:
             return
         self.failure = self._error = None
+        self._askers = 1
         try:
-            self.is_compiling = not kernels_ready()
-            self._build = KernelBuild()
+            self.is_compiling = not kernels_ready(self.precision)
+            self._build = KernelBuild(self.precision)
         except Exception as error:  # the window must open all the same, so that the project can be saved
             self.is_compiling, self.failure = False, explain(error)
         else:
@@ -53,6 +57,14 @@ class EngineStart(QObject):
             self._thread.start()
             self._timer.start()
         self.changed.emit()
+
+    def release(self) -> None:
+        """Takes back one `start`. With none left, compiling ends; the next `start` goes on from there."""
+        self._askers -= 1
+        if self._askers <= 0 and self.is_compiling:
+            self.shutdown()
+            self.is_compiling = False
+            self.changed.emit()
 
     def shutdown(self) -> None:
         self._timer.stop()

@@ -1,6 +1,6 @@
 """How far a run has come, and how fast."""
 
-from layerloom.core.training.figures import EpochFigures, Progress
+from layerloom.core.training.figures import Progress
 
 MEMORY = 3.0  # seconds of training over which the speed is smoothed
 
@@ -8,12 +8,10 @@ MEMORY = 3.0  # seconds of training over which the speed is smoothed
 class Pace:
     def __init__(self) -> None:
         self.step = 0
-        self.last_epoch: EpochFigures | None = None
         self._steps = self._samples = self._seconds = 0.0
 
     def add(self, progress: Progress) -> None:
         self.step = progress.first_step + len(progress.losses)
-        self.last_epoch = progress.epoch or self.last_epoch
         kept = MEMORY / (MEMORY + progress.seconds)
         self._steps = self._steps * kept + len(progress.losses)
         self._samples = self._samples * kept + progress.samples

@@ -38,9 +38,10 @@ class RunProgress(QWidget):
         self.bar.setVisible(share is not None)
         self.bar.setValue(round((share or 0) * BAR_STEPS))
 
-    def show_compiling(self, share: float, *, run_waits: bool) -> None:
+    def show_compiling(self, share: float, precision: str, *, run_waits: bool) -> None:
         then = "Training starts when it is done." if run_waits else "You can go on working."
-        self.show_text(f"Compiling the engine for this computer, once only. {then}", share)
+        engine = "engine" if precision == "float32" else f"{precision} engine"
+        self.show_text(f"Compiling the {engine} for this computer, once only. {then}", share)
 
     def show_run(self, run: Run, pace: Pace) -> None:
         if not run.total_steps:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from layerloom.core.arrays import Weights
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.project import Project
-from layerloom.core.training.figures import Progress, Snapshot
+from layerloom.core.training.figures import EpochFigures, Progress, Snapshot
 from layerloom.core.training.trainer import Trainer
 
 WATCHED_INTERVAL = 0.06  # seconds between snapshots for the views
@@ -30,6 +30,8 @@ class Run:
         self.error: Exception | None = None
         self.is_watched = False
         self.is_complete = False
+        self.epochs: tuple[EpochFigures, ...] = ()
+        self.kept_epoch = 0  # like `epochs`, known once the run is complete
         self.steps_per_epoch = self.total_steps = 0  # known before the first figures arrive
         self._figures: deque[Progress] = deque()
         self._orders = threading.Condition()
@@ -132,6 +134,10 @@ class Run:
             if self._snapshot_owed or self._snapshot_is_due():
                 self._publish(trainer)
         self._publish(trainer)
+        if trainer.finished:
+            self.epochs, self.kept_epoch = tuple(trainer.epochs), trainer.kept_epoch
+            if self.kept_epoch < len(self.epochs):  # the weights went back to an earlier epoch's, with no new step
+                self.latest = trainer.snapshot()
         self.is_complete = trainer.finished
 
     def _vouch(self, progress: Progress) -> None:

@@ -135,6 +135,7 @@ class ViewFeed(QObject):
         weights.title.set_text(f"Weights{self._title_of}{' (untrained)' if self._untrained else ''}")
         outputs.title.set_text(f"Outputs{self._title_of}")
         weights.show_picture(frame.weights)
+        self._views.weight_figures.set_text(frame.weight_figures)
         outputs.show_picture(frame.outputs)
         outputs.show_sample(frame.sample)
         self.frames += 1

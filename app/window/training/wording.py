@@ -1,11 +1,16 @@
 """What the window says about training."""
 
 import logging
+from collections.abc import Sequence
 
 from layerloom.app.window.document import Document
 from layerloom.core.errors import LayerloomError
 from layerloom.core.training.figures import EpochFigures
+from layerloom.widgets.memory import memory_refusal
+from layerloom.widgets.text import count
 from layerloom.widgets.views.pictures.captions import format_number
+
+NOTHING_TO_LEARN = "The network has nothing to learn. Add a dense or convolution layer, or make a layer trainable."
 
 
 def explain(error: Exception) -> str:
@@ -28,8 +33,8 @@ def obstacle(document: Document) -> str | None:
             return "There is no data to train on. Click an empty part of the canvas, and choose data on the right."
         return "The data is still loading, or could not be read. Click an empty part of the canvas to see which."
     if document.analysis.parameters == 0:
-        return "The network has nothing to learn. Add a dense or convolution layer, or make a layer trainable."
-    return None
+        return NOTHING_TO_LEARN
+    return memory_refusal(document)
 
 
 def scores(epoch: EpochFigures) -> str:
@@ -38,6 +43,15 @@ def scores(epoch: EpochFigures) -> str:
     if epoch.validation_loss is not None:
         return f"validation loss {format_number(epoch.validation_loss)}"
     return f"loss {format_number(epoch.loss)}" if epoch.accuracy is None else f"accuracy {epoch.accuracy:.1%}"
+
+
+def ending(epochs: Sequence[EpochFigures], planned: int, kept: int) -> str:
+    """How a run that wasn't interrupted ended. `kept` is the epoch whose weights it ends with."""
+    done, best = len(epochs), scores(epochs[kept - 1])
+    if done < planned:
+        return f"Stopped early, after epoch {done:,} of {planned:,}. Kept the best weights, of epoch {kept:,}: {best}."
+    trained = f"Trained for {count(done, 'epoch')}"
+    return f"{trained}: {best}." if kept == done else f"{trained}. Kept the best weights, of epoch {kept:,}: {best}."
 
 
 def duration(seconds: float) -> str:

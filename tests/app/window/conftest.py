@@ -20,6 +20,7 @@ def user(qtbot, tmp_path):
     user.wait_for_data()
     yield user
     window.data.shutdown()
+    window.tools.shutdown()
     window.training.shutdown()
     dispose(window)
     gc.enable()

@@ -23,6 +23,13 @@ def output_picture(values: Array, paper: Paper) -> Mosaic | Bars:
     return Mosaic(grid.draw(scale.paint(shown)), grid, scale, caption(description, values))
 
 
+def colour_picture(image: Array, paper: Paper) -> Mosaic:
+    """Three channels as red, green and blue."""
+    grid, scale = flow(1, image.shape[1:], paper.room), ColourScale("grey", *finite_range(image))
+    pixels = grid.draw(scale.paint_rgb(np.moveaxis(image, 0, -1))[None])
+    return Mosaic(pixels, grid, scale, caption(f"{format_shape(image.shape)}, in colour", image))
+
+
 def class_picture(scores: Array, classes: tuple[str, ...], truth: int | None, most: int) -> Bars:
     """A named bar for each class. Of more than `most`, it keeps the highest, and always the right answer."""
     scores = scores.ravel()

@@ -17,18 +17,21 @@ def build(monkeypatch):
         may_end = threading.Event()
         error = None
 
+        def __init__(self, precision):
+            self.precision = precision
+
         def wait(self):
             self.may_end.wait()
             if self.error:
                 raise self.error
-            KernelBuild().wait()
+            KernelBuild(self.precision).wait()
 
         def cancel(self):
             self.error = LayerloomError("Cancelled.")
             self.may_end.set()
 
     monkeypatch.setattr(engine_start, "KernelBuild", HeldBuild)
-    monkeypatch.setattr(engine_start, "kernels_ready", lambda: False)
+    monkeypatch.setattr(engine_start, "kernels_ready", lambda precision: False)
     return HeldBuild
 
 

@@ -1,0 +1,26 @@
+"""What training a project would ask of this computer's memory."""
+
+import numpy as np
+
+from layerloom.core.errors import LayerloomError
+from layerloom.core.graph.memory import require_memory, training_bytes
+from layerloom.widgets.editable import Editable
+from layerloom.widgets.text import byte_size
+
+
+def memory_estimate(document: Editable) -> str:
+    return byte_size(training_bytes(document.analysis, *_batch_and_itemsize(document)))
+
+
+def memory_refusal(document: Editable) -> str | None:
+    try:
+        require_memory(document.analysis, *_batch_and_itemsize(document))
+    except LayerloomError as error:
+        return str(error)
+    return None
+
+
+def _batch_and_itemsize(document: Editable) -> tuple[int, int]:
+    settings, data = document.project.training, document.dataset
+    batch = min(settings.batch_size, len(data.train)) if data else settings.batch_size
+    return batch, np.dtype(settings.precision).itemsize
