@@ -17,12 +17,14 @@ from layerloom.core.comparison import TOLERANCE, Comparison, compare_arrays
 from layerloom.core.data.conform import conform
 from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.data.inputs import Inputs, InputSource, gather_inputs
-from layerloom.core.data.loading import load_data
+from layerloom.core.data.loading import load_data, load_to_score
 from layerloom.core.data.schema import InputSchema
+from layerloom.core.data.sequences import with_sequences
 from layerloom.core.formats.exports import exporter_for
 from layerloom.core.formats.project_file import read_project, write_project
 from layerloom.core.formats.weight_files import read_named, read_weights
 from layerloom.core.graph.analysis import Analysis, analyse
+from layerloom.core.graph.data_fit import rebuilds_input
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.memory import require_room_to_run
 from layerloom.core.layers.ends import Input
@@ -38,12 +40,14 @@ class Model:
     """`given` holds the weights that came from a file, which every fresh run starts from.
 
     `epochs` holds the figures of the `train` call that made this model; they are not saved with it.
+    `kept_epoch` is the one whose weights it has: the last, or with early stopping the best.
     """
 
     project: Project
     weights: Weights = field(default_factory=dict, repr=False)
     given: Weights = field(default_factory=dict, repr=False)
     epochs: tuple[EpochFigures, ...] = field(default=(), kw_only=True, repr=False)
+    kept_epoch: int | None = field(default=None, kw_only=True, repr=False)
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -126,9 +130,10 @@ class Model:
     def prepare(self, data: Dataset | AnyPath) -> Dataset:
         """The data in this model's own scaling and class order. Data read from a path gets no validation split."""
         schema = self.project.schema
+        if schema and self.analysis.outputs and all(map(rebuilds_input, self.analysis.outputs)):
+            schema = replace(schema, targets=())
         if not isinstance(data, Dataset):
-            task = schema.task if schema else None
-            data = load_data(data, validation=0, task=task, input_shapes=input_shapes(self.project))
+            data = load_to_score(data, schema, input_shapes(self.project))
         return conform(data, schema) if schema else data
 
     def _named_weights(self) -> dict[str, Array]:
@@ -166,9 +171,8 @@ def train(
             epoch = trainer.advance().epoch
             if epoch and on_epoch:
                 on_epoch(epoch)
-        return Model(
-            project, {**model.weights, **trainer.snapshot().weights}, model.given, epochs=tuple(trainer.epochs)
-        )
+        weights = {**model.weights, **trainer.snapshot().weights}
+        return Model(project, weights, model.given, epochs=tuple(trainer.epochs), kept_epoch=trainer.kept_epoch)
 
 
 def plan_run(
@@ -178,6 +182,7 @@ def plan_run(
     if continue_training and model.weights:
         data, weights = model.prepare(data), model.weights
     else:
+        data = with_sequences(data, input_shapes(model.project))
         weights = starting_weights(model.analysis, model.weights, model.given)
     training = model.project.training.replace(**settings)
     return replace(model.project, data=data.recipe, schema=data.schema, training=training), data, weights

@@ -4,43 +4,69 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
+from layerloom.app.cli.gradients import gradient_results, gradients_failure, gradients_text
 from layerloom.app.cli.options import json_option, project_argument
 from layerloom.app.cli.output import report, table_text
+from layerloom.app.cli.projects import naming
 from layerloom.core.arrays import format_shape
 from layerloom.core.data.readers.samples import SAMPLE_PREFIX
-from layerloom.core.errors import LayerloomError
+from layerloom.core.errors import GraphError, LayerloomError
 from layerloom.core.graph.analysis import Analysis
-from layerloom.core.graph.memory import training_bytes
+from layerloom.core.graph.memory import require_memory, training_bytes
 from layerloom.core.graph.parts import Node
 from layerloom.core.graph.problems import Problem
-from layerloom.core.model import load
+from layerloom.core.layers.registry import plugin_problems
+from layerloom.core.model import Model, load
 from layerloom.core.project import Project
 
 
 @click.command()
 @project_argument
+@click.option("--gradients", is_flag=True, help="Also test the gradients against finite differences, in float64.")
 @json_option
-def check(path: Path, as_json: bool) -> None:
+def check(path: Path, gradients: bool, as_json: bool) -> None:
     """List the layers, their shapes and costs, and every problem.
 
-    Exits with 1 if the project can't train.
+    Exits with 1 if the project can't train, or a gradient is wrong.
     """
     model = load(path)
     analysis, batch_size = model.analysis, model.project.training.batch_size
-    problems = [*analysis.problems, *_data_problems(model.project)]
+    problems = [*analysis.problems, *_memory_problems(model), *_data_problems(model.project)]
+    problems += [Problem(None, message, "advice") for message in plugin_problems()]
     errors = [problem for problem in problems if problem.is_error]
-    result = {
+    result: dict[str, Any] = {
         "parameters": analysis.parameters,
         "multiply_adds": analysis.multiply_adds,
-        "training_bytes": None if analysis.errors else training_bytes(analysis, batch_size),
+        "training_bytes": None if analysis.errors else training_bytes(analysis, batch_size, _itemsize(model)),
         "can_train": not errors,
         "layers": [_layer(analysis, node) for node in analysis.order],
         "problems": [_problem(analysis, problem) for problem in problems],
     }
-    report(as_json, result, _as_text(result, batch_size))
+    text = _as_text(result, batch_size)
+    if gradients:
+        # The check needs no data and no full batch, so only the network's own errors stand in its way.
+        with naming(path):
+            result["gradients"] = None if analysis.errors else gradient_results(model)
+        text += "" if analysis.errors else f"\n\n{gradients_text(result['gradients'])}"
+    report(as_json, result, text)
     if errors:
         raise LayerloomError(f"{path}: it can't train. {errors[0].message}")
+    if gradients and (failure := gradients_failure(result["gradients"])):
+        raise LayerloomError(f"{path}: {failure}")
+
+
+def _itemsize(model: Model) -> int:
+    return np.dtype(model.project.training.precision).itemsize
+
+
+def _memory_problems(model: Model) -> list[Problem]:
+    try:
+        require_memory(model.analysis, model.project.training.batch_size, _itemsize(model))
+    except GraphError as error:
+        return [Problem(None, str(error))]
+    return []
 
 
 def _data_problems(project: Project) -> list[Problem]:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -30,11 +31,22 @@ def evaluate(path: Path, source: str | None, as_json: bool) -> None:
     note_problems(data.problems)
     note_if_untrained(model)
     split, _ = evaluation_split(data)
-    report(as_json, {"split": split, **present(asdict(scores))}, _as_text(split, scores))
+    report(as_json, {"split": split, **_figures(scores)}, _as_text(split, scores))
+
+
+def _figures(scores: Scores) -> dict[str, Any]:
+    outputs = scores.outputs and {name: _figures(each) for name, each in scores.outputs.items()}
+    return present(asdict(scores) | {"outputs": outputs})
 
 
 def _as_text(split: str, scores: Scores) -> str:
-    forms = {"loss": "loss {:.4g}", "accuracy": "accuracy {:.2%}", "rmse": "RMSE {:.4g}", "r2": "R² {:.4f}"}
-    figures = [forms[name].format(value) for name, value in present(asdict(scores)).items() if name in forms]
     which = f"all {scores.samples:,}" if split == "all" else f"{scores.samples:,} {split}"
-    return f"On {which} samples: {', '.join(figures)}."
+    if not scores.outputs:
+        return f"On {which} samples: {_in_words(scores)}."
+    each = [f"{name}: {_in_words(own)}." for name, own in scores.outputs.items()]
+    return "\n".join([f"On {which} samples: loss {scores.loss:.4g}.", *each])
+
+
+def _in_words(scores: Scores) -> str:
+    forms = {"loss": "loss {:.4g}", "accuracy": "accuracy {:.2%}", "rmse": "RMSE {:.4g}", "r2": "R² {:.4f}"}
+    return ", ".join(forms[name].format(value) for name, value in _figures(scores).items() if name in forms)

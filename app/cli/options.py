@@ -39,7 +39,10 @@ task_option = click.option("--task", type=click.Choice(get_args(Task)), help="Ov
 def setting_option(owner: type[Configurable], name: str) -> Callable[[Command], Command]:
     """An option whose values, checks and help are those that the setting declares."""
     field = next(field for field in owner.fields() if field.name == name)
-    metavar = "|".join(field.words) if field.kind == "choice" else "X" if field.kind == "number" else "N"
+    flag = name.replace("_", "-")
+    if field.kind == "switch":
+        return click.option(f"--{flag}/--no-{flag}", default=None, help=field.setting.help)
+    metavar = "|".join([*({"choice": "", "number": "X"}.get(field.kind, "N")), *field.words])
 
     def parse(context: click.Context, option: click.Parameter, text: str | None) -> Any:
         try:
@@ -47,4 +50,15 @@ def setting_option(owner: type[Configurable], name: str) -> Callable[[Command], 
         except SettingError as error:
             raise click.BadParameter(str(error)) from None
 
-    return click.option(f"--{name.replace('_', '-')}", callback=parse, metavar=metavar, help=field.setting.help)
+    return click.option(f"--{flag}", callback=parse, metavar=metavar, help=field.setting.help)
+
+
+def setting_options(owner: type[Configurable]) -> Callable[[Command], Command]:
+    """An option for each of the settings, in their order."""
+
+    def decorate(command: Command) -> Command:
+        for field in reversed(owner.fields()):
+            command = setting_option(owner, field.name)(command)
+        return command
+
+    return decorate

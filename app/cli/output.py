@@ -36,8 +36,8 @@ def note_if_untrained(model: Model) -> None:
         note(f"Not trained yet: {list_some(layers)}. Initial weights from seed {model.project.training.seed} are used.")
 
 
-def note_if_compiling() -> None:
-    if sys.stderr.isatty() and not kernels_ready():
+def note_if_compiling(precision: str = "float32") -> None:
+    if sys.stderr.isatty() and not kernels_ready(precision):
         note("Compiling the kernels for this processor. This happens once.")
 
 

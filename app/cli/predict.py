@@ -13,7 +13,7 @@ from layerloom.app.cli.output import note_if_compiling, note_if_untrained, note_
 from layerloom.app.cli.projects import naming, refuse_to_overwrite
 from layerloom.core.data.errors import DataError
 from layerloom.core.formats.predictions import Predictions, check_destination, write_predictions
-from layerloom.core.graph.data_fit import bind
+from layerloom.core.graph.data_fit import bind_targets
 from layerloom.core.model import Model, load
 
 _MOST_ROWS_SHOWN, _MOST_COLUMNS_SHOWN = 1000, 8
@@ -38,7 +38,8 @@ def predict(path: Path, sources: tuple[Path, ...], output: Path | None, as_json:
         write_predictions(output, predictions)
         report(as_json, {"samples": samples, "file": str(output)}, f"Wrote {samples:,} predictions to {output}.")
     elif as_json:
-        report(True, {"samples": samples, "classes": model.classes or (), "predictions": _as_records(predictions)}, "")
+        classes = model.classes and predictions.classes.get(next(iter(predictions.outputs)))
+        report(True, {"samples": samples, "classes": classes or (), "predictions": _as_records(predictions)}, "")
     else:
         click.echo(_as_text(predictions))
 
@@ -60,7 +61,7 @@ def _predict(model: Model, sources: Sequence[Path]) -> Predictions:
 def _classes(model: Model) -> dict[str, tuple[str, ...] | None]:
     analysis, schema = model.analysis, model.project.schema
     if schema and schema.targets:
-        targets = bind(analysis.outputs, schema.targets)
+        targets = bind_targets(analysis.inputs, analysis.outputs, schema)
         return {node.name: targets[node.id].classes for node in analysis.outputs}
     # A classifier that has never seen data can only number its classes.
     return {

@@ -14,6 +14,7 @@ from layerloom.app.cli.options import (
     json_option,
     project_argument,
     setting_option,
+    setting_options,
     task_option,
     validation_option,
 )
@@ -31,6 +32,7 @@ from layerloom.core.graph.analysis import analyse
 from layerloom.core.layers.ends import Output
 from layerloom.core.model import Model, load, plan_run
 from layerloom.core.project import Project
+from layerloom.core.training.early_stopping import best_of
 from layerloom.core.training.figures import EpochFigures
 from layerloom.core.training.runs import Run, RunRecorder, list_runs, runs_folder, start_run
 from layerloom.core.training.settings import TrainingSettings
@@ -42,13 +44,8 @@ from layerloom.core.training.trainer import Trainer
 @data_option
 @validation_option
 @task_option
-@setting_option(TrainingSettings, "epochs")
-@setting_option(TrainingSettings, "batch_size")
-@setting_option(TrainingSettings, "optimizer")
-@setting_option(TrainingSettings, "learning_rate")
 @setting_option(Output, "loss")
-@setting_option(TrainingSettings, "seed")
-@setting_option(TrainingSettings, "threads")
+@setting_options(TrainingSettings)
 @click.option("--device", type=click.Choice(["cpu"]), expose_value=False, help="What to train on.")
 @click.option("--continue", "carry_on", is_flag=True, help="Start from the current weights, not from fresh ones.")
 @click.option("--resume", is_flag=True, help="Finish the last run, with that run's settings.")
@@ -88,7 +85,10 @@ def _start(path: Path, model: Model, data: Dataset, settings: Mapping[str, Any],
     project, data, weights = plan_run(model, data, settings, carry_on)
     analyse(project.graph, data.schema).program()
     note_problems(data.problems)
-    note_if_compiling()
+    for name in settings:
+        if not project.training.applies(name):
+            note(f"--{name.replace('_', '-')} has no effect with this run's optimiser and schedule.")
+    note_if_compiling(project.training.precision)
     with Trainer(project, data, weights) as trainer:
         _run_to_end(path, project, trainer, None, as_json)
 
@@ -100,14 +100,14 @@ def _resume(path: Path, source: str | None, as_json: bool) -> None:
     run = runs[-1]
     project, checkpoint = run.project(), run.checkpoint()
     if run.finished:
-        report(as_json, _result(run, checkpoint.epochs, 0, 0), "The last run has finished already.")
+        report(as_json, _result(run, project.training, checkpoint.epochs, 0, 0), "The last run has finished already.")
         return
     data = project_data(path, project, source)
     if data.recipe and project.data and data.recipe.fingerprint != project.data.fingerprint:
         raise DataError(f"{data.recipe.source}: this is not the data that the run began with, so it can't be resumed.")
     data = conform(data, project.schema) if project.schema else data
     project = replace(project, data=data.recipe)
-    note_if_compiling()
+    note_if_compiling(project.training.precision)
     with Trainer.resume(project, data, checkpoint) as trainer:
         _run_to_end(path, project, trainer, run, as_json)
 
@@ -133,10 +133,23 @@ def _run_to_end(path: Path, project: Project, trainer: Trainer, run: Run | None,
             recorder.save()
         store_result(path, run, project, trainer.snapshot().weights)
     speed = samples / busy if busy else 0
-    summary = f"Trained in {seconds:.1f} s, at {speed:,.0f} samples a second. The weights are in {path}."
-    report(as_json, _result(run, trainer.epochs, speed, seconds), summary)
+    result = _result(run, project.training, trainer.epochs, speed, seconds)
+    lines = [f"Trained in {seconds:.1f} s, at {speed:,.0f} samples a second. The weights are in {path}."]
+    if project.training.early_stopping != "off":
+        stopped = f"Stopped early, after epoch {len(trainer.epochs)} of {project.training.epochs}. "
+        kept = f"Kept the weights of epoch {trainer.kept_epoch}, the best."
+        lines.insert(0, stopped + kept if result["stopped_early"] else kept)
+    report(as_json, result, "\n".join(lines))
 
 
-def _result(run: Run, epochs: Sequence[EpochFigures], speed: float, seconds: float) -> dict[str, Any]:
-    figures = [present(asdict(epoch)) for epoch in epochs]
-    return {"epochs": figures, "samples_per_second": speed, "seconds": seconds, "run": str(run.folder)}
+def _result(
+    run: Run, settings: TrainingSettings, epochs: Sequence[EpochFigures], speed: float, seconds: float
+) -> dict[str, Any]:
+    return {
+        "epochs": [present(asdict(epoch)) for epoch in epochs],
+        "stopped_early": len(epochs) < settings.epochs,
+        "kept_epoch": best_of(epochs).epoch if epochs and settings.early_stopping != "off" else len(epochs),
+        "samples_per_second": speed,
+        "seconds": seconds,
+        "run": str(run.folder),
+    }

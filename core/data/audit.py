@@ -7,27 +7,22 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import DataProblem, Split
 from layerloom.core.data.layout import finite_samples
-from layerloom.core.data.raw import RawSplit
+from layerloom.core.data.raw import NamedSplit
 from layerloom.core.data.schema import TargetSchema
 
 _MOST_SAMPLES_NAMED_SINGLY = 20
 
 
-def usable_rows(split: RawSplit) -> tuple[Array, list[DataProblem]]:
-    """The samples that can be used, and problems that name the others."""
-    sound_x = finite_samples(split.x)
-    if split.y.dtype.kind in "US":
-        sound_y = np.strings.str_len(np.strings.strip(split.y)).reshape(len(split.y), -1).all(1)
-        fault = "the label is blank"
-    else:
-        with np.errstate(over="ignore"):
-            sound_y = finite_samples(split.y.astype(np.float32) if split.y.dtype.kind == "f" else split.y)
-        fault = "the target is NaN or infinite"
-    problems = [
-        *_skipped(split.x_place, np.flatnonzero(~sound_x), "a value is NaN or infinite"),
-        *_skipped(split.y_place, np.flatnonzero(sound_x & ~sound_y), fault),
-    ]
-    return np.flatnonzero(sound_x & sound_y), problems
+def usable_rows(split: NamedSplit) -> tuple[Array, list[DataProblem]]:
+    """The samples that can be used, and problems that name each of the others once."""
+    verdicts = [(x.place, finite_samples(x.array), "a value is NaN or infinite") for x in split.inputs.values()]
+    verdicts += [(y.place, *_sound_targets(y.array)) for y in split.targets.values()]
+    usable = np.ones(len(verdicts[0][1]), bool)
+    problems: list[DataProblem] = []
+    for place, sound, fault in verdicts:
+        problems += _skipped(place, np.flatnonzero(usable & ~sound), fault)
+        usable &= sound
+    return np.flatnonzero(usable), problems
 
 
 def class_problems(place: str, target: TargetSchema, train: Split) -> Iterator[DataProblem]:
@@ -43,6 +38,13 @@ def class_problems(place: str, target: TargetSchema, train: Split) -> Iterator[D
 def list_some(items: Sequence[object], most: int = 10) -> str:
     listed = ", ".join(map(str, items[:most]))
     return listed if len(items) <= most else f"{listed} and {len(items) - most:,} more"
+
+
+def _sound_targets(y: Array) -> tuple[Array, str]:
+    if y.dtype.kind in "US":
+        return np.asarray(np.strings.str_len(np.strings.strip(y)).reshape(len(y), -1).all(1)), "the label is blank"
+    with np.errstate(over="ignore"):
+        return finite_samples(y.astype(np.float32) if y.dtype.kind == "f" else y), "the target is NaN or infinite"
 
 
 def _skipped(place: str, rows: Array, fault: str) -> Iterator[DataProblem]:

@@ -1,5 +1,6 @@
 """Expressing data in the terms that a network was trained in."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from layerloom.core.data.dataset import DataProblem, Dataset, Split
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.fitting import EIGHT_BIT
 from layerloom.core.data.layout import fit_samples
-from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
+from layerloom.core.data.schema import InputSchema, Part, Schema, TargetSchema, in_order_of
 
 
 def conform(data: Dataset, schema: Schema) -> Dataset:
@@ -18,9 +19,8 @@ def conform(data: Dataset, schema: Schema) -> Dataset:
     if data.schema == schema:
         return data
     place = data.recipe.source if data.recipe else "The data"
-    _check_kinds(data.schema, schema, place)
-    inputs = list(zip(data.schema.inputs, schema.inputs, strict=True))
-    targets = list(zip(data.schema.targets, schema.targets, strict=True))
+    _check_counts(data.schema, schema, place)
+    inputs, targets = _paired(data.schema.inputs, schema.inputs), _paired(data.schema.targets, schema.targets)
     converted: dict[int, Split] = {}
 
     def convert(split: Split) -> Split:
@@ -53,19 +53,22 @@ def range_problems(batch: Array, wanted: InputSchema, place: str) -> list[DataPr
     return []
 
 
-def _check_kinds(has: Schema, wanted: Schema, place: str) -> None:
-    if (len(has.inputs), len(has.targets)) != (len(wanted.inputs), len(wanted.targets)):
+def _paired(has: Sequence[Part], wanted: Sequence[Part]) -> list[tuple[Part, Part]]:
+    return list(zip(in_order_of([part.name for part in wanted], has), wanted, strict=True))
+
+
+def _check_counts(has: Schema, wanted: Schema, place: str) -> None:
+    if len(has.inputs) != len(wanted.inputs) or (wanted.targets and len(has.targets) != len(wanted.targets)):
         raise DataError(
             f"{place}: it has {len(has.inputs)} input and {len(has.targets)} target arrays, "
             f"but the project needs {len(wanted.inputs)} and {len(wanted.targets)}."
         )
-    for old, new in zip(has.targets, wanted.targets, strict=True):
-        if bool(old.classes) != bool(new.classes):
-            ours, theirs = ("classes", "numbers") if new.classes else ("numbers", "classes")
-            raise DataError(f"{place}: its targets were read as {theirs}, but the project predicts {ours}.")
 
 
 def _convert_targets(y: Array, old: TargetSchema, new: TargetSchema, place: str) -> Array:
+    if bool(old.classes) != bool(new.classes):
+        ours, theirs = ("classes", "numbers") if new.classes else ("numbers", "classes")
+        raise DataError(f"{place}: its targets were read as {theirs}, but the project predicts {ours}.")
     if old.classes is None or new.classes is None:
         return fit_samples(y, new.shape, place, "targets")
     names = map(str, range(len(new.classes))) if _numbers_for_names(old, new) else new.classes

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -12,33 +12,61 @@ from layerloom.core.data.dataset import DataProblem
 
 SplitName: TypeAlias = Literal["train", "validation", "test"]
 
+INPUT, TARGET = "x", "y"
+
+
+@dataclass(frozen=True, eq=False)
+class RawArray:
+    """`place` says where it came from, for messages. `class_names`, if there are any, name the labels 0, 1, 2…"""
+
+    array: Array
+    place: str
+    class_names: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class NamedSplit:
+    """One or more inputs and any number of targets, by name."""
+
+    inputs: Mapping[str, RawArray]
+    targets: Mapping[str, RawArray]
+
 
 @dataclass(frozen=True, eq=False)
 class RawSplit:
-    """`x_place` and `y_place` say where the arrays came from, for messages."""
+    """The usual split: one input and one target."""
 
     x: Array
     y: Array
     x_place: str
     y_place: str
 
+    def named(self, class_names: tuple[str, ...] | None) -> NamedSplit:
+        return NamedSplit(
+            {INPUT: RawArray(self.x, self.x_place)}, {TARGET: RawArray(self.y, self.y_place, class_names)}
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class RawData:
-    """`class_names`, if there are any, name the labels 0, 1, 2 and so on."""
+    """A reader fills `splits`, whose labels 0, 1, 2… `class_names` may name. For any other arrays it fills `named`."""
 
     place: str
     splits: Mapping[SplitName, RawSplit]
     class_names: tuple[str, ...] | None = None
     problems: tuple[DataProblem, ...] = ()
+    named: Mapping[SplitName, NamedSplit] = field(default_factory=dict)
+
+    def named_splits(self) -> Mapping[SplitName, NamedSplit]:
+        return self.named or {name: split.named(self.class_names) for name, split in self.splits.items()}
 
     def fingerprint(self) -> str:
         """Follows the samples alone, so renaming or unpacking the files doesn't change it."""
         digest = hashlib.sha256()
-        for name, split in sorted(self.splits.items()):
-            for array in (split.x, split.y):
-                digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
-                digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+        for name, split in sorted(self.named_splits().items()):
+            for part in (*split.inputs.values(), *split.targets.values()):
+                digest.update(f"{name} {part.array.dtype.str} {part.array.shape}".encode())
+                digest.update(np.ascontiguousarray(part.array).reshape(-1).view(np.uint8).data)
         return digest.hexdigest()[:32]
 
 

@@ -1,7 +1,8 @@
 """What a data set's samples look like, and how they are scaled on their way into a network."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -12,15 +13,16 @@ Task = Literal["classification", "regression"]
 
 @dataclass(frozen=True)
 class Scaling:
-    """The network sees raw · scale + offset. Each holds one number, or one for each entry of a sample's first axis."""
+    """The network sees raw · scale + offset. Each holds one number, or one for each entry of a sample's `axis`."""
 
     scale: tuple[float, ...] = (1.0,)
     offset: tuple[float, ...] = (0.0,)
+    axis: Literal[0, -1] = 0
 
     def spread(self, shape: Shape) -> tuple[Array, Array]:
         """The scale and the offset of every number in a sample."""
-        along_first = (-1,) + (1,) * (len(shape) - 1)
-        scale, offset = (np.broadcast_to(np.reshape(part, along_first), shape) for part in (self.scale, self.offset))
+        along = (-1,) if self.axis else (-1,) + (1,) * (len(shape) - 1)
+        scale, offset = (np.broadcast_to(np.reshape(part, along), shape) for part in (self.scale, self.offset))
         return scale, offset
 
     def apply(self, batch: Array) -> Array:
@@ -34,9 +36,12 @@ class Scaling:
 
 @dataclass(frozen=True)
 class InputSchema:
+    """`beyond_unit` says that some training values are known to lie outside 0 to 1, once scaled."""
+
     name: str
     shape: Shape
     scaling: Scaling = Scaling()
+    beyond_unit: bool = field(default=False, kw_only=True, compare=False)
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class TargetSchema:
     shape: Shape
     classes: tuple[str, ...] | None = None
     scaling: Scaling = Scaling()
+    beyond_unit: bool = field(default=False, kw_only=True, compare=False)
 
 
 @dataclass(frozen=True)
@@ -64,3 +70,13 @@ class Schema:
     @property
     def task(self) -> Task:
         return "classification" if self.classes else "regression"
+
+
+Part = TypeVar("Part", InputSchema, TargetSchema)
+
+
+def in_order_of(names: Sequence[str], parts: Sequence[Part]) -> list[Part]:
+    """A part for each name, while they last: its namesake, or else the next that no name claims."""
+    named = {part.name: part for part in parts}
+    spare = iter([part for part in parts if part.name not in names])
+    return [part for name in names if (part := named.get(name) or next(spare, None))]

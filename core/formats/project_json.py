@@ -12,7 +12,7 @@ from layerloom.core.data.schema import InputSchema, Scaling, Schema, TargetSchem
 from layerloom.core.errors import GraphError
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.layer_json import configured, layer_entry, read_nodes
-from layerloom.core.formats.records import FORMAT, ProjectRecord, SchemaRecord, parse_record
+from layerloom.core.formats.records import FORMAT, ArrayRecord, ProjectRecord, SchemaRecord, parse_record
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.parts import Wire
 from layerloom.core.project import Project
@@ -56,7 +56,7 @@ def schema_document(schema: Schema) -> dict[str, Any]:
     """The schema as plain values, for JSON."""
 
     def entry(part: InputSchema | TargetSchema) -> dict[str, Any]:
-        return {"name": part.name, "shape": part.shape, **asdict(part.scaling)}
+        return {"name": part.name, "shape": part.shape, **asdict(part.scaling), "beyond_unit": part.beyond_unit}
 
     return {
         "inputs": [entry(part) for part in schema.inputs],
@@ -65,12 +65,12 @@ def schema_document(schema: Schema) -> dict[str, Any]:
 
 
 def _schema(record: SchemaRecord) -> Schema:
+    def scaling(part: ArrayRecord) -> Scaling:
+        return Scaling(part.scale, part.offset, part.axis)
+
     return Schema(
-        tuple(InputSchema(part.name, part.shape, Scaling(part.scale, part.offset)) for part in record.inputs),
-        tuple(
-            TargetSchema(part.name, part.shape, part.classes, Scaling(part.scale, part.offset))
-            for part in record.targets
-        ),
+        tuple(InputSchema(x.name, x.shape, scaling(x), beyond_unit=x.beyond_unit) for x in record.inputs),
+        tuple(TargetSchema(y.name, y.shape, y.classes, scaling(y), beyond_unit=y.beyond_unit) for y in record.targets),
     )
 
 

@@ -67,10 +67,12 @@ class ArrayRecord(Record):
     shape: Sizes
     scale: tuple[float, ...] = (1.0,)
     offset: tuple[float, ...] = (0.0,)
+    axis: Literal[0, -1] = 0
+    beyond_unit: bool = False
 
     @model_validator(mode="after")
     def _check_scaling(self) -> Self:
-        if not {len(self.scale), len(self.offset)} <= {1, self.shape[0]} or 0 in self.scale:
+        if not {len(self.scale), len(self.offset)} <= {1, self.shape[self.axis]} or 0 in self.scale:
             raise ValueError("scale and offset need one number each, or one per channel, and no scale may be 0")
         return self
 

@@ -2,16 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeVar
 
 from layerloom.core.arrays import Shape, format_shape
-from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
+from layerloom.core.data.schema import InputSchema, Part, Scaling, Schema, TargetSchema
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.parts import Node
 from layerloom.core.graph.problems import Problem
 from layerloom.core.layers.ends import Input, Output
-
-Part = TypeVar("Part", InputSchema, TargetSchema)
 
 
 def bind(nodes: Sequence[Node], parts: Sequence[Part]) -> dict[str, Part]:
@@ -32,7 +29,7 @@ def bind_targets(inputs: Sequence[Node], outputs: Sequence[Node], schema: Schema
     """Each output layer's target, by layer id. One that rebuilds the input gets the first input's array."""
     bound = bind([node for node in outputs if not rebuilds_input(node)], schema.targets)
     if inputs and (source := bind(inputs, schema.inputs).get(inputs[0].id)):
-        own = TargetSchema(source.name, source.shape, None, source.scaling)
+        own = TargetSchema(source.name, source.shape, None, source.scaling, beyond_unit=source.beyond_unit)
         bound |= {node.id: own for node in outputs if rebuilds_input(node)}
     return bound
 
@@ -57,6 +54,21 @@ def data_problems(
             (wire,) = graph.wires_into(node.id)
             if message := _output_mismatch(node, graph.node(wire.source), arriving[node.id], targets.get(node.id)):
                 yield Problem(node.id, message, wire=wire)
+            elif idle := _idle_setting(node, targets[node.id]):
+                yield Problem(node.id, f"“{node.name}” has {idle}, but its targets are numbers, not classes.", "advice")
+    for part in schema.inputs:
+        if inputs and part not in sources.values():
+            yield Problem(None, f"No input layer takes the data's array “{part.name}”.", "advice")
+
+
+def _idle_setting(node: Node, target: TargetSchema) -> str | None:
+    layer = node.layer
+    assert isinstance(layer, Output)
+    if target.classes:
+        return None
+    if layer.applies("class_weights") and layer.class_weights != "equal":
+        return "class weights"
+    return "label smoothing" if layer.applies("label_smoothing") and layer.label_smoothing else None
 
 
 def _input_mismatch(node: Node, source: InputSchema | None) -> str | None:
@@ -75,9 +87,17 @@ def _input_mismatch(node: Node, source: InputSchema | None) -> str | None:
 def _output_mismatch(node: Node, last: Node, shape: Shape, target: TargetSchema | None) -> str | None:
     assert isinstance(node.layer, Output)
     if target is None:
-        return f"The data has no target left for “{node.name}”. Remove this output, or choose other data."
+        return (
+            f"The data has no target left for “{node.name}”. "
+            "Remove this output, set its target to “input”, or choose other data."
+        )
     if target.classes is None and node.layer.loss == "cross-entropy":
         return f"The data's targets are numbers, but cross-entropy needs classes. Set the loss of “{node.name}” to mse."
+    if target.beyond_unit and node.layer.loss == "binary-cross-entropy":
+        return (
+            f"Binary cross-entropy needs targets from 0 to 1, but some of those of “{node.name}” lie outside"
+            f"{'' if target.scaling == Scaling() else ', once they are standardised'}. Set its loss to mse."
+        )
     given = node.layer.class_weights
     if target.classes and not isinstance(given, str) and len(given) != len(target.classes):
         return (
@@ -91,4 +111,6 @@ def _output_mismatch(node: Node, last: Node, shape: Shape, target: TargetSchema 
     remedy = (
         f"Set the last dense layer to {wanted} units." if len(target.shape) == 1 else f"End the network in {wanted}."
     )
+    if node.layer.loss == "binary-cross-entropy" and (shape, target.shape) == ((1,), (2,)) and target.classes:
+        remedy += " For one probability of labels 0 and 1, set the data's task to regression."
     return f"{has}, but “{last.name}” gives {format_shape(shape)}. {remedy}"

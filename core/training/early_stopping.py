@@ -7,14 +7,14 @@ from layerloom.core.arrays import Array, Weights
 from layerloom.core.training.figures import EpochFigures
 
 
-def best_epoch(epochs: Sequence[EpochFigures]) -> int:
-    """The first epoch with the lowest validation loss, or training loss if there is no validation. 0 before any."""
+def best_of(epochs: Sequence[EpochFigures]) -> EpochFigures:
+    """The first epoch with the lowest validation loss, or training loss if there is no validation."""
 
     def loss(figures: EpochFigures) -> float:
         watched = figures.loss if figures.validation_loss is None else figures.validation_loss
         return math.inf if math.isnan(watched) else watched
 
-    return min(epochs, key=loss).epoch if epochs else 0
+    return min(epochs, key=loss)
 
 
 def store_best(weights: Weights) -> dict[str, Array]:

@@ -8,13 +8,18 @@ from layerloom.core.arrays import Array, Weights
 
 @dataclass(frozen=True)
 class Scores:
-    """`accuracy` is there for classes; `rmse`, in the target's units, and `r2` for numbers."""
+    """`accuracy` is there for classes; `rmse`, in the target's units, and `r2` for numbers.
+
+    With several outputs they are those of the first that has classes, or else the first. `outputs` then holds each
+    one's own scores by name, with its weighted share of the loss.
+    """
 
     samples: int
     loss: float
     accuracy: float | None = None
     rmse: float | None = None
     r2: float | None = None
+    outputs: Mapping[str, "Scores"] | None = None
 
 
 @dataclass(frozen=True)

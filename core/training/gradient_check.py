@@ -8,6 +8,7 @@ import numpy as np
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.engine import open_engine
 from layerloom.core.engine.feed import Feed, Labels, Numbers
+from layerloom.core.errors import GraphError
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.memory import require_memory
 from layerloom.core.program.optimiser import Optimiser
@@ -57,6 +58,11 @@ def check_gradients(analysis: Analysis, weights: Weights, seed: int = 0) -> Iter
     with open_engine(program, point, dtype=np.float64) as engine:
         learner = engine.learner(_random_feed(program, random), Optimiser(), batch=_SAMPLES, shards=1, seed=seed)
         verdicts, gradients = learner.gradients(rows)
+        if not np.isfinite(verdicts.total[0]):
+            raise GraphError(
+                "The gradients can't be checked, because the loss is not finite on random samples from 0 to 1. "
+                "Look for a root or a negative power of values that can be 0 or less."
+            )
         floor = _LEAST_SLOPE * max(float(verdicts.total[0]), 1.0)
 
         def error_along(weight: Weight, direction: Array) -> float:

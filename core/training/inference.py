@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -57,19 +58,26 @@ def evaluate(
     analysis = analyse(analysis.graph, schema)
     program = analysis.program()
     feed = split_feed(analysis, schema, split)
-    judged = judged_output(analysis, feed)
-    first = program.objectives[0]
+    numeric = [each for each in program.objectives if isinstance(feed.targets[each.layer], Numbers)]
     with open_engine(program, weights, threads) as engine:
-        results, verdicts = engine.forward(feed, split.rows, [first.prediction] if judged is None else [])
-    loss = float(verdicts.total[0])
-    if judged is not None:
-        return Scores(len(split), loss, accuracy=float(verdicts.hits[judged].mean()))
-    target = feed.targets[first.layer]
-    assert isinstance(target, Numbers)
-    truth = target.array[split.rows].astype(np.float64)
-    errors = (results[0].reshape(truth.shape) - target.offset) / target.scale - truth
+        results, verdicts = engine.forward(feed, split.rows, [each.prediction for each in numeric])
+    predictions = {each.layer: result for each, result in zip(numeric, results, strict=True)}
+    scores = {}
+    for node, losses, hits in zip(analysis.outputs, verdicts.losses, verdicts.hits, strict=True):
+        target, loss = feed.targets[node.id], float(losses.mean())
+        if isinstance(target, Numbers):
+            scores[node.name] = Scores(len(split), loss, None, *_rmse_and_r2(predictions[node.id], target, split.rows))
+        else:
+            scores[node.name] = Scores(len(split), loss, accuracy=float(hits.mean()))
+    main = scores[analysis.outputs[judged_output(analysis, feed) or 0].name]
+    return replace(main, loss=float(verdicts.total[0]), outputs=scores if len(scores) > 1 else None)
+
+
+def _rmse_and_r2(predictions: Array, target: Numbers, rows: Array) -> tuple[float, float]:
+    truth = target.array[rows].astype(np.float64)
+    errors = (predictions.reshape(truth.shape) - target.offset) / target.scale - truth
     squared, spread = float(np.mean(errors**2)), float(truth.var(0).mean())
-    return Scores(len(split), loss, rmse=math.sqrt(squared), r2=1 - squared / spread if spread else float(not squared))
+    return math.sqrt(squared), 1 - squared / spread if spread else float(not squared)
 
 
 class Probe:

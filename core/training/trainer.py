@@ -16,7 +16,7 @@ from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.memory import require_memory
 from layerloom.core.program.values import Weight
 from layerloom.core.project import Project
-from layerloom.core.training.early_stopping import best_epoch, recall_best, store_best
+from layerloom.core.training.early_stopping import best_of, recall_best, store_best
 from layerloom.core.training.feeding import judged_output, split_feed
 from layerloom.core.training.figures import Checkpoint, EpochFigures, Progress, Snapshot
 from layerloom.core.training.tally import Tally
@@ -25,6 +25,7 @@ from layerloom.core.weights import complete_weights
 # Long enough that waiting for the GIL between calls costs little, short enough that Pause feels instant.
 _CALL_SECONDS = 0.03
 _VALIDATION_BLOCK = 256
+_BLOWN_UP = 1e4  # times the first loss, or 1 if that is less
 _NO_WEIGHTS: Weights = MappingProxyType({})
 
 
@@ -49,7 +50,7 @@ class Trainer:
         self._engine = open_engine(
             self._program, complete_weights(analysis, weights, settings.seed), settings.threads, settings.precision
         )
-        feed = split_feed(analysis, data.schema, data.train)
+        self._feed = feed = split_feed(analysis, data.schema, data.train)
         self._learner = self._engine.learner(
             feed, settings.make_optimiser(), batch=self._batch, shards=self._shards, seed=settings.seed
         )
@@ -58,11 +59,13 @@ class Trainer:
         self._training, self._validation = Tally(), Tally()
         self._order: tuple[int, Array] | None = None
         self._best: Weights = _NO_WEIGHTS
+        self._best_figures: EpochFigures | None = None
+        self._first_loss = math.inf
         self._steps_per_call = 1
         self.steps_per_epoch = math.ceil(len(data.train) / self._batch)
         self.total_steps = self.steps_per_epoch * settings.epochs
         self.step = 0
-        self.epochs: tuple[EpochFigures, ...] = ()
+        self.epochs: list[EpochFigures] = []
 
     @classmethod
     def resume(cls, project: Project, data: Dataset, checkpoint: Checkpoint) -> Self:
@@ -90,7 +93,7 @@ class Trainer:
     @property
     def kept_epoch(self) -> int:
         """The epoch whose weights a finished run ends with: the last, or with early stopping the best."""
-        return len(self.epochs) if self._settings.early_stopping == "off" else best_epoch(self.epochs)
+        return self._best_figures.epoch if self._best_figures else len(self.epochs)
 
     @property
     def _out_of_patience(self) -> bool:
@@ -109,6 +112,8 @@ class Trainer:
         verdicts = self._learner.train(rows, first, rates)
         losses, accuracies = verdicts.total, verdicts.accuracy(self._judged)
         self._require_finite(losses)
+        if not first:
+            self._first_loss = float(losses[0])
         self.step += len(rows)
         seconds = time.perf_counter() - started
         self._training.add(losses, accuracies, rows.shape[1], seconds)
@@ -125,7 +130,8 @@ class Trainer:
         state = {_state_key(weight): means for weight, means in self._learner.state().items()}
         state |= store_best(self._best)
         state["epoch"] = self._training.to_array()
-        return Checkpoint(self.step, self._shards, self._engine.weights(), state, self.epochs)
+        state["first-loss"] = np.array([self._first_loss])
+        return Checkpoint(self.step, self._shards, self._engine.weights(), state, tuple(self.epochs))
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         done = len(checkpoint.epochs) * self.steps_per_epoch
@@ -137,8 +143,10 @@ class Trainer:
         self._learner.load_state(state)
         if checkpoint.epochs and self._settings.early_stopping != "off":
             self._best = recall_best(checkpoint.state, checkpoint.weights)
+            self._best_figures = best_of(checkpoint.epochs)
+        self._first_loss = float(checkpoint.state.get("first-loss", [math.inf])[0])
         self._training = Tally.from_array(checkpoint.state["epoch"])
-        self.step, self.epochs = checkpoint.step, checkpoint.epochs
+        self.step, self.epochs = checkpoint.step, list(checkpoint.epochs)
 
     def _epoch_is_over(self) -> bool:
         return self.step == (len(self.epochs) + 1) * self.steps_per_epoch
@@ -170,23 +178,41 @@ class Trainer:
             self._validation.means(scored) if self._validation.samples else (None, None)
         )
         figures = EpochFigures(len(self.epochs) + 1, *self._training.means(scored), *validation, self._training.seconds)
-        self.epochs += (figures,)
+        self.epochs.append(figures)
         if self._settings.early_stopping != "off":
-            if self.kept_epoch == figures.epoch:
+            self._best_figures = best_of([self._best_figures or figures, figures])
+            if self._best_figures is figures:
                 self._best = self._engine.weights()
             elif self.finished:
                 self._engine.load(self._best)
+        if self.finished and (fault := self._fault_in_result()):
+            self.epochs.pop()
+            raise self._diverged(self.step, fault)
         self._training, self._validation = Tally(), Tally()
         return figures
 
     def _require_finite(self, losses: Array) -> None:
         bad = np.flatnonzero(~np.isfinite(losses))
-        if len(bad) or not self._engine.weights_are_finite():
-            step = self.step + (bad[0] + 1 if len(bad) else len(losses))
-            raise DivergedError(
-                f"Training diverged at step {step}: the {'loss' if len(bad) else 'weights'} stopped being finite. "
-                f"Try a learning rate well below {self._settings.learning_rate:g}."
-            )
+        if len(bad):
+            raise self._diverged(self.step + bad[0] + 1, "the loss stopped being finite")
+        if not self._engine.weights_are_finite():
+            raise self._diverged(self.step + len(losses), "the weights stopped being finite")
+
+    def _fault_in_result(self) -> str | None:
+        """No loss has yet been measured after the last step, and weights can be ruined and still finite."""
+        with np.errstate(over="ignore"):
+            weights = self._engine.weights(np.float32) if self._settings.precision == "float64" else {}
+        if not all(np.isfinite(array).all() for arrays in weights.values() for array in arrays.values()):
+            return "the weights outgrew float32, in which they are kept"
+        loss = float(self._engine.forward(self._feed, self._data.train.rows[: self._batch], ())[1].total[0])
+        if not math.isfinite(loss):
+            return "the loss stopped being finite"
+        blown_up = loss > _BLOWN_UP * max(self._first_loss, 1)
+        return f"the loss grew from {self._first_loss:.3g} to {loss:.3g}" if blown_up else None
+
+    def _diverged(self, step: int, fault: str) -> DivergedError:
+        rate = self._settings.learning_rate
+        return DivergedError(f"Training diverged at step {step}: {fault}. Try a learning rate well below {rate:g}.")
 
 
 def _state_key(weight: Weight) -> str:

@@ -180,7 +180,7 @@ def test_an_npz_that_claims_more_than_memory_is_refused_unread(tmp_path):
 
 def test_what_is_not_data_is_refused(tmp_path):
     assert message_of(tmp_path / "gone") == f"{tmp_path / 'gone'}: there is no such file or folder."
-    assert message_of("sample:cats") == f"There is no “sample:cats”. The samples are {SAMPLE}."
+    assert message_of("sample:cats").startswith(f"There is no “sample:cats”. The samples are {SAMPLE}, ")
     assert "the folder holds no data set that Layerloom can read. It reads NumPy's .npz" in message_of(tmp_path)
 
 
