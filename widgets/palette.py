@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QMimeData, QObject, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QDrag, QKeyEvent
+from PySide6.QtCore import QEvent, QMimeData, QObject, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QDrag, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
 from layerloom.core.layers.base import Layer
@@ -15,6 +15,7 @@ from layerloom.widgets.theme import current_theme, icon, themes
 
 LAYER_MIME_TYPE = "application/x-layerloom-layer"
 _KIND = Qt.ItemDataRole.UserRole
+_ICON_ROOM = 30
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
@@ -30,6 +31,15 @@ def dragged_kind(data: QMimeData) -> str | None:
 
 
 class _LayerTree(QTreeWidget):
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        # A tree wraps its text, but doesn't make the rows tall enough for that by itself.
+        super().resizeEvent(event)
+        metrics, room = self.fontMetrics(), QRect(0, 0, self.viewport().width() - _ICON_ROOM, 0)
+        for item in self.findItems("", Qt.MatchFlag.MatchContains | Qt.MatchFlag.MatchRecursive):
+            if item.data(0, _KIND):
+                height = metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, item.text(0)).height()
+                item.setSizeHint(0, QSize(0, height + 6))
+
     def startDrag(self, actions: Qt.DropAction) -> None:
         kind = self.currentIndex().data(_KIND)
         if kind:
@@ -57,7 +67,7 @@ class Palette(QWidget):
         self.tree.setHeaderHidden(True)
         self.tree.setRootIsDecorated(False)
         self.tree.setExpandsOnDoubleClick(False)
-        self.tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.tree.setWordWrap(True)
         self.tree.setIndentation(0)
         self.tree.setDragEnabled(True)
         self.nothing_found = plain_label("No layer matches. Try a shorter word, such as “pool”.", "muted")
@@ -114,7 +124,6 @@ class Palette(QWidget):
             heading.setStatusTip(0, "Click to fold or unfold this family.")
         item = self.items[layer.kind] = QTreeWidgetItem(self._headings[layer.family], [layer.title])
         item.setData(0, _KIND, layer.kind)
-        item.setSizeHint(0, QSize(0, self.fontMetrics().height() + 6))
         item.setToolTip(0, plain_tip(layer.title, layer.help()))
         item.setStatusTip(0, f"Drag “{layer.title}” onto the canvas, or double-click it.")
 

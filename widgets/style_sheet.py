@@ -25,6 +25,8 @@ QCheckBox::indicator:unchecked { width: 12px; height: 12px; background: $panel; 
 QTreeView { background: $window; border: none; outline: none; }
 QTreeView[role="results"] { background: $panel; border: 1px solid $border; }
 QTreeView[role="results"]::item { padding: 2px 8px; }
+QTreeView[role="results"] QHeaderView::section { background: $window; border: none; padding: 4px 10px; }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QSplitter::handle { background: $border; }
 QStatusBar { border-top: 1px solid $border; }
 QStatusBar::item { border: none; }
@@ -40,8 +42,10 @@ QScrollBar::handle:hover { background: $wire; }
 QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
 QScrollBar::add-page, QScrollBar::sub-page { background: transparent; }
 QLabel[role="title"], QLabel[role="heading"] { font-weight: 600; }
-QLabel[role="section"] { font-weight: 600; border-top: 1px solid $border; margin-top: 6px; padding: 5px 0 1px 0; }
-QLabel[role="explanation"] { color: $muted; padding-bottom: 6px; }
+QLabel[role="section"] {
+    font-weight: 600; border-top: 1px solid $border; margin-top: 4px; padding-top: 4px; qproperty-indent: 0;
+}
+QLabel[role="explanation"] { color: $muted; padding-bottom: 6px; qproperty-indent: 0; }
 QLabel[role="muted"] { color: $muted; }
 QLabel[role="error"] { background: $error_fill; border-left: 3px solid $error; padding: 4px; }
 QLabel[role="advice"] { background: $advice_fill; border-left: 3px solid $advice; padding: 4px; }

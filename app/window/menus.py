@@ -1,6 +1,5 @@
 """The window's commands, and the menus that hold them."""
 
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -68,9 +67,8 @@ def _commands(window: "MainWindow") -> list[Command]:
 
 
 def _template_entry(name: str) -> str:
-    # After a tab Qt starts a second column, which the native menus of macOS keep for shortcuts.
-    gap = ": " if sys.platform == "darwin" else "\t"
-    return f"{name}{gap}{describe_template(name).splitlines()[0]}".replace("&", "&&")
+    """With the description's first sentence, since a menu doesn't wrap. The tooltip has the rest."""
+    return f"{name}  –  {describe_template(name).split('. ')[0].removesuffix('.')}".replace("&", "&&")
 
 
 class Menus(QObject):

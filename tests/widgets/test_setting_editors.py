@@ -48,7 +48,7 @@ def test_ticks_are_clicked_and_dragged_into_one_undo_step(form_of, document):
     dialog = open_grid(form_of("conv1"))
     viewport = dialog.table.viewport()
     QTest.mouseClick(viewport, LEFT, pos=cell(dialog, 0, 0))
-    QTest.mousePress(viewport, LEFT, pos=cell(dialog, 1, 2))
+    QTest.mousePress(viewport, LEFT, pos=cell(dialog, 1, 1))
     QTest.mouseMove(viewport, cell(dialog, 1, 3))
     QTest.mouseRelease(viewport, LEFT, pos=cell(dialog, 1, 3))
     QTest.mouseClick(dialog.table.horizontalHeader().viewport(), LEFT, pos=QPoint(cell(dialog, 0, 1).x(), 5))

@@ -1,5 +1,6 @@
 """A layer's box on the canvas."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
@@ -7,7 +8,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen, Q
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from layerloom.core.graph.problems import Problem
-from layerloom.core.layers.base import Layer
+from layerloom.core.layers.base import Layer, Port
 from layerloom.widgets.canvas.geometry import PORT_RADIUS, PORT_REACH, canvas_font, layer_box, port_offset
 from layerloom.widgets.families import family_colour, family_icon
 from layerloom.widgets.text import plain_tip
@@ -57,12 +58,7 @@ class LayerItem(QGraphicsItem):
         return [PortRef(self.layer_id, number, is_output) for number in range(len(ports))]
 
     def boundingRect(self) -> QRectF:
-        return self._box.adjusted(-_PORT_NAME_WIDTH - 8, -PORT_REACH, _PORT_NAME_WIDTH + 8, PORT_REACH)
-
-    def shape(self) -> QPainterPath:
-        reach = QPainterPath()
-        reach.addRect(self._box.adjusted(-PORT_REACH, -PORT_REACH, PORT_REACH, PORT_REACH))
-        return reach
+        return self._box.adjusted(-PORT_REACH, -PORT_REACH, PORT_REACH, PORT_REACH)
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
         _paint_layer(painter, self.look)
@@ -109,6 +105,7 @@ def _paint_layer(painter: QPainter, look: LayerLook) -> None:
         badge = tinted_icon("mdi6.alert-circle" if has_error else "mdi6.lightbulb-on-outline", trouble)
     else:
         badge = family_icon(look.layer.family)
+    box.adjust(_names_width(look.layer.input_ports), 0, -_names_width(look.layer.output_ports), 0)
     top = _paint_lines(painter, look, box)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     painter.drawPixmap(QRect(int(box.right()) - 22, round(top), 15, 15), badge.pixmap(45, 45))
@@ -132,7 +129,7 @@ def _paint_lines(painter: QPainter, look: LayerLook, box: QRectF) -> float:
             font.setPixelSize(font.pixelSize() - 1)
         painter.setFont(font)
         painter.setPen(QColor(colour))
-        line = QRectF(9, top + number * pitch, box.width() - margin, pitch)
+        line = QRectF(box.left() + 9, top + number * pitch, box.width() - margin, pitch)
         shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(line.width()))
         painter.drawText(
             line, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip, shown
@@ -149,14 +146,20 @@ def _title_lines(title: str, width: float) -> list[str]:
     return min(splits, key=lambda lines: max(map(metrics.horizontalAdvance, lines)))
 
 
+def _names_width(ports: Sequence[Port]) -> float:
+    """The room that ports' names take inside the box. A port that is alone on its side needs no name."""
+    if len(ports) < 2:
+        return 0
+    metrics = QFontMetricsF(canvas_font(9))
+    return min(max(metrics.horizontalAdvance(port.name) for port in ports), _PORT_NAME_WIDTH) + 4
+
+
 def _paint_port_name(painter: QPainter, name: str, *, is_output: bool) -> None:
-    """Outside the box and just above the wire. The painter's origin is the port."""
-    painter.save()
+    """The painter's origin is the port."""
     painter.setFont(canvas_font(9))
-    painter.setPen(QColor(current_theme().muted))
+    painter.setPen(QColor(current_theme().text))
     shown = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _PORT_NAME_WIDTH)
-    painter.drawText(QPointF(6 if is_output else -6 - painter.fontMetrics().horizontalAdvance(shown), -4), shown)
-    painter.restore()
+    painter.drawText(QPointF(-7 - painter.fontMetrics().horizontalAdvance(shown) if is_output else 7, 3), shown)
 
 
 def _paint_ports(painter: QPainter, layer: Layer, colour: QColor) -> None:

@@ -76,6 +76,7 @@ class TickTable(QTableView):
         self.cells = Ticks(ticks)
         self.cells.setParent(self)
         self._paint = False
+        self._painted: tuple[int, int] | None = None  # the cell that a drag last reached
         self.setModel(self.cells)
         self.setItemDelegate(_TickPainter(self))
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
@@ -95,15 +96,22 @@ class TickTable(QTableView):
         if index.isValid() and event.button() == Qt.MouseButton.LeftButton:
             self.setCurrentIndex(index)
             self._paint = not index.data(_TICKED)
-            self.cells.put((index.row(), index.column()), self._paint)
+            self._painted = (index.row(), index.column())
+            self.cells.put(self._painted, self._paint)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         index = self.indexAt(event.position().toPoint())
-        if index.isValid() and event.buttons() & Qt.MouseButton.LeftButton:
-            self.cells.put((index.row(), index.column()), self._paint)
+        if index.isValid() and self._painted and event.buttons() & Qt.MouseButton.LeftButton:
+            # A quick drag jumps over cells.
+            start, self._painted = self._painted, (index.row(), index.column())
+            cells = np.abs(np.subtract(start, self._painted)).max() + 1
+            self.cells.put(tuple(np.linspace(start, self._painted, cells).round().astype(int).T), self._paint)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._painted = None
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         index = self.currentIndex()

@@ -14,7 +14,7 @@ from support.training_window import PATIENCE
 @pytest.mark.parametrize("name", template_names())
 def test_every_template_opens_steps_and_shows_each_kind_of_layer(user, name):
     document, training, action = user.document, user.window.training, user.window.menus.templates[name]
-    assert describe_template(name).splitlines()[0] in action.text()
+    assert describe_template(name).split(".")[0] in action.text()
     before = document.project
     user.choose(action)
     assert document.project is before  # it loads in the background
