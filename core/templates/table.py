@@ -96,7 +96,7 @@ TEMPLATES: Mapping[str, Template] = {
         "Two small dense layers untangle two spirals of points. Try it on the moons, circles and XOR samples too.",
         plain.spirals,
         "sample:spirals",
-        TrainingSettings(epochs=200, batch_size=32, learning_rate=0.005),
+        TrainingSettings(epochs=200, batch_size=32, learning_rate=0.002),
         takes="anything",
     ),
 }

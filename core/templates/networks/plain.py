@@ -1,7 +1,7 @@
 """Chains of dense layers and convolutions."""
 
 from layerloom.core.graph.graph import Graph, chain
-from layerloom.core.layers.activations import ReLU, Tanh
+from layerloom.core.layers.activations import ReLU
 from layerloom.core.layers.convolution import Conv2d
 from layerloom.core.layers.dense import Dense
 from layerloom.core.layers.ends import Input
@@ -16,7 +16,7 @@ def mlp(ends: Ends) -> Graph:
 
 
 def spirals(ends: Ends) -> Graph:
-    return chain(Input(ends.sample), Dense(32), Tanh(), Dense(32), Tanh(), Dense(ends.units), ends.output)
+    return chain(Input(ends.sample), Dense(32), ReLU(), Dense(32), ReLU(), Dense(ends.units), ends.output)
 
 
 def lenet5(ends: Ends = GREY_DIGITS) -> Graph:

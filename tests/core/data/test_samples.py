@@ -1,0 +1,35 @@
+import re
+
+import numpy as np
+import pytest
+
+from layerloom.core import load_data
+from layerloom.core.data.readers.samples import SAMPLES
+
+# Saved projects hold these, and would say that their data has changed.
+FINGERPRINTS = {
+    "sample:fashion-mnist": "8c665ad2c2c2b7fd39caada721d6cf00",
+    "sample:digits": "902b897ab75307b53e4ed4298b745606",
+    "sample:colour-digits": "fd7170d95700606c096d27454bee6566",
+    "sample:noisy-digits": "cc5500e797e7fc7e9fe22c617a84465e",
+    "sample:sensors": "6ecc10f5fb02d03d68872298d03935d7",
+    "sample:spirals": "9ae7b9627a9e36c93a73ccf4fda8d06f",
+    "sample:moons": "bced0480ea5f03c6324f936eebb93e48",
+    "sample:circles": "ed2dad20b071621a1f086ca637f70179",
+    "sample:xor": "5e2c240804fe0891bd45f52c7a1db7aa",
+}
+
+
+@pytest.mark.parametrize("source", SAMPLES)
+def test_a_sample_is_sound_and_never_changes(source):
+    data, sample = load_data(source), SAMPLES[source]
+    assert (data.recipe.fingerprint, data.problems) == (FINGERPRINTS[source], ())
+    count = len(data.train) + len(data.validation) + len(data.test)
+    assert re.search(r"[\d,]+", sample.description)[0] == f"{count:,}"
+    assert ("synthetic" in sample.description) == sample.synthetic
+
+
+def test_the_targets_of_the_noisy_digits_are_the_clean_ones():
+    noisy, clean = load_data("sample:noisy-digits").test, load_data("sample:digits").test
+    assert np.array_equal(noisy.targets["y"], clean.inputs["x"])
+    assert np.abs(noisy.inputs["x"].astype(int) - clean.inputs["x"]).mean() > 40
