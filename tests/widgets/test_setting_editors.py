@@ -52,9 +52,9 @@ def test_ticks_are_clicked_and_dragged_into_one_undo_step(form_of, document):
     QTest.mouseMove(viewport, cell(dialog, 1, 3))
     QTest.mouseRelease(viewport, LEFT, pos=cell(dialog, 1, 3))
     QTest.mouseClick(dialog.table.horizontalHeader().viewport(), LEFT, pos=QPoint(cell(dialog, 0, 1).x(), 5))
-    assert dialog.tally.text() == "3 of 8 ticked. No tick in 1 column."
+    assert dialog.tally.text() == "5 of 8 ticked."
     accept(dialog)
-    assert layer(document).table == ("0011", "1000")
+    assert layer(document).table == ("0111", "1100")
     document.undo()
     assert layer(document).table == "all"
 
@@ -62,6 +62,7 @@ def test_ticks_are_clicked_and_dragged_into_one_undo_step(form_of, document):
 def test_escape_leaves_the_table_alone(form_of, document):
     dialog = open_grid(form_of("conv1"))
     QTest.mouseClick(dialog.none_button, LEFT)
+    assert dialog.tally.text() == "0 of 4 ticked. No tick in 1 row and 4 columns."
     QTest.keyClick(dialog, Qt.Key.Key_Escape)
     assert document.undo_label is None
 

@@ -9,7 +9,9 @@ from support.editor import LEFT
 
 def test_it_counts_a_sound_network_and_names_what_a_broken_one_lacks(document, on_screen):
     bar = on_screen(VerdictBar(document), 900, 40)
-    assert bar.message.text() == "The network is complete: 5 layers, 475 parameters."
+    assert (
+        bar.message.text() == "The network is complete: 5 layers, 475 parameters. Training takes about 1 MB of memory."
+    )
     document.edit(replace(document.project, graph=document.project.graph.remove("output")), "delete")
     assert bar.message.text().startswith("The network has no output.")
 

@@ -130,7 +130,7 @@ def _paint_lines(painter: QPainter, look: LayerLook, box: QRectF) -> float:
         painter.setFont(font)
         painter.setPen(QColor(colour))
         line = QRectF(box.left() + 9, top + number * pitch, box.width() - margin, pitch)
-        shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(line.width()))
+        shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(line.width()))
         painter.drawText(
             line, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip, shown
         )

@@ -12,7 +12,6 @@ from layerloom.widgets.canvas.geometry import LAYER_HEIGHT, Detour
 _LEADS = (16.0, 23.0, 9.0, 30.0)  # how far a wire runs straight from its port before it turns
 _LANES = (14.0, 31.0, 48.0, 23.0, 40.0, 57.0)  # distances from a row of layers; the first three leave room for labels
 _MARGIN = 8.0
-_APART = 6.0
 
 
 class _Stretch(NamedTuple):
@@ -22,8 +21,8 @@ class _Stretch(NamedTuple):
     low: float
     high: float
 
-    def runs_along(self, other: "_Stretch") -> bool:
-        return abs(self.at - other.at) < _APART and self.low < other.high and other.low < self.high
+    def runs_along(self, other: "_Stretch", apart: float) -> bool:
+        return abs(self.at - other.at) < apart and self.low < other.high and other.low < self.high
 
 
 def plan_detours(ends: Mapping[Wire, tuple[QPointF, QPointF]], boxes: Sequence[QRectF]) -> dict[Wire, Detour]:
@@ -38,7 +37,7 @@ def plan_detours(ends: Mapping[Wire, tuple[QPointF, QPointF]], boxes: Sequence[Q
         left, right = sorted((start.x() + _LEADS[0], end.x() - _LEADS[0]))
         tried = list(_levels(start, end))
         clear = [y for y in tried if not _blocked(QPointF(left, y), QPointF(right, y), boxes)] or tried
-        level = _claim([_Stretch(y, left, right) for y in clear], levels)
+        level = _claim([_Stretch(y, left, right) for y in clear], levels, apart=12)  # they carry labels
         out = _claim([_Stretch(start.x() + lead, *sorted((start.y(), level))) for lead in _LEADS], uprights)
         back = _claim([_Stretch(end.x() - lead, *sorted((end.y(), level))) for lead in _LEADS], uprights)
         detours[wire] = Detour(out, level, back)
@@ -64,7 +63,8 @@ def _levels(start: QPointF, end: QPointF) -> Iterator[float]:
     yield from (max(start.y(), end.y()) + LAYER_HEIGHT / 2 + lane for lane in _LANES)
 
 
-def _claim(choices: Sequence[_Stretch], taken: list[_Stretch]) -> float:
-    chosen = next((each for each in choices if not any(map(each.runs_along, taken))), choices[0])
+def _claim(choices: Sequence[_Stretch], taken: list[_Stretch], apart: float = 6) -> float:
+    free = (each for each in choices if not any(each.runs_along(other, apart) for other in taken))
+    chosen = next(free, choices[0])
     taken.append(chosen)
     return chosen.at
