@@ -42,7 +42,7 @@ def read_checkpoint(path: Path) -> Checkpoint:
     if "record" not in arrays or any(array.dtype.kind not in "biuf" for array in arrays.values()):
         raise FileError(f"{path}: it is damaged or not a checkpoint.")
     record = parse_record(_CheckpointRecord, arrays["record"].tobytes(), str(path), _FORMAT)
-    weights = nest_weights(_under("weights/", arrays))
+    weights = nest_weights(_under("weights/", arrays), dtype=None)  # a float64 run keeps all its digits
     return Checkpoint(record.step, record.shards, weights, _under("state/", arrays), record.epochs)
 
 

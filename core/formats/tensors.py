@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import safetensors
 import safetensors.numpy
+from numpy.typing import DTypeLike
 
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.formats.errors import FileError
@@ -41,9 +42,9 @@ def flatten_weights(weights: Weights) -> dict[str, Array]:
     return {f"{layer}.{name}": array for layer, held in weights.items() for name, array in held.items()}
 
 
-def nest_weights(arrays: Mapping[str, Array]) -> Weights:
+def nest_weights(arrays: Mapping[str, Array], dtype: DTypeLike | None = np.float32) -> Weights:
     weights: dict[str, dict[str, Array]] = {}
     for key, array in arrays.items():
         layer, _, name = key.partition(".")
-        weights.setdefault(layer, {})[name] = np.asarray(array, np.float32)
+        weights.setdefault(layer, {})[name] = np.asarray(array, dtype)
     return weights
