@@ -35,7 +35,7 @@ def evaluate(path: Path, source: str | None, as_json: bool) -> None:
 
 
 def _figures(scores: Scores) -> dict[str, Any]:
-    outputs = scores.outputs and {name: _figures(each) for name, each in scores.outputs.items()}
+    outputs = {name: _figures(each) for name, each in scores.outputs.items()} if scores.outputs else None
     return present(asdict(scores) | {"outputs": outputs})
 
 

@@ -15,8 +15,6 @@ from layerloom.core.settings import Setting
 
 @dataclass(frozen=True)
 class Windowed(Sliding):
-    family = "Pooling"
-
     window: Annotated[Size, Setting("The size of the area that one value stands for.", minimum=1, maximum=1024)] = 2
     stride: Annotated[
         Size | Literal["window"],
@@ -34,6 +32,7 @@ class Windowed(Sliding):
 
 @dataclass(frozen=True)
 class _Pool(Windowed):
+    family = "Pooling"
     stem = "pool"
 
     padding: Annotated[Size, Setting("A border on each side, up to half the window.", minimum=0, maximum=512)] = 0

@@ -82,7 +82,7 @@ class TrainingSettings(Configurable):
                 shares = one_cycle(steps, steps_per_epoch * self.epochs)
             case _:
                 shares = np.ones(len(steps))
-        return self.learning_rate * shares
+        return np.asarray(self.learning_rate * shares)
 
     def applies(self, name: str) -> bool:
         if name == "momentum":
