@@ -1,5 +1,7 @@
 """The same graph in PyTorch, written from the layers' settings alone, with nothing of their lowering."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -179,12 +181,42 @@ class TorchNetwork:
                 values[node.id] = result if isinstance(result, tuple) else (result,)
         return scores
 
-    def loss(self, inputs, targets):
-        total = 0
-        for key, scores in self.scores(inputs, training=True).items():
-            target = torch.tensor(targets[key])
-            if self.graph.node(key).layer.loss == "cross-entropy":
-                total = total + functional.cross_entropy(scores, target.long())
-            else:
-                total = total + functional.mse_loss(scores, target.to(self.dtype))
-        return total
+    def loss(self, inputs, targets, class_weights=None):
+        return sum(
+            self.graph.node(key).layer.weight
+            * self._one_loss(key, scores, torch.tensor(targets[key]), (class_weights or {}).get(key))
+            for key, scores in self.scores(inputs, training=True).items()
+        )
+
+    def _one_loss(self, key, y, target, by_class):
+        layer, last = self.graph.node(key).layer, self.graph.node(self.graph.wires_into(key)[0].source).layer.kind
+        by_class = None if by_class is None else torch.tensor(by_class, dtype=self.dtype)
+        if layer.loss == "cross-entropy":
+            scores = y.log() if last == "softmax" else y
+            return functional.cross_entropy(scores, target.long(), by_class, label_smoothing=layer.label_smoothing)
+        shares = torch.ones(len(y), dtype=self.dtype)
+        if not target.is_floating_point():
+            shares = shares if by_class is None else by_class[target.long()]
+            low, high = LEVELS.get(last, (0, 1))
+            if layer.loss == "binary-cross-entropy":
+                low, high = layer.label_smoothing / 2, 1 - layer.label_smoothing / 2
+            target = low + (high - low) * functional.one_hot(target.long(), y.shape[1]).to(self.dtype)
+        each = _elementwise_loss(layer, last)(y, target.to(self.dtype), reduction="none")
+        return (each.flatten(1).mean(1) * shares).sum() / shares.sum()
+
+
+# tiny-dnn's targets for a class label, by the last layer.
+LEVELS = {"tanh": (-0.8, 0.8), "asinh": (-0.8, 0.8), **dict.fromkeys(("sigmoid", "relu", "identity"), (0.1, 0.9))}
+
+
+def _elementwise_loss(layer, last):
+    squashed = last in ("sigmoid", "softmax")
+    return {
+        "mse": functional.mse_loss,
+        "absolute": functional.l1_loss,
+        "absolute-eps": lambda y, t, reduction: functional.threshold((y - t).abs(), layer.epsilon, 0),
+        "huber": partial(functional.huber_loss, delta=layer.delta),
+        "binary-cross-entropy": (
+            functional.binary_cross_entropy if squashed else functional.binary_cross_entropy_with_logits
+        ),
+    }[layer.loss]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from layerloom import core as ll
 from layerloom.core import (
     Add,
     AvgPool2d,
@@ -20,6 +21,9 @@ from layerloom.core import (
     Tanh,
     analyse,
 )
+from support.layer_cases import CASES
+
+_BY_KIND = {kind.kind: [layer for layer, _ in CASES if layer.kind == kind.kind] for kind, _ in CASES}
 
 
 def _random_layer(random):
@@ -47,6 +51,37 @@ def random_graph(seed, layers=12):
         tried = graph.add(layer, *(str(random.choice(recent)) for _ in layer.input_ports))
         if tried.nodes[-1].id in analyse(tried).facts:
             graph = tried
+    return _with_classifier(graph)
+
+
+def varied_graph(seed, layers=12):
+    """Likewise, from every kind of layer in the table of cases, on an image, a sequence, or one of each."""
+    random = np.random.default_rng(seed)
+    graph = Graph()
+    if seed % 3 != 1:
+        graph = graph.add(Input(tuple(random.integers([1, 5, 5], [4, 9, 9])))).add(Conv2d(6, 3, padding=1), "input")
+    if seed % 3:
+        graph = graph.add(Input((3, 12)), name="signal").add(ll.Conv1d(6, 3, padding=1), "signal")
+    kinds = [*_BY_KIND, *["add", "multiply", "concat"] * 6, *["batch-norm", "relu", "max-unpool", "reshape"] * 2]
+    while len(graph.nodes) < layers:
+        choices = _BY_KIND[random.choice(kinds)]
+        layer = choices[random.integers(len(choices))]
+        recent = [(node.id, port) for node in graph.nodes[-4:] for port in range(len(node.layer.output_ports))]
+        sources = [recent[random.integers(len(recent))] for _ in layer.input_ports]
+        if any(graph.node(key).layer.output_ports[port].type != "float" for key, port in sources):
+            continue
+        tried = graph
+        if layer.kind == "max-unpool":
+            tried = graph.add((ll.MaxPool1d, MaxPool2d)[random.integers(2)](2, places=True), sources[0])
+            sources = [(tried.nodes[-1].id, 0), (tried.nodes[-1].id, 1)]
+        tried = tried.add(layer, *sources)
+        facts = analyse(tried).facts.get(tried.nodes[-1].id)
+        if facts and 4 <= facts.values[0].size <= 1000:
+            graph = tried
+    return _with_classifier(graph)
+
+
+def _with_classifier(graph):
     heads = []
     for node in graph.nodes:
         if not graph.wires_out_of(node.id):

@@ -14,7 +14,7 @@ SEED, STEP = 11, 5
 
 
 class Rig:
-    def __init__(self, graph, samples=5, seed=0, labels=False):
+    def __init__(self, graph, samples=5, seed=0, labels=False, class_weights=None):
         random = np.random.default_rng(seed)
         self.graph, self.analysis = graph, analyse(graph)
         self.program = self.analysis.program()
@@ -28,7 +28,7 @@ class Rig:
             self.weights[weight.layer][weight.name] = weight.masked(self.weights[weight.layer][weight.name])
         self.inputs = {key: random.standard_normal((samples, *x.shape)) for key, x in self.program.inputs.items()}
         self.targets = {
-            each.layer: Labels(random.integers(each.scores.size, size=samples))
+            each.layer: Labels(random.integers(each.scores.size, size=samples), class_weights)
             if labels or each.loss == "cross-entropy"
             else Numbers(random.random((samples, *each.scores.shape)))
             for each in self.program.objectives
@@ -86,6 +86,18 @@ class Rig:
                     np.testing.assert_allclose(
                         gradient.flat[at], (losses[0] - losses[1]) / (2 * h), rtol=1e-5, atol=1e-7, err_msg=weight.name
                     )
+
+    def assert_gradients_match_pytorch(self, dtype=np.float64, shards=1):
+        from support.in_torch import TorchNetwork
+
+        network, tolerance = TorchNetwork(self.graph, self.weights), 1e-4 if dtype == np.float32 else 1e-10
+        by_class = {key: getattr(target, "class_weights", None) for key, target in self.targets.items()}
+        theirs = network.loss(self.inputs, {key: target.array for key, target in self.targets.items()}, by_class)
+        theirs.backward()
+        loss, gradients = self.engine_gradients(dtype, shards)
+        assert_close(loss, theirs.item(), tolerance)
+        for weight, gradient in gradients.items():
+            assert_close(gradient, network.weights[weight.layer][weight.name].grad.numpy(), tolerance, weight.name)
 
     def assert_engine_matches_twins(self, dtype=np.float32, shards=1):
         self._assert_padding_learns_nothing(dtype)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from layerloom.core import Model, Project, load, template_names
+from layerloom.core import Input, Model, Project, from_template, load, template_names
 from support.commands import refusal, run, run_json
 from support.datasets import plane, save_idx, save_npz, small_network, stripes
 
@@ -85,7 +85,10 @@ def test_new_replaces_a_project_only_when_forced(project):
 
 
 def test_check_prints_and_then_exits_with_1_if_it_cannot_train(project):
-    assert "It can't train yet" in run("new", "lenet5", "a.layerloom", "--data", "stripes.npz").stderr
+    one_class = save_npz("x.npz", x=stripes()[0], y=["down"] * 40)
+    assert "It can't train yet" in run("new", "lenet5", "a.layerloom", "--data", one_class).stderr
+    graph = from_template("lenet5").graph.replace_layer("input", Input((1, 8, 8)))
+    Model(replace(load(project).project, graph=graph)).save("a.layerloom")
     result = run_json("check", "a.layerloom", status=1)
     assert result["problems"][0]["layer"] == "conv2"
     assert result["layers"][-1]["shape"] is None
