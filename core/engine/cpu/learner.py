@@ -1,6 +1,7 @@
 """Training steps: a plan's forward and backward passes, then the optimiser's."""
 
 import itertools
+import time
 from collections.abc import Mapping
 
 import numpy as np
@@ -74,6 +75,21 @@ class Learner:
         self._gradients[:] = 0
         return float(verdicts.total[0])
 
+    def profile(self, rows: Array, repeats: int) -> list[tuple[Instruction, float]]:
+        """The kernel calls of a step, in order, each with its least time over some real steps. It needs one shard."""
+        passes = self.plan.listing(len(rows))
+        updates = [instruction for phase in self._update_instructions() for instruction in phase]
+        self.train(rows[None], 0, np.zeros(1))
+        table = self._schedules[len(rows)].instructions
+        singles = [Schedule([[row[None]]]) for row in table] + [Schedule([[table[:0]]])]
+        least = np.full(len(singles), np.inf)
+        for _ in range(repeats):
+            for number, single in enumerate(singles):
+                started = time.perf_counter()
+                self._team.run(single, 1)
+                least[number] = min(least[number], time.perf_counter() - started)
+        return list(zip(passes + updates, np.maximum(least[:-1] - least[-1], 0).tolist(), strict=True))
+
     def state(self) -> dict[Weight, Array]:
         """The optimiser's two running means for each weight, stacked, in the weight's own layout."""
         return {each: np.stack([self._parameters.read(each, mean) for mean in self._state]) for each in self._trainable}
@@ -98,6 +114,9 @@ class Learner:
         return Verdicts(verdicts[..., 0] * (samples * factors[..., None]), verdicts[..., 1].copy())
 
     def _update_phases(self) -> list[list[Array]]:
+        return [list(encode(phase, self._parameters, {}).place()[:, None]) for phase in self._update_instructions()]
+
+    def _update_instructions(self) -> list[list[Instruction]]:
         parameters, (shards, size) = self._parameters, self._gradients.shape
         merges, updates, refreshes = [], [], []
         for number, (begin, end) in enumerate(_shares(size, shards)):
@@ -121,7 +140,7 @@ class Learner:
             for begin, end in _shares(len(copy.numbers), shards) if weight.trainable else ():
                 arguments = {"source": parameters.block, "target": copy.numbers[begin:], "places": copy.sources[begin:]}
                 refreshes.append(Instruction(pick, arguments | {"count": end - begin}))
-        return [list(encode(phase, parameters, {}).place()[:, None]) for phase in (merges, updates, refreshes) if phase]
+        return [phase for phase in (merges, updates, refreshes) if phase]
 
 
 def _shares(size: int, shards: int) -> list[tuple[int, int]]:

@@ -51,4 +51,5 @@ def place_buffers(uses: Sequence[Iterable[Buffer]]) -> tuple[dict[Buffer, int], 
             offsets[buffer] = start
             live.append(buffer)
             size = max(size, start + whole_lines(buffer.size))
-    return offsets, size
+    # A vector that starts on a buffer's last number reads on past it.
+    return offsets, size + _LINE_NUMBERS

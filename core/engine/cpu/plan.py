@@ -91,17 +91,13 @@ class Plan:
                     raise IndexError(f"The data has no row {rows.max() if rows.min() >= 0 else rows.min()}")
         self.rows[: len(rows), : rows.shape[1]] = rows
 
+    def listing(self, samples: int) -> list[Instruction]:
+        """Every kernel call for a batch of this many, shard after shard."""
+        return [each for shard in self._chunks(samples) for _, recording in shard for each in recording.instructions]
+
     def phases(self, samples: int) -> list[list[Array]]:
         """The tasks for a batch of this many."""
-        shards = min(self._shards, samples)
-        bounds = [samples * shard // shards for shard in range(shards + 1)]
-        chunks = [
-            [
-                (first, self._recording(min(self._chunk, end - first), samples))
-                for first in range(begin, end, self._chunk)
-            ]
-            for begin, end in itertools.pairwise(bounds)
-        ]
+        chunks = self._chunks(samples)
         size = whole_lines(max(recording.arena_size for shard in chunks for _, recording in shard))
         if size > self.arena.shape[1]:
             # Fewer samples can, rarely, pack less well. Tasks that were handed out still point to the old arena.
@@ -114,6 +110,18 @@ class Plan:
             rows = np.concatenate([each.encoded.place(arena, gradients, first, number) for first, each in shard])
             tasks.append(np.split(rows, shard[0][1].meetings))
         return [list(phase) for phase in zip(*tasks, strict=True)]
+
+    def _chunks(self, samples: int) -> list[list[tuple[int, _Recording]]]:
+        """For each shard, its chunks' first samples and recordings."""
+        shards = min(self._shards, samples)
+        bounds = [samples * shard // shards for shard in range(shards + 1)]
+        return [
+            [
+                (first, self._recording(min(self._chunk, end - first), samples))
+                for first in range(begin, end, self._chunk)
+            ]
+            for begin, end in itertools.pairwise(bounds)
+        ]
 
     def _choose_chunk(self) -> int:
         """Each chunk also reads all the weights, so where those outweigh the values, larger chunks are cheaper."""

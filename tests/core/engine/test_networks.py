@@ -9,6 +9,7 @@ from layerloom.core import (
     Dense,
     Dropout,
     Graph,
+    Identity,
     Input,
     MaxPool2d,
     Output,
@@ -175,3 +176,26 @@ def test_no_shape_compiles_anything(monkeypatch):
 def test_an_empty_graph_has_no_program():
     with pytest.raises(ValueError, match="no input"):
         Rig(Graph())
+
+
+@pytest.mark.parametrize(
+    ("convolution", "pool"),
+    [
+        (Conv2d(20, 3, padding=1), MaxPool2d(2)),
+        (Conv2d(6, 5), MaxPool2d(3, 2, 1)),
+        (Conv2d(9, (4, 3), stride=(1, 2), padding=2, dilation=(2, 1), bias=False), MaxPool2d((3, 2))),
+        (Conv2d(5, 5, padding=2, trainable=False), MaxPool2d(2)),
+    ],
+)
+@pytest.mark.parametrize("first", [True, False])
+def test_the_backward_pass_over_a_pools_winners_matches_the_twins(convolution, pool, first):
+    graph = Graph().add(Input((7, 11, 10))).add(Identity() if first else Conv2d(7, 1), "input", name="source")
+    graph = graph.add(convolution, "source", name="tested").add(ReLU(), "tested").add(pool, "relu1")
+    graph = graph.add(Output("mse"), "pool1").add(Output("mse"), "source")
+    rig = Rig(graph, samples=9)
+    with rig.open() as engine:
+        kernels = {each.kernel.function.__name__ for each in rig.learner(engine).plan.instructions}
+    assert ("winners_to_filters" in kernels) == convolution.trainable
+    assert ("winners_to_image" in kernels) == (not first)
+    rig.assert_engine_matches_twins()
+    rig.assert_engine_matches_twins(np.float64, shards=2)

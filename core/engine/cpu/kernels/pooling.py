@@ -1,40 +1,59 @@
 """Pooling, a vector of channels at a time. `windows` holds each output pixel's taps as offsets into a sample."""
 
 from layerloom.core.engine.cpu.kernels.copying import clear, put
-from layerloom.core.engine.cpu.native.kernel import Kernel
+from layerloom.core.engine.cpu.native.kernel import Kernel, inlined
 from layerloom.core.engine.cpu.native.pointers import Indices, Reals, ahead
 from layerloom.core.engine.cpu.native.vectors import equal, is_nan, lanes, load, splat, store, where
 
 # How a backward pass writes: where windows tile the input, every place is written once and nothing need be cleared.
 WRITE, CLEAR_AND_ADD, ADD = range(3)
 
+# With the usual number of taps as a constant, the compiler lays their loop out flat.
+_USUAL_TAPS = 4
+
+
+@inlined
+def _take_maxima(x: Reals, y: Reals, winners: Reals, windows: Indices, pixels: int, taps: int, pitch: int) -> None:
+    for pixel in range(pixels):
+        window, channel = ahead(windows, pixel * taps), 0
+        while channel < pitch:
+            best, winner, number = load(x, window[0] + channel), splat(x, 0), splat(x, 0)
+            for tap in range(1, taps):
+                value = load(x, window[tap] + channel)
+                wins = (value > best) | is_nan(value)
+                number += 1
+                best, winner = where(wins, value, best), where(wins, number, winner)
+            store(y, pixel * pitch + channel, best)
+            store(winners, pixel * pitch + channel, winner)
+            channel += lanes(x)
+
+
+@inlined
+def _give_to_winners(
+    dx: Reals, dy: Reals, winners: Reals, windows: Indices, pixels: int, taps: int, pitch: int, add: bool
+) -> None:
+    for pixel in range(pixels):
+        window, channel = ahead(windows, pixel * taps), 0
+        while channel < pitch:
+            gradient, winner = load(dy, pixel * pitch + channel), load(winners, pixel * pitch + channel)
+            number = splat(dx, 0)
+            for tap in range(taps):
+                put(dx, window[tap] + channel, where(equal(winner, number), gradient, 0), add)
+                number += 1
+            channel += lanes(dx)
+
 
 @Kernel
 def max_pool(
-    x: Reals,
-    y: Reals,
-    winners: Reals,
-    windows: Indices,
-    samples: int,
-    x_size: int,
-    pixels: int,
-    taps: int,
-    pitch: int,
+    x: Reals, y: Reals, winners: Reals, windows: Indices, samples: int, x_size: int, pixels: int, taps: int, pitch: int
 ) -> None:
     """Also notes which tap won, so that the backward pass needn't read x. A tap in the padding repeats a real one."""
     for sample in range(samples):
-        source = ahead(x, sample * x_size)
-        for pixel in range(pixels):
-            window, at = ahead(windows, pixel * taps), (sample * pixels + pixel) * pitch
-            for channel in range(0, pitch, lanes(x)):
-                best, winner, number = load(source, window[0] + channel), splat(x, 0), splat(x, 0)
-                for tap in range(1, taps):
-                    value = load(source, window[tap] + channel)
-                    wins = (value > best) | is_nan(value)
-                    number += 1
-                    best, winner = where(wins, value, best), where(wins, number, winner)
-                store(y, at + channel, best)
-                store(winners, at + channel, winner)
+        source, at = ahead(x, sample * x_size), sample * pixels * pitch
+        if taps == _USUAL_TAPS:
+            _take_maxima(source, ahead(y, at), ahead(winners, at), windows, pixels, _USUAL_TAPS, pitch)
+        else:
+            _take_maxima(source, ahead(y, at), ahead(winners, at), windows, pixels, taps, pitch)
 
 
 @Kernel
@@ -51,17 +70,13 @@ def max_pool_backward(
     mode: int,
 ) -> None:
     for sample in range(samples):
-        target = ahead(dx, sample * x_size)
+        target, at = ahead(dx, sample * x_size), sample * pixels * pitch
         if mode == CLEAR_AND_ADD:
             clear(target, x_size)
-        for pixel in range(pixels):
-            window, at = ahead(windows, pixel * taps), (sample * pixels + pixel) * pitch
-            for channel in range(0, pitch, lanes(dx)):
-                gradient, winner, number = load(dy, at + channel), load(winners, at + channel), splat(dx, 0)
-                for tap in range(taps):
-                    share, place = where(equal(winner, number), gradient, 0), window[tap] + channel
-                    store(target, place, share if mode == WRITE else share + load(target, place))
-                    number += 1
+        if taps == _USUAL_TAPS and mode == WRITE:
+            _give_to_winners(target, ahead(dy, at), ahead(winners, at), windows, pixels, _USUAL_TAPS, pitch, False)
+        else:
+            _give_to_winners(target, ahead(dy, at), ahead(winners, at), windows, pixels, taps, pitch, mode != WRITE)
 
 
 @Kernel

@@ -29,9 +29,9 @@ _BLOCK = 1024  # squares are added in the weights' type over this many, and the 
 def _take_gradient(gradients: Reals, at: int, shards: int, size: int) -> Vector:
     """The shards' gradients lie `size` apart, and add up in order."""
     gradient = splat(gradients, 0)
-    for place in range(at, at + shards * size, size):
-        gradient += load(gradients, place)
-        store(gradients, place, 0)
+    for shard in range(shards):
+        gradient += load(gradients, shard * size + at)
+        store(gradients, shard * size + at, 0)
     return gradient
 
 

@@ -1,7 +1,5 @@
 """Caffe's functions over flat arrays of any length."""
 
-import numpy as np
-
 from layerloom.core.engine.cpu.native.kernel import Kernel, inlined
 from layerloom.core.engine.cpu.native.maths import count_bits, truncate, with_sign
 from layerloom.core.engine.cpu.native.pointers import Doubles, Longs, Reals
@@ -59,7 +57,7 @@ def absolute_sum(x: Reals, result: Doubles, count: int) -> None:
 @Kernel
 def hamming_distance(x: Reals, y: Reals, result: Longs, count: int, bits: int) -> None:
     """Each value is cut to a whole number and wrapped to so many bits."""
-    mask, distance = np.int64(-1 if bits == 64 else (1 << bits) - 1), 0
+    mask, distance = -1 if bits == 64 else (1 << bits) - 1, 0
     for at in range(count):
         distance += count_bits((truncate(x[at]) ^ truncate(y[at])) & mask)
     result[0] = distance

@@ -1,6 +1,7 @@
 """Gives a Python function a body in LLVM, for use inside kernels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
@@ -83,3 +84,22 @@ def store_vector(builder: Llvm, address: Llvm, vector: Llvm) -> None:
 
 def constant(kind: Llvm, number: float) -> Llvm:
     return kind([kind.element(number)] * kind.count)
+
+
+def pinned(builder: Llvm, pointer: Llvm) -> Llvm:
+    """Hides how a pointer was made, so that LLVM keeps it in a register instead of redoing the sum at every step."""
+    hidden = builder.asm(ir.FunctionType(INT64, [INT64]), "", "=r,0", [builder.ptrtoint(pointer, INT64)], False)
+    return builder.inttoptr(hidden, pointer.type)
+
+
+@contextmanager
+def plain_loop(builder: Llvm, count: Llvm) -> Iterator[Llvm]:
+    """A loop that LLVM leaves rolled: unrolling a short one of unknown length costs more in branches than it saves."""
+    with cgutils.for_range(builder, count) as loop:
+        yield loop.index
+        latch = builder.basic_block
+    module = builder.module
+    rolled = module.add_metadata(["llvm.loop.unroll.disable"])
+    identity = ir.MDValue(module, [], name=str(len(module.metadata)))
+    identity.operands = (identity, rolled)
+    latch.terminator.set_metadata("llvm.loop", identity)

@@ -1,6 +1,5 @@
 """The micro-kernel: a few rows by a few vectors of a product, with every sum in a register."""
 
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
@@ -13,6 +12,7 @@ from layerloom.core.engine.cpu.native.lowering import (
     compiled_only,
     load_vector,
     lowering,
+    pinned,
     store_vector,
 )
 from layerloom.core.engine.cpu.native.pointers import Indices, Reals
@@ -76,7 +76,7 @@ def _fixed_tile(call: Call, height: int, width: int) -> Llvm:
     # Rows past the end repeat the first one, and are never stored.
     is_live = [builder.icmp_signed("<", INT64(row), live) for row in range(height)]
     numbers = [builder.select(is_live[row], INT64(row), INT64(0)) for row in range(height)]
-    lines = [_pinned(builder, builder.gep(a, [entry(rows, number, 0)])) for number in numbers]
+    lines = [pinned(builder, builder.gep(a, [entry(rows, number, 0)])) for number in numbers]
     first = [load_vector(builder, place, vector) for place in places(start)]
     sums = [[cgutils.alloca_once_value(builder, value) for value in first] for _ in lines]
 
@@ -106,9 +106,3 @@ def _finished(builder: Llvm, total: Llvm, place: Llvm, finish: int) -> Llvm:
         zero = total.type(None)
         return builder.select(builder.fcmp_ordered("<", total, zero), zero, total)
     return total
-
-
-def _pinned(builder: Llvm, pointer: Llvm) -> Llvm:
-    """Hides how a pointer was made, so that LLVM keeps it in a register instead of redoing the sum at every step."""
-    hidden = builder.asm(ir.FunctionType(INT64, [INT64]), "", "=r,0", [builder.ptrtoint(pointer, INT64)], False)
-    return builder.inttoptr(hidden, pointer.type)

@@ -16,14 +16,15 @@ from layerloom.core.engine.cpu.layout import Layout
 from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.native.tile import ADD, STORE
 from layerloom.core.engine.cpu.parameters import Packing
-from layerloom.core.engine.cpu.steps.copies import call_copy, find_runs, read
+from layerloom.core.engine.cpu.steps.borders import Border
+from layerloom.core.engine.cpu.steps.copies import read
 from layerloom.core.engine.cpu.steps.depthwise import Depthwise
 from layerloom.core.engine.cpu.steps.finish import plan_finish
 from layerloom.core.engine.cpu.steps.jobs import Matrix, Part, add_matrix_gradient, for_each_sample, multiply
+from layerloom.core.engine.cpu.steps.winners import Winners
 from layerloom.core.engine.cpu.tape import Tape, Tensor
 from layerloom.core.program.operations.products import Convolve
 from layerloom.core.program.values import Weight
-from layerloom.core.program.window import Window
 
 
 def record_convolution(tape: Tape, operation: Convolve) -> None:
@@ -46,7 +47,9 @@ def record_convolution(tape: Tape, operation: Convolve) -> None:
             dx, add = tape.gradient_into(x)
             passes.cross(dy, Tensor(dx, x.layout), None, ADD if add else STORE, widen=not operation.transposed)
 
-    finish.record(tape, y)
+    plain = not operation.transposed and operation.groups == 1 and operation.weight.mask is None
+    winners = Winners(tape, operation, finish.pool, x) if finish.pool and plain and y.learns else None
+    finish.record(tape, y, winners.record if winners and winners.pay_off() else None)
 
 
 class _Products:
@@ -80,13 +83,11 @@ class _Products:
         jobs.call(source.buffer, numbers, target.buffer, start, finish)
 
     def add_weight_gradient(self, wide: Tensor, narrow: Tensor) -> None:
-        tape, window, gradient = self._tape, self._operation.window, GradientOf(self._weight)
-        # Here the taps are a tile's rows and must all share their steps, which takes a real border of zeros.
-        if any(window.before + window.after):
-            wide = _with_border(tape, wide, window)
-        none = (0,) * len(window.size)
-        pixels = Window(window.size, window.stride, none, none, window.dilation).pixels(wide.layout.shape[1:])
-        (part,) = _parts(tape, pixels, wide.layout, narrow.layout)
+        tape, gradient = self._tape, GradientOf(self._weight)
+        # Here the taps are a tile's rows, and must all share their steps.
+        border = Border(tape, wide.layout, self._operation.window)
+        wide = border.put_on(wide.buffer)
+        (part,) = _parts(tape, border.pixels, wide.layout, narrow.layout)
         add_matrix_gradient(tape, part, self._narrowing, wide.buffer, narrow.buffer, gradient)
         if self._narrowing.links is not None:
             packing = tape.parameters.packings[self._weight]
@@ -117,14 +118,3 @@ def _parts(tape: Tape, pixels: Array, source: Layout, target: Layout) -> Iterato
             (tap_offsets[:, None] + channels).ravel(),
             (taps[:, None] * len(channels) + np.arange(len(channels))).ravel(),
         )
-
-
-def _with_border(tape: Tape, x: Tensor, window: Window) -> Tensor:
-    channels, *space = x.layout.shape
-    shape = (channels, *window.padded(tuple(space)))
-    layout = tape.plain(shape) if x.layout.matches(tape.plain(x.layout.shape)) else tape.along(shape, 0)
-    inside = [slice(before, before + length) for before, length in zip(window.before, space, strict=True)]
-    bordered = tape.new(layout)
-    runs = find_runs(x.layout.offsets, layout.offsets[:, *inside])
-    call_copy(tape, x.buffer, bordered.buffer, runs, (x.layout.size, layout.size), clear=True)
-    return bordered

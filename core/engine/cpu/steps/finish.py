@@ -9,7 +9,7 @@ from layerloom.core.engine.cpu.kernels.product import settle_gradient
 from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.native.tile import RECTIFY, STORE
 from layerloom.core.engine.cpu.parameters import Packing
-from layerloom.core.engine.cpu.steps.pooling import pool_maxima
+from layerloom.core.engine.cpu.steps.pooling import FromWinners, pool_maxima
 from layerloom.core.engine.cpu.tape import Tape, Tensor
 from layerloom.core.program.operations.elementwise import Apply
 from layerloom.core.program.operations.pooling import MaxPool
@@ -30,10 +30,10 @@ class Finish:
     def mode(self) -> int:
         return RECTIFY if self.rectified else STORE
 
-    def record(self, tape: Tape, y: Tensor) -> None:
+    def record(self, tape: Tape, y: Tensor, from_winners: FromWinners | None = None) -> None:
         """Call this last. A max pool passes each gradient to one place, so the ReLU's mask and the bias's gradient
         can be taken from its small output, and the product's large one need not be kept."""
-        result = tape.tensors[self.result] = pool_maxima(tape, self.pool, y) if self.pool else y
+        result = tape.tensors[self.result] = pool_maxima(tape, self.pool, y, from_winners) if self.pool else y
         bias = self.bias if self.bias and self.bias.trainable else None
 
         @tape.backward(result)

@@ -9,6 +9,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.engine.cpu.instructions import Argument
 from layerloom.core.engine.cpu.kernels.product import product
+from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.native.tile import ADD
 from layerloom.core.engine.cpu.parameters import Packing
 from layerloom.core.engine.cpu.tape import Tape, indices
@@ -18,6 +19,7 @@ from layerloom.core.engine.cpu.target import TILES, round_up
 _ROW_BLOCK = 240
 # A weight gradient takes so many steps at a time, which keeps a panel of the output gradient in the first-level cache.
 _STEP_BLOCK = 128
+_LEAST_STAGED_ROWS = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,7 @@ class Jobs:
         self._pair_count = 0
         self._jobs: list[tuple[int, ...]] = []
         self._columns = 0
+        self.staged: tuple[Buffer, Array] | None = None
         self._tables: tuple[Array, Array, Array] | None = None
 
     def table(self, first: Array, second: Array) -> int:
@@ -84,9 +87,21 @@ class Jobs:
             zeros = self._tape.reals(np.zeros(self._columns))
             self._tables = indices(np.concatenate(self._pairs)), indices(self._jobs), zeros
         pairs, jobs, zeros = self._tables
+        room, sources = self.staged or (zeros, pairs)
         start = zeros if start is None else start
         self._tape.call(
-            product, a=a, b=b, out=out, start=start, pairs=pairs, jobs=jobs, job_count=len(jobs), finish=finish
+            product,
+            a=a,
+            b=b,
+            out=out,
+            start=start,
+            pairs=pairs,
+            jobs=jobs,
+            job_count=len(jobs),
+            finish=finish,
+            room=room,
+            sources=sources,
+            staged=self.staged is not None,
         )
 
     def matrix_tables(self, part: Part, matrix: Matrix) -> list[tuple[range, int, int]]:
@@ -97,7 +112,7 @@ class Jobs:
             if width not in spans or matrix.links is not None:
                 a_steps, rows = part.a_steps, part.matrix_rows
                 if matrix.links is not None:
-                    used = matrix.links[:, column : column + width].any(1)[rows % len(matrix.links)]
+                    used = np.asarray(matrix.links[:, column : column + width].any(1))[rows % len(matrix.links)]
                     a_steps, rows = a_steps[used], rows[used]
                 first = self.table(a_steps, rows * width)
                 spans[width] = range(first, first + len(rows))
@@ -119,8 +134,13 @@ def multiply(tape: Tape, parts: Iterable[Part], matrix: Matrix) -> Jobs:
 def add_matrix_gradient(tape: Tape, part: Part, matrix: Matrix, a: Argument, dy: Argument, gradient: Argument) -> None:
     """gradient += aᵀ · dy: the same tables as `multiply`, with rows and steps swapped."""
     jobs = Jobs(tape)
+    b_steps, widest = part.out_rows, matrix.panels[0][1]
+    if len(matrix.panels) > 1 and len(part.a_steps) >= _LEAST_STAGED_ROWS:
+        jobs.staged = Buffer(_STEP_BLOCK * widest), indices(b_steps)
+        b_steps = np.arange(len(b_steps)) % _STEP_BLOCK * widest
+    first = jobs.table(part.a_rows, b_steps)
     panels = jobs.matrix_tables(part, matrix)
-    for steps in _blocks(jobs.table(part.a_rows, part.out_rows), len(part.a_rows), _STEP_BLOCK):
+    for steps in _blocks(first, len(part.a_rows), _STEP_BLOCK):
         for rows, column, width in panels:
             jobs.add(rows, steps, column, column * matrix.rows, column, width)
     jobs.call(a, dy, gradient, None, ADD)

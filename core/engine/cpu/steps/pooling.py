@@ -1,5 +1,8 @@
 """Pooling, and its reverse."""
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import numpy as np
 
 from layerloom.core.arrays import Array
@@ -10,12 +13,15 @@ from layerloom.core.engine.cpu.steps.copies import read
 from layerloom.core.engine.cpu.tape import Tape, Tensor, indices
 from layerloom.core.program.operations.pooling import AveragePool, MaxPool, Spread, Unpool
 
+# Records the backward pass of what feeds a max pool, from the pool's gradient, its winning taps and their pixels.
+FromWinners: TypeAlias = Callable[[Buffer, Buffer, Array], None]
+
 
 def record_max_pool(tape: Tape, operation: MaxPool) -> None:
     tape.tensors[operation.y] = pool_maxima(tape, operation, read(tape, operation.x, 0))
 
 
-def pool_maxima(tape: Tape, operation: MaxPool, x: Tensor) -> Tensor:
+def pool_maxima(tape: Tape, operation: MaxPool, x: Tensor, from_winners: FromWinners | None = None) -> Tensor:
     y = tape.new(tape.along(operation.y.shape, 0), x)
     winners = tape.new(y.layout)
     tape.tensors.update(dict.fromkeys(operation.outputs[1:], winners))
@@ -25,8 +31,11 @@ def pool_maxima(tape: Tape, operation: MaxPool, x: Tensor) -> Tensor:
 
     @tape.backward(y)
     def _(dy: Buffer) -> None:
-        dx, add = tape.gradient_into(x)
-        tape.call(kernels.max_pool_backward, dx=dx, dy=dy, mode=_mode(pixels, x, add), **windows)
+        if from_winners:
+            from_winners(dy, winners.buffer, _without_padding(pixels))
+        else:
+            dx, add = tape.gradient_into(x)
+            tape.call(kernels.max_pool_backward, dx=dx, dy=dy, mode=_mode(pixels, x, add), **windows)
 
     return y
 
