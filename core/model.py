@@ -30,6 +30,7 @@ from layerloom.core.graph.memory import require_room_to_run
 from layerloom.core.layers.ends import Input
 from layerloom.core.project import Project
 from layerloom.core.training.figures import EpochFigures, Scores
+from layerloom.core.training.predictor import Predictor
 from layerloom.core.weights import complete_weights, fitting_weights, named_weights, starting_weights
 
 AnyPath: TypeAlias = str | os.PathLike[str]
@@ -115,6 +116,10 @@ class Model:
         for output in outputs.values():
             output[~inputs.usable] = np.nan
         return outputs
+
+    def predictor(self) -> Predictor:
+        """A function from one raw sample to its prediction. For samples that come one by one, it is far quicker."""
+        return Predictor(self.analysis, self._runnable_weights(), self.project.schema)
 
     def evaluate(self, data: Dataset | AnyPath) -> Scores:
         """Scores the test split, or else the validation split, or else all the data."""

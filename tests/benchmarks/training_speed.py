@@ -1,125 +1,161 @@
-"""Trains the templates in Layerloom and in PyTorch, in separate processes that take turns, and prints their speeds.
+"""Trains each network in Layerloom and its peers, in separate processes that take turns, and prints their speeds.
 
-Each figure is the median over rounds of one epoch's samples a second, after an epoch of warming up. Both sides shuffle,
-gather 8-bit images into batches, scale them and step Adam, in float32 with the same batch size and thread count.
+Every side shuffles, gathers and scales its batches and steps Adam, in float32, from the same weights, with the same
+batch size and on the same cores. Each figure is the median of its turns, in samples a second.
 """
 
 import argparse
-import itertools
+import contextlib
 import json
-import platform
+import os
 import statistics
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 
-from layerloom.core import load_data
+from benchmarks.cases import BATCHES, RANDOM, load_case
+from benchmarks.processor import describe_processor, peak_flops
 from layerloom.core.engine import thread_count
-from layerloom.core.engine.cpu.target import VECTOR_BYTES
-from layerloom.core.templates import from_template
-from layerloom.core.training.trainer import Trainer
+from layerloom.core.training.profile import profile_layers
 
-NETWORKS = ("mlp", "lenet5", "convnet")
-LEAST_SECONDS = 1.5
-
-
-def layerloom_epochs(project, data, threads):
-    settings = project.training.replace(threads=threads, epochs=1_000_000)
-    with Trainer(replace(project, training=settings), data) as trainer:
-        while True:
-            if trainer.advance().epoch:
-                yield
+PEERS = ("PyTorch", "torch.compile", "JAX")
+PREDICTED = ("lenet5", "resnet8")
+# OpenMP and onnxruntime spin for a while after their work, which must not fall into the next side's turn.
+SETTLING_SECONDS = 0.2
 
 
-def pytorch_network(name):
-    from torch.nn import Conv2d, Flatten, Linear, MaxPool2d, ReLU, Sequential
+def take_turns(sides, name, threads, options):
+    """Each side's median rate and peak memory."""
+    environment = {
+        **os.environ,
+        "PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH", "")]),
+        "ORT_DISABLE_TELEMETRY": "1",
+    }
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "env": environment}
 
-    def convolution(*settings, padding=0):
-        return Conv2d(*settings, padding=padding), ReLU(inplace=True), MaxPool2d(2)
+    def turn(worker, seconds):
+        print(seconds, file=worker.stdin, flush=True)
+        return json.loads(worker.stdout.readline())
 
-    def dense(*sizes):
-        hidden = [layer for pair in itertools.pairwise(sizes[:-1]) for layer in (Linear(*pair), ReLU(inplace=True))]
-        return Flatten(), *hidden, Linear(*sizes[-2:])
-
-    return {
-        "mlp": Sequential(*dense(784, 256, 128, 10)),
-        "lenet5": Sequential(*convolution(1, 6, 5, padding=2), *convolution(6, 16, 5), *dense(400, 120, 84, 10)),
-        "convnet": Sequential(
-            *convolution(1, 32, 3, padding=1), *convolution(32, 64, 3, padding=1), *dense(3136, 128, 10)
-        ),
-    }[name]
-
-
-def pytorch_epochs(name, project, data, threads):
-    import torch
-
-    torch.set_num_threads(threads)
-    torch.set_flush_denormal(True)
-    network = pytorch_network(name).to(memory_format=torch.channels_last)
-    optimiser = torch.optim.Adam(network.parameters(), project.training.learning_rate, fused=True)
-    (images,), (labels,) = data.train.inputs.values(), data.train.targets.values()
-    images, labels = torch.tensor(images[data.train.rows]), torch.tensor(labels[data.train.rows]).long()
-    while True:
-        for batch in torch.randperm(len(images)).split(project.training.batch_size):
-            x = images[batch].float().mul_(1 / 255).to(memory_format=torch.channels_last)
-            loss = torch.nn.functional.cross_entropy(network(x), labels[batch])
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-        yield
+    with contextlib.ExitStack() as stack:
+        workers = {
+            side: stack.enter_context(
+                subprocess.Popen([sys.executable, "-P", "-m", "benchmarks.worker", side, name, str(threads)], **pipes)
+            )
+            for side in sides
+        }
+        for worker in workers.values():
+            turn(worker, options.seconds / 2)
+        turns = {side: [] for side in sides}
+        for _ in range(options.rounds):
+            for side, worker in workers.items():
+                time.sleep(SETTLING_SECONDS)
+                turns[side].append(turn(worker, options.seconds))
+    rates = {side: statistics.median(each["rate"] for each in turns[side]) for side in sides}
+    return rates, {side: turns[side][-1]["peak_bytes"] for side in sides}
 
 
-def measure(side, name, threads):
-    project = from_template(name)
-    data = load_data(project.data.source, validation=0)
-    epochs = (
-        layerloom_epochs(project, data, threads)
-        if side == "layerloom"
-        else pytorch_epochs(name, project, data, threads)
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def header(*titles):
+    print()
+    row(*titles)
+    row("---", *["--:"] * (len(titles) - 1))
+
+
+def rate_text(rate):
+    return f"{rate:,.0f}" if rate >= 100 else f"{rate:.1f}"
+
+
+def compare_training(options, peak):
+    header(
+        "network",
+        "batch",
+        "threads",
+        "Layerloom",
+        *options.peers,
+        "ratio",
+        "share of peak",
+        f"MB, ours / {options.peers[0]}",
     )
-    next(epochs)
-    started, count = time.perf_counter(), 0
-    while time.perf_counter() - started < LEAST_SECONDS:
-        next(epochs)
-        count += 1
-    return count * len(data.train) / (time.perf_counter() - started)
+    ratios = {}
+    for name in options.networks:
+        case = load_case(name)
+        for threads in options.threads:
+            rates, memory = take_turns(("Layerloom", *options.peers), name, threads, options)
+            ratio = ratios[name, threads] = rates["Layerloom"] / max(rates[peer] for peer in options.peers)
+            share = rates["Layerloom"] * case.training_flops() / (peak * threads)
+            megabytes = f"{memory['Layerloom'] / 1e6:,.0f} / {memory[options.peers[0]] / 1e6:,.0f}"
+            row(
+                f"`{name}`",
+                case.batch,
+                threads,
+                *map(rate_text, rates.values()),
+                f"{ratio:.2f}×",
+                f"{share:.0%}",
+                megabytes,
+            )
+    print()
+    for title, names in (("the first four", list(BATCHES)[:4]), ("the random networks", RANDOM)):
+        for threads in options.threads if set(names) <= set(options.networks) else ():
+            mean = statistics.geometric_mean(ratios[name, threads] for name in names)
+            print(f"Geometric mean of {title}, threads {threads}: {mean:.2f}×")
 
 
-def measure_apart(side, name, threads):
-    command = [sys.executable, __file__, "--one", side, name, str(threads)]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+def compare_prediction(options):
+    header("one sample's prediction", "Layerloom, µs", "onnxruntime, µs", "ratio")
+    for name in (name for name in PREDICTED if name in options.networks):
+        ours, theirs = take_turns(("predictor", "onnxruntime"), name, 1, options)[0].values()
+        row(f"`{name}`", f"{1e6 / ours:.1f}", f"{1e6 / theirs:.1f}", f"{ours / theirs:.2f}×")
 
 
-def processor_name():
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    return next((line.split(":")[1].strip() for line in lines if line.startswith("model name")), platform.processor())
+def compare_beside_a_busy_process(options):
+    header("beside a busy process", "one thread", "two threads", "ratio")
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            for name in (name for name in list(BATCHES)[:4] if name in options.networks):
+                one, two = (take_turns(("Layerloom",), name, threads, options)[0]["Layerloom"] for threads in (1, 2))
+                row(f"`{name}`", rate_text(one), rate_text(two), f"{two / one:.2f}×")
+        finally:
+            busy.kill()
+
+
+def print_profiles(options):
+    print("\nWhere a step's time goes, on one thread:")
+    for name in options.networks:
+        case = load_case(name)
+        profile = profile_layers(case.project, case.data)
+        parts = [(case.project.graph.node(key).name, seconds) for key, seconds in profile.layers.items()]
+        largest = sorted([*parts, ("optimiser", profile.optimiser)], key=lambda part: -part[1])[:8]
+        print(
+            f"- `{name}`: " + ", ".join(f"{part} {seconds / profile.total:.0%}" for part, seconds in largest),
+            flush=True,
+        )
 
 
 def main():
+    parts = ("training", "prediction", "busy", "profile")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("networks", nargs="*", default=NETWORKS)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("networks", nargs="*", default=[*BATCHES, *RANDOM])
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
     parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, thread_count("all")}))
-    parser.add_argument("--one", nargs=3, help=argparse.SUPPRESS)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--seconds", type=float, default=0.6, help="the length of a turn")
     options = parser.parse_args()
-    if options.one:
-        print(measure(options.one[0], options.one[1], int(options.one[2])))
-        return
-    print(f"{processor_name()}, {8 * VECTOR_BYTES}-bit vectors; samples a second, median of {options.rounds}\n")
-    print("| network | batch | threads | Layerloom | PyTorch | ratio |\n|---|--:|--:|--:|--:|--:|")
-    for name in options.networks:
-        for threads in options.threads:
-            rounds = [
-                [measure_apart(side, name, threads) for side in ("layerloom", "pytorch")] for _ in range(options.rounds)
-            ]
-            ours, theirs = map(statistics.median, zip(*rounds, strict=True))
-            batch = from_template(name).training.batch_size
-            print(
-                f"| `{name}` | {batch} | {threads} | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.2f}× |", flush=True
-            )
+    peak = peak_flops()
+    print(f"{describe_processor()}; one core's peak is {peak / 1e9:.0f} GFLOP/s")
+    if "training" in options.parts:
+        compare_training(options, peak)
+    if "prediction" in options.parts:
+        compare_prediction(options)
+    if "busy" in options.parts:
+        compare_beside_a_busy_process(options)
+    if "profile" in options.parts:
+        print_profiles(options)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,13 @@
 """A program and its weights, resident on the processor."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from layerloom.core.arrays import Array, Weights
+from layerloom.core.engine.cpu.kernels.runner import run_alone
 from layerloom.core.engine.cpu.learner import Learner
 from layerloom.core.engine.cpu.plan import Plan, lay_out_parameters
 from layerloom.core.engine.cpu.team import Schedule, Team
@@ -81,6 +82,14 @@ class Engine:
                 result[part] = plan.results[value][0, :samples]
         shares = np.array([objective.weight for objective in plan.objectives]).reshape(-1, 1, 1)
         return results, Verdicts(verdicts[:, None, :, 0] * shares, verdicts[:, None, :, 1])
+
+    def prepare_single(self, feed: Feed, wanted: Sequence[Value]) -> tuple[Callable[[], None], list[Array]]:
+        """A function that takes the feed's first row forward, as it then is, and the arrays that it leaves them in."""
+        plan = Plan(self._program, self._parameters, feed, wanted, batch=1, shards=1)
+        plan.bind(feed, np.zeros((1, 1), np.int64))
+        (table,) = plan.phases(1)[0]
+        run = run_alone.bind(np.dtype(np.float32), table, len(table), keep=plan)
+        return run, [plan.results[value][0, 0] for value in wanted]
 
     def _forward_plan(self, feed: Feed, wanted: Sequence[Value], samples: int) -> Plan:
         room = _FORWARD_NUMBERS // max(sum(value.size for value in wanted), 1)

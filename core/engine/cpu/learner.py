@@ -75,7 +75,7 @@ class Learner:
         self._gradients[:] = 0
         return float(verdicts.total[0])
 
-    def profile(self, rows: Array, repeats: int) -> list[tuple[Instruction, float]]:
+    def profile(self, rows: Array, seconds: float) -> list[tuple[Instruction, float]]:
         """The kernel calls of a step, in order, each with its least time over some real steps. It needs one shard."""
         passes = self.plan.listing(len(rows))
         updates = [instruction for phase in self._update_instructions() for instruction in phase]
@@ -83,7 +83,8 @@ class Learner:
         table = self._schedules[len(rows)].instructions
         singles = [Schedule([[row[None]]]) for row in table] + [Schedule([[table[:0]]])]
         least = np.full(len(singles), np.inf)
-        for _ in range(repeats):
+        deadline = time.perf_counter() + seconds
+        while np.isinf(least[0]) or time.perf_counter() < deadline:
             for number, single in enumerate(singles):
                 started = time.perf_counter()
                 self._team.run(single, 1)

@@ -74,3 +74,11 @@ def run_steps(
     if me == 0:
         _wait_until_done(steps * task_count, shared, me, locks, acquire)
     change_float_mode(0, mode)
+
+
+@Kernel
+def run_alone(instructions: Longs, count: int) -> None:
+    mode = change_float_mode(-1, FLUSH_DENORMALS)
+    for instruction in range(count):
+        execute(instructions, instruction * INSTRUCTION_WORDS, 0)
+    change_float_mode(0, mode)

@@ -1,6 +1,7 @@
 """Compiles a plain function into a C function, once per number type, and keeps it on disk."""
 
 import ctypes
+import functools
 import inspect
 import shutil
 import threading
@@ -39,8 +40,16 @@ class Kernel:
 
     def run(self, dtype: np.dtype[Any], *arguments: Array | int) -> None:
         """Calls it now, without the GIL."""
+        self.bind(dtype, *arguments)()
+
+    def bind(self, dtype: np.dtype[Any], *arguments: Array | int, keep: object = None) -> Callable[[], None]:
+        """The call, ready to be made many times. It keeps its arrays alive, and `keep`, which owns what they point to."""
         function = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(self.parameters))(self.address(dtype))
-        function(*(each.ctypes.data if isinstance(each, np.ndarray) else each for each in arguments))
+        call = functools.partial(
+            function, *(each.ctypes.data if isinstance(each, np.ndarray) else each for each in arguments)
+        )
+        vars(call)["owned"] = arguments, keep
+        return call
 
     def _compile(self, dtype: np.dtype[Any]) -> Any:
         real = numba.from_dtype(dtype)

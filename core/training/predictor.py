@@ -1,0 +1,58 @@
+"""Predicting one sample at a time, as a camera or a sensor delivers them."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from layerloom.core.arrays import Array, Weights, format_shape
+from layerloom.core.data.schema import InputSchema, Schema
+from layerloom.core.engine import open_engine
+from layerloom.core.engine.feed import Feed
+from layerloom.core.errors import LayerloomError
+from layerloom.core.graph.analysis import Analysis
+from layerloom.core.graph.data_fit import bind_targets, same_numbers
+from layerloom.core.training.feeding import input_feed
+
+
+class Predictor:
+    """Everything is laid out once, so a call costs little beyond its arithmetic. Use it from one thread at a time."""
+
+    def __init__(self, analysis: Analysis, weights: Weights, schema: Schema | None) -> None:
+        program = analysis.program()
+        if schema is None:
+            schema = Schema(
+                tuple(InputSchema(node.name, program.inputs[node.id].shape) for node in analysis.inputs), ()
+            )
+        arrays = {part.name: np.zeros((1, *part.shape), np.float32) for part in schema.inputs}
+        self._slots = [array[0] for array in arrays.values()]
+        feed, wanted = (
+            Feed(input_feed(analysis.inputs, schema, arrays)),
+            [each.prediction for each in program.objectives],
+        )
+        self._run, results = open_engine(program, weights, threads=1).prepare_single(feed, wanted)
+        targets = bind_targets(analysis.inputs, analysis.outputs, schema)
+        self._outputs: dict[str, tuple[Array, list[Array]]] = {}
+        for node, result in zip(analysis.outputs, results, strict=True):
+            target = targets.get(node.id)
+            scaled = target and not target.classes and math.prod(target.shape) == result.size
+            scaling = target.scaling.spread(target.shape) if target and scaled else ()
+            self._outputs[node.name] = result, [part.reshape(result.shape) for part in scaling]
+
+    def __call__(self, *sample: ArrayLike) -> Array | dict[str, Array]:
+        """Takes a raw array for each input, channels first and with no batch axis, and answers as `Model.predict`."""
+        if len(sample) != len(self._slots):
+            raise LayerloomError(f"The network takes {len(self._slots)} arrays, not {len(sample)}.")
+        for slot, given in zip(self._slots, sample, strict=True):
+            array = np.asarray(given)
+            if array.shape != slot.shape and not same_numbers(array.shape, slot.shape):
+                raise LayerloomError(
+                    f"The sample is {format_shape(array.shape)}, but the network expects {format_shape(slot.shape)}."
+                )
+            slot[...] = array.reshape(slot.shape)
+        self._run()
+        outputs = {
+            name: ((result - scaling[1]) / scaling[0]).astype(np.float32) if scaling else result.copy()
+            for name, (result, scaling) in self._outputs.items()
+        }
+        return next(iter(outputs.values())) if len(outputs) == 1 else outputs

@@ -1,0 +1,89 @@
+"""One side of one comparison, in a process of its own. For each line that it reads, it works that many seconds."""
+
+import io
+import json
+import sys
+import time
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import psutil
+
+
+def layerloom_steps(case, weights, threads):
+    from layerloom.core.training.trainer import Trainer
+
+    project = replace(case.project, training=case.project.training.replace(threads=threads))
+    with Trainer(project, case.data, weights) as trainer:
+        while True:
+            yield trainer.advance().samples
+
+
+def layerloom_predictions(case, weights, threads):
+    from layerloom.core import Model
+
+    predictor, sample = Model(case.project, weights).predictor(), case.arrays()[0][0][0].astype(np.float32)
+    while True:
+        predictor(sample)
+        yield 1
+
+
+def onnxruntime_predictions(case, weights, threads):
+    import onnxruntime
+    import torch
+
+    from benchmarks.peer_torch import Network
+
+    sample, model = (case.arrays()[0][0][:1] / 255).astype(np.float32), io.BytesIO()
+    network = torch.nn.Sequential(Network(case.analysis, weights), torch.nn.Softmax(1)).eval()
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(network, (torch.tensor(sample),), model, input_names=["x"], dynamo=False)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    session = onnxruntime.InferenceSession(model.getvalue(), options, ["CPUExecutionProvider"])
+    while True:
+        session.run(None, {"x": sample})
+        yield 1
+
+
+def work_of(side, case, weights, threads):
+    if side == "JAX":
+        from benchmarks import peer_jax
+
+        return peer_jax.steps(case, weights)
+    if side in ("PyTorch", "torch.compile"):
+        from benchmarks import peer_torch
+
+        return peer_torch.steps(case, weights, threads, compiled=side == "torch.compile")
+    sides = {"Layerloom": layerloom_steps, "predictor": layerloom_predictions, "onnxruntime": onnxruntime_predictions}
+    return sides[side](case, weights, threads)
+
+
+def peak_bytes():
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def main(side, name, threads):
+    process = psutil.Process()
+    if hasattr(process, "cpu_affinity"):
+        process.cpu_affinity(process.cpu_affinity()[-threads:])
+    from benchmarks.cases import load_case
+    from layerloom.core.weights import complete_weights
+
+    case = load_case(name)
+    work = work_of(side, case, complete_weights(case.analysis, {}, 0), threads)
+    next(work)
+    for line in sys.stdin:
+        started, samples = time.perf_counter(), 0
+        while (seconds := time.perf_counter() - started) < float(line) or not samples:
+            samples += next(work)
+        print(json.dumps({"rate": samples / seconds, "peak_bytes": peak_bytes()}), flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]))
