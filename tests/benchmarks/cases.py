@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from layerloom import core as ll
+from layerloom.core.engine.feed import Labels
 from layerloom.core.training.feeding import split_feed
 from layerloom.core.training.settings import TrainingSettings
 
@@ -39,13 +40,17 @@ class Case:
     def arrays(self):
         """For the input and the target: the raw training samples, and their scale and offset unless they are labels."""
         feed = split_feed(self.analysis, self.data.schema, self.data.train)
-        return [
-            (
-                part.array[self.data.train.rows],
-                *(np.float32(getattr(part, name)) for name in ("scale", "offset") if hasattr(part, name)),
-            )
-            for part in (*feed.inputs.values(), *feed.targets.values())
-        ]
+        program = self.analysis.program()
+        values = *program.inputs.values(), program.objectives[0].scores
+        arrays = []
+        for part, value in zip((*feed.inputs.values(), *feed.targets.values()), values, strict=True):
+            raw = part.array[self.data.train.rows]
+            if isinstance(part, Labels):
+                arrays.append((raw,))
+            else:
+                scaling = (np.float32(each).reshape(value.shape) for each in (part.scale, part.offset))
+                arrays.append((raw.reshape(-1, *value.shape), *scaling))
+        return arrays
 
     def training_flops(self):
         """What one sample takes if every product is done in full: forward, and a gradient for each side that learns."""

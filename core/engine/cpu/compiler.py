@@ -1,4 +1,4 @@
-"""Compiles, or loads from the cache, every kernel. Run as a program, it does one share of them."""
+"""Compiles, or loads from the cache, every kernel. Run as a program, it does those whose names it is given."""
 
 import importlib
 import pkgutil
@@ -17,12 +17,19 @@ def all_kernels() -> list[Kernel]:
     return list(dict.fromkeys(item for module in modules for item in vars(module).values() if isinstance(item, Kernel)))
 
 
-def load_kernels(precision: str = "float32", share: int = 0, shares: int = 1) -> Iterator[Kernel]:
-    for kernel in all_kernels()[share::shares]:
+def load_kernels(precision: str = "float32") -> Iterator[Kernel]:
+    for kernel in all_kernels():
         kernel.address(np.dtype(precision))
         yield kernel
 
 
+def _serve(precision: str) -> None:
+    by_name = {kernel.name: kernel for kernel in all_kernels()}
+    print("?", flush=True)
+    for name in sys.stdin:
+        by_name[name.strip()].address(np.dtype(precision))
+        print("?", flush=True)
+
+
 if __name__ == "__main__":
-    for _ in load_kernels(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])):
-        print(len(all_kernels()), flush=True)
+    _serve(sys.argv[1])

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.engine.cpu.build import await_kernels
 from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.native.control import INSTRUCTION_WORDS, MOST_ARGUMENTS
 from layerloom.core.engine.cpu.native.kernel import Kernel
@@ -46,9 +47,9 @@ class PerShard:
 
 @dataclass(frozen=True)
 class Within:
-    """A buffer, from `offset` on."""
+    """Some numbers, from `offset` on."""
 
-    buffer: Buffer
+    whole: Buffer | Weight | GradientOf
     offset: int
 
 
@@ -70,7 +71,7 @@ class Instruction:
 
     @property
     def buffers(self) -> list[Buffer]:
-        whole = (each.buffer if isinstance(each, Within) else each for each in self.arguments.values())
+        whole = (each.whole if isinstance(each, Within) else each for each in self.arguments.values())
         return [each for each in whole if isinstance(each, Buffer)]
 
 
@@ -88,6 +89,7 @@ class Encoded:
 
 
 def encode(instructions: list[Instruction], parameters: Parameters, offsets: Mapping[Buffer, int]) -> Encoded:
+    await_kernels({instruction.kernel.name for instruction in instructions}, parameters.dtype.name)
     fixed = np.zeros((len(instructions), INSTRUCTION_WORDS), np.int64)
     multiples = np.zeros((*fixed.shape, 4), np.int64)
     per_arena, per_gradients, per_first, per_shard = np.moveaxis(multiples, -1, 0)
@@ -95,14 +97,15 @@ def encode(instructions: list[Instruction], parameters: Parameters, offsets: Map
     for row, instruction in enumerate(instructions):
         kernel = instruction.kernel
         if instruction.arguments.keys() != kernel.parameters.keys() or len(kernel.parameters) > MOST_ARGUMENTS:
-            raise TypeError(f"{kernel.function.__name__} was given {list(instruction.arguments)}")
+            raise TypeError(f"{kernel.name} was given {list(instruction.arguments)}")
         fixed[row, 0] = kernel.address(parameters.dtype)
         for column, (name, annotation) in enumerate(kernel.parameters.items(), 1):
-            match argument := instruction.arguments[name]:
+            argument, skipped = instruction.arguments[name], 0
+            if isinstance(argument, Within):
+                argument, skipped = argument.whole, argument.offset
+            match argument:
                 case Buffer():
                     fixed[row, column], per_arena[row, column] = offsets[argument] * itemsize, 1
-                case Within(buffer, offset):
-                    fixed[row, column], per_arena[row, column] = (offsets[buffer] + offset) * itemsize, 1
                 case PerShard(array, offset):
                     fixed[row, column] = _address(array, annotation, parameters.dtype) + offset * array.itemsize
                     per_shard[row, column] = array.strides[0]
@@ -120,6 +123,7 @@ def encode(instructions: list[Instruction], parameters: Parameters, offsets: Map
                     fixed[row, column] = _address(argument, annotation, parameters.dtype)
                 case _:
                     fixed[row, column] = argument
+            fixed[row, column] += skipped * itemsize
     return Encoded(fixed, multiples)
 
 

@@ -124,10 +124,13 @@ class Tape:
         """Decorates what is to be recorded, given the result's gradient, if training needs it."""
         return lambda record: self._backward.append((self.layer, result, record))
 
-    def gradient_into(self, tensor: Tensor) -> tuple[Buffer, bool]:
-        """Where a gradient goes, and whether to add it because another is there already."""
+    def gradient_into(self, tensor: Tensor, in_place_of: Buffer | None = None) -> tuple[Buffer, bool]:
+        """Where a gradient goes, and whether to add it because another is there already.
+
+        The first may take over the result's gradient, which nothing reads afterwards, and so stay in the cache.
+        """
         add = tensor.buffer in self._gradients
-        return self._gradients.setdefault(tensor.buffer, Buffer(tensor.buffer.size)), add
+        return self._gradients.setdefault(tensor.buffer, in_place_of or Buffer(tensor.buffer.size)), add
 
     def record_backward(self) -> None:
         for layer, result, record in reversed(self._backward):

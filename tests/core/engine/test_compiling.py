@@ -54,6 +54,24 @@ print(kernels_ready(), build.done < build.total)
     assert run(code, LAYERLOOM_CACHE=tmp_path) == ["False", "True"]
 
 
+def test_what_a_network_needs_is_compiled_first_and_by_the_children(tmp_path):
+    code = f"""
+import threading
+from layerloom.core.engine import KernelBuild
+build, usable = KernelBuild(), threading.Event()
+waiting = threading.Thread(target=build.wait, args=[usable.set])
+waiting.start()
+usable.wait()
+{PREDICT}
+from layerloom.core.engine.cpu.compiler import all_kernels
+loaded = all(each.cache_hits for kernel in all_kernels() for each in kernel._compiled.values())
+print(build.done < build.total, loaded)
+build.cancel()
+waiting.join()
+"""
+    assert run(code, LAYERLOOM_CACHE=tmp_path) == ["True", "True"]
+
+
 def test_a_cache_that_cannot_be_written_gives_way_to_a_temporary_one(tmp_path):
     (tmp_path / "file").touch()
     code = "from layerloom.core.engine.cpu.cache import cache_root; print(cache_root().is_dir())"

@@ -194,8 +194,29 @@ def test_the_backward_pass_over_a_pools_winners_matches_the_twins(convolution, p
     graph = graph.add(Output("mse"), "pool1").add(Output("mse"), "source")
     rig = Rig(graph, samples=9)
     with rig.open() as engine:
-        kernels = {each.kernel.function.__name__ for each in rig.learner(engine).plan.instructions}
+        kernels = {each.kernel.name for each in rig.learner(engine).plan.instructions}
     assert ("winners_to_filters" in kernels) == convolution.trainable
     assert ("winners_to_image" in kernels) == (not first)
     rig.assert_engine_matches_twins()
     rig.assert_engine_matches_twins(np.float64, shards=2)
+
+
+@pytest.mark.parametrize(
+    ("shape", "convolution", "after"),
+    [
+        ((16, 8, 8), Conv2d(16, 3, padding=1), Tanh()),
+        ((13, 11, 15), Conv2d(41, 3, padding=(1, 2), bias=False), Identity()),
+        ((50, 14, 10), Conv2d(27, 3), ReLU()),
+    ],
+)
+def test_winograd_matches_the_twins(shape, convolution, after):
+    graph = chain(Input(shape), Conv2d(shape[0], 1), convolution, after, Output("mse")).add(Output("mse"), "conv1")
+    rig = Rig(graph, samples=29)
+    with rig.open() as engine:
+        kernels = [each.kernel.name for each in rig.learner(engine).plan.instructions]
+    assert {"add_tiles_to_filters", "tiles_to_blocks"} <= set(kernels)
+    assert (kernels.index("tiles_to_blocks") < kernels.index("judge")) == (after != ReLU())
+    rig.assert_engine_matches_twins(np.float64, shards=2)
+    twins = rig.twin_gradients()[1]
+    for weight, gradient in rig.engine_gradients()[1].items():
+        assert_close(gradient, twins[weight], 2e-5, weight.name)

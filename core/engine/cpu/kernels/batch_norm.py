@@ -9,8 +9,11 @@ from layerloom.core.engine.cpu.native.kernel import Kernel, inlined
 from layerloom.core.engine.cpu.native.pointers import Doubles, Reals, ahead
 from layerloom.core.engine.cpu.native.vectors import fma, lanes, load, splat, sqrt, store, where
 
-# Adding up in blocks keeps the rounding small, and the block in the first-level cache.
-_BLOCK_ROWS = 64
+
+@inlined
+def _block_size(pitch: int) -> int:
+    """Channels take turns within a block of rows. It is short, so that memory is still read almost straight through."""
+    return pitch * max(4, 512 // pitch)
 
 
 @inlined
@@ -23,12 +26,14 @@ def _finish_moments(moments: Reals, pitch: int, epsilon: float) -> None:
 def measure_channels(x: Reals, sums: Reals, size: int, pitch: int) -> None:
     """Gives the count, the mean and the squared deviations. Measuring from the first row keeps the squares small."""
     clear(sums, 3 * pitch)
-    for block in range(0, size, _BLOCK_ROWS * pitch):
+    length = _block_size(pitch)
+    for block in range(0, size, length):
         for channel in range(0, pitch, lanes(x)):
             origin, added, squares = load(x, channel), splat(x, 0), splat(x, 0)
-            for at in range(block + channel, min(block + _BLOCK_ROWS * pitch, size), pitch):
+            at = block + channel
+            while at < min(block + length, size):
                 value = load(x, at) - origin
-                added, squares = added + value, fma(value, value, squares)
+                at, added, squares = at + pitch, added + value, fma(value, value, squares)
             put(sums, pitch + channel, added, True)
             put(sums, 2 * pitch + channel, squares, True)
     count = size // pitch
@@ -84,20 +89,31 @@ def standardise(
 def measure_gradient(
     dy: Reals, x: Reals, moments: Reals, weight: Reals, bias: Reals, sums: Reals, size: int, pitch: int, rectified: bool
 ) -> None:
-    """Takes dy back through a fused ReLU, in place. Its two sums are the gradients of the bias and the weight."""
+    """The two sums are the gradients of the bias and the weight."""
     clear(sums, 3 * pitch)
-    for block in range(0, size, _BLOCK_ROWS * pitch):
+    length = _block_size(pitch)
+    for block in range(0, size, length):
         for channel in range(0, pitch, lanes(x)):
             mean, factor = load(moments, channel), load(moments, pitch + channel)
             scale, shift, added, aligned = load(weight, channel), load(bias, channel), splat(x, 0), splat(x, 0)
-            for at in range(block + channel, min(block + _BLOCK_ROWS * pitch, size), pitch):
+            at = block + channel
+            while at < min(block + length, size):
                 standard, gradient = (load(x, at) - mean) * factor, load(dy, at)
                 if rectified:
                     gradient = where(fma(standard, scale, shift) > 0, gradient, 0)
-                    store(dy, at, gradient)
-                added, aligned = added + gradient, fma(gradient, standard, aligned)
+                at, added, aligned = at + pitch, added + gradient, fma(gradient, standard, aligned)
             put(sums, pitch + channel, added, True)
             put(sums, 2 * pitch + channel, aligned, True)
+
+
+@Kernel
+def combine_gradient(sums: Reals, means: Reals, shards: int, count: int, pitch: int) -> None:
+    """The means of the two sums over the whole batch. With no shards they are 0: the moments count as constants."""
+    for at in range(0, 2 * pitch, lanes(sums)):
+        added = splat(sums, 0)
+        for shard in range(shards):
+            added += load(sums, (3 * shard + 1) * pitch + at)
+        store(means, at, added * (1 / count))
 
 
 @Kernel
@@ -107,20 +123,18 @@ def standardise_backward(
     x: Reals,
     moments: Reals,
     weight: Reals,
-    sums: Reals,
-    shards: int,
-    count: int,
+    bias: Reals,
+    means: Reals,
     size: int,
     pitch: int,
+    rectified: bool,
     add: bool,
 ) -> None:
-    """With no shards' sums, the moments count as constants."""
-    for block in range(0, size, _BLOCK_ROWS * pitch):
+    for row in range(0, size, pitch):
         for channel in range(0, pitch, lanes(x)):
-            mean, factor = load(moments, channel), load(moments, pitch + channel)
-            added, aligned = splat(x, 0), splat(x, 0)
-            for own in range(channel, shards * 3 * pitch, 3 * pitch):
-                added, aligned = added + load(sums, own + pitch), aligned + load(sums, own + 2 * pitch)
-            added, aligned, scale = added * (1 / count), aligned * factor * (1 / count), load(weight, channel) * factor
-            for at in range(block + channel, min(block + _BLOCK_ROWS * pitch, size), pitch):
-                put(dx, at, (load(dy, at) - added - (load(x, at) - mean) * aligned) * scale, add)
+            factor, scale, gradient = load(moments, pitch + channel), load(weight, channel), load(dy, row + channel)
+            standard = (load(x, row + channel) - load(moments, channel)) * factor
+            if rectified:
+                gradient = where(fma(standard, scale, load(bias, channel)) > 0, gradient, 0)
+            gradient -= fma(standard, load(means, pitch + channel), load(means, channel))
+            put(dx, row + channel, gradient * (scale * factor), add)

@@ -8,9 +8,21 @@ from layerloom.core.engine.cpu.native.vectors import fma, lanes, load, store, wh
 
 
 @Kernel
-def add_values(x: Reals, other: Reals, y: Reals, size: int) -> None:
+def add_values(x: Reals, other: Reals, y: Reals, size: int, rectify: bool) -> None:
     for at in range(0, size, lanes(x)):
-        store(y, at, load(x, at) + load(other, at))
+        added = load(x, at) + load(other, at)
+        store(y, at, where(added < 0, 0, added) if rectify else added)
+
+
+@Kernel
+def add_values_backward(
+    dx: Reals, at_other: Reals, dy: Reals, y: Reals, size: int, rectified: bool, add: bool, add_other: bool
+) -> None:
+    """Either gradient may lie where dy does."""
+    for at in range(0, size, lanes(dy)):
+        gradient = where(load(y, at) > 0, load(dy, at), 0) if rectified else load(dy, at)
+        put(dx, at, gradient, add)
+        put(at_other, at, gradient, add_other)
 
 
 @Kernel

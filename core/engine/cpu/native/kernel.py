@@ -13,11 +13,14 @@ import numpy as np
 from numba.extending import register_jitable
 
 from layerloom.core.arrays import Array
+from layerloom.core.engine.cpu.build import await_kernels
 from layerloom.core.engine.cpu.cache import kernel_folder
 from layerloom.core.engine.cpu.native.pointers import Reals, argument_type
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# With no runtime, a kernel that would allocate fails to compile.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
 _compiling = threading.Lock()
 
 
@@ -25,7 +28,7 @@ class Kernel:
     """Use it as a decorator. Arguments are `int`, `bool` or one of the pointers."""
 
     def __init__(self, function: Callable[..., None]) -> None:
-        self.function = function
+        self.function, self.name = function, function.__name__
         self.parameters = {name: each.annotation for name, each in inspect.signature(function).parameters.items()}
         self._compiled: dict[np.dtype[Any], Any] = {}
 
@@ -33,6 +36,7 @@ class Kernel:
         if Reals not in self.parameters.values():
             dtype = np.dtype(np.float32)
         if dtype not in self._compiled:
+            await_kernels([self.name], dtype.name)
             with _compiling:
                 if dtype not in self._compiled:
                     self._compiled[dtype] = self._compile(dtype)
@@ -56,18 +60,18 @@ class Kernel:
         signature = numba.void(*(argument_type(annotation, real) for annotation in self.parameters.values()))
         previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(kernel_folder())
         try:
-            return numba.cfunc(signature, cache=True, error_model="numpy")(self.function)
-        except numba.NumbaError:
+            return numba.cfunc(signature, cache=True, **_OPTIONS)(self.function)
+        except (numba.NumbaError, RuntimeError):
             raise
         except Exception:
             # A damaged or unwritable cache fails in many ways. Drop it, so that the next start builds it anew.
             shutil.rmtree(kernel_folder(), ignore_errors=True)
-            return numba.cfunc(signature, error_model="numpy")(self.function)
+            return numba.cfunc(signature, **_OPTIONS)(self.function)
         finally:
             numba.config.CACHE_DIR = previous
 
 
 def inlined(function: Function) -> Function:
     """Lets kernels call a helper."""
-    register_jitable(forceinline=True, error_model="numpy", no_cpython_wrapper=True)(function)
+    register_jitable(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
     return function

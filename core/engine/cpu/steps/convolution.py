@@ -16,6 +16,7 @@ from layerloom.core.engine.cpu.layout import Layout
 from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.native.tile import ADD, STORE
 from layerloom.core.engine.cpu.parameters import Packing
+from layerloom.core.engine.cpu.steps import winograd
 from layerloom.core.engine.cpu.steps.borders import Border
 from layerloom.core.engine.cpu.steps.copies import read
 from layerloom.core.engine.cpu.steps.depthwise import Depthwise
@@ -31,11 +32,13 @@ def record_convolution(tape: Tape, operation: Convolve) -> None:
     depthwise = 1 < operation.groups == operation.x.shape[0] == operation.y.shape[0]
     x = tape.tensors[operation.x]
     # Data is read as it comes: with one or three channels, padding them to a vector would only waste the cache.
-    if x.learns or depthwise or operation.transposed or not x.layout.matches(tape.plain(operation.x.shape)):
+    tiled = winograd.winograd_pays(tape, operation)
+    if x.learns or depthwise or tiled or operation.transposed or not x.layout.matches(tape.plain(operation.x.shape)):
         x = read(tape, operation.x, 0)
     y = tape.new(tape.along(operation.y.shape, 0), x, operation.weight, operation.bias)
-    passes = Depthwise(tape, operation) if depthwise else _Products(tape, operation)
     finish = plan_finish(tape, operation.y, 0, operation.bias)
+    smooth = not (finish.rectified or finish.pool)
+    passes = Depthwise(tape, operation) if depthwise else _Products(tape, operation, tiled and smooth, tiled)
     passes.cross(x, y, operation.bias, finish.mode, widen=operation.transposed)
 
     @tape.backward(y)
@@ -55,7 +58,8 @@ def record_convolution(tape: Tape, operation: Convolve) -> None:
 class _Products:
     """Groups and tables become zeros in a full matrix. Each panel skips the rows that are all zero in it."""
 
-    def __init__(self, tape: Tape, operation: Convolve) -> None:
+    def __init__(self, tape: Tape, operation: Convolve, tiled_forward: bool, tiled_backward: bool) -> None:
+        self._tiled_forward, self._tiled_backward = tiled_forward, tiled_backward
         self._tape, self._operation, self._weight = tape, operation, operation.weight
         narrow, wide = operation.narrow.shape[0], operation.wide.shape[0]
         within, taps = self._weight.shape[1], operation.window.taps
@@ -77,6 +81,10 @@ class _Products:
         numbers: Weight | Array = self._weight
         if widen:
             numbers = tape.parameters.repack(self._weight, lambda: self._packing(matrix, self._narrow, self._wide))
+        if self._tiled_backward if widen else self._tiled_forward:
+            before = tuple(2 - pad if widen else pad for pad in operation.window.before)
+            winograd.cross(tape, source, target, numbers, before, start, finish, flip=widen)
+            return
         space = operation.wide.shape[1:]
         pixels = operation.window.readers(space) if widen else operation.window.pixels(space)
         jobs = multiply(tape, _parts(tape, pixels, source.layout, target.layout), matrix)
@@ -84,6 +92,9 @@ class _Products:
 
     def add_weight_gradient(self, wide: Tensor, narrow: Tensor) -> None:
         tape, gradient = self._tape, GradientOf(self._weight)
+        if self._tiled_backward:
+            winograd.add_weight_gradient(tape, wide, narrow, self._weight, self._operation.window.before)
+            return
         # Here the taps are a tile's rows, and must all share their steps.
         border = Border(tape, wide.layout, self._operation.window)
         wide = border.put_on(wide.buffer)

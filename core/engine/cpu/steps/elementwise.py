@@ -7,6 +7,7 @@ from layerloom.core.engine.cpu.kernels import elementwise as kernels
 from layerloom.core.engine.cpu.kernels import functions
 from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.steps.copies import in_layout
+from layerloom.core.engine.cpu.steps.finish import absorb_relu
 from layerloom.core.engine.cpu.tape import Tape, Tensor, doubles
 from layerloom.core.program.operations.elementwise import Apply, Drop, Sum, Times
 from layerloom.core.program.random_stream import place_keys
@@ -31,7 +32,7 @@ def record_function(tape: Tape, operation: Apply) -> None:
 
     @tape.backward(y)
     def _(dy: Buffer) -> None:
-        dx, add = tape.gradient_into(x)
+        dx, add = tape.gradient_into(x, in_place_of=dy)
         tape.call(functions.apply_function_backward, dx=dx, dy=dy, x=kept.buffer, add=add, **common)
 
 
@@ -55,15 +56,28 @@ def record_times(tape: Tape, operation: Times) -> None:
 
 def record_sum(tape: Tape, operation: Sum) -> None:
     x, other = _in_one_layout(tape, operation)
-    y = tape.tensors[operation.y] = tape.new(x.layout, x, other)
-    tape.call(kernels.add_values, x=x.buffer, other=other.buffer, y=y.buffer, size=y.buffer.size)
+    relu = absorb_relu(tape, operation.y)
+    y = tape.tensors[relu.y if relu else operation.y] = tape.new(x.layout, x, other)
+    tape.call(kernels.add_values, x=x.buffer, other=other.buffer, y=y.buffer, size=y.buffer.size, rectify=bool(relu))
 
     @tape.backward(y)
     def _(dy: Buffer) -> None:
-        for source in (x, other):
-            if source.learns:
-                dx, add = tape.gradient_into(source)
-                tape.call(kernels.pass_on, source=dy, target=dx, size=dy.size, add=add)
+        first, second = (x, other) if x.learns else (other, x)
+        dx, add = tape.gradient_into(first, in_place_of=dy)
+        at_other, add_other = (
+            tape.gradient_into(second, dy if add else None) if second.learns else (Buffer(dy.size), False)
+        )
+        tape.call(
+            kernels.add_values_backward,
+            dx=dx,
+            at_other=at_other,
+            dy=dy,
+            y=y.buffer if relu else dy,
+            size=dy.size,
+            rectified=bool(relu),
+            add=add,
+            add_other=add_other,
+        )
 
 
 def record_dropout(tape: Tape, operation: Drop) -> None:
@@ -85,5 +99,5 @@ def record_dropout(tape: Tape, operation: Drop) -> None:
 
     @tape.backward(y)
     def _(dy: Buffer) -> None:
-        dx, add = tape.gradient_into(x)
+        dx, add = tape.gradient_into(x, in_place_of=dy)
         tape.call(kernels.drop, x=dy, y=dx, add=add, **mask)

@@ -123,27 +123,40 @@ class Jobs:
 def multiply(tape: Tape, parts: Iterable[Part], matrix: Matrix) -> Jobs:
     """The jobs of out = a · matrix."""
     jobs = Jobs(tape)
+    blocks = []
     for part in parts:
+        panels, count = jobs.matrix_tables(part, matrix), len(part.a_rows)
+        first = jobs.table(part.a_rows, part.out_rows)
+        blocks += [((rows.stop - first) / count, rows, panels) for rows in _blocks(first, count, _ROW_BLOCK)]
+    # The parts go through the samples side by side, since they read the same stretch of memory.
+    for _, rows, panels in sorted(blocks, key=lambda block: block[0]):
+        for steps, column, width in panels:
+            jobs.add(rows, steps, column * matrix.rows, column, column, width)
+    return jobs
+
+
+def matrix_gradient(tape: Tape, parts: Iterable[Part], matrix: Matrix, most_steps: int = _STEP_BLOCK) -> Jobs:
+    """The jobs of aᵀ · dy: the same tables as `multiply`, with rows and steps swapped."""
+    jobs, widest, sources = Jobs(tape), matrix.panels[0][1], {}
+    for part in parts:
+        staged = len(matrix.panels) > 1 and len(part.a_steps) >= _LEAST_STAGED_ROWS
+        first = jobs.table(part.a_rows, np.arange(len(part.a_rows)) % most_steps * widest if staged else part.out_rows)
+        if staged:
+            sources[first] = part.out_rows
         panels = jobs.matrix_tables(part, matrix)
-        for rows in _blocks(jobs.table(part.a_rows, part.out_rows), len(part.a_rows), _ROW_BLOCK):
-            for steps, column, width in panels:
-                jobs.add(rows, steps, column * matrix.rows, column, column, width)
+        for steps in _blocks(first, len(part.a_rows), most_steps):
+            for rows, column, width in panels:
+                jobs.add(rows, steps, column, column * matrix.rows, column, width)
+    if sources:
+        table = np.zeros(max(first + len(offsets) for first, offsets in sources.items()), np.int32)
+        for first, offsets in sources.items():
+            table[first : first + len(offsets)] = offsets
+        jobs.staged = Buffer(most_steps * widest), table
     return jobs
 
 
 def add_matrix_gradient(tape: Tape, part: Part, matrix: Matrix, a: Argument, dy: Argument, gradient: Argument) -> None:
-    """gradient += aᵀ · dy: the same tables as `multiply`, with rows and steps swapped."""
-    jobs = Jobs(tape)
-    b_steps, widest = part.out_rows, matrix.panels[0][1]
-    if len(matrix.panels) > 1 and len(part.a_steps) >= _LEAST_STAGED_ROWS:
-        jobs.staged = Buffer(_STEP_BLOCK * widest), indices(b_steps)
-        b_steps = np.arange(len(b_steps)) % _STEP_BLOCK * widest
-    first = jobs.table(part.a_rows, b_steps)
-    panels = jobs.matrix_tables(part, matrix)
-    for steps in _blocks(first, len(part.a_rows), _STEP_BLOCK):
-        for rows, column, width in panels:
-            jobs.add(rows, steps, column, column * matrix.rows, column, width)
-    jobs.call(a, dy, gradient, None, ADD)
+    matrix_gradient(tape, [part], matrix).call(a, dy, gradient, None, ADD)
 
 
 def for_each_sample(tape: Tape, offsets: Array, size: int) -> Array:

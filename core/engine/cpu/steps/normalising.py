@@ -100,25 +100,31 @@ def record_batch_norm(tape: Tape, operation: BatchNormalise) -> None:
         "x": x.buffer,
         "moments": moments,
         "weight": weight,
+        "bias": bias,
         "size": y.buffer.size,
         "pitch": pitch,
     }
-    tape.call(batch_norm.standardise, y=y.buffer, bias=bias, rectify=relu is not None, **common)
+    tape.call(batch_norm.standardise, y=y.buffer, rectify=relu is not None, **common)
 
     @tape.backward(y)
     def _(dy: Buffer) -> None:
         sums = tape.shared((operation, "backward"), 3 * pitch)
-        tape.call(
-            batch_norm.measure_gradient, dy=dy, bias=bias, sums=PerShard(sums), rectified=relu is not None, **common
-        )
+        tape.call(batch_norm.measure_gradient, dy=dy, sums=PerShard(sums), rectified=relu is not None, **common)
         for row, each in ((1, operation.bias), (2, operation.weight)):
             if each and each.trainable:
                 tape.call(pass_on, source=PerShard(sums, row * pitch), target=GradientOf(each), size=pitch, add=True)
         if x.learns:
             if measured:
                 tape.meet()
-            dx, add = tape.gradient_into(x)
-            shards = tape.shards if measured else 0
+            means, shards = Buffer(2 * pitch), tape.shards if measured else 0
+            tape.call(batch_norm.combine_gradient, sums=sums, means=means, shards=shards, count=count, pitch=pitch)
+            dx, add = tape.gradient_into(x, in_place_of=dy)
             tape.call(
-                batch_norm.standardise_backward, dx=dx, dy=dy, sums=sums, shards=shards, count=count, add=add, **common
+                batch_norm.standardise_backward,
+                dx=dx,
+                dy=dy,
+                means=means,
+                rectified=relu is not None,
+                add=add,
+                **common,
             )
