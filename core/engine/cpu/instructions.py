@@ -102,7 +102,7 @@ def encode(instructions: list[Instruction], parameters: Parameters, offsets: Map
         for column, (name, annotation) in enumerate(kernel.parameters.items(), 1):
             argument, skipped = instruction.arguments[name], 0
             if isinstance(argument, Within):
-                argument, skipped = argument.whole, argument.offset
+                skipped, argument = argument.offset, argument.whole
             match argument:
                 case Buffer():
                     fixed[row, column], per_arena[row, column] = offsets[argument] * itemsize, 1

@@ -1,6 +1,7 @@
 import threading
 import tracemalloc
 
+import numba
 import numpy as np
 import pytest
 
@@ -50,16 +51,20 @@ def test_closing_an_engine_ends_its_threads(rig):
     assert set(threading.enumerate()) <= before
 
 
-def test_a_step_allocates_no_values_or_gradients(rig):
-    with rig.open() as engine:
-        learner, rows, rates = rig.learner(engine), rig.rows[None], np.full(1, 0.01)
-        learner.train(rows, 0, rates)
-        tracemalloc.start()
-        learner.train(rows, 1, rates)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-    # What is left is the call's own bookkeeping and its figures.
-    assert peak < 16_000 < learner.plan.arena.nbytes / 50
+def test_more_steps_and_larger_layers_allocate_nothing_more():
+    def peak(units, steps):
+        rig = Rig(chain(Input((50,)), Dense(units), ReLU(), Dense(4), Output()), samples=2)
+        with rig.open() as engine:
+            learner, rows, rates = rig.learner(engine), np.tile(rig.rows, (steps, 1)), np.full(steps, 0.01)
+            learner.train(rows, 0, rates)
+            tracemalloc.start()
+            learner.train(rows, steps, rates)
+            traced = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+        return traced
+
+    # A call has some bookkeeping of its own. One row of the large layer would take 80,000 bytes.
+    assert peak(20_000, 10) < peak(2, 1) + 4000
 
 
 def test_kernels_have_names_of_their_own_and_cannot_allocate():
@@ -69,7 +74,7 @@ def test_kernels_have_names_of_their_own_and_cannot_allocate():
     def allocates(x: Reals) -> None:
         x[0] = np.ones(3).sum()
 
-    with pytest.raises(Exception, match="NRT"):
+    with pytest.raises(numba.TypingError, match="function empty"):
         allocates.address(np.dtype(np.float32))
 
 

@@ -1,7 +1,7 @@
 """A convolution's backward pass from the max pool that follows it.
 
 Only the pixel that won each window has a gradient, and after a ReLU many of those have none. These kernels list the
-gradients that are not zero and spend nothing on the rest. Their vectors run along the patch under a pixel: `patch` holds
+gradients that are not zero and spend nothing on the rest. Their vectors run along a pixel's patch: `patch` holds
 each vector's offset in the image, and `straight` its offset in a filter. `groups` holds the bounds of the tiles, and
 `corners` where the patch starts for each pooled pixel and tap of the pool.
 """

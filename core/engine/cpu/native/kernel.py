@@ -47,7 +47,7 @@ class Kernel:
         self.bind(dtype, *arguments)()
 
     def bind(self, dtype: np.dtype[Any], *arguments: Array | int, keep: object = None) -> Callable[[], None]:
-        """The call, ready to be made many times. It keeps its arrays alive, and `keep`, which owns what they point to."""
+        """The call, ready to be made often. It keeps alive its arrays, and `keep`, which owns what they point to."""
         function = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(self.parameters))(self.address(dtype))
         call = functools.partial(
             function, *(each.ctypes.data if isinstance(each, np.ndarray) else each for each in arguments)
@@ -61,7 +61,7 @@ class Kernel:
         previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(kernel_folder())
         try:
             return numba.cfunc(signature, cache=True, **_OPTIONS)(self.function)
-        except (numba.NumbaError, RuntimeError):
+        except numba.NumbaError:
             raise
         except Exception:
             # A damaged or unwritable cache fails in many ways. Drop it, so that the next start builds it anew.

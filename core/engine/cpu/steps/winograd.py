@@ -104,7 +104,7 @@ class _Tiling:
         rooms = [Buffer(length * stride) for stride in self._strides]
         for first in range(0, total, length):
             count = min(length, total - first)
-            patches, blocks = (
+            sides: list[dict[str, Argument]] = [
                 {
                     "image": side.buffer,
                     "tiles": room,
@@ -116,8 +116,8 @@ class _Tiling:
                 for side, room, pixels, stride, pitch in zip(
                     self._sides, rooms, self._pixels, self._strides, self._pitches, strict=True
                 )
-            )
-            yield count, patches, blocks
+            ]
+            yield count, sides[0], sides[1]
 
     def parts(self, count: int) -> list[Part]:
         """One product for each point of the tiles."""
