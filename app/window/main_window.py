@@ -4,6 +4,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QSplitter, QToolBar, QToolButton, QWidget
 
+from layerloom.app.window.checks.time_profile import TimeProfile
 from layerloom.app.window.checks.tools import WeightTools
 from layerloom.app.window.data_keeper import DataKeeper
 from layerloom.app.window.dialogs import Dialogs
@@ -33,6 +34,7 @@ class MainWindow(QMainWindow):
         self.data = DataKeeper(self.document, self.dialogs, self)
         self.files = ProjectFiles(self.document, self.training, self.dialogs, self)
         self.tools = WeightTools(self.document, self.training, self.dialogs, self)
+        self.profile = TimeProfile(self.document, self.canvas.drawing, self.training.engine, self.dialogs)
         self.menus = Menus(self)
         self.toolbar = self._make_toolbar()
         self.setCentralWidget(self._lay_out())
@@ -47,6 +49,7 @@ class MainWindow(QMainWindow):
         event.setAccepted(self.files.may_discard())
         if event.isAccepted():
             self.data.shutdown()
+            self.profile.hide()
             self.tools.shutdown()
             self.training.shutdown()
 
@@ -99,6 +102,7 @@ class MainWindow(QMainWindow):
             (self.inspector.delete_wanted, self.canvas.delete_selection),
             (self.inspector.reset_wanted, self.tools.reset_weights),
             (self.tools.message, self.status.say),
+            (self.profile.message, self.status.say),
             (panel.file_wanted, self.data.choose_file),
             (panel.folder_wanted, self.data.choose_folder),
             (panel.sample_wanted, self.data.choose),

@@ -46,6 +46,7 @@ def _commands(window: "MainWindow") -> list[Command]:
         Command("export", "&Export weights…", files.export_weights, ["Ctrl+E"], "export"),
         Command("compare", "&Compare weights with…", window.tools.compare_weights, icon="compare-horizontal"),
         Command("gradients", "Check &gradients", window.tools.check_gradients, icon="check-decagram-outline"),
+        Command("profile", "Show or hide each layer's t&ime", window.profile.toggle, ["F8"], "timer-outline"),
         Command("reset", "Reset &weights…", window.tools.reset_weights, icon="restore"),
         Command("freeze", "Free&ze or unfreeze", canvas.toggle_frozen, icon="lock-outline"),
         Command("quit", "&Quit", window.close, ["Ctrl+Q"]),
@@ -87,7 +88,7 @@ class Menus(QObject):
         self.themes = self._list_themes(view_menu.addMenu("&Theme"))
         train_menu = bar.addMenu("&Train")
         train_menu.addActions(list(window.training.toolbar_actions))
-        self._fill(train_menu, "| gradients")
+        self._fill(train_menu, "| gradients profile")
         self._fill(bar.addMenu("&Help"), "guide reference about")
         document = window.document
         for signal in (
@@ -147,7 +148,7 @@ class Menus(QObject):
             actions[name].setEnabled(label is not None)
             actions[name].setText(f"{text} {label or ''}".strip())
         has_layers = bool(document.project.graph.nodes)
-        for name in ("select_all", "tidy", "export", "load_weights", "compare", "gradients"):
+        for name in ("select_all", "tidy", "export", "load_weights", "compare", "gradients", "profile"):
             actions[name].setEnabled(has_layers)
         actions["fit_data"].setEnabled(has_layers and document.dataset is not None)
         layers = [document.project.graph.node(layer).layer for layer in document.selection]

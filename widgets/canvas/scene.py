@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene
 from layerloom.core.arrays import format_shape
 from layerloom.core.graph.parts import Wire
 from layerloom.core.graph.problems import Problem
+from layerloom.widgets.canvas.cost_item import CostItem
 from layerloom.widgets.canvas.geometry import PORT_REACH, port_offset
 from layerloom.widgets.canvas.layer_item import LayerItem, LayerLook, PortRef
 from layerloom.widgets.canvas.note_item import NoteItem
@@ -32,6 +33,7 @@ class CanvasScene(QGraphicsScene):
         self.layers: dict[str, LayerItem] = {}
         self.wires: dict[Wire, WireItem] = {}
         self.notes: dict[str, NoteItem] = {}
+        self.costs: dict[str, CostItem] = {}
         self.selected_wires: frozenset[Wire] = frozenset()
         self.refusal = NoteItem()
         self.addItem(self.refusal)
@@ -54,6 +56,7 @@ class CanvasScene(QGraphicsScene):
         self._match(self.layers, looks, lambda layer: LayerItem(layer, looks[layer]))
         self._match(self.wires, set(project.graph.wires), WireItem)
         self._match(self.notes, problems, lambda _: NoteItem())
+        self._match(self.costs, self.costs.keys() & looks, lambda _: CostItem())
         self.selected_wires = self.selected_wires.intersection(self.wires)
         for layer, look in looks.items():
             self.layers[layer].show_look(look)
@@ -66,10 +69,19 @@ class CanvasScene(QGraphicsScene):
         """Moves items without editing the document."""
         for layer, position in positions.items():
             self.layers[layer].setPos(*position)
+            if layer in self.costs:
+                self.costs[layer].setPos(self.layers[layer].scene_box().topLeft())
             if layer in self.notes:
                 box = self.layers[layer].scene_box()
                 self.notes[layer].setPos(box.center().x(), box.bottom() + 6)
         self._route()
+
+    def show_costs(self, seconds: Mapping[str, float], total: float) -> None:
+        self._match(self.costs, seconds, lambda _: CostItem())
+        for layer, item in self.costs.items():
+            box = self.layers[layer].scene_box()
+            item.show_cost(seconds[layer], seconds[layer] / total, box.width())
+            item.setPos(box.topLeft())
 
     def select(self, layers: Iterable[str] = (), wires: Iterable[Wire] = ()) -> None:
         self.selected_wires = frozenset(wires)

@@ -43,7 +43,7 @@ class TrainingControls(QObject):
         self.history = History()
         self.progress = RunProgress()
         self.views = TrainingViews()
-        self.engine = EngineStart(self)
+        self.engine = EngineStart(self, early=True)
         self.float64_engine = EngineStart(self, "float64")
         self._awaited = self.engine
         self.feed = ViewFeed(document, self.views, self.engine, self)
@@ -148,6 +148,8 @@ class TrainingControls(QObject):
             self._engine_changed()
 
     def _engine_changed(self) -> None:
+        if self._run:
+            return
         request = self._waiting
         engine = self._awaited if request else self.engine
         if engine.is_compiling:
@@ -202,7 +204,10 @@ class TrainingControls(QObject):
         if (latest := worker.latest) is not self._shown:
             self.feed.follow(run.subject(latest, self._shown))
             self._shown = latest
-        self.progress.show_run(worker, run.pace)
+        if self.engine.is_compiling and not run.pace.step:
+            self.progress.show_compiling(self.engine.share_done, self.engine.precision, run_waits=True)
+        else:
+            self.progress.show_run(worker, run.pace)
         if resting:
             self._timer.stop()
             run.store(worker.latest)

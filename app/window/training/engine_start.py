@@ -19,13 +19,17 @@ def _spare_the_collector() -> None:
 
 
 class EngineStart(QObject):
-    """Compiles the kernels if they are not cached, and loads them. Nothing may run on the engine until `is_ready`."""
+    """Compiles the kernels if they are not cached, and loads them. Nothing may run on the engine until `is_ready`.
+
+    With `early`, that comes while it is still compiling, and each worker waits for just the kernels that it needs.
+    """
 
     changed = Signal()
 
-    def __init__(self, parent: QObject, precision: str = "float32") -> None:
+    def __init__(self, parent: QObject, precision: str = "float32", *, early: bool = False) -> None:
         super().__init__(parent)
         self.precision = precision
+        self._early, self._usable = early, threading.Event()
         self._askers = 0
         self.is_ready = False
         self.is_compiling = False
@@ -47,6 +51,7 @@ class EngineStart(QObject):
             return
         self.failure = self._error = None
         self._askers = 1
+        self._usable.clear()
         try:
             self.is_compiling = not kernels_ready(self.precision)
             self._build = KernelBuild(self.precision)
@@ -75,7 +80,7 @@ class EngineStart(QObject):
 
     def _wait(self, build: KernelBuild) -> None:
         try:
-            build.wait()
+            build.wait(self._usable.set)
             _spare_the_collector()
         except Exception as error:
             self._error = error
@@ -86,6 +91,9 @@ class EngineStart(QObject):
             self._thread, self.is_compiling = None, False
             self.is_ready = self._error is None
             self.failure = None if self._error is None else explain(self._error)
+            self.changed.emit()
+        elif self._early and self._usable.is_set() and not self.is_ready:
+            self.is_ready = True
             self.changed.emit()
         elif self.is_compiling:
             self.changed.emit()

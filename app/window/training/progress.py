@@ -39,7 +39,7 @@ class RunProgress(QWidget):
         self.bar.setValue(round((share or 0) * BAR_STEPS))
 
     def show_compiling(self, share: float, precision: str, *, run_waits: bool) -> None:
-        then = "Training starts when it is done." if run_waits else "You can go on working."
+        then = "Training starts in a moment." if run_waits else "You can go on working."
         engine = "engine" if precision == "float32" else f"{precision} engine"
         self.show_text(f"Compiling the {engine} for this computer, once only. {then}", share)
 

@@ -108,7 +108,9 @@ class ViewFeed(QObject):
             most_named_bars=views.outputs.view.text_lines,
         )
         waiting = self._engine.failure or "The outputs appear as soon as the engine is ready."
-        self._artist.draw(scene, None if self._engine.is_ready else waiting)
+        # While kernels compile, waiting for the outputs' would hold up the weights' picture too. A run has had its own.
+        usable = self._engine.is_ready and not (self._engine.is_compiling and self._running is None)
+        self._artist.draw(scene, None if usable else waiting)
 
     def _document_subject(self) -> Subject:
         document = self._document

@@ -20,7 +20,8 @@ def build(monkeypatch):
         def __init__(self, precision):
             self.precision = precision
 
-        def wait(self):
+        def wait(self, on_usable):
+            type(self).allow = staticmethod(on_usable)
             self.may_end.wait()
             if self.error:
                 raise self.error
@@ -41,11 +42,20 @@ def test_the_window_says_that_it_compiles_and_trains_when_ready(build, make_desk
     desk.wait(lambda: isinstance(desk.views.weights.picture, Mosaic))
     assert "engine" in desk.views.outputs.picture.caption
     desk.train.trigger()
-    assert "Training starts when it is done" in desk.status and desk.enabled() == ["Stop"]
+    assert "Training starts in a moment" in desk.status and desk.enabled() == ["Stop"]
     build.may_end.set()
     desk.wait_for_end()
     desk.wait_for_views()
     assert desk.document.weights and isinstance(desk.views.outputs.picture, Mosaic)
+
+
+def test_training_need_not_wait_for_kernels_that_it_does_not_use(build, make_desk):
+    desk = make_desk()
+    desk.train.trigger()
+    desk.wait(lambda: hasattr(build, "allow"))
+    build.allow()
+    desk.wait_for_end()
+    assert desk.document.weights and desk.controls.engine.is_compiling
 
 
 def test_stop_withdraws_a_run_that_waits(build, make_desk):
