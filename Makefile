@@ -18,10 +18,11 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 bench: peers test-tools
-	$(BIN)/python tests/benchmarks/training_speed.py
+	PYTHONPATH=tests $(BIN)/python -m benchmarks.training_speed $(ARGS)
+	PYTHONPATH=tests $(BIN)/python -m benchmarks.start_up
 	$(BIN)/python tests/benchmarks/window_delay.py
 
-acceptance: $(VENV)/.dev test-tools
+acceptance: peers test-tools
 	$(BIN)/python -m pytest -m acceptance $(ARGS)
 
 peers: $(VENV)/.peers

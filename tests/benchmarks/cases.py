@@ -1,6 +1,7 @@
 """The networks that are benchmarked, each with its batch size and data."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +23,9 @@ BATCHES = {
     "resnet18": 16,
 }
 RANDOM = tuple(f"random-{seed}" for seed in range(6))
+
+# `convnet` on all of Fashion-MNIST, from Debian's dataset-fashion-mnist.
+FULL, FULL_FOLDER = "convnet-full", Path("/usr/share/datasets/fashion-mnist")
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,9 @@ def load_case(name):
     if name in RANDOM:
         graph, batch = _random_network(RANDOM.index(name))
         data = _noise(graph.nodes[0].layer.shape, 1000)
+    elif name == FULL:
+        data = ll.load_data(FULL_FOLDER, validation=0)
+        graph, batch = ll.from_template("convnet", data).graph, BATCHES["convnet"]
     else:
         data = (
             _noise((3, 224, 224), 32)

@@ -14,7 +14,7 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks.cases import BATCHES, RANDOM, load_case
+from benchmarks.cases import BATCHES, FULL, FULL_FOLDER, RANDOM, load_case
 from benchmarks.processor import describe_processor, peak_flops
 from layerloom.core.engine import thread_count
 from layerloom.core.training.profile import profile_layers
@@ -123,6 +123,15 @@ def compare_beside_a_busy_process(options):
             busy.kill()
 
 
+def compare_memory(options):
+    if not FULL_FOLDER.is_dir():
+        print("\nThe memory figure needs Debian's dataset-fashion-mnist.")
+        return
+    header("peak resident memory", "Layerloom, MB", "PyTorch, MB")
+    peaks = take_turns(("Layerloom", "PyTorch"), FULL, max(options.threads), options)[1]
+    row("`convnet` on all of Fashion-MNIST", *(f"{peak / 1e6:,.0f}" for peak in peaks.values()))
+
+
 def print_profiles(options):
     print("\nWhere a step's time goes, on one thread:")
     for name in options.networks:
@@ -137,7 +146,7 @@ def print_profiles(options):
 
 
 def main():
-    parts = ("training", "prediction", "busy", "profile")
+    parts = ("training", "prediction", "busy", "memory", "profile")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("networks", nargs="*", default=[*BATCHES, *RANDOM])
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
@@ -154,6 +163,8 @@ def main():
         compare_prediction(options)
     if "busy" in options.parts:
         compare_beside_a_busy_process(options)
+    if "memory" in options.parts:
+        compare_memory(options)
     if "profile" in options.parts:
         print_profiles(options)
 

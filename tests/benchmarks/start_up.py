@@ -1,0 +1,107 @@
+"""How soon training starts, with an empty kernel cache and a full one, and what an app at rest uses."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+REST_SECONDS = 3
+
+
+def command_line(project):
+    """Runs `layerloom train`, and leaves at its first step."""
+    from layerloom.app.cli import main
+    from layerloom.core.training.trainer import Trainer
+
+    advance = Trainer.advance
+
+    def leave_after(trainer, *arguments):
+        advance(trainer, *arguments)
+        os._exit(0)
+
+    Trainer.advance = leave_after
+    sys.argv = ["layerloom", "train", project]
+    main()
+
+
+def window(and_more):
+    """Opens the window, presses Train at once, and leaves at the first step unless there is more to measure."""
+    from PySide6.QtCore import QEventLoop, QTimer
+    from PySide6.QtWidgets import QApplication
+
+    from benchmarks.window_delay import run_until
+    from layerloom.app.window.garbage import GarbageCollector
+    from layerloom.app.window.main_window import MainWindow
+
+    application = QApplication(["layerloom"])
+    GarbageCollector(application)
+    shown = MainWindow()
+    shown.files.new_from_template("lenet5")
+    shown.show()
+    document, training = shown.document, shown.training
+
+    def train():
+        began, before = time.perf_counter(), training.history
+        training.actions.afresh.trigger()
+        run_until(lambda: training.history is not before and training.history.loss.training.count)
+        return time.perf_counter() - began
+
+    def rest(what):
+        for seconds in (1, REST_SECONDS):
+            used, loop = time.process_time(), QEventLoop()
+            QTimer.singleShot(1000 * seconds, loop.quit)
+            loop.exec()
+        print(f"| {what}, share of one core | {(time.process_time() - used) / REST_SECONDS:.1%} |", flush=True)
+
+    run_until(lambda: document.dataset is not None)
+    train()
+    if and_more:
+        training.actions.pause.trigger()
+        rest("paused")
+        training.end_now()
+        rest("idle")
+        graph = document.project.graph
+        edited = graph.replace_layer("conv2", graph.node("conv2").layer.replace(channels=20))
+        document.edit(replace(document.project, graph=edited), "widen")
+        print(f"| the window, from Train after an edit to the first step shown | {train():.2f} s |", flush=True)
+    training.engine.shutdown()
+    os._exit(0)
+
+
+def seconds_of(cache, *arguments):
+    environment = {**os.environ, "LAYERLOOM_CACHE": str(cache), "QT_QPA_PLATFORM": "offscreen"}
+    began = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "benchmarks.start_up", *map(str, arguments)], env=environment, check=True)
+    return time.perf_counter() - began
+
+
+def main():
+    from layerloom.core import Model, from_template
+
+    print("\n| `lenet5` | measured |\n| --- | --: |", flush=True)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        Model(from_template("lenet5")).save(folder / "p.layerloom")
+        for cache in ("empty", "full"):
+            seconds = seconds_of(folder / "one", "command", folder / "p.layerloom")
+            print(f"| `layerloom train`, from launch to the first step, {cache} cache | {seconds:.1f} s |", flush=True)
+        seconds = seconds_of(folder / "two", "window")
+        print(f"| the window, from launch to the first step, empty cache | {seconds:.1f} s |", flush=True)
+        fill = "from layerloom.core.engine import KernelBuild; KernelBuild().wait()"
+        subprocess.run(
+            [sys.executable, "-c", fill], env={**os.environ, "LAYERLOOM_CACHE": str(folder / "two")}, check=True
+        )
+        seconds_of(folder / "two", "window", "more")
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["command", project]:
+            command_line(project)
+        case ["window", *more]:
+            window(bool(more))
+        case _:
+            main()
