@@ -36,7 +36,7 @@ class Winners:
         self._tiles = -(-len(starts) // MOST_VECTORS)
 
     def pay_off(self) -> bool:
-        """Judged by shapes alone, as if no gradient were zero, so that every batch and machine takes the same path."""
+        """Judged by shapes alone, as if no gradient were zero, so that every batch takes the same path."""
         channels, pooled = self._weight.shape[0], self._pool.y.size
         sparse = pooled * (_LISTING_COST + max(len(self._patch), _LEAST_TILE_COST * self._tiles))
         vectors = len(self._corners) * self._tape.pitch(channels) // self._tape.lanes
