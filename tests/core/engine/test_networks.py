@@ -181,7 +181,7 @@ def test_an_empty_graph_has_no_program():
 @pytest.mark.parametrize(
     ("convolution", "pool"),
     [
-        (Conv2d(20, 3, padding=1), MaxPool2d(2)),
+        (Conv2d(20, 3, padding=1), MaxPool2d(3)),
         (Conv2d(6, 5), MaxPool2d(3, 2, 1)),
         (Conv2d(9, (4, 3), stride=(1, 2), padding=2, dilation=(2, 1), bias=False), MaxPool2d((3, 2))),
         (Conv2d(5, 5, padding=2, trainable=False), MaxPool2d(2)),
