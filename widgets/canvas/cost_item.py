@@ -1,4 +1,4 @@
-"""The bar above a layer that shows its share of a training step's time."""
+"""The bar under a layer that shows its share of a training step's time."""
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
@@ -16,7 +16,7 @@ def format_time(seconds: float) -> str:
 
 
 class CostItem(QGraphicsItem):
-    """Its origin is the top left corner of the layer's box."""
+    """Its origin is the bottom left corner of the layer's box."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -28,15 +28,15 @@ class CostItem(QGraphicsItem):
         self.share, self.text, self._width = share, f"{share:.0%} · {format_time(seconds)}", width
 
     def boundingRect(self) -> QRectF:
-        return QRectF(0, -_HEIGHT - 5, self._width, _HEIGHT)
+        return QRectF(0, 5, self._width, _HEIGHT)
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
         theme, area = current_theme(), self.boundingRect()
-        track = QRectF(area.left(), area.bottom() - _BAR, area.width(), _BAR)
+        track = QRectF(area.left(), area.top(), area.width(), _BAR)
         faint = QColor(theme.muted)
         faint.setAlpha(60)
         painter.fillRect(track, faint)
         painter.fillRect(QRectF(track.left(), track.top(), track.width() * self.share, _BAR), QColor(theme.accent))
         painter.setFont(canvas_font(11, bold=self.share >= 0.1))
         painter.setPen(QColor(theme.text))
-        painter.drawText(area.adjusted(0, 0, 0, -_BAR - 1), Qt.AlignmentFlag.AlignBottom, self.text)
+        painter.drawText(area.adjusted(0, _BAR + 1, 0, 0), Qt.AlignmentFlag.AlignTop, self.text)

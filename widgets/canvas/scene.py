@@ -70,7 +70,7 @@ class CanvasScene(QGraphicsScene):
         for layer, position in positions.items():
             self.layers[layer].setPos(*position)
             if layer in self.costs:
-                self.costs[layer].setPos(self.layers[layer].scene_box().topLeft())
+                self.costs[layer].setPos(self.layers[layer].scene_box().bottomLeft())
             if layer in self.notes:
                 box = self.layers[layer].scene_box()
                 self.notes[layer].setPos(box.center().x(), box.bottom() + 6)
@@ -81,7 +81,7 @@ class CanvasScene(QGraphicsScene):
         for layer, item in self.costs.items():
             box = self.layers[layer].scene_box()
             item.show_cost(seconds[layer], seconds[layer] / total, box.width())
-            item.setPos(box.topLeft())
+            item.setPos(box.bottomLeft())
 
     def select(self, layers: Iterable[str] = (), wires: Iterable[Wire] = ()) -> None:
         self.selected_wires = frozenset(wires)

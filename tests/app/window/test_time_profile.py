@@ -10,14 +10,14 @@ def timed(user, qtbot):
     return window
 
 
-def test_each_working_layer_gets_its_share_above_its_box_until_asked_again(timed):
+def test_each_working_layer_gets_its_share_under_its_box_until_asked_again(timed):
     scene, graph = timed.canvas.drawing, timed.document.project.graph
     names = {graph.node(layer).name for layer in scene.costs}
     assert names == {"input", "conv1", "conv2", "dense1", "dense2", "dense3", "output"}
     assert 0 < sum(item.share for item in scene.costs.values()) <= 1
     layer = graph.node("conv1").id
     scene.show_at({layer: (900, 700)})
-    assert scene.costs[layer].pos() == scene.layers[layer].scene_box().topLeft()
+    assert scene.costs[layer].pos() == scene.layers[layer].scene_box().bottomLeft()
     assert scene.costs[layer].text.startswith(f"{scene.costs[layer].share:.0%} · ")
     timed.menus.actions["profile"].trigger()
     assert not scene.costs
