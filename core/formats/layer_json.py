@@ -64,8 +64,7 @@ def _make(record: LayerRecord, place: str) -> Layer | str:
     if record.kind not in layer_kinds():
         if not record.package:
             return "Install the package that has it, or a newer Layerloom."
-        faults = [problem for problem in plugin_problems() if f"“{record.package}”" in problem]
-        return " ".join(faults) or f"Install the package “{record.package}”."
+        return " ".join(_faults_of(record.package)) or f"Install the package “{record.package}”."
     other_version = f"The project needs another version of the package “{package_of(record.kind)}”"
     try:
         layer = layer_kinds()[record.kind]().replace(**record.settings)
@@ -74,6 +73,10 @@ def _make(record: LayerRecord, place: str) -> Layer | str:
     except Exception as error:
         return f"{other_version}: {error if isinstance(error, SettingError) else describe_failure(error)}"
     return layer if fits else f"{other_version}: this one's layer has other ports."
+
+
+def _faults_of(package: str) -> list[str]:
+    return [problem for problem in plugin_problems() if f"“{package}”" in problem]
 
 
 def _stand_in(record: LayerRecord, reason: str, graph: GraphRecord, known: Mapping[str, Layer]) -> MissingLayer:
@@ -88,7 +91,8 @@ def _stand_in(record: LayerRecord, reason: str, graph: GraphRecord, known: Mappi
             far = known[wire.target].input_ports if wire.target in known else ()
             outputs[wire.source_port] = _type_at(far, wire.target_port)
     ports = _ports(record.inputs, inputs, "in"), _ports(record.outputs, outputs, "out")
-    return missing_kind(record.kind)(record.package, reason, json.dumps(record.settings), *ports)
+    installed = record.kind in layer_kinds() or bool(_faults_of(record.package))
+    return missing_kind(record.kind)(record.package, reason, json.dumps(record.settings), *ports, installed)
 
 
 def _type_at(ports: Sequence[Port], number: int) -> ValueType:

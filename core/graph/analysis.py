@@ -144,7 +144,8 @@ def _missing_ends(graph: Graph) -> list[Problem]:
 def _lower(graph: Graph, node: Node, builder: Builder, facts: dict[str, LayerFacts]) -> list[Problem]:
     """Adds the layer to `builder` and `facts` if its inputs allow, and returns its own problems."""
     if isinstance(node.layer, MissingLayer):
-        lacking = f"“{node.name}” is a layer of the kind “{node.layer.kind}”, which isn't installed."
+        state = "can't be loaded" if node.layer.installed else "isn't installed"
+        lacking = f"“{node.name}” is a layer of the kind “{node.layer.kind}”, which {state}."
         return [Problem(node.id, f"{lacking} {node.layer.reason}")]
     wires = graph.wires_into(node.id)
     ports = node.layer.input_ports

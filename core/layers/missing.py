@@ -20,6 +20,7 @@ class MissingLayer(Layer):
     saved_settings: str = "{}"  # as JSON, so that the record stays immutable
     inputs: tuple[Port, ...] = ()
     outputs: tuple[Port, ...] = ()
+    installed: bool = False  # its package is here, but fails to load or to read it
 
     @classmethod
     def help(cls) -> str:
@@ -39,7 +40,7 @@ class MissingLayer(Layer):
 
     @property
     def summary(self) -> str:
-        return "not installed"
+        return "can't be loaded" if self.installed else "not installed"
 
     def stored_settings(self) -> dict[str, Any]:
         return dict(json.loads(self.saved_settings))

@@ -100,7 +100,9 @@ def test_a_project_keeps_a_layer_that_is_not_installed(saved):
 def test_a_project_keeps_a_layer_that_the_installed_version_cannot_read(saved, code, words):
     path, before = saved[0], members(saved[0])
     with installed(NAME, POINTS, code):
-        assert words in load(path).analysis.errors[0].message
+        message = load(path).analysis.errors[0].message
+        assert message.startswith("“gated_unit1” is a layer of the kind “gated-unit”, which can't be loaded. ")
+        assert words in message
         load(path).save(path)
     assert members(path) == before
 
