@@ -75,7 +75,7 @@ class Field:
         checked = self._normalise(value)
         if checked is None:
             shown = f"“{value}”" if isinstance(value, str) else self.format(value)
-            raise SettingError(f"{self.label} must be {self.allowed}, not {shown}.")
+            raise SettingError(f"{self.label} must be {self.allowed}, not {shown}.{self._hidden_limit(value)}")
         return checked
 
     def parse(self, text: str) -> Any:
@@ -100,6 +100,17 @@ class Field:
         if isinstance(value, bool):
             return str(value).lower()
         return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+    @property
+    def _largest(self) -> float:
+        return LARGEST_INTEGER if self.kind in ("integer", "sizes") else 1e30
+
+    def _hidden_limit(self, value: object) -> str:
+        """Without this, a huge number would be refused in words that seem to allow it."""
+        parts = value if isinstance(value, tuple | list) else [value]
+        huge = any(isinstance(part, int | float) and abs(part) > self._largest for part in parts)
+        unbounded = self.setting.maximum is None and self.setting.below is None
+        return f" Its size can be at most {self._largest:,}." if huge and unbounded else ""
 
     def _parse_numbers(self, text: str) -> object:
         if self.kind == "number":
@@ -145,7 +156,7 @@ class Field:
         if isinstance(value, bool) or not isinstance(value, numbers.Integral if whole else numbers.Real):
             return None
         raw: Any = value
-        if not abs(raw) <= (LARGEST_INTEGER if whole else 1e30):
+        if not abs(raw) <= self._largest:
             return None
         number = int(raw) if whole else float(raw)
         limits = self.setting

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from layerloom.core import Conv2d, Dense, Dropout, Input, MaxPool2d, SettingError
+from layerloom.core import Conv2d, Dense, Dropout, Input, MaxPool2d, Scale, SettingError
+from layerloom.core.training.settings import TrainingSettings
 
 
 def field(layer, name):
@@ -17,6 +18,11 @@ def field(layer, name):
         (lambda: Dense(bias="no"), "Bias must be true or false, not “no”."),
         (lambda: Dropout(1), "Rate must be a number of at least 0 and below 1, not 1."),
         (lambda: Dropout(float("nan")), "Rate must be a number of at least 0 and below 1, not nan."),
+        (lambda: Scale(1e40), "Scale must be a number, not 1e+40. Its size can be at most 1e+30."),
+        (
+            lambda: TrainingSettings(seed=2**31),
+            "Seed must be a whole number of at least 0, not 2147483648. Its size can be at most 2,147,483,647.",
+        ),
         (lambda: Input(()), "Shape must be 1 to 4 whole numbers"),
         (
             lambda: Conv2d(kernel=(1, 2, 3)),
