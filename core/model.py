@@ -20,6 +20,7 @@ from layerloom.core.data.inputs import Inputs, InputSource, gather_inputs
 from layerloom.core.data.loading import load_data, load_to_score
 from layerloom.core.data.schema import InputSchema
 from layerloom.core.data.sequences import with_sequences
+from layerloom.core.errors import GraphError
 from layerloom.core.formats.exports import exporter_for
 from layerloom.core.formats.project_file import read_project, write_project
 from layerloom.core.formats.weight_files import read_named, read_weights
@@ -119,6 +120,8 @@ class Model:
 
     def predictor(self) -> Predictor:
         """A function from one raw sample to its prediction. For samples that come one by one, it is far quicker."""
+        self.analysis.program()
+        require_room_to_run(self.analysis)
         return Predictor(self.analysis, self._runnable_weights(), self.project.schema)
 
     def evaluate(self, data: Dataset | AnyPath) -> Scores:
@@ -165,6 +168,10 @@ def train(
     """Trains afresh, or with `continue_training` from a model's weights. `settings` are those of `TrainingSettings`."""
     from layerloom.core.training.trainer import Trainer
 
+    if not isinstance(network, Graph | Project | Model):
+        raise GraphError(
+            f"The network must be a Graph, Project or Model, not {type(network).__name__}. load(path) opens a file."
+        )
     model = (
         network if isinstance(network, Model) else Model(Project(network) if isinstance(network, Graph) else network)
     )

@@ -14,6 +14,7 @@ from layerloom.core.data.errors import DataError
 from layerloom.core.data.fitting import fit_input, fit_target
 from layerloom.core.data.labels import encode_labels, guess_task, is_whole_column
 from layerloom.core.data.layout import as_numbers, channels_first
+from layerloom.core.data.precision import precision_problems
 from layerloom.core.data.raw import NamedSplit, RawData, SplitName
 from layerloom.core.data.schema import Schema, Task
 from layerloom.core.data.splitting import split_rows
@@ -28,6 +29,8 @@ def assemble(
 ) -> Dataset:
     if not 0 <= validation < 1:
         raise SettingError(f"Validation must be a fraction of at least 0 and below 1, not {validation}.")
+    if raw.sequence and (1, *raw.sequence) not in input_shapes:
+        input_shapes = [*input_shapes, raw.sequence]
     parts = aligned_splits(raw, input_shapes)
     if validation == 0 and "validation" in parts:
         parts["train"] = joined(parts["train"], parts.pop("validation"))
@@ -39,6 +42,8 @@ def assemble(
         problems += skipped
     if not len(rows["train"]):
         raise DataError(f"{raw.place}: no sample is usable. Each has a value that is NaN, infinite or blank.")
+    first = raw.named_splits().get("train") or next(iter(raw.named_splits().values()))
+    problems += [problem for x in first.inputs.values() for problem in precision_problems(x)]
 
     targets: dict[str, Array] = {}
     classes: dict[str, tuple[str, ...]] = {}
@@ -49,6 +54,7 @@ def assemble(
             targets[key], classes[key] = encode_labels(y, source.place, names)
             continue
         targets[key] = _amounts(y, source.place, input_shapes)
+        problems += precision_problems(source)
         if key not in tasks and is_whole_column(y):
             advice = "These whole numbers are taken as amounts. If they are classes, set the task to classification."
             problems.append(DataProblem(source.place, advice))

@@ -17,6 +17,7 @@ from layerloom.core.data.errors import DataError
 from layerloom.core.data.layout import finite_samples, fit_samples
 from layerloom.core.data.loading import as_array
 from layerloom.core.data.raw import RawInputs
+from layerloom.core.data.readers.samples import SAMPLE_PREFIX, read_sample
 from layerloom.core.data.readers.table import read_inputs
 from layerloom.core.data.schema import InputSchema
 
@@ -36,10 +37,11 @@ class Inputs:
 
 
 def gather_inputs(source: InputSource, wanted: Sequence[InputSchema]) -> Inputs:
-    """Takes a file or folder, a batch, one sample, or a batch for each input by name."""
+    """Takes a file or folder, a sample that ships, a batch, one sample, or a batch for each input by name."""
     names = [part.name for part in wanted]
     if isinstance(source, str | os.PathLike):
-        place, raw = os.fspath(source), read_inputs(Path(source), names)
+        place = os.fspath(source)
+        raw = _from_sample(place, names) if place.startswith(SAMPLE_PREFIX) else read_inputs(Path(source), names)
     else:
         place, raw = "The input", _from_memory(source, names)
     arrays, problems = {}, list(raw.problems)
@@ -57,6 +59,12 @@ def gather_inputs(source: InputSource, wanted: Sequence[InputSchema]) -> Inputs:
         where = f"{place}, sample{'s' if len(unusable) > 1 else ''} {list_some(unusable, 100)}"
         problems.append(DataProblem(where, "No prediction, because a value is NaN or infinite."))
     return Inputs(arrays, usable, tuple(problems))
+
+
+def _from_sample(source: str, names: Sequence[str]) -> RawInputs:
+    if len(names) > 1:
+        raise DataError(f"{source}: it has one input, but the network needs {list_some(names)}.")
+    return RawInputs((read_sample(source).splits["test"].x,))
 
 
 def _from_memory(source: Mapping[str, ArrayLike] | ArrayLike, names: Sequence[str]) -> RawInputs:

@@ -92,6 +92,10 @@ def data_from_arrays(
 
 def _read(source: str | os.PathLike[str]) -> tuple[RawData, str]:
     """The arrays, and the source as a recipe keeps it."""
+    if not isinstance(source, str | os.PathLike):
+        raise DataError(
+            f"The data must be a path or a Dataset, not {type(source).__name__}. For arrays, use data_from_arrays."
+        )
     source = os.fspath(source)
     if source.startswith(SAMPLE_PREFIX):
         return read_sample(source), source

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from layerloom.core.arrays import Array
+from layerloom.core.arrays import Array, Shape
 from layerloom.core.data.dataset import DataProblem
 
 SplitName: TypeAlias = Literal["train", "validation", "test"]
@@ -49,13 +49,17 @@ class RawSplit:
 
 @dataclass(frozen=True, eq=False)
 class RawData:
-    """A reader fills `splits`, whose labels 0, 1, 2… `class_names` may name. For any other arrays it fills `named`."""
+    """A reader fills `splits`, whose labels 0, 1, 2… `class_names` may name. For any other arrays it fills `named`.
+
+    `sequence` is the samples' shape, if the reader knows that their two axes are not a grey picture's.
+    """
 
     place: str
     splits: Mapping[SplitName, RawSplit]
     class_names: tuple[str, ...] | None = None
     problems: tuple[DataProblem, ...] = ()
     named: Mapping[SplitName, NamedSplit] = field(default_factory=dict)
+    sequence: Shape | None = None
 
     def named_splits(self) -> Mapping[SplitName, NamedSplit]:
         return self.named or {name: split.named(self.class_names) for name, split in self.splits.items()}

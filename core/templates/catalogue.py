@@ -1,7 +1,8 @@
 """Projects from templates, by name."""
 
+import os
+
 from layerloom.core.data.dataset import Dataset
-from layerloom.core.data.generated import sensors
 from layerloom.core.data.loading import load_data
 from layerloom.core.errors import LayerloomError
 from layerloom.core.project import Project
@@ -20,14 +21,14 @@ def describe_template(name: str) -> str:
 
 def template_data(name: str) -> Dataset:
     """The template's sample."""
-    # Unless their shape is expected, sensor windows are read as grey pictures.
-    return load_data(find_template(name).sample, input_shapes=[sensors.SHAPE])
+    return load_data(find_template(name).sample)
 
 
-def from_template(name: str, data: Dataset | None = None) -> Project:
+def from_template(name: str, data: Dataset | str | os.PathLike[str] | None = None) -> Project:
     """A new project on the template's sample, or drawn to suit `data`."""
     template = find_template(name)
-    data = data or template_data(name)
+    if not isinstance(data, Dataset):
+        data = template_data(name) if data is None else load_data(data)
     if objection := template.objection(data.schema):
         place = f"{data.recipe.source}: the" if data.recipe else "The"
         raise LayerloomError(f"{place} template {name} {objection}")

@@ -111,3 +111,12 @@ def test_train_refuses_a_misfit_and_an_unknown_setting():
         train(small_network(5), DATA)
     with pytest.raises(SettingError, match="no setting “lr”"):
         train(small_network(), DATA, lr=0.1)
+
+
+def test_arrays_or_a_path_in_the_wrong_place_are_refused_with_what_to_use(trained):
+    with pytest.raises(DataError, match=r"not tuple\. For arrays, use data_from_arrays"):
+        train(small_network(), (X, Y))
+    with pytest.raises(DataError, match=r"not ndarray\. For arrays, use data_from_arrays"):
+        trained.evaluate(X)
+    with pytest.raises(GraphError, match=r"not str\. load\(path\) opens a file"):
+        train("a.layerloom", DATA)

@@ -1,5 +1,7 @@
 """Windows from a simulated three-axis accelerometer on a machine, sound or with one of four faults."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from layerloom.core.arrays import Array
@@ -22,7 +24,8 @@ def sensors(place: str) -> RawData:
     for label, fault in enumerate((_bearing_fault, _whirl, _looseness, _misalignment)):
         x[y == label] += severity[y == label] * fault(turns[y == label])
     drift = random.normal(0, 0.1, (_COUNT, SHAPE[0], 1))
-    return with_test_split(place, rounded(x + drift + random.normal(0, _NOISE, x.shape)), y, CLASSES)
+    windows = rounded(x + drift + random.normal(0, _NOISE, x.shape))
+    return replace(with_test_split(place, windows, y, CLASSES), sequence=SHAPE)
 
 
 def _axes(across: Array, up: Array, along: Array) -> Array:

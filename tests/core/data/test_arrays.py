@@ -198,3 +198,15 @@ def test_bad_arrays_are_refused(x, y, options, message):
 def test_bad_options_are_refused(options):
     with pytest.raises(SettingError):
         data_from_arrays(*stripes(), **options)
+
+
+def test_numbers_that_float32_cannot_tell_apart_are_named():
+    count = np.arange(40)
+    times, rounding = 1.7e9 + count, 0.3 + 1e-16 * (count % 2)
+    x = np.column_stack([count, times, np.full(40, 1.7e9), rounding, 1.7e9 + 1e5 * count])
+    x[3] = np.nan
+    problems = data_from_arrays(x, times + 0.5).problems
+    assert [problem.where for problem in problems] == ["x, sample 3", "x, column 1", "y"]
+    assert problems[1].message.startswith("The values lie within 39 of 1700000000, and float32 keeps about 7 digits")
+    assert [problem.where for problem in data_from_arrays(2**30 + count, count % 2).problems] == ["x"]
+    assert not data_from_arrays(2**23 + count, count % 2).problems

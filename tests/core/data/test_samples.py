@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from layerloom.core import load_data
+from layerloom.core import Model, from_template, load_data
 from layerloom.core.data.readers.samples import SAMPLES
 
 # Saved projects hold these, and would say that their data has changed.
@@ -33,3 +33,13 @@ def test_the_targets_of_the_noisy_digits_are_the_clean_ones():
     noisy, clean = load_data("sample:noisy-digits").test, load_data("sample:digits").test
     assert np.array_equal(noisy.targets["y"], clean.inputs["x"])
     assert np.abs(noisy.inputs["x"].astype(int) - clean.inputs["x"]).mean() > 40
+
+
+def test_the_sensor_windows_are_sequences_unless_a_network_takes_them_as_pictures():
+    assert load_data("sample:sensors").schema.inputs[0].shape == (3, 128)
+    assert load_data("sample:sensors", input_shapes=[(1, 3, 128)]).schema.inputs[0].shape == (1, 3, 128)
+
+
+def test_predicting_for_a_sample_reads_its_test_split():
+    model = Model(from_template("spirals", "sample:moons"))
+    assert np.array_equal(model.predict("sample:moons"), model.predict(load_data("sample:moons").test.inputs["x"]))

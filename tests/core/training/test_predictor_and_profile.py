@@ -4,6 +4,7 @@ import pytest
 from layerloom.core import (
     SAMPLE,
     Concat,
+    DataError,
     Dense,
     Graph,
     Input,
@@ -11,6 +12,7 @@ from layerloom.core import (
     Model,
     Output,
     Project,
+    Tanh,
     chain,
     data_from_arrays,
     from_template,
@@ -43,6 +45,25 @@ def test_several_inputs_and_outputs_and_wrong_ones():
         predictor([1, 2])
     with pytest.raises(LayerloomError, match="The sample is 3, but the network expects 2"):
         predictor([1, 2, 3], [4])
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -1e300, np.float32("inf")])
+def test_a_sample_that_is_not_finite_gets_nan_and_spoils_no_other(value):
+    predictor = Model(Project(chain(Input((2,)), Tanh(), Dense(2), Output()))).predictor()
+    assert np.isnan(predictor(np.full(2, value))).all()
+    assert np.isfinite(predictor([1, 2])).all()
+
+
+def test_it_takes_a_channels_last_picture():
+    model = Model(Project(chain(Input((3, 4, 5)), Dense(2), Output("mse"))))
+    picture = np.arange(60, dtype=np.uint8).reshape(4, 5, 3)
+    np.testing.assert_array_equal(model.predictor()(picture), model.predict(picture)[0])
+
+
+@pytest.mark.parametrize("sample", [["a", "b"], [1j, 1], [None, 1], [[1], 2], {"input": [1, 2]}])
+def test_what_is_not_real_numbers_is_refused(sample):
+    with pytest.raises(DataError, match="The sample: "):
+        Model(Project(chain(Input((2,)), Output("mse")))).predictor()(sample)
 
 
 def test_the_profile_has_the_layers_that_do_work_and_not_those_fused_into_them():
