@@ -9,6 +9,7 @@ import numpy as np
 from layerloom.app.cli.gradients import gradient_results, gradients_failure, gradients_text
 from layerloom.app.cli.options import json_option, project_argument
 from layerloom.app.cli.output import report, table_text
+from layerloom.app.cli.profile import profile_result, profile_text
 from layerloom.app.cli.projects import naming
 from layerloom.core.arrays import format_shape
 from layerloom.core.data.readers.samples import SAMPLE_PREFIX
@@ -25,8 +26,9 @@ from layerloom.core.project import Project
 @click.command()
 @project_argument
 @click.option("--gradients", is_flag=True, help="Also test the gradients against finite differences, in float64.")
+@click.option("--profile", is_flag=True, help="Also time each layer in training steps on the project's data.")
 @json_option
-def check(path: Path, gradients: bool, as_json: bool) -> None:
+def check(path: Path, gradients: bool, profile: bool, as_json: bool) -> None:
     """List the layers, their shapes and costs, and every problem.
 
     Exits with 1 if the project can't train, or a gradient is wrong.
@@ -50,6 +52,10 @@ def check(path: Path, gradients: bool, as_json: bool) -> None:
         with naming(path):
             result["gradients"] = None if analysis.errors else gradient_results(model)
         text += "" if analysis.errors else f"\n\n{gradients_text(result['gradients'])}"
+    if profile:
+        with naming(path):
+            result["profile"] = None if errors else profile_result(path, model.project)
+        text += "" if errors else f"\n\n{profile_text(result['profile'])}"
     report(as_json, result, text)
     if errors:
         raise LayerloomError(f"{path}: it can't train. {errors[0].message}")

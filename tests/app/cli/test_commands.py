@@ -76,6 +76,11 @@ def test_new_fits_the_network_and_stores_the_data_options():
     assert "accuracy" not in run_json("train", "a.layerloom", "--data", "a.npz", "--epochs", 1)["epochs"][0]
 
 
+def test_new_refuses_a_classifier_on_data_with_no_labels():
+    assert "learns from labels" in refusal("new", "lenet5", "a.layerloom", "--data", save_npz("x.npz", x=stripes()[0]))
+    assert not Path("a.layerloom").exists()
+
+
 def test_new_replaces_a_project_only_when_forced(project):
     before = project.read_bytes()
     assert refusal("new", "mlp", project).startswith("p.layerloom: it exists already.")

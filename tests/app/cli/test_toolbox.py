@@ -125,3 +125,15 @@ def test_huge_values_are_refused_too():
     model = Model(Project(chain(Input((1, 8, 8)), Upsample(1000), Upsample(1000), Output("mse"))))
     with pytest.raises(GraphError, match=r"Running this network needs about 256,000\.3 GB"):
         model.predict(np.zeros((1, 1, 8, 8)))
+
+
+def test_check_profiles_the_layers_on_the_projects_data(project):
+    profile = run_json("check", project, "--profile")["profile"]
+    assert [layer["name"] for layer in profile["layers"]] == ["input", "conv1", "dense1", "output"]
+    parts = [profile["optimiser_seconds"], *(layer["seconds"] for layer in profile["layers"])]
+    assert profile["seconds"] == pytest.approx(sum(parts))
+    assert re.search(r"\(total\) +[\d,.]+ +100\.0%", run("check", project, "--profile").stdout)
+    Model(Project(load(project).project.graph)).save("no-data.layerloom")
+    assert refusal("check", "no-data.layerloom", "--profile").startswith("no-data.layerloom: the project has no data")
+    Model(Project(chain(Input((2,)), Dense(2)))).save("broken.layerloom")
+    assert run_json("check", "broken.layerloom", "--profile", status=1)["profile"] is None
