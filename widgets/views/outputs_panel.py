@@ -26,9 +26,11 @@ class OutputsPanel(PicturePanel):
         self.header.addWidget(label)
         self.header.addWidget(self.sample)
 
-        self.thumbnail = PictureView()
-        self.thumbnail.setFixedSize(THUMBNAIL, THUMBNAIL)
-        self.truth, self.answer = LiveLabel(small=True, bold=True), LiveLabel(small=True, bold=True)
+        self.thumbnail, self.answer_picture = PictureView(), PictureView()
+        for view in (self.thumbnail, self.answer_picture):
+            view.setFixedSize(THUMBNAIL, THUMBNAIL)
+        self.answer_picture.hide()
+        self.truth, self.answer = (LiveLabel(lines=2, small=True, bold=True) for _ in range(2))
         self._truth_heading = LiveLabel(small=True, colour="muted")
         self._answer_heading = LiveLabel(small=True, colour="muted")
         self._card = QWidget()
@@ -41,6 +43,7 @@ class OutputsPanel(PicturePanel):
             column.addSpacing(4)
             column.addWidget(heading)
             column.addWidget(text)
+        column.addWidget(self.answer_picture)
         column.addStretch()
         self.body.insertWidget(0, self._card)
         self._card.hide()
@@ -59,5 +62,10 @@ class OutputsPanel(PicturePanel):
         truth, answer = (card.truth, card.answer) if card else ("", "")
         self._truth_heading.set_text(truth and "True")
         self.truth.set_text(truth)
-        self._answer_heading.set_text(answer and "Predicted")
+        picture = card.answer_picture if card else None
+        self._answer_heading.set_text("Predicted" if answer or picture else "")
         self.answer.set_text(answer)
+        self.answer_picture.show_picture(picture or Notice(""))
+        self.answer_picture.setVisible(picture is not None)
+        for label in (self._truth_heading, self.truth, self.answer):
+            label.setVisible(picture is None)

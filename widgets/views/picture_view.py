@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from layerloom.core.arrays import Array
@@ -92,10 +92,15 @@ class ColourBar(QWidget):
         if scale != self.scale:
             self.scale = scale
             self.setVisible(scale is not None)
+            if self.sizeHint().width() != self.width():
+                self.updateGeometry()
             self.update()
 
     def sizeHint(self) -> QSize:
-        return QSize(self.fontMetrics().horizontalAdvance("−0.0000 0.0000"), self.fontMetrics().height() + 10)
+        usual = self.fontMetrics().horizontalAdvance("−0.0000 0.0000")
+        ends = f"{format_number(self.scale.low)}  {format_number(self.scale.high)}" if self.scale else ""
+        needed = QFontMetrics(small_font(self.font())).horizontalAdvance(ends)
+        return QSize(max(usual, needed), self.fontMetrics().height() + 10)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.scale is None:

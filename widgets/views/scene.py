@@ -49,11 +49,15 @@ class Scene:
 
 @dataclass(frozen=True, eq=False)
 class SampleCard:
-    """`truth` and `answer` are blank unless they are a class or a single number."""
+    """`truth` and `answer` are blank unless they are a class or a single number.
+
+    `answer_picture` is the prediction, where that is an image.
+    """
 
     thumbnail: Mosaic
     truth: str
     answer: str
+    answer_picture: Mosaic | None = None
 
 
 @dataclass(frozen=True, eq=False)

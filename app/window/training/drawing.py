@@ -13,13 +13,14 @@ from layerloom.core.data.schema import Schema, TargetSchema
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import bind, bind_targets, rebuilds_input
 from layerloom.core.layers.ends import Input, Output
+from layerloom.core.program.operations.products import Convolve
 from layerloom.core.training.inference import Probe
 from layerloom.core.weights import complete_weights, fitting_weights
 from layerloom.widgets.views.focus import sample_shape
 from layerloom.widgets.views.pictures.captions import format_number
 from layerloom.widgets.views.pictures.kinds import Notice, Picture
 from layerloom.widgets.views.pictures.outputs import class_picture, colour_picture, output_picture, thumbnail
-from layerloom.widgets.views.pictures.weights import weight_picture
+from layerloom.widgets.views.pictures.weights import by_output_channel, weight_picture
 from layerloom.widgets.views.scene import Frame, SampleCard, Scene, Subject
 
 # A slip of the finger in the inspector can ask for billions of numbers, and a mere preview must not allocate them.
@@ -105,7 +106,12 @@ def _weights_picture(scene: Scene, weights: Weights) -> Picture:
     if not declared:
         return Notice("This layer has no weights. Select a dense or convolution layer to see some.")
     sample = sample_shape(analysis, scene.layer, data.schema if data else None)
-    return weight_picture(weights[scene.layer][declared[scene.weight].name], scene.weights_paper, sample)
+    weight = declared[scene.weight]
+    array = weights[scene.layer][weight.name]
+    for operation in analysis.lowered.operations:
+        if isinstance(operation, Convolve) and operation.transposed and operation.weight is weight:
+            return weight_picture(by_output_channel(array, operation.groups), scene.weights_paper, sample)
+    return weight_picture(array, scene.weights_paper, sample)
 
 
 def _outputs_picture(scene: Scene, data: Dataset, split: Split, outputs: Mapping[str, tuple[Array, ...]]) -> Picture:
@@ -131,6 +137,8 @@ def _sample_card(scene: Scene, data: Dataset, split: Split, outputs: Mapping[str
     analysis = scene.subject.analysis
     source = bind(analysis.inputs, data.schema.inputs).get(scene.layer, data.schema.inputs[0])
     picture = thumbnail(split.inputs[source.name][row], scene.thumbnail_paper)
+    if (image := _predicted_image(scene, outputs)) is not None:
+        return SampleCard(picture, "", "", thumbnail(image, scene.thumbnail_paper))
     if not data.schema.targets:
         return SampleCard(picture, "", "")
     bound = bind([node for node in analysis.outputs if not rebuilds_input(node)], data.schema.targets)
@@ -139,6 +147,15 @@ def _sample_card(scene: Scene, data: Dataset, split: Split, outputs: Mapping[str
     truth = split.targets[target.name][row]
     answer = _answer(outputs[layer][0], target) if layer in outputs else ""
     return SampleCard(picture, target.classes[int(truth)] if target.classes else _single_number(truth), answer)
+
+
+def _predicted_image(scene: Scene, outputs: Mapping[str, tuple[Array, ...]]) -> Array | None:
+    """What the selected output layer gives, or else the first, if that is a grey or colour image."""
+    ends = [node.id for node in scene.subject.analysis.outputs if node.id in outputs]
+    if not ends:
+        return None
+    values = outputs[scene.layer if scene.layer in ends else ends[0]][0]
+    return values if values.ndim == 3 and len(values) in (1, 3) and min(values.shape[1:]) > 1 else None
 
 
 def _answer(prediction: Array, target: TargetSchema) -> str:

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QFontMetrics
 
 from layerloom.core.training.figures import EpochFigures, Progress
 from layerloom.widgets.theme import DARK, current_theme, themes
 from layerloom.widgets.views.history import MOST_POINTS, History
+from layerloom.widgets.views.labels import small_font
 from layerloom.widgets.views.pictures.kinds import Bars
 from layerloom.widgets.views.pictures.weights import weight_picture
+from layerloom.widgets.views.scene import SampleCard
 from layerloom.widgets.views.training_views import TrainingViews
 from support.pictures import screen_pixels
 
@@ -104,3 +106,21 @@ def test_the_views_follow_the_theme(views, qtbot):
         assert painted(views, DARK.panel).mean() > 0.8 and painted(views.curves.loss.plot, DARK.validation).any()
     finally:
         themes().choose(before)
+
+
+def test_the_colour_bar_makes_room_for_long_numbers(views, qtbot):
+    bar = views.weights.colour_bar
+    for reach in (1.0, 2.68e31):
+        views.weights.show_picture(weight_picture(np.array([[reach, 0], [0, 0]]), views.weights.view.paper))
+        qtbot.wait(1)
+    needed = QFontMetrics(small_font(bar.font())).horizontalAdvance("−2.68e+31 2.68e+31")
+    qtbot.waitUntil(lambda: bar.width() >= needed)
+
+
+def test_a_long_class_name_goes_on_to_a_second_line(views, qtbot):
+    picture = weight_picture(np.eye(2), views.outputs.thumbnail.paper)
+    views.outputs.show_sample(SampleCard(picture, "sound", "bearing fault at hub"))
+    qtbot.wait(1)
+    pixels = screen_pixels(views.outputs.answer)
+    inked = (pixels != pixels[-1, -1]).any(axis=(1, 2)).nonzero()[0]
+    assert inked.max() - inked.min() > views.fontMetrics().height()

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from layerloom.widgets.views.pictures.colours import NOT_FINITE, ramp_colours
+from layerloom.widgets.views.pictures.grid import WIDE_GAP
 from layerloom.widgets.views.pictures.kinds import Bars, Mosaic, Paper
 from layerloom.widgets.views.pictures.outputs import output_picture
 from layerloom.widgets.views.pictures.weights import weight_picture
@@ -117,3 +118,8 @@ def test_any_array_draws_within_any_room(shape, fill, room):
         assert isinstance(picture, Mosaic | Bars) and picture.caption
         if isinstance(picture, Mosaic):
             assert 0 < picture.pixels.shape[0] <= paper.room[0] and 0 < picture.pixels.shape[1] <= paper.room[1]
+
+
+@pytest.mark.parametrize("shape", [(16, 1, 3, 3), (64, 1, 7, 7)])
+def test_coarse_filters_stand_well_apart(shape):
+    assert weight_picture(normal(*shape), Paper(178, 294)).grid.gap == WIDE_GAP

@@ -9,6 +9,7 @@ from layerloom.core.arrays import Array, Shape
 
 GAP = 2
 WIDE_GAP = 7  # between large tiles, whose own pixels would swamp a thin one
+COARSE = 5  # pixels to a value, from which a thin gap looks like one more edge between values
 LEAST_TILE = 30  # pixels along a tile's longer side, below which it is better to show fewer tiles
 LEAST_CELL = 15  # the same for the cells of a table, which only make sense when there are many
 MOST_TILES = 256
@@ -74,7 +75,8 @@ def _zoom(shape: Shape, tile: Shape, room: Shape, gap: int) -> float:
 
 
 def _sized(shape: Shape, tile: Shape, room: Shape) -> Grid:
-    gap = WIDE_GAP if _zoom(shape, tile, room, WIDE_GAP) * min(tile) >= 1.5 * LEAST_TILE else GAP
+    parted = _zoom(shape, tile, room, WIDE_GAP)
+    gap = WIDE_GAP if parted * min(tile) >= (LEAST_TILE if parted >= COARSE else 1.5 * LEAST_TILE) else GAP
     zoom = _zoom(shape, tile, room, gap)
     if zoom >= 4:
         zoom = math.floor(zoom)  # large pixels look wrong unless they are all the same size

@@ -31,6 +31,12 @@ def weight_picture(weight: Array, paper: Paper, sample: Shape | None = None) -> 
     return _table(filters, paper, noun)
 
 
+def by_output_channel(weight: Array, groups: int) -> Array:
+    """A transposed convolution's weight, which is kept by input channel, in the order of a plain convolution's."""
+    grouped = weight.reshape(groups, -1, *weight.shape[1:]).swapaxes(1, 2)
+    return grouped.reshape(-1, *grouped.shape[2:])
+
+
 def _tiles(filters: Array, paper: Paper, noun: str) -> Mosaic:
     """One tile for each filter, which has one channel, or three for red, green and blue."""
     grid = flow(len(filters), filters.shape[2:], paper.room, LEAST_FILTER)

@@ -1,19 +1,21 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.data.schema import InputSchema, Scaling, Schema, TargetSchema
 from layerloom.core.graph.graph import Graph, chain
 from layerloom.core.layers.base import Layer, Port
+from layerloom.core.layers.convolution import Conv2d, ConvTranspose2d
 from layerloom.core.layers.dense import Dense
 from layerloom.core.layers.ends import Input, Output
 from layerloom.core.project import Project
 from layerloom.core.weights import complete_weights
 from layerloom.widgets.views.pictures.kinds import Mosaic, Notice
 from support.pictures import assert_tile_shows
-from support.training_window import CLASSES, ENDLESS
+from support.training_window import CLASSES, ENDLESS, stripes_project
 
 
 def convolved(desk, arrays, sample):
@@ -141,3 +143,28 @@ def test_hidden_views_draw_nothing_and_catch_up_when_shown(desk):
     desk.wait_for_views()
     assert len(desk.views.curves.loss.training.getData()[1]) == desk.steps
     assert_tile_shows(desk.views.weights.picture, 0, desk.document.weights[desk.id_of("conv1")]["weight"][0, 0])
+
+
+@pytest.mark.parametrize("groups", [1, 2])
+def test_a_transposed_convolution_has_a_column_for_each_filter(make_desk, groups):
+    desk = make_desk(Project(chain(Input((1, 8, 8)), Conv2d(4), ConvTranspose2d(6, groups=groups))))
+    desk.select("deconv1")
+    weight = complete_weights(desk.document.analysis, {}, 0)[desk.id_of("deconv1")]["weight"]
+    picture = desk.views.weights.picture
+    assert picture.caption == f"6 filters across, {4 // groups} channels down."
+    assert_tile_shows(picture, 6 + 4, weight[1, 4] if groups == 1 else weight[3, 1])
+
+
+def test_a_predicted_image_shows_beside_the_sample_whichever_layer_is_selected(make_desk):
+    graph = chain(Input((1, 8, 8)), Conv2d(4, padding="same"), Conv2d(1, padding="same"), Output("mse", target="input"))
+    desk = make_desk(Project(graph))
+    desk.select("conv1")
+    outputs = desk.views.outputs
+    assert outputs.answer_picture.isVisible() and not outputs.truth.isVisible()
+    shown = outputs.answer_picture.picture
+    desk.select("output")
+    assert np.array_equal(outputs.answer_picture.picture.pixels, shown.pixels)
+    assert not np.array_equal(outputs.thumbnail.picture.pixels, shown.pixels)
+    desk.edit(graph=stripes_project().graph)
+    desk.wait_for_views()
+    assert outputs.truth.isVisible() and not outputs.answer_picture.isVisible()
