@@ -26,14 +26,15 @@ class Dialogs:
         icon: QMessageBox.Icon = QMessageBox.Icon.Question,
         details: str = "",
     ) -> str:
-        """The answer that was clicked. The first is the default, and the last is what Escape gives."""
+        """The answer that was clicked. Enter gives the first that destroys nothing, and Escape the last."""
         box = QMessageBox(icon, "Layerloom", "", parent=self._parent)
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.setText(f"{question}\n\n{explanation}".strip())
         box.setDetailedText(details)
         buttons = {answer: box.addButton(answer, role) for answer, role in answers.items()}
-        first, last = next(iter(answers)), list(answers)[-1]
-        box.setDefaultButton(buttons[first])
+        last = list(answers)[-1]
+        safe = next((answer for answer, role in answers.items() if role != Role.DestructiveRole), last)
+        box.setDefaultButton(buttons[safe])
         box.setEscapeButton(buttons[last])
         box.exec()
         box.deleteLater()

@@ -111,11 +111,15 @@ class MainWindow(QMainWindow):
             (self.data.message, self.status.say),
             (self.files.message, self.status.say),
             (self.training.message, self.status.say),
+            (self.training.refused, self._report_refusal),
             (self.training.failed, self._report_training),
             (self.document.replaced, self.status.forget),
             (self.document.file_changed, self._show_title),
         ):
             signal.connect(slot)
+
+    def _report_refusal(self, message: str) -> None:
+        self.dialogs.show_error("Training can't start.", message)
 
     def _report_training(self, message: str) -> None:
         self.dialogs.show_error("Training can't go on.", message)

@@ -99,8 +99,9 @@ def main():
     collector = GarbageCollector(application)
     themes().choose("light")
     window = MainWindow()
-    window.training.failed.disconnect()
-    window.training.failed.connect(sys.exit)
+    for trouble in (window.training.refused, window.training.failed):
+        trouble.disconnect()
+        trouble.connect(sys.exit)
     window.resize(1366, 768)
     window.show()
     gc.freeze()

@@ -67,6 +67,7 @@ class Desk:
         self.views = self.controls.views
         self.messages, self.failures = [], []
         self.controls.message.connect(self.messages.append)
+        self.controls.refused.connect(self.failures.append)
         self.controls.failed.connect(self.failures.append)
         self.views.resize(1366, 250)
         self.views.show()

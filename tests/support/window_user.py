@@ -9,7 +9,7 @@ from support.editor import LEFT, Hand
 
 
 class User:
-    """Answers each dialog with the next of `answers`: a button's text, or a path to type. `read` keeps their text."""
+    """Answers each dialog with the next of `answers`: a button's text, a key or a path. `read` keeps their text."""
 
     def __init__(self, qtbot, window):
         self.qtbot, self.window, self.document = qtbot, window, window.document
@@ -50,6 +50,9 @@ class User:
         if isinstance(dialog, QMessageBox):
             assert dialog.textFormat() == Qt.TextFormat.PlainText
             self.read.append(dialog.text())
+            if isinstance(answer, Qt.Key):
+                QTest.keyClick(dialog, answer)
+                return
             for button in dialog.buttons():
                 if button.text() == answer:
                     QTest.mouseClick(button, LEFT)

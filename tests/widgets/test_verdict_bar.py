@@ -33,3 +33,10 @@ def test_it_offers_fitting_only_when_that_helps(document, on_screen):
     assert not bar.fit_button.isVisible()
     document.set_dataset(load_data(SAMPLE))
     assert bar.fit_button.isVisible()
+
+
+def test_it_says_why_freezing_lowers_the_count(document, on_screen):
+    bar, graph = on_screen(VerdictBar(document), 900, 40), document.project.graph
+    frozen = graph.replace_layer("conv1", graph.node("conv1").layer.replace(trainable=False))
+    document.edit(replace(document.project, graph=frozen), "freeze")
+    assert "5 layers, 435 parameters to learn (1 layer frozen)." in bar.message.text()

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QToolButton, QWi
 from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.problems import Problem
+from layerloom.core.layers.weighted import Weighted
 from layerloom.core.templates import fit_to_data
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.memory import memory_estimate, memory_refusal
@@ -66,6 +67,10 @@ class VerdictBar(QWidget):
             text, mark = refusal, icon("mdi6.alert-circle", "error")
         else:
             size = f"{count(len(analysis.network), 'layer')}, {count(analysis.parameters, 'parameter')}"
+            if frozen := sum(
+                isinstance(node.layer, Weighted) and not node.layer.trainable for node in analysis.network
+            ):
+                size += f" to learn ({count(frozen, 'layer')} frozen)"
             text, mark = f"The network is complete: {size}.", icon("mdi6.check-circle", "success")
             if problems:
                 text, mark = f"{text} {problems[0].message}", icon("mdi6.lightbulb-on-outline", "advice")

@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QProgressBar, QPushButton
 
-from layerloom.core.arrays import format_shape
+from layerloom.core.arrays import Shape, format_shape
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.readers.samples import SAMPLES
 from layerloom.core.settings import Configurable, Setting
@@ -128,12 +128,16 @@ def _button(text: str, tip: str) -> QPushButton:
     return button
 
 
+def _size(shape: Shape) -> str:
+    return count(shape[0], "number") if len(shape) == 1 else format_shape(shape)
+
+
 def _describe(dataset: Dataset) -> str:
     splits = {"train": dataset.train, "validation": dataset.validation, "test": dataset.test}
     sample = SAMPLES.get(dataset.recipe.source) if dataset.recipe else None
     lines = [sample.description] if sample else []
     lines.append(", ".join(f"{len(split):,} {use}" for use, split in splits.items() if split))
-    lines.append("Each sample is " + " and ".join(format_shape(part.shape) for part in dataset.schema.inputs))
+    lines.append("Each sample is " + " and ".join(_size(part.shape) for part in dataset.schema.inputs))
     if not dataset.schema.targets:
         lines.append("It has no labels, so an output must aim at the input")
     for target in dataset.schema.targets:
@@ -141,7 +145,7 @@ def _describe(dataset: Dataset) -> str:
             names = ", ".join(target.classes[:_MOST_CLASSES]) + (", …" if len(target.classes) > _MOST_CLASSES else "")
             lines.append(f"{len(target.classes):,} classes: {names}")
         else:
-            lines.append(f"The targets are numbers, of size {format_shape(target.shape)}")
+            lines.append(f"Each target is {_size(target.shape)}")
     return "\n".join(lines)
 
 

@@ -73,6 +73,10 @@ class TextEditor(QLineEdit):
             self._held = self._show(value)
             self._revert()
 
+    def abandon(self) -> None:
+        """Drops whatever is typed but not entered."""
+        self._revert()
+
     def commit(self) -> None:
         if self.text() == self._held:
             self._revert()
@@ -101,6 +105,7 @@ class TextEditor(QLineEdit):
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.commit()
         elif event.key() == Qt.Key.Key_Escape:
+            event.setAccepted(self.text() != self._held)  # with nothing typed, it may close a dialog
             self._revert()
         else:
             super().keyPressEvent(event)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QToolButton
 from layerloom.core.training.settings import TrainingSettings
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.inspector.data_panel import DataPanel
+from layerloom.widgets.inspector.editors import TextEditor
 from layerloom.widgets.inspector.form import SettingsForm
 from layerloom.widgets.inspector.layer_page import LayerPage
 from layerloom.widgets.inspector.page import Column
@@ -64,6 +65,7 @@ class Inspector(QScrollArea):
         self.back_button.clicked.connect(self._deselect)
         self.explain_button.toggled.connect(self._explain)
         self.training.changed.connect(self._change_training)
+        document.replaced.connect(self._abandon_typing)
         for signal in (document.project_changed, document.analysis_changed, document.selection_changed):
             signal.connect(self._refresh)
         self._refresh()
@@ -102,6 +104,10 @@ class Inspector(QScrollArea):
             self.layer_page.reset_wanted.connect(self.reset_wanted)
             self.layer_page.form.explain(self.explain_button.isChecked())
             self._pages.column.insertWidget(1, self.layer_page)
+
+    def _abandon_typing(self) -> None:
+        for editor in self.project_page.findChildren(TextEditor):
+            editor.abandon()
 
     def _explain(self, shown: bool) -> None:
         for form in (self.data.split, self.training, *([self.layer_page.form] if self.layer_page else [])):

@@ -28,9 +28,10 @@ class _Request:
 
 
 class TrainingControls(QObject):
-    """`message` carries news for the status bar, and `failed` says why a run couldn't start or go on."""
+    """`message` carries news for the status bar, `refused` why a run couldn't start, `failed` why it ended."""
 
     message = Signal(str)
+    refused = Signal(str)
     failed = Signal(str)
 
     def __init__(self, document: Document, parent: QObject | None = None) -> None:
@@ -129,7 +130,7 @@ class TrainingControls(QObject):
             return
         if reason := obstacle(self._document):
             self._show_state()
-            self.failed.emit(reason)
+            self.refused.emit(reason)
         elif (engine := self._missing_engine()) is None:
             self._begin(request)
         else:
@@ -161,7 +162,7 @@ class TrainingControls(QObject):
             self.progress.show_text("Starting the engine…" if request else "")
         self._show_state()
         if request and engine.failure:
-            self.failed.emit(engine.failure)
+            self.refused.emit(engine.failure)
         elif request and engine.is_ready:
             self._waiting = None
             self.progress.show_text("")
@@ -171,7 +172,7 @@ class TrainingControls(QObject):
         try:
             start = Start.of(self._document, afresh=request.afresh)
         except LayerloomError as error:
-            self.failed.emit(f"Training can't continue from the trained weights. {error}")
+            self.refused.emit(f"Training can't continue from the trained weights. {error}")
             return
         history = History() if request.afresh or self.history.was_taken_back else self.history
         self._run = run = DocumentRun(self._document, start, history, paused=request.single_step)

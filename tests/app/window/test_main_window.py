@@ -90,3 +90,23 @@ def test_the_chosen_theme_is_remembered(user):
     restored = current_theme()
     themes().choose("system")
     assert restored is DARK
+
+
+def test_a_refused_value_does_not_follow_into_the_next_project(user):
+    form = user.window.inspector.training
+    type_into(form.editors["batch_size"], "0")
+    assert form.refusals["batch_size"].isVisible()
+    user.window.files.new_from_template("mlp")
+    assert form.editors["batch_size"].text() == "64" and not form.refusals["batch_size"].isVisible()
+
+
+def test_a_run_that_never_began_is_not_said_to_have_ended(user):
+    user.press("Ctrl+N")
+    user.press("F5", "OK")
+    assert user.read[-1].startswith("Training can't start.")
+
+
+def test_flat_samples_are_described_as_numbers(user):
+    user.window.files.new_from_template("spirals")
+    user.wait_for_data()
+    assert "Each sample is 2 numbers" in user.window.inspector.data.summary.text()

@@ -113,3 +113,20 @@ def test_nothing_allocates_a_network_that_cannot_fit(user, monkeypatch):
         assert "GB of memory" in user.read[-1]
     user.qtbot.waitUntil(lambda: "too large to preview" in window.training.views.weights.picture.caption)
     assert drawn == []
+
+
+def test_enter_does_not_agree_to_lose_weights(user):
+    before = user.document.weights
+    user.hand.click(user.hand.body("conv1"))
+    user.choose(user.window.menus.actions["reset"], Qt.Key.Key_Return)
+    assert user.document.weights is before
+
+
+def test_escape_undoes_typing_first_and_then_closes_the_comparison(user, tmp_path):
+    user.document.model().save(tmp_path / "same.layerloom")
+    user.choose(user.window.menus.actions["compare"], tmp_path / "same.layerloom")
+    editor = finished(user).form.editors["tolerance"]
+    type_into(editor, "0.3", then=Qt.Key.Key_Escape)
+    assert user.window.tools.dialog is not None and editor.text() != "0.3"
+    user.qtbot.keyClick(editor, Qt.Key.Key_Escape)
+    assert user.window.tools.dialog is None
