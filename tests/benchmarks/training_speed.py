@@ -46,11 +46,11 @@ def take_turns(sides, name, threads, options):
             for side in sides
         }
         for worker in workers.values():
-            turn(worker, options.seconds / 2)
+            turn(worker, options.seconds)
         turns = {side: [] for side in sides}
         for _ in range(options.rounds):
             for side, worker in workers.items():
-                time.sleep(SETTLING_SECONDS)
+                time.sleep(SETTLING_SECONDS * (threads > 1))
                 turns[side].append(turn(worker, options.seconds))
     rates = {side: statistics.median(each["rate"] for each in turns[side]) for side in sides}
     return rates, {side: turns[side][-1]["peak_bytes"] for side in sides}
@@ -152,8 +152,8 @@ def main():
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
     parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, thread_count("all")}))
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--seconds", type=float, default=0.6, help="the length of a turn")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--seconds", type=float, default=0.3, help="the length of a turn")
     options = parser.parse_args()
     peak = peak_flops()
     print(f"{describe_processor()}; one core's peak is {peak / 1e9:.0f} GFLOP/s")

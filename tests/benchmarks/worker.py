@@ -73,16 +73,23 @@ def peak_bytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
-def main(side, name, threads):
+def keep_to(cores):
     process = psutil.Process()
     if hasattr(process, "cpu_affinity"):
-        process.cpu_affinity(process.cpu_affinity()[-threads:])
+        process.cpu_affinity(process.cpu_affinity()[-cores:])
+
+
+def main(side, name, threads):
+    # JAX sizes its pool by the cores that it may use. A lone thread can start up anywhere, beside the other sides.
+    if side == "JAX" or threads > 1:
+        keep_to(threads)
     from benchmarks.cases import load_case
     from layerloom.core.weights import complete_weights
 
     case = load_case(name)
     work = work_of(side, case, complete_weights(case.analysis, {}, 0), threads)
     next(work)
+    keep_to(threads)
     for line in sys.stdin:
         started, samples = time.perf_counter(), 0
         while (seconds := time.perf_counter() - started) < float(line) or not samples:

@@ -22,8 +22,9 @@ from layerloom.core.engine.cpu.native.pointers import Indices, Longs
 # The cells of `shared`, a cache line apart.
 TAKEN, DONE, SLEEPING = 0, 8, 16
 
-# About as long as waking a thread takes. Spinning for longer starves the window and other programs.
-_SPINS = 1500
+# A few tenths of a millisecond, which outlasts a small network's waits: waking a thread would cost a good part of its
+# step. Spinning for longer starves the window and other programs.
+_SPINS = 8000
 _NAP_MICROSECONDS = 50_000
 
 
