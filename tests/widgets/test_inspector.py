@@ -6,11 +6,13 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
+from layerloom.core import Conv2d, Input, analyse, chain
 from layerloom.core.layers.registry import layer_kinds
 from layerloom.core.settings import Kind
 from layerloom.widgets.canvas import edits
 from layerloom.widgets.inspector.editors import EDITORS
 from layerloom.widgets.inspector.inspector import Inspector
+from layerloom.widgets.inspector.layer_page import _describe
 from support.editor import LEFT, type_into
 
 
@@ -114,3 +116,8 @@ def test_training_settings_hide_what_does_not_apply(inspector, document):
     assert editors["momentum"].isVisible()
     type_into(editors["momentum"], "0,5")
     assert (document.project.training.optimizer, document.project.training.momentum) == ("momentum", 0.5)
+
+
+def test_connections_that_a_table_leaves_out_are_not_counted_as_fixed():
+    graph = chain(Input((2, 4, 4)), Conv2d(2, 3, table=("10", "11")))
+    assert "\n29 parameters\n" in _describe(analyse(graph).facts[graph.node("conv1").id])

@@ -114,7 +114,7 @@ def _describe(facts: LayerFacts) -> str:
     lines = [f"Takes {_shapes(facts.inputs)}"] if facts.inputs else []
     lines.append(f"Gives {_shapes(facts.values)}")
     if facts.weights:
-        fixed = sum(weight.size for weight in facts.weights) - facts.parameters
+        fixed = sum(weight.free_size for weight in facts.weights) - facts.parameters
         lines.append(count(facts.parameters, "parameter") + (f" to learn, {fixed:,} fixed" if fixed else ""))
         lines += [f"    {weight.name}: {format_shape(weight.shape)}" for weight in facts.weights]
     return "\n".join(lines)
