@@ -25,8 +25,8 @@ PREDICTED = ("lenet5", "resnet8")
 SETTLING_SECONDS = 0.2
 
 
-def take_turns(sides, name, threads, options):
-    """Each side's median rate and peak memory."""
+def take_turns(sides, name, options):
+    """Each side is who works, and on how many threads. Returns their median rates and their peak memory."""
     environment = {
         **os.environ,
         "PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH", "")]),
@@ -39,21 +39,19 @@ def take_turns(sides, name, threads, options):
         return json.loads(worker.stdout.readline())
 
     with contextlib.ExitStack() as stack:
-        workers = {
-            side: stack.enter_context(
-                subprocess.Popen([sys.executable, "-P", "-m", "benchmarks.worker", side, name, str(threads)], **pipes)
-            )
-            for side in sides
-        }
-        for worker in workers.values():
+        command = [sys.executable, "-P", "-m", "benchmarks.worker"]
+        workers = [
+            stack.enter_context(subprocess.Popen([*command, who, name, str(threads)], **pipes))
+            for who, threads in sides
+        ]
+        for worker in workers:
             turn(worker, options.seconds)
-        turns = {side: [] for side in sides}
+        turns = [[] for _ in sides]
         for _ in range(options.rounds):
-            for side, worker in workers.items():
+            for (_, threads), worker, own in zip(sides, workers, turns, strict=True):
+                own.append(turn(worker, options.seconds))
                 time.sleep(SETTLING_SECONDS * (threads > 1))
-                turns[side].append(turn(worker, options.seconds))
-    rates = {side: statistics.median(each["rate"] for each in turns[side]) for side in sides}
-    return rates, {side: turns[side][-1]["peak_bytes"] for side in sides}
+    return [statistics.median(each["rate"] for each in own) for own in turns], [own[-1]["peak_bytes"] for own in turns]
 
 
 def row(*cells):
@@ -85,15 +83,15 @@ def compare_training(options, peak):
     for name in options.networks:
         case = load_case(name)
         for threads in options.threads:
-            rates, memory = take_turns(("Layerloom", *options.peers), name, threads, options)
-            ratio = ratios[name, threads] = rates["Layerloom"] / max(rates[peer] for peer in options.peers)
-            share = rates["Layerloom"] * case.training_flops() / (peak * threads)
-            megabytes = f"{memory['Layerloom'] / 1e6:,.0f} / {memory[options.peers[0]] / 1e6:,.0f}"
+            rates, memory = take_turns([(who, threads) for who in ("Layerloom", *options.peers)], name, options)
+            ratio = ratios[name, threads] = rates[0] / max(rates[1:])
+            share = rates[0] * case.training_flops() / (peak * threads)
+            megabytes = f"{memory[0] / 1e6:,.0f} / {memory[1] / 1e6:,.0f}"
             row(
                 f"`{name}`",
                 case.batch,
                 threads,
-                *map(rate_text, rates.values()),
+                *map(rate_text, rates),
                 f"{ratio:.2f}×",
                 f"{share:.0%}",
                 megabytes,
@@ -108,19 +106,23 @@ def compare_training(options, peak):
 def compare_prediction(options):
     header("one sample's prediction", "Layerloom, µs", "onnxruntime, µs", "ratio")
     for name in (name for name in PREDICTED if name in options.networks):
-        ours, theirs = take_turns(("predictor", "onnxruntime"), name, 1, options)[0].values()
+        ours, theirs = take_turns([("predictor", 1), ("onnxruntime", 1)], name, options)[0]
         row(f"`{name}`", f"{1e6 / ours:.1f}", f"{1e6 / theirs:.1f}", f"{ours / theirs:.2f}×")
 
 
-def compare_beside_a_busy_process(options):
-    header("beside a busy process", "one thread", "two threads", "ratio")
-    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
-        try:
-            for name in (name for name in list(BATCHES)[:4] if name in options.networks):
-                one, two = (take_turns(("Layerloom",), name, threads, options)[0]["Layerloom"] for threads in (1, 2))
-                row(f"`{name}`", rate_text(one), rate_text(two), f"{two / one:.2f}×")
-        finally:
-            busy.kill()
+def compare_threads(options):
+    def gain(name):
+        one, two = take_turns([("Layerloom", 1), ("Layerloom", 2)], name, options)[0]
+        return f"{two / one:.2f}×"
+
+    header("two threads against one", "alone", "beside a busy process")
+    for name in (name for name in list(BATCHES)[:4] if name in options.networks):
+        alone = gain(name)
+        with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+            try:
+                row(f"`{name}`", alone, gain(name))
+            finally:
+                busy.kill()
 
 
 def compare_memory(options):
@@ -128,8 +130,8 @@ def compare_memory(options):
         print("\nThe memory figure needs Debian's dataset-fashion-mnist.")
         return
     header("peak resident memory", "Layerloom, MB", "PyTorch, MB")
-    peaks = take_turns(("Layerloom", "PyTorch"), FULL, max(options.threads), options)[1]
-    row("`convnet` on all of Fashion-MNIST", *(f"{peak / 1e6:,.0f}" for peak in peaks.values()))
+    peaks = take_turns([(who, max(options.threads)) for who in ("Layerloom", "PyTorch")], FULL, options)[1]
+    row("`convnet` on all of Fashion-MNIST", *(f"{peak / 1e6:,.0f}" for peak in peaks))
 
 
 def print_profiles(options):
@@ -146,7 +148,7 @@ def print_profiles(options):
 
 
 def main():
-    parts = ("training", "prediction", "busy", "memory", "profile")
+    parts = ("training", "prediction", "threads", "memory", "profile")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("networks", nargs="*", default=[*BATCHES, *RANDOM])
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
@@ -161,8 +163,8 @@ def main():
         compare_training(options, peak)
     if "prediction" in options.parts:
         compare_prediction(options)
-    if "busy" in options.parts:
-        compare_beside_a_busy_process(options)
+    if "threads" in options.parts:
+        compare_threads(options)
     if "memory" in options.parts:
         compare_memory(options)
     if "profile" in options.parts:

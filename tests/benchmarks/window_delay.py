@@ -64,6 +64,7 @@ def measure(window, template, layer, seconds):
     document, training = window.document, window.training
     window.files.new_from_template(template)
     run_until(lambda: document.dataset is not None and (training.engine.is_ready or training.engine.failure))
+    run_until(lambda: not training.engine.is_compiling)
     endless = replace(document.project.training, epochs=1_000_000)
     document.edit(replace(document.project, training=endless), "train for ever")
     if layer:
