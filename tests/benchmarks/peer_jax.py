@@ -1,6 +1,7 @@
 """A graph in JAX, channels-last, with the whole step, from gathering the batch to Adam, under one `jit`."""
 
 import functools
+import time
 
 import jax
 import jax.numpy as jnp
@@ -9,6 +10,7 @@ from jax import lax
 
 from layerloom.core.graph.traverse import execution_order
 
+_CALL_SECONDS = 0.05
 # These take, and give, values with the channels last.
 _SPATIAL = ("conv", "conv-transpose", "max-pool", "avg-pool", "batch-norm", "global-avg-pool", "concat")
 _ANY_LAYOUT = ("relu", "tanh", "gelu", "add", "dropout")
@@ -120,7 +122,7 @@ def forward(analysis, parameters, x, key):
 
 
 def steps(case, weights):
-    """Takes a step and yields its number of samples, for ever. JAX uses whatever cores the process may."""
+    """Takes some steps and yields their number of samples, for ever. JAX uses whatever cores the process may."""
     analysis, rate = case.analysis, case.project.training.learning_rate
     (x, scale, offset), (y, *y_scaling) = case.arrays()
     x, y = jnp.array(x), jnp.array(y)
@@ -143,9 +145,15 @@ def steps(case, weights):
 
     parameters = convert_weights(analysis.graph, weights)
     state = parameters, *(jax.tree.map(jnp.zeros_like, parameters) for _ in range(2)), jnp.int32(1)
-    random = np.random.default_rng(0)
+    random, samples, most, deadline = np.random.default_rng(0), 0, case.batch, 0.0
     while True:
         for batch in random.permutation(len(x)).astype(np.int32).reshape(-1, case.batch):
             state, value = step(state, x, y, batch)
-            value.block_until_ready()
-            yield len(batch)
+            samples += len(batch)
+            # Steps are dispatched ahead of their results for a moment, and counted only once they are done.
+            if time.perf_counter() > deadline or samples >= most:
+                value.block_until_ready()
+                late = time.perf_counter() > deadline
+                most = max(most // 2, case.batch) if late else 2 * most
+                yield samples
+                samples, deadline = 0, time.perf_counter() + _CALL_SECONDS

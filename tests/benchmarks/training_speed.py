@@ -116,7 +116,7 @@ def compare_threads(options):
         return f"{two / one:.2f}×"
 
     header("two threads against one", "alone", "beside a busy process")
-    for name in (name for name in list(BATCHES)[:4] if name in options.networks):
+    for name in (name for name in BATCHES if name in options.networks):
         alone = gain(name)
         with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
             try:

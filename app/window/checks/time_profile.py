@@ -55,5 +55,5 @@ class TimeProfile(QObject):
         self.message.emit(
             f"Training takes {format_time(profile.total)} a sample on one core, "
             f"{profile.optimiser / profile.total:.0%} of it in the optimiser. "
-            "A layer with no bar costs nothing of its own."
+            "A layer with no bar is free, or is counted in the one before."
         )
