@@ -77,11 +77,6 @@ class Plan:
         self.arena = aligned_zeros(shards * size, dtype).reshape(shards, size)
         self._outgrown: list[Array] = []
 
-    @property
-    def instructions(self) -> list[Instruction]:
-        """The kernel calls for one chunk of a batch."""
-        return self._recording(self._chunk, self.batch).instructions
-
     def bind(self, feed: Feed, rows: Array) -> None:
         """Points the plan at data, and at the rows of it that make up each step's batch."""
         for inlets, arrays in ((self._inputs, feed.inputs), (self._targets, feed.targets)):

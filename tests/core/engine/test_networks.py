@@ -161,7 +161,7 @@ def test_a_frozen_prefix_costs_no_backward_pass():
     graph = chain(Input((1, 8, 8)), Conv2d(4, 3, trainable=False), Tanh(), Dense(3), Output())
     rig = Rig(graph)
     with rig.open() as engine:
-        layers = [instruction.layer for instruction in rig.learner(engine).plan.instructions]
+        layers = [instruction.layer for instruction in rig.learner(engine).plan.listing(len(rig.rows))]
     assert layers.count(graph.node("conv1").id) == layers.count(graph.node("tanh1").id) == 1
 
 
@@ -194,7 +194,7 @@ def test_the_backward_pass_over_a_pools_winners_matches_the_twins(convolution, p
     graph = graph.add(Output("mse"), "pool1").add(Output("mse"), "source")
     rig = Rig(graph, samples=9)
     with rig.open() as engine:
-        kernels = {each.kernel.name for each in rig.learner(engine).plan.instructions}
+        kernels = {each.kernel.name for each in rig.learner(engine).plan.listing(len(rig.rows))}
     assert ("winners_to_filters" in kernels) == convolution.trainable
     assert ("winners_to_image" in kernels) == (not first)
     rig.assert_engine_matches_twins()
@@ -213,7 +213,7 @@ def test_winograd_matches_the_twins(shape, convolution, after):
     graph = chain(Input(shape), Conv2d(shape[0], 1), convolution, after, Output("mse")).add(Output("mse"), "conv1")
     rig = Rig(graph, samples=29)
     with rig.open() as engine:
-        kernels = [each.kernel.name for each in rig.learner(engine).plan.instructions]
+        kernels = [each.kernel.name for each in rig.learner(engine).plan.listing(len(rig.rows))]
     assert {"add_tiles_to_filters", "tiles_to_blocks"} <= set(kernels)
     assert (kernels.index("tiles_to_blocks") < kernels.index("judge")) == (after != ReLU())
     rig.assert_engine_matches_twins(np.float64, shards=2)
