@@ -14,6 +14,8 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.cases import BATCHES, FULL, FULL_FOLDER, RANDOM, load_case
 from benchmarks.processor import describe_processor, peak_flops
 from layerloom.core.engine import thread_count
@@ -21,12 +23,13 @@ from layerloom.core.training.profile import profile_layers
 
 PEERS = ("PyTorch", "torch.compile", "JAX")
 PREDICTED = ("lenet5", "resnet8")
+AUGMENTED = ("lenet5", "convnet")
 # OpenMP and onnxruntime spin for a while after their work, which must not fall into the next side's turn.
 SETTLING_SECONDS = 0.2
 
 
 def take_turns(sides, name, options):
-    """Each side is who works, and on how many threads. Returns their median rates and their peak memory."""
+    """Each side is who works, and on how many threads. Returns their rates, turn by turn, and their peak memory."""
     environment = {
         **os.environ,
         "PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH", "")]),
@@ -51,7 +54,13 @@ def take_turns(sides, name, options):
             for (_, threads), worker, own in zip(sides, workers, turns, strict=True):
                 own.append(turn(worker, options.seconds))
                 time.sleep(SETTLING_SECONDS * (threads > 1))
-    return [statistics.median(each["rate"] for each in own) for own in turns], [own[-1]["peak_bytes"] for own in turns]
+    return [[each["rate"] for each in own] for own in turns], [own[-1]["peak_bytes"] for own in turns]
+
+
+def paired(ours, theirs):
+    """The median ratio of neighbouring turns, which a change in the machine's speed hardly moves, and its text."""
+    low, middle, high = np.quantile(np.divide(ours, theirs), [0.25, 0.5, 0.75])
+    return middle, f"{middle:.2f}× ({low:.2f}–{high:.2f})"
 
 
 def row(*cells):
@@ -76,15 +85,16 @@ def compare_training(options, peak):
         "Layerloom",
         *options.peers,
         "ratio",
-        "share of peak",
+        "effective share of peak",
         f"MB, ours / {options.peers[0]}",
     )
     ratios = {}
     for name in options.networks:
         case = load_case(name)
         for threads in options.threads:
-            rates, memory = take_turns([(who, threads) for who in ("Layerloom", *options.peers)], name, options)
-            ratio = ratios[name, threads] = rates[0] / max(rates[1:])
+            turns, memory = take_turns([(who, threads) for who in ("Layerloom", *options.peers)], name, options)
+            rates = [statistics.median(own) for own in turns]
+            ratios[name, threads], ratio = paired(turns[0], max(turns[1:], key=statistics.median))
             share = rates[0] * case.training_flops() / (peak * threads)
             megabytes = f"{memory[0] / 1e6:,.0f} / {memory[1] / 1e6:,.0f}"
             row(
@@ -92,7 +102,7 @@ def compare_training(options, peak):
                 case.batch,
                 threads,
                 *map(rate_text, rates),
-                f"{ratio:.2f}×",
+                ratio,
                 f"{share:.0%}",
                 megabytes,
             )
@@ -107,22 +117,28 @@ def compare_prediction(options):
     header("one sample's prediction", "Layerloom, µs", "onnxruntime, µs", "ratio")
     for name in (name for name in PREDICTED if name in options.networks):
         ours, theirs = take_turns([("predictor", 1), ("onnxruntime", 1)], name, options)[0]
-        row(f"`{name}`", f"{1e6 / ours:.1f}", f"{1e6 / theirs:.1f}", f"{ours / theirs:.2f}×")
+        row(f"`{name}`", *(f"{1e6 / statistics.median(own):.1f}" for own in (ours, theirs)), paired(ours, theirs)[1])
 
 
 def compare_threads(options):
     def gain(name):
         one, two = take_turns([("Layerloom", 1), ("Layerloom", 2)], name, options)[0]
-        return f"{two / one:.2f}×"
+        return paired(two, one)[1]
 
     header("two threads against one", "alone", "beside a busy process")
-    for name in (name for name in BATCHES if name in options.networks):
+    for name in options.networks:
         alone = gain(name)
         with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
             try:
                 row(f"`{name}`", alone, gain(name))
             finally:
                 busy.kill()
+
+
+def compare_augmentation(options):
+    header("every augmentation at once", "speed against none")
+    for name in (name for name in AUGMENTED if name in options.networks):
+        row(f"`{name}`", paired(*take_turns([("augmented", 1), ("Layerloom", 1)], name, options)[0])[1])
 
 
 def compare_memory(options):
@@ -148,14 +164,14 @@ def print_profiles(options):
 
 
 def main():
-    parts = ("training", "prediction", "threads", "memory", "profile")
+    parts = ("training", "prediction", "threads", "augmentation", "memory", "profile")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("networks", nargs="*", default=[*BATCHES, *RANDOM])
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
     parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, thread_count("all")}))
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--seconds", type=float, default=0.3, help="the length of a turn")
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--seconds", type=float, default=0.15, help="the length of a turn")
     options = parser.parse_args()
     peak = peak_flops()
     print(f"{describe_processor()}; one core's peak is {peak / 1e9:.0f} GFLOP/s")
@@ -165,6 +181,8 @@ def main():
         compare_prediction(options)
     if "threads" in options.parts:
         compare_threads(options)
+    if "augmentation" in options.parts:
+        compare_augmentation(options)
     if "memory" in options.parts:
         compare_memory(options)
     if "profile" in options.parts:

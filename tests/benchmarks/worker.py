@@ -12,10 +12,10 @@ import numpy as np
 import psutil
 
 
-def layerloom_steps(case, weights, threads):
+def layerloom_steps(case, weights, threads, **settings):
     from layerloom.core.training.trainer import Trainer
 
-    project = replace(case.project, training=case.project.training.replace(threads=threads))
+    project = replace(case.project, training=case.project.training.replace(threads=threads, **settings))
     with Trainer(project, case.data, weights) as trainer:
         while True:
             yield trainer.advance().samples
@@ -57,6 +57,9 @@ def work_of(side, case, weights, threads):
         from benchmarks import peer_torch
 
         return peer_torch.steps(case, weights, threads, compiled=side == "torch.compile")
+    if side == "augmented":
+        amounts = dict.fromkeys(("shift", "crop", "brightness", "contrast", "noise"), 0.1)
+        return layerloom_steps(case, weights, threads, flip="both", rotation=15, **amounts)
     sides = {"Layerloom": layerloom_steps, "predictor": layerloom_predictions, "onnxruntime": onnxruntime_predictions}
     return sides[side](case, weights, threads)
 
