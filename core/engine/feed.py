@@ -4,15 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from layerloom.core.arrays import Array
+from layerloom.core.program.augmentation import Augmentation
 
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
-    """Raw samples, batch first. The network sees raw · scale + offset; both broadcast to a sample's shape."""
+    """Raw samples, batch first. The network sees raw · scale + offset; both broadcast to a sample's shape.
+
+    Only training steps apply the `augmentation`.
+    """
 
     array: Array
     scale: Array | float = 1.0
     offset: Array | float = 0.0
+    augmentation: Augmentation = field(default_factory=Augmentation)
 
 
 @dataclass(frozen=True, eq=False)

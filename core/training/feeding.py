@@ -1,17 +1,19 @@
 """Matches a data set's arrays to a network's inputs and outputs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.data.dataset import Split
+from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
 from layerloom.core.engine.feed import Feed, Labels, Numbers
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import bind, bind_targets, rebuilds_input
 from layerloom.core.graph.parts import Node
 from layerloom.core.layers.ends import Output
+from layerloom.core.program.augmentation import Augmentation, augmented, is_picture
 
 
 def input_feed(nodes: Sequence[Node], schema: Schema, arrays: Mapping[str, Array]) -> dict[str, Numbers]:
@@ -29,6 +31,33 @@ def split_feed(analysis: Analysis, schema: Schema, split: Split) -> Feed:
         else:
             targets[node.id] = _numbers(part, array)
     return Feed(input_feed(analysis.inputs, schema, split.inputs), targets)
+
+
+def with_augmentation(feed: Feed, augmentation: Augmentation) -> Feed:
+    """A target that is a picture, such as a mask, moves with the input, and keeps its values."""
+    inputs = {layer: replace(numbers, augmentation=augmentation) for layer, numbers in feed.inputs.items()}
+    targets = dict(feed.targets)
+    if any(is_picture(numbers.array.shape[1:]) for numbers in inputs.values()):
+        moves = replace(augmentation, brightness=0.0, contrast=0.0, noise=0.0)
+        for layer, target in feed.targets.items():
+            if isinstance(target, Numbers) and is_picture(target.array.shape[1:]):
+                targets[layer] = replace(target, augmentation=moves)
+    return Feed(inputs, targets)
+
+
+def fed_samples(
+    data: Dataset, rows: Array, augmentation: Augmentation, seed: int = 0, step: int = 0
+) -> dict[str, Array]:
+    """What the network is fed, by input, if these rows of the training split's arrays make up a step's batch."""
+    fed = {}
+    for part in data.schema.inputs:
+        batch = part.scaling.apply(data.train.inputs[part.name][rows].reshape(-1, *part.shape))
+        if augmentation:
+            draws = augmentation.draw(seed, np.array([step]), len(rows), part.shape)[0]
+            black = part.scaling.spread(part.shape)[1]
+            batch = np.stack([augmented(sample, black, draw) for sample, draw in zip(batch, draws, strict=True)])
+        fed[part.name] = batch
+    return fed
 
 
 def judged_output(analysis: Analysis, feed: Feed) -> int | None:

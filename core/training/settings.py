@@ -6,9 +6,12 @@ from typing import Annotated, Literal
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.program.augmentation import Augmentation
 from layerloom.core.program.optimiser import Optimiser, OptimiserName
 from layerloom.core.settings import Configurable, Setting
 from layerloom.core.training.schedules import ScheduleName, cosine, one_cycle
+
+AUGMENTATION_SETTINGS = ("flip", "shift", "crop", "rotation", "brightness", "contrast", "noise")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +54,29 @@ class TrainingSettings(Configurable):
         int | Literal["off"],
         Setting("Stop after so many epochs with no better validation loss, and keep the best weights.", minimum=1),
     ] = "off"
+    flip: Annotated[
+        Literal["off", "horizontal", "vertical", "both"],
+        Setting("Mirrors half of the training pictures. Leave it off where left and right matter, as in writing."),
+    ] = "off"
+    shift: Annotated[
+        float, Setting("Moves each training picture by up to this share of its side.", minimum=0, maximum=0.5)
+    ] = 0.0
+    crop: Annotated[
+        float,
+        Setting("Cuts up to this share off each training picture's sides, and enlarges the rest.", minimum=0, below=1),
+    ] = 0.0
+    rotation: Annotated[
+        float, Setting("Turns each training picture by up to so many degrees, either way.", minimum=0, maximum=180)
+    ] = 0.0
+    brightness: Annotated[
+        float, Setting("Makes each training picture up to this share brighter or darker.", minimum=0, maximum=1)
+    ] = 0.0
+    contrast: Annotated[
+        float, Setting("Raises or lowers each training picture's contrast by up to this share.", minimum=0, maximum=1)
+    ] = 0.0
+    noise: Annotated[
+        float, Setting("Adds noise with this standard deviation to the scaled training inputs.", minimum=0, maximum=10)
+    ] = 0.0
     precision: Annotated[
         Literal["float32", "float64"],
         Setting("float64 is slower, and is compiled when first used. It is rarely needed."),
@@ -70,6 +96,10 @@ class TrainingSettings(Configurable):
             self.l1_decay,
             0.0 if self.clip == "off" else self.clip,
         )
+
+    def make_augmentation(self) -> Augmentation:
+        flips = self.flip in ("vertical", "both"), self.flip in ("horizontal", "both")
+        return Augmentation(*flips, self.shift, self.crop, self.rotation, self.brightness, self.contrast, self.noise)
 
     def rates(self, steps: Array, steps_per_epoch: int) -> Array:
         """The learning rate at each of the given steps, counted from 0."""

@@ -17,7 +17,7 @@ from layerloom.core.graph.memory import require_memory
 from layerloom.core.program.values import Weight
 from layerloom.core.project import Project
 from layerloom.core.training.early_stopping import best_of, recall_best, store_best
-from layerloom.core.training.feeding import judged_output, split_feed
+from layerloom.core.training.feeding import judged_output, split_feed, with_augmentation
 from layerloom.core.training.figures import Checkpoint, EpochFigures, Progress, Snapshot
 from layerloom.core.training.tally import Tally
 from layerloom.core.weights import complete_weights
@@ -50,7 +50,9 @@ class Trainer:
         self._engine = open_engine(
             self._program, complete_weights(analysis, weights, settings.seed), settings.threads, settings.precision
         )
-        self._feed = feed = split_feed(analysis, data.schema, data.train)
+        self._feed = feed = with_augmentation(
+            split_feed(analysis, data.schema, data.train), settings.make_augmentation()
+        )
         self._learner = self._engine.learner(
             feed, settings.make_optimiser(), batch=self._batch, shards=self._shards, seed=settings.seed
         )

@@ -19,6 +19,7 @@ _TRAINING_HEADINGS = {
     "epochs": "Training",
     "schedule": "Rate over time",
     "weight_decay": "Restraint",
+    "flip": "Augmentation",
     "precision": "Running",
 }
 

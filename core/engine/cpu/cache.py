@@ -11,14 +11,14 @@ from pathlib import Path
 import platformdirs
 
 from layerloom.core.engine.cpu import target
-from layerloom.core.program import objective, optimiser, random_stream
+from layerloom.core.program import augmentation, objective, optimiser, random_stream
 
 _HERE = Path(__file__).parent
 _SOURCES = (
     *sorted(_HERE.glob("kernels/*.py")),
     *sorted(_HERE.glob("native/*.py")),
     Path(target.__file__),
-    *(Path(module.__file__ or "") for module in (objective, optimiser, random_stream)),
+    *(Path(module.__file__ or "") for module in (augmentation, objective, optimiser, random_stream)),
 )
 
 

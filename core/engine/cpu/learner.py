@@ -104,6 +104,8 @@ class Learner:
         steps, samples = rows.shape
         self.plan.bind(self._feed, rows)
         self.plan.step_keys[:steps] = step_keys(self._seed, first_step + np.arange(steps)).view(np.int32)
+        for augmenter in self.plan.augmenters:
+            augmenter.draw(self._seed, first_step + np.arange(steps), samples)
         factors = self.plan.factors[:, :steps]
         for objective, row in zip(self.plan.objectives, factors, strict=True):
             target = self._feed.targets[objective.layer]

@@ -11,10 +11,11 @@ from layerloom.core.arrays import Array
 from layerloom.core.engine.cpu.instructions import Encoded, Instruction, PerStep, encode
 from layerloom.core.engine.cpu.memory import aligned_zeros, place_buffers, whole_lines
 from layerloom.core.engine.cpu.parameters import Parameters
+from layerloom.core.engine.cpu.steps.augmenting import Augmenter
 from layerloom.core.engine.cpu.steps.ends import Inlet, record_loss, record_outlet
 from layerloom.core.engine.cpu.steps.table import record_operations
 from layerloom.core.engine.cpu.tape import Tape, Training
-from layerloom.core.engine.feed import Feed, Labels
+from layerloom.core.engine.feed import Feed, Labels, Numbers
 from layerloom.core.program.program import Program
 from layerloom.core.program.values import Value
 
@@ -36,8 +37,8 @@ class _Recording:
 class Plan:
     """Takes batches forward, judges them if `feed` has targets, and goes backward too if given room for `gradients`.
 
-    Before a call of up to `steps` steps, fill `rows`, `step_keys` and `factors`; after it, read `verdicts`, which
-    holds (loss, hit) as [objective, step, sample], and `results`, which holds the `wanted` values.
+    Before a call of up to `steps` steps, fill `rows`, `step_keys`, `factors` and the `augmenters`; after it, read
+    `verdicts`, which holds (loss, hit) as [objective, step, sample], and `results`, which holds the `wanted` values.
     """
 
     def __init__(
@@ -69,6 +70,12 @@ class Plan:
             each.layer: Inlet(each.scores, isinstance(feed.targets[each.layer], Labels), dtype)
             for each in self.objectives
         }
+        self.augmenters: list[Augmenter] = []
+        for inlets, arrays in ((self._inputs, feed.inputs), (self._targets, feed.targets)):
+            for layer, inlet in inlets.items():
+                if gradients is not None and isinstance(numbers := arrays[layer], Numbers) and numbers.augmentation:
+                    inlet.augmenter = Augmenter(numbers, steps, batch)
+                    self.augmenters.append(inlet.augmenter)
         self._recordings: dict[tuple[int, int], _Recording] = {}
         self._shared: dict[Hashable, Array] = {}
         self._mixed = gradients is not None and any(operation.mixes_samples for operation in self._operations)

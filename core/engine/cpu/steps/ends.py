@@ -6,6 +6,7 @@ from layerloom.core.arrays import Array
 from layerloom.core.engine.cpu.instructions import Argument, PerSample
 from layerloom.core.engine.cpu.kernels.feeding import SOURCE_TYPES, gather_labels, gather_numbers
 from layerloom.core.engine.cpu.kernels.losses import LOSSES, judge
+from layerloom.core.engine.cpu.steps.augmenting import Augmenter
 from layerloom.core.engine.cpu.steps.copies import call_copy, find_runs
 from layerloom.core.engine.cpu.tape import Tape, Tensor, doubles, indices
 from layerloom.core.engine.feed import Labels, Numbers
@@ -22,6 +23,7 @@ class Inlet:
         self.scale, self.offset = np.zeros((2, value.size), dtype)
         self.by_class = np.ones(value.size)
         self.length = 0
+        self.augmenter: Augmenter | None = None
         self._bound: Numbers | Labels | None = None
         self._array: Array | None = None
 
@@ -57,7 +59,7 @@ class Inlet:
             tape.call(gather_labels, levels=doubles(*levels), **common)
         else:
             tape.call(gather_numbers, scale=self.scale, offset=self.offset, **common)
-        return tensor
+        return self.augmenter.record(tape, tensor, self.offset) if self.augmenter else tensor
 
 
 def record_loss(tape: Tape, objective: Objective, inlet: Inlet, rows: Array, verdicts: Array, factor: Argument) -> None:

@@ -1,0 +1,41 @@
+"""Augmentation, as the samples enter a training plan."""
+
+import math
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.core.engine.cpu.instructions import Argument, PerSample
+from layerloom.core.engine.cpu.kernels.augmenting import add_noise, change_light, move_pixels
+from layerloom.core.engine.cpu.tape import Tape, Tensor
+from layerloom.core.engine.feed import Numbers
+from layerloom.core.program.augmentation import DRAW_WORDS, NOISE_STREAM, is_picture
+from layerloom.core.program.random_stream import place_keys
+
+
+class Augmenter:
+    """For one array of a feed. Call `draw` before each call of the plan."""
+
+    def __init__(self, numbers: Numbers, steps: int, batch: int) -> None:
+        self._augmentation, self._shape = numbers.augmentation, numbers.array.shape[1:]
+        self._draws = np.zeros((steps, batch, DRAW_WORDS))
+
+    def draw(self, seed: int, steps: Array, samples: int) -> None:
+        self._draws[: len(steps), :samples] = self._augmentation.draw(seed, steps, samples, self._shape)
+
+    def record(self, tape: Tape, x: Tensor, black: Array) -> Tensor:
+        augmentation, size = self._augmentation, x.layout.size
+        common: dict[str, Argument] = {"draws": PerSample(self._draws), "samples": tape.samples, "size": size}
+        if is_picture(self._shape):
+            channels, height, width = self._shape
+            if augmentation.moves_pixels:
+                raw, x = x, tape.new(x.layout)
+                tape.call(
+                    move_pixels, x=raw.buffer, y=x.buffer, channels=channels, height=height, width=width, **common
+                )
+            if augmentation.changes_light:
+                tape.call(change_light, x=x.buffer, black=black, channels=channels, plane=height * width, **common)
+        if augmentation.noise:
+            keys, real = place_keys(NOISE_STREAM, size).view(np.int32), tape.reals(np.ones(math.prod(self._shape)))
+            tape.call(add_noise, x=x.buffer, place_keys=keys, real=real, **common)
+        return x
