@@ -24,7 +24,9 @@ from layerloom.core.program.window import Window
 _BLOCK, _PATCH = 4, 6
 _POINTS = _PATCH**2
 _LEAST_CHANNELS = 12
-# So many tiles go through each product together. With fewer, transforming the filters would outweigh the gain.
+# With fewer tiles, transforming the filters would outweigh the gain.
+_LEAST_TILES = 32
+# So many go through each product together.
 _TILES = 48
 
 
@@ -35,7 +37,7 @@ def winograd_pays(tape: Tape, operation: Convolve) -> bool:
         return False
     tiles = math.prod(_blocks_in(tuple(space)))
     wide_enough = min(operation.weight.shape[:2]) >= _LEAST_CHANNELS and max(window.before + window.after) <= 2
-    return wide_enough and tiles * tape.samples >= _TILES and 2 * _POINTS * tiles <= 9 * math.prod(space)
+    return wide_enough and tiles * tape.samples >= _LEAST_TILES and 2 * _POINTS * tiles <= 9 * math.prod(space)
 
 
 def cross(
