@@ -1,8 +1,10 @@
 """How each sample fared."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from layerloom.core.arrays import Array
+from layerloom.core.program.values import Value, Weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,3 +22,12 @@ class Verdicts:
 
     def accuracy(self, objective: int | None) -> Array | None:
         return None if objective is None else self.hits[objective].mean(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Values and their gradients are batch first, in their own shapes. Only trainable weights have gradients."""
+
+    values: Mapping[Value, Array]
+    gradients: Mapping[Value, Array]
+    weight_gradients: Mapping[Weight, Array]

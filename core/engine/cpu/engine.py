@@ -1,6 +1,6 @@
 """A program and its weights, resident on the processor."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -11,13 +11,15 @@ from layerloom.core.engine.cpu.kernels.runner import run_alone
 from layerloom.core.engine.cpu.learner import Learner
 from layerloom.core.engine.cpu.plan import Plan, lay_out_parameters
 from layerloom.core.engine.cpu.team import Schedule, Team
+from layerloom.core.engine.cpu.tracer import Tracer
 from layerloom.core.engine.feed import Feed, Labels
-from layerloom.core.engine.verdicts import Verdicts
+from layerloom.core.engine.verdicts import Trace, Verdicts
 from layerloom.core.program.optimiser import Optimiser
 from layerloom.core.program.program import Program
 from layerloom.core.program.values import Value, Weight
 
 _FORWARD_BATCH = 128  # for each thread
+_MOST_TRACERS = 4
 _FORWARD_NUMBERS = 1 << 22  # the most results that one call holds
 
 
@@ -30,6 +32,7 @@ class Engine:
         self._team = Team(threads)
         self._plans: dict[Hashable, Plan] = {}
         self._schedules: dict[tuple[Plan, int], Schedule] = {}
+        self._tracers: dict[Hashable, Tracer] = {}
         self.load(weights)
 
     def __enter__(self) -> Self:
@@ -82,6 +85,22 @@ class Engine:
                 result[part] = plan.results[value][0, :samples]
         shares = np.array([objective.weight for objective in plan.objectives]).reshape(-1, 1, 1)
         return results, Verdicts(verdicts[:, None, :, 0] * shares, verdicts[:, None, :, 1])
+
+    def trace(
+        self, feed: Feed, rows: Array, wanted: Sequence[Value], seeds: Mapping[Value, Array] | None = None
+    ) -> Trace:
+        """The wanted values in the test phase, with their gradients and the weights'.
+
+        They are gradients of the batch's mean loss, if the feed has targets, plus the sum of each value in `seeds`
+        times its seed. Values that only rearrange another share its gradient.
+        """
+        seeds = seeds or {}
+        key = (*wanted, len(rows), *seeds, *(isinstance(target, Labels) for target in feed.targets.values()))
+        tracer = self._tracers.pop(key, None) or Tracer(
+            self._program, self._parameters, feed, wanted, list(seeds), len(rows)
+        )
+        self._tracers = dict([*self._tracers.items(), (key, tracer)][-_MOST_TRACERS:])
+        return tracer.run(self._team, feed, rows, seeds)
 
     def prepare_single(self, feed: Feed, wanted: Sequence[Value]) -> tuple[Callable[[], None], list[Array]]:
         """A function that takes the feed's first row forward, as it then is, and the arrays that it leaves them in."""

@@ -9,12 +9,12 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.engine.cpu.instructions import Encoded, Instruction, PerStep, encode
-from layerloom.core.engine.cpu.memory import aligned_zeros, place_buffers, whole_lines
+from layerloom.core.engine.cpu.memory import Buffer, aligned_zeros, place_buffers, whole_lines
 from layerloom.core.engine.cpu.parameters import Parameters
 from layerloom.core.engine.cpu.steps.augmenting import Augmenter
-from layerloom.core.engine.cpu.steps.ends import Inlet, record_loss, record_outlet
+from layerloom.core.engine.cpu.steps.ends import Inlet, record_loss, record_outlet, record_seed
 from layerloom.core.engine.cpu.steps.table import record_operations
-from layerloom.core.engine.cpu.tape import Tape, Training
+from layerloom.core.engine.cpu.tape import Tape, Tensor, Training
 from layerloom.core.engine.feed import Feed, Labels, Numbers
 from layerloom.core.program.program import Program
 from layerloom.core.program.values import Value
@@ -39,6 +39,8 @@ class Plan:
 
     Before a call of up to `steps` steps, fill `rows`, `step_keys`, `factors` and the `augmenters`; after it, read
     `verdicts`, which holds (loss, hit) as [objective, step, sample], and `results`, which holds the `wanted` values.
+
+    Given `seeded` values, even none, it traces: it adds `seeds` to their gradients, and fills `result_gradients`.
     """
 
     def __init__(
@@ -52,6 +54,7 @@ class Plan:
         shards: int,
         steps: int = 1,
         gradients: Array | None = None,
+        seeded: Sequence[Value] | None = None,
     ) -> None:
         dtype = parameters.dtype
         self.batch = batch
@@ -61,8 +64,11 @@ class Plan:
         self.factors = np.zeros((len(self.objectives), steps))
         self.verdicts = np.zeros((len(self.objectives), steps, batch, 2))
         self.results = {value: np.zeros((steps, batch, *value.shape), dtype) for value in wanted}
+        self._tracing = seeded is not None
+        self.seeds = {value: np.zeros((steps, batch, *value.shape), dtype) for value in seeded or ()}
+        self.result_gradients = {value: np.zeros_like(each) for value, each in self.results.items() if self._tracing}
         self._parameters, self._gradients, self._shards = parameters, gradients, shards
-        self._kept = [*wanted, *(objective.scores for objective in self.objectives)]
+        self._kept = [*wanted, *self.seeds, *(objective.scores for objective in self.objectives)]
         self._operations = program.operations_for(self._kept)
         needed = {*self._kept, *(value for operation in self._operations for value in operation.inputs)}
         self._inputs = {key: Inlet(value, False, dtype) for key, value in program.inputs.items() if value in needed}
@@ -146,7 +152,7 @@ class Plan:
         return self._recordings[key]
 
     def _record(self, samples: int, batch: int) -> Tape:
-        training = Training(self.step_keys, batch, min(self._shards, batch), self._shared)
+        training = Training(self.step_keys, batch, min(self._shards, batch), self._shared, self._tracing)
         tape = Tape(
             self._parameters, self._operations, self._kept, samples, None if self._gradients is None else training
         )
@@ -154,12 +160,20 @@ class Plan:
             tape.tensors[inlet.value] = inlet.record(tape, self.rows)
         record_operations(tape, self._operations)
         for value, results in self.results.items():
-            record_outlet(tape, value, results)
+            record_outlet(tape, tape.tensors[value], results)
+        for value, seeds in self.seeds.items():
+            record_seed(tape, tape.tensors[value], seeds)
         for number, objective in enumerate(self.objectives):
             tape.layer = objective.layer
             inlet, factor = self._targets[objective.layer], PerStep(self.factors[number])
             record_loss(tape, objective, inlet, self.rows, self.verdicts[number], factor)
-        tape.record_backward()
+
+        def keep_gradient(buffer: Buffer, gradient: Buffer) -> None:
+            for value, results in self.result_gradients.items():
+                if tape.tensors[value].buffer is buffer:
+                    record_outlet(tape, Tensor(gradient, tape.tensors[value].layout), results)
+
+        tape.record_backward(keep_gradient)
         return tape
 
 

@@ -39,12 +39,16 @@ class Tensor:
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """What a training tape knows of its batch. `shared` holds the arrays through which its shards exchange sums."""
+    """What a training tape knows of its batch. `shared` holds the arrays through which its shards exchange sums.
+
+    A `tracing` tape goes backward too, but in the test phase, and gives every value a gradient.
+    """
 
     step_keys: Array
     batch: int
     shards: int
     shared: dict[Hashable, Array]
+    tracing: bool = False
 
 
 class Tape:
@@ -61,6 +65,7 @@ class Tape:
         self.parameters = parameters
         self.samples = samples
         self.training = training
+        self.in_training_phase = training is not None and not training.tracing
         self.batch, self.shards = (training.batch, training.shards) if training else (samples, 1)
         self.meetings: list[int] = []
         self.lanes = lanes_of(parameters.dtype)
@@ -110,7 +115,9 @@ class Tape:
         if layout.size * self.samples > _MOST_NUMBERS:
             raise LayerloomError("A layer's output is too large to compute. Use a smaller batch, or a smaller layer.")
         learns = any(source.learns if isinstance(source, Tensor) else source and source.trainable for source in sources)
-        return Tensor(Buffer(layout.size * self.samples, self.training is not None and learns), layout)
+        return Tensor(
+            Buffer(layout.size * self.samples, self.training is not None and (learns or self.training.tracing)), layout
+        )
 
     def absorb(self, value: Value, kind: type[Kind], suits: Callable[[Kind], bool] = lambda _: True) -> Kind | None:
         """The one operation that reads a value, if it is of this kind. The caller must then do its work too."""
@@ -132,11 +139,19 @@ class Tape:
         add = tensor.buffer in self._gradients
         return self._gradients.setdefault(tensor.buffer, in_place_of or Buffer(tensor.buffer.size)), add
 
-    def record_backward(self) -> None:
+    def record_backward(self, on_complete: Callable[[Buffer, Buffer], None]) -> None:
+        """`on_complete` gets each buffer that has a gradient, with that gradient, before it can be overwritten."""
+        completed: set[Buffer] = set()
         for layer, result, record in reversed(self._backward):
             self.layer = layer
             if result.buffer in self._gradients:
+                if result.buffer not in completed:
+                    completed.add(result.buffer)
+                    on_complete(result.buffer, self._gradients[result.buffer])
                 record(self._gradients[result.buffer])
+        for buffer, gradient in self._gradients.items():
+            if buffer not in completed:
+                on_complete(buffer, gradient)
 
 
 def indices(numbers: ArrayLike) -> Array:

@@ -73,7 +73,7 @@ def find_runs(sources: Array, targets: Array) -> Array:
 
 
 def call_copy(
-    tape: Tape, source: Buffer, target: Argument, runs: Array, sizes: tuple[int, int], clear: bool, add: bool = False
+    tape: Tape, source: Argument, target: Argument, runs: Array, sizes: tuple[int, int], clear: bool, add: bool = False
 ) -> None:
     tape.call(
         copy_runs,

@@ -82,7 +82,7 @@ def record_sum(tape: Tape, operation: Sum) -> None:
 
 def record_dropout(tape: Tape, operation: Drop) -> None:
     x = tape.tensors[operation.y] = tape.tensors[operation.x]
-    if tape.training is None:
+    if not (tape.training and tape.in_training_phase):
         return
     y = tape.tensors[operation.y] = tape.new(x.layout, x)
     keys = np.zeros(x.layout.size, np.uint32)

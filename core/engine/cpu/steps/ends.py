@@ -85,8 +85,14 @@ def record_loss(tape: Tape, objective: Objective, inlet: Inlet, rows: Array, ver
     )
 
 
-def record_outlet(tape: Tape, value: Value, results: Array) -> None:
-    """Copies a value out, in its own shape, to results[step, sample]."""
-    tensor = tape.tensors[value]
-    runs = find_runs(tensor.layout.offsets, tape.plain(value.shape).offsets)
-    call_copy(tape, tensor.buffer, PerSample(results), runs, (tensor.layout.size, value.size), clear=False)
+def record_outlet(tape: Tape, tensor: Tensor, results: Array) -> None:
+    """Copies a tensor out, in its own shape, to results[step, sample]."""
+    runs = find_runs(tensor.layout.offsets, tape.plain(results.shape[2:]).offsets)
+    call_copy(tape, tensor.buffer, PerSample(results), runs, (tensor.layout.size, results[0, 0].size), clear=False)
+
+
+def record_seed(tape: Tape, tensor: Tensor, seeds: Array) -> None:
+    """Adds seeds[step, sample] to a tensor's gradient."""
+    gradient, add = tape.gradient_into(tensor)
+    runs = find_runs(tape.plain(seeds.shape[2:]).offsets, tensor.layout.offsets)
+    call_copy(tape, PerSample(seeds), gradient, runs, (seeds[0, 0].size, tensor.layout.size), not add, add=True)

@@ -79,7 +79,7 @@ def record_batch_norm(tape: Tape, operation: BatchNormalise) -> None:
         declare_row(tape, each)
     channels = operation.x.shape[0]
     pitch, count = tape.pitch(channels), tape.batch * operation.x.size // channels
-    measured = tape.training and operation.adapts and count > 1
+    measured = tape.in_training_phase and operation.adapts and count > 1
     moments, weight = Buffer(2 * pitch), operation.weight or tape.reals(np.ones(channels))
     running: dict[str, Argument] = {
         "moments": moments,

@@ -33,7 +33,7 @@ _TILES = 48
 def winograd_pays(tape: Tape, operation: Convolve) -> bool:
     window, (_, *space) = operation.window, operation.narrow.shape
     plain = operation.groups == 1 and operation.weight.mask is None and not operation.transposed
-    if not (tape.training and plain and window.size == (3, 3) and window.stride == window.dilation == (1, 1)):
+    if not (tape.in_training_phase and plain and window.size == (3, 3) and window.stride == window.dilation == (1, 1)):
         return False
     tiles = math.prod(_blocks_in(tuple(space)))
     wide_enough = min(operation.weight.shape[:2]) >= _LEAST_CHANNELS and max(window.before + window.after) <= 2
