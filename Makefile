@@ -9,7 +9,7 @@ run: $(VENV)/.app window-libraries
 	$(BIN)/layerloom
 
 test: $(VENV)/.dev test-tools
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

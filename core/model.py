@@ -21,6 +21,7 @@ from layerloom.core.data.loading import load_data, load_to_score
 from layerloom.core.data.schema import InputSchema
 from layerloom.core.data.sequences import with_sequences
 from layerloom.core.errors import GraphError
+from layerloom.core.formats import dot
 from layerloom.core.formats.exports import exporter_for
 from layerloom.core.formats.project_file import read_project, write_project
 from layerloom.core.formats.weight_files import read_named, read_weights
@@ -72,6 +73,9 @@ class Model:
 
     def export(self, path: AnyPath) -> None:
         """The suffix picks the format."""
+        if Path(path).suffix.lower() == dot.SUFFIX:
+            dot.write_dot(Path(path), self.analysis)
+            return
         exporter_for(Path(path)).write(Path(path), self.analysis, self._runnable_weights(), self.project.schema)
 
     def with_weights_from(self, path: AnyPath) -> "Model":

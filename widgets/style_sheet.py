@@ -1,7 +1,7 @@
 """The application's style sheet. Each $name is a colour of the Theme.
 
-A label's "role" property may be "title", "heading", "section", "muted", "explanation", "error" or "advice";
-a button's may be "primary".
+A label's "role" property may be "display", "title", "heading", "section", "muted", "explanation", "error" or
+"advice"; a button's may be "primary".
 """
 
 from string import Template
@@ -27,6 +27,17 @@ QTreeView[role="results"] { background: $panel; border: 1px solid $border; }
 QTreeView[role="results"]::item { padding: 2px 8px; }
 QTreeView[role="results"] QHeaderView::section { background: $window; border: none; padding: 4px 10px; }
 QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
+QListView[role="plain"] { background: transparent; outline: none; }
+QListView[role="plain"]::item { padding: 3px 0; }
+QFrame[role="popup"] { background: $window; border: 1px solid $wire; }
+QMainWindow::separator { background: $border; width: 2px; height: 2px; }
+QMainWindow::separator:hover { background: $accent; }
+QDockWidget::title { background: $window; padding: 2px 8px; }
+QTabBar { qproperty-drawBase: 0; }
+QTabBar::tab { color: $muted; border: none; border-bottom: 2px solid transparent; padding: 2px 10px; }
+QTabBar::tab:hover { background: $hover; }
+QTabBar::tab:selected { color: $text; border-bottom-color: $accent; }
+QLabel[role="display"] { font-size: 20pt; font-weight: 600; }
 QSplitter::handle { background: $border; }
 QStatusBar { border-top: 1px solid $border; }
 QStatusBar::item { border: none; }

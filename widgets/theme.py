@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 import qtawesome
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
+from PySide6.QtGui import QColor, QFont, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from layerloom.widgets.style_sheet import STYLE_SHEET
@@ -137,6 +137,12 @@ class Themes(QObject):
         self.choice = choice
         self._apply()
 
+    def set_font(self, font: QFont) -> None:
+        """Widgets under a style sheet take a new font only when the sheet is applied again."""
+        QApplication.setFont(font)
+        self._applied = False
+        self._apply()
+
     def _apply(self) -> None:
         system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         theme = DARK if self.choice == "dark" or (self.choice == "system" and system_is_dark) else LIGHT
@@ -144,7 +150,7 @@ class Themes(QObject):
             return
         application = QApplication.instance()
         assert isinstance(application, QApplication)
-        if not self._applied:
+        if not application.styleSheet():
             application.setStyle("Fusion")
         self.current, self._applied = theme, True
         application.setPalette(_palette(theme))

@@ -7,7 +7,8 @@ from typing import Any
 import click
 import numpy as np
 
-from layerloom.app.cli.options import data_option, json_option, task_option, validation_option
+from layerloom.app.cli.data_options import data_option, task_option, validation_option
+from layerloom.app.cli.options import json_option
 from layerloom.app.cli.output import report, table_text
 from layerloom.core.arrays import format_shape
 from layerloom.core.data.dataset import DataRecipe, Dataset, Split

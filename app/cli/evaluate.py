@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from layerloom.app.cli.options import data_option, json_option, project_argument
+from layerloom.app.cli.data_options import data_option
+from layerloom.app.cli.options import json_option, project_argument
 from layerloom.app.cli.output import note_if_compiling, note_if_untrained, note_problems, present, report
 from layerloom.app.cli.projects import naming, project_data
 from layerloom.core.model import evaluation_split, load

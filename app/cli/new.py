@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from layerloom.app.cli.options import FILE, data_option, json_option, task_option, validation_option
+from layerloom.app.cli.data_options import DataOptions, data_options
+from layerloom.app.cli.options import FILE, json_option
 from layerloom.app.cli.output import note, note_problems, report, table_text
 from layerloom.app.cli.projects import project_data, refuse_to_overwrite
-from layerloom.core.data.schema import Task
 from layerloom.core.errors import LayerloomError
 from layerloom.core.model import Model
 from layerloom.core.templates import describe_template, from_template, template_names
@@ -16,18 +16,14 @@ from layerloom.core.templates import describe_template, from_template, template_
 @click.command()
 @click.argument("template", required=False)
 @click.argument("path", metavar="[PROJECT]", type=FILE, required=False)
-@data_option
-@validation_option
-@task_option
+@data_options
 @click.option("--list", "list_only", is_flag=True, help="Name the templates.")
 @click.option("--force", is_flag=True, help="Replace PROJECT if it exists.")
 @json_option
 def new(
     template: str | None,
     path: Path | None,
-    source: str | None,
-    validation: float | None,
-    task: Task | None,
+    chosen: DataOptions,
     list_only: bool,
     force: bool,
     as_json: bool,
@@ -45,9 +41,9 @@ def new(
         raise click.UsageError("Give a TEMPLATE and a PROJECT file. `layerloom new --list` names the templates.")
     if path.exists() and not force:
         raise LayerloomError(f"{path}: it exists already. Choose another name, or add --force to replace it.")
-    if source:
-        refuse_to_overwrite(path, source)
-    data = project_data(path, from_template(template), source, validation, task)
+    if chosen.source:
+        refuse_to_overwrite(path, chosen.source)
+    data = project_data(path, from_template(template), chosen)
     model = Model(from_template(template, data))
     model.save(path)
     note_problems(data.problems)

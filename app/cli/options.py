@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import click
 
-from layerloom.core.data.schema import Task
 from layerloom.core.errors import SettingError
 from layerloom.core.settings import Configurable
 
@@ -17,23 +16,6 @@ FILE = click.Path(path_type=Path, readable=False)
 
 project_argument = click.argument("path", metavar="PROJECT", type=FILE)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
-data_option = click.option("--data", "source", metavar="PATH", help="A .npz file, or a folder of IDX files.")
-
-
-def _check_fraction(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not 0 <= value < 1:
-        raise click.BadParameter(f"It must be at least 0 and below 1, not {value:g}.")
-    return value
-
-
-validation_option = click.option(
-    "--validation",
-    type=float,
-    metavar="FRACTION",
-    callback=_check_fraction,
-    help="The share of the training samples to set aside; 0.1 at first. 0 trains on everything.",
-)
-task_option = click.option("--task", type=click.Choice(get_args(Task)), help="Overrides the guess.")
 
 
 def setting_option(owner: type[Configurable], name: str) -> Callable[[Command], Command]:

@@ -6,19 +6,19 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from layerloom.app.cli.data_options import DataOptions
 from layerloom.core.data.dataset import DataRecipe, Dataset
 from layerloom.core.data.errors import DataError, DataMissingError
 from layerloom.core.data.loading import load_data, load_recipe
-from layerloom.core.data.schema import Task
 from layerloom.core.errors import DivergedError, GraphError, LayerloomError
 from layerloom.core.model import input_shapes
 from layerloom.core.project import Project
 
 
-def project_data(
-    path: Path, project: Project, source: str | None = None, validation: float | None = None, task: Task | None = None
-) -> Dataset:
+def project_data(path: Path, project: Project, chosen: DataOptions | None = None) -> Dataset:
     """The project's data, read with whichever options were given in place of its own."""
+    chosen = chosen or DataOptions()
+    source, validation, task = chosen.source, chosen.validation, chosen.task
     recipe, shapes = project.data, input_shapes(project)
     if validation is None:
         validation = recipe.validation if recipe else DataRecipe.validation

@@ -8,15 +8,13 @@ from typing import Any
 
 import click
 
+from layerloom.app.cli.data_options import DataOptions, data_options
 from layerloom.app.cli.interruption import stop_requests
 from layerloom.app.cli.options import (
-    data_option,
     json_option,
     project_argument,
     setting_option,
     setting_options,
-    task_option,
-    validation_option,
 )
 from layerloom.app.cli.output import INTERRUPTED, note, note_if_compiling, note_problems, present, report
 from layerloom.app.cli.projects import naming, project_data
@@ -25,7 +23,6 @@ from layerloom.app.cli.training_display import TrainingDisplay
 from layerloom.core.data.conform import conform
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.errors import DataError
-from layerloom.core.data.schema import Task
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.atomic import check_writable
 from layerloom.core.graph.analysis import analyse
@@ -41,9 +38,7 @@ from layerloom.core.training.trainer import Trainer
 
 @click.command()
 @project_argument
-@data_option
-@validation_option
-@task_option
+@data_options
 @setting_option(Output, "loss")
 @setting_options(TrainingSettings)
 @click.option("--device", type=click.Choice(["cpu"]), expose_value=False, help="What to train on.")
@@ -52,9 +47,7 @@ from layerloom.core.training.trainer import Trainer
 @json_option
 def train(
     path: Path,
-    source: str | None,
-    validation: float | None,
-    task: Task | None,
+    chosen: DataOptions,
     loss: str | None,
     carry_on: bool,
     resume: bool,
@@ -66,19 +59,17 @@ def train(
     What is not given comes from the project. After Ctrl-C, --resume goes on where the run stopped.
     """
     settings = present(options)
-    if resume and (carry_on or settings or (validation, task, loss) != (None, None, None)):
+    if resume and (carry_on or settings or loss or chosen != DataOptions(chosen.source)):
         raise click.UsageError("--resume uses the run's own settings. It takes only --data, for data that has moved.")
     model = load(path)
     check_writable(path)
     with naming(path):
         if resume:
-            _resume(path, source, as_json)
+            _resume(path, chosen.source, as_json)
         else:
             if loss:
                 model = replace(model, project=replace(model.project, graph=with_loss(model.project.graph, loss)))
-            _start(
-                path, model, project_data(path, model.project, source, validation, task), settings, carry_on, as_json
-            )
+            _start(path, model, project_data(path, model.project, chosen), settings, carry_on, as_json)
 
 
 def _start(path: Path, model: Model, data: Dataset, settings: Mapping[str, Any], carry_on: bool, as_json: bool) -> None:
@@ -102,7 +93,7 @@ def _resume(path: Path, source: str | None, as_json: bool) -> None:
     if run.finished:
         report(as_json, _result(run, project.training, checkpoint.epochs, 0, 0), "The last run has finished already.")
         return
-    data = project_data(path, project, source)
+    data = project_data(path, project, DataOptions(source))
     if data.recipe and project.data and data.recipe.fingerprint != project.data.fingerprint:
         raise DataError(f"{data.recipe.source}: this is not the data that the run began with, so it can't be resumed.")
     data = conform(data, project.schema) if project.schema else data

@@ -15,17 +15,18 @@ from PySide6.QtWidgets import QApplication
 
 from layerloom.app.window.garbage import GarbageCollector
 from layerloom.app.window.main_window import MainWindow
-from layerloom.app.window.preferences import restore_theme
+from layerloom.app.window.shell.preferences import restore_theme
 from layerloom.app.window.system_check import explain_failure
 
 FIRST_TEMPLATE = "lenet5"
-WELCOME = "Press Train to watch this network learn to tell clothes apart, or choose File ▸ New to draw your own."
+WELCOME = "New here? Press Train to watch a small network learn to tell clothes apart."
 _ROOMY = QSize(1600, 960)
 
 
 def run_application(path: Path | None) -> int:
     application = _start_qt()
     application.setApplicationName("Layerloom")
+    application.setDesktopFileName("layerloom")
     application.setWindowIcon(QIcon(str(files("layerloom.resources") / "icon.svg")))
     collector = GarbageCollector(application)
     restore_theme()
@@ -35,6 +36,7 @@ def run_application(path: Path | None) -> int:
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     if path is None:
         window.files.new_from_template(FIRST_TEMPLATE)
+        window.reveal("start")
         window.status.say(WELCOME)
     _show(window)
     if path is not None:

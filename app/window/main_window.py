@@ -1,139 +1,180 @@
-"""The main window, which lays the panels out and joins them to the document."""
+"""The main window, which joins the features to the document and lays out what they offer."""
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QSplitter, QToolBar, QToolButton, QWidget
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolButton
 
 from layerloom.app.window.checks.time_profile import TimeProfile
 from layerloom.app.window.checks.tools import WeightTools
-from layerloom.app.window.data_keeper import DataKeeper
+from layerloom.app.window.data.feature import Data
 from layerloom.app.window.dialogs import Dialogs
 from layerloom.app.window.document import Document
-from layerloom.app.window.menus import Menus
+from layerloom.app.window.editing.feature import Editing
+from layerloom.app.window.explaining.feature import Explaining
+from layerloom.app.window.features import Command, Feature, Panel
 from layerloom.app.window.project_files import ProjectFiles
-from layerloom.app.window.status_bar import StatusBar
-from layerloom.app.window.training.controls import TrainingControls
-from layerloom.core.layers.registry import plugin_problems
-from layerloom.widgets.canvas.canvas import Canvas
-from layerloom.widgets.canvas.verdict_bar import VerdictBar
-from layerloom.widgets.inspector.inspector import Inspector
+from layerloom.app.window.results.feature import Results
+from layerloom.app.window.shell.feature import Shell
+from layerloom.app.window.shell.menus import Menus
+from layerloom.app.window.shell.start import Start
+from layerloom.app.window.shell.status_bar import StatusBar
+from layerloom.app.window.shell.toolbar import enter_typing, make_toolbar
+from layerloom.app.window.shell.workspace import Workspace
+from layerloom.app.window.stage import Stage
+from layerloom.app.window.training.feature import Training
+from layerloom.app.window.views.feature import LiveViews
+from layerloom.core.formats.project_file import SUFFIX
 from layerloom.widgets.inspector.page import Column
-from layerloom.widgets.palette import Palette
 
 
 class MainWindow(QMainWindow):
+    """While a feature is being made, it may use those above it. Afterwards it may use them all."""
+
     def __init__(self) -> None:
         super().__init__()
         self.document = Document(parent=self)
         self.dialogs = Dialogs(self)
-        self.layer_palette = Palette(plugin_problems())
-        self.canvas = Canvas(self.document)
-        self.verdict = VerdictBar(self.document)
-        self.inspector = Inspector(self.document)
-        self.training = TrainingControls(self.document, self)
-        self.data = DataKeeper(self.document, self.dialogs, self)
+        self.stage = Stage(self.document, self)
+        self.status = StatusBar()
+        self.editing = Editing(self)
+        self.canvas, self.layer_palette = self.editing.canvas, self.editing.palette
+        self.explaining = Explaining(self)
+        self.inspector, self.verdict = self.explaining.inspector, self.explaining.verdict
+        self.runs = Training(self)
+        self.training = self.runs.controls
         self.files = ProjectFiles(self.document, self.training, self.dialogs, self)
+        self.data = Data(self)
+        self.views = LiveViews(self)
+        self.results = Results(self)
         self.tools = WeightTools(self.document, self.training, self.dialogs, self)
         self.profile = TimeProfile(self.document, self.canvas.drawing, self.training.engine, self.dialogs)
-        self.menus = Menus(self)
-        self.toolbar = self._make_toolbar()
-        self.setCentralWidget(self._lay_out())
-        self.status = StatusBar()
+        self.shell = Shell(self)
+        self.start = Start(self)
+        self.features: tuple[Feature, ...] = (
+            self.shell,
+            self.start,
+            self.editing,
+            self.data,
+            self.runs,
+            self.views,
+            self.results,
+            self.explaining,
+        )
+        self._was_shown = False
         self.setStatusBar(self.status)
+        self.setAcceptDrops(True)
+        self._lay_out()
         self._connect()
         self._show_title()
+        self.reveal("network")
         self.canvas.setFocus()
 
+    def reveal(self, panel: str) -> None:
+        """Brings a page or a dock to the front."""
+        self.workspace.reveal(panel)
+
+    def shutdown(self) -> None:
+        """Ends every thread, without asking about unsaved work."""
+        self.profile.hide()
+        self.tools.shutdown()
+        for feature in self.features:
+            feature.shutdown()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self._was_shown:
+            self._was_shown = True
+            self.workspace.restore()
+
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.canvas.setFocus()  # enters a setting that is still being typed
+        enter_typing()
         event.setAccepted(self.files.may_discard())
         if event.isAccepted():
-            self.data.shutdown()
-            self.profile.hide()
-            self.tools.shutdown()
-            self.training.shutdown()
+            self.workspace.remember()
+            self.shutdown()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(_paths_in(event.mimeData())))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if paths := _paths_in(event.mimeData()):
+            event.accept()
+            projects = [path for path in paths if path.suffix.lower() == SUFFIX]
+            take = partial(self.files.open, projects[0]) if projects else partial(self.data.take_drop, paths)
+            # Later, so that a question doesn't hold up the program that the files came from.
+            QTimer.singleShot(0, self, take)
 
     def createPopupMenu(self) -> QMenu:  # noqa: N802
         # Qt's own menu would offer to hide the toolbar, with no way to get it back.
-        return QMenu(self)
+        menu = QMenu(self)
+        menu.addActions([*self.workspace.toggles(), self.menus.actions["reset_panels"]])
+        return menu
 
-    def _make_toolbar(self) -> QToolBar:
-        toolbar, actions = self.addToolBar("Toolbar"), self.menus.actions
-        toolbar.setMovable(False)
-        toolbar.setIconSize(QSize(18, 18))
-        toolbar.addActions([actions[name] for name in ("new", "open", "save", "undo", "redo")])
-        toolbar.addSeparator()
-        toolbar.addActions(list(self.training.toolbar_actions))
-        toolbar.addSeparator()
-        progress = self.training.progress
-        progress.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        toolbar.addWidget(progress)
-        toolbar.addSeparator()
-        toolbar.addAction(actions["export"])
-        for action in toolbar.actions():
-            if isinstance(button := toolbar.widgetForAction(action), QToolButton):
-                # Moving the focus enters a setting that is still being typed, and keeps Space for panning.
-                button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-                button.pressed.connect(self.canvas.setFocus)
-                if action in (*self.training.toolbar_actions, actions["export"]):
-                    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        return toolbar
-
-    def _lay_out(self) -> QWidget:
-        for name in ("zoom_out", "zoom_in", "zoom_to_fit"):
-            button = QToolButton()
-            button.setDefaultAction(self.menus.actions[name])
-            self.verdict.row.addWidget(button)
+    def _lay_out(self) -> None:
         drawing = Column()
         drawing.column.setSpacing(0)
         drawing.add(self.canvas, self.verdict)
-        em = self.fontMetrics().height()
-        self.inspector.setMinimumWidth(18 * em)
-        editor = _split(Qt.Orientation.Horizontal, (self.layer_palette, 14 * em, 0), (drawing, 1, 1))
-        work = _split(Qt.Orientation.Vertical, (editor, 6000, 3), (self.training.views, 4000, 2))
-        return _split(Qt.Orientation.Horizontal, (work, 1, 1), (self.inspector, 20 * em, 0))
+        drawing.setFocusProxy(self.canvas)
+        offered = [panel for feature in self.features for panel in feature.panels()]
+        offered.insert(1, Panel("network", "Network", drawing, "page", "graph-outline"))
+        self.workspace = Workspace(self, offered)
+        self.menus = menus = Menus(self)
+        menus.place("Train/run", self.training.toolbar_actions)
+        menus.add(self._page_command(number, page) for number, page in enumerate(self.workspace.pages, 1))
+        for feature in self.features:
+            menus.add(feature.commands())
+        menus.place("View/window/&Panels", self.workspace.toggles())
+        menus.add([Command("reset_panels", "&Reset the panels", self.workspace.reset, menu="View/window")])
+        self.start.list_recent_in(menus.submenu("File/open/Open &recent"))
+        menus.fill_bar()
+        pages = [menus.actions[f"page_{page.name}"] for page in self.workspace.pages]
+        self.toolbar = make_toolbar(menus.actions, pages, self.training.toolbar_actions, self.training.progress)
+        self.addToolBar(self.toolbar)
+        for name in ("zoom_out", "zoom_in", "zoom_to_fit"):
+            button = QToolButton()
+            button.setDefaultAction(menus.actions[name])
+            self.verdict.row.addWidget(button)
+
+    def _page_command(self, number: int, page: Panel) -> Command:
+        def show() -> None:
+            self.reveal(page.name)
+            page.widget.setFocus()
+
+        def shown() -> bool:
+            return self.workspace.page == page.name
+
+        return Command(
+            f"page_{page.name}", page.title, show, [f"Ctrl+{number}"], page.icon, menu="View/pages", checked=shown
+        )
 
     def _connect(self) -> None:
-        panel = self.inspector.data
-        for signal, slot in (
-            (self.layer_palette.chosen, self.canvas.add_layer),
-            (self.verdict.layer_wanted, self.canvas.reveal),
-            (self.verdict.fit_wanted, self.data.fit_network),
-            (self.inspector.delete_wanted, self.canvas.delete_selection),
-            (self.inspector.reset_wanted, self.tools.reset_weights),
-            (self.tools.message, self.status.say),
-            (self.profile.message, self.status.say),
-            (panel.file_wanted, self.data.choose_file),
-            (panel.folder_wanted, self.data.choose_folder),
-            (panel.sample_wanted, self.data.choose),
-            (panel.fit_wanted, self.data.fit_network),
-            (self.data.state_changed, panel.show_state),
-            (self.data.message, self.status.say),
-            (self.files.message, self.status.say),
-            (self.training.message, self.status.say),
-            (self.training.refused, self._report_refusal),
-            (self.training.failed, self._report_training),
-            (self.document.replaced, self.status.forget),
-            (self.document.file_changed, self._show_title),
+        document = self.document
+        for feature in self.features:
+            feature.message.connect(self.status.say)
+        for message in (self.tools.message, self.profile.message, self.files.message):
+            message.connect(self.status.say)
+        for signal in (
+            document.project_changed,
+            document.selection_changed,
+            document.dataset_changed,
+            document.weights_changed,
+            self.workspace.page_changed,
+            *(feature.commands_changed for feature in self.features),
         ):
-            signal.connect(slot)
-
-    def _report_refusal(self, message: str) -> None:
-        self.dialogs.show_error("Training can't start.", message)
-
-    def _report_training(self, message: str) -> None:
-        self.dialogs.show_error("Training can't go on.", message)
+            signal.connect(self.menus.refresh)
+        self.inspector.reset_wanted.connect(self.tools.reset_weights)
+        document.replaced.connect(self.status.forget)
+        document.file_changed.connect(self._show_title)
 
     def _show_title(self) -> None:
-        self.setWindowTitle(self.document.name.replace("[*]", "[*][*]") + "[*] – Layerloom")
-        self.setWindowModified(self.document.modified)
+        document, actions = self.document, self.menus.actions
+        self.setWindowTitle(document.name.replace("[*]", "[*][*]") + "[*] – Layerloom")
+        self.setWindowModified(document.modified)
+        for name, text, label in (("undo", "&Undo", document.undo_label), ("redo", "&Redo", document.redo_label)):
+            actions[name].setText(f"{text} {(label or '').replace('&', '&&')}".strip())
 
 
-def _split(orientation: Qt.Orientation, *parts: tuple[QWidget, int, int]) -> QSplitter:
-    """Each part is a widget, its first size and its share of any spare room."""
-    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=1)
-    for number, (widget, _, stretch) in enumerate(parts):
-        splitter.addWidget(widget)
-        splitter.setStretchFactor(number, stretch)
-    splitter.setSizes([size for _, size, _ in parts])
-    return splitter
+def _paths_in(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]

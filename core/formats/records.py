@@ -1,9 +1,12 @@
-"""The shape of project.json. Once released, a field keeps its name and meaning; a new one needs a default."""
+"""What the JSON in our files is made of.
+
+Once released, a field keeps its name and meaning; a new one needs a default.
+"""
 
 import json
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from layerloom.core.formats.errors import FileError
 from layerloom.core.program.values import ValueType
@@ -49,56 +52,6 @@ class WireRecord(Record):
 class GraphRecord(Record):
     layers: list[LayerRecord]
     wires: list[WireRecord]
-
-
-class CanvasRecord(Record):
-    positions: dict[str, tuple[float, float]] = {}
-
-
-class DataRecord(Record):
-    source: Annotated[str, Field(pattern=r"^[^\x00]+$")]
-    validation: Annotated[float, Field(ge=0, lt=1)] = 0.1
-    task: Literal["classification", "regression"] | None = None
-    fingerprint: str = ""
-
-
-class ArrayRecord(Record):
-    name: str
-    shape: Sizes
-    scale: tuple[float, ...] = (1.0,)
-    offset: tuple[float, ...] = (0.0,)
-    axis: Literal[0, -1] = 0
-    beyond_unit: bool = False
-
-    @model_validator(mode="after")
-    def _check_scaling(self) -> Self:
-        if not {len(self.scale), len(self.offset)} <= {1, self.shape[self.axis]} or 0 in self.scale:
-            raise ValueError("scale and offset need one number each, or one per channel, and no scale may be 0")
-        return self
-
-
-class TargetRecord(ArrayRecord):
-    classes: tuple[str, ...] | None = None
-
-    @model_validator(mode="after")
-    def _check_classes(self) -> Self:
-        if self.classes is not None and not self.shape == (len(self.classes),) == (len(set(self.classes)),):
-            raise ValueError("the shape must be the number of classes, and their names must differ")
-        return self
-
-
-class SchemaRecord(Record):
-    inputs: Annotated[list[ArrayRecord], Field(min_length=1)]
-    targets: list[TargetRecord]
-
-
-class ProjectRecord(Record):
-    format: int
-    graph: GraphRecord
-    canvas: CanvasRecord = Field(default_factory=CanvasRecord)
-    data: DataRecord | None = None
-    preprocessing: SchemaRecord | None = None
-    training: dict[str, Any] = {}
 
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)

@@ -10,9 +10,9 @@ from layerloom.core.arrays import Array, Weights, format_shape
 from layerloom.core.data.audit import list_some
 from layerloom.core.data.schema import Schema
 from layerloom.core.formats.atomic import write_bytes
+from layerloom.core.formats.data_json import schema_document
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.numpy_files import NumpyFile, write_npz
-from layerloom.core.formats.project_json import schema_document
 from layerloom.core.formats.tensors import decode_tensors, encode_tensors
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.parts import Node

@@ -71,12 +71,12 @@ def measure(window, template, layer, seconds):
         document.select([document.project.graph.node(layer).id])
     headless = headless_speed(document.project, document.dataset, seconds / 2)
 
-    run_until(lambda: training.feed.is_up_to_date)
+    run_until(lambda: window.views.feed.is_up_to_date)
     QTimer.singleShot(0, training.actions.train.trigger)  # so that the start of the run is measured too
-    began, first_frame = time.perf_counter(), training.feed.frames
+    began, first_frame = time.perf_counter(), window.views.feed.frames
     delays = delays_over(seconds)
     elapsed, steps = time.perf_counter() - began, training.history.loss.training
-    watched, frames = steps.count / elapsed, (training.feed.frames - first_frame) / elapsed
+    watched, frames = steps.count / elapsed, (window.views.feed.frames - first_frame) / elapsed
     training.actions.stop.trigger()
     run_until(lambda: not training.is_running)
 

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from layerloom.app.window.document import Document
+from layerloom.app.window.stage import Stage
 from layerloom.app.window.training.controls import TrainingControls
+from layerloom.app.window.views.view_feed import ViewFeed
 from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.data.schema import InputSchema, Scaling, Schema, TargetSchema
 from layerloom.core.graph.graph import chain
@@ -18,6 +20,7 @@ from layerloom.core.model import Model
 from layerloom.core.project import Project
 from layerloom.core.training.settings import TrainingSettings
 from layerloom.core.training.trainer import Trainer
+from layerloom.widgets.views.training_views import TrainingViews
 
 CLASSES = ("top", "middle", "<b>bottom</b>")
 STEPS_PER_EPOCH = 6
@@ -62,9 +65,12 @@ class Desk:
         self.qtbot = qtbot
         self.document = Document(Model(project))
         self.document.set_dataset(data)
-        self.controls = TrainingControls(self.document)
+        self.stage = Stage(self.document)
+        self.controls = TrainingControls(self.document, self.stage)
         self.train, self.pause, self.step, self.stop = self.controls.toolbar_actions
-        self.views = self.controls.views
+        self.views = TrainingViews()
+        self.feed = ViewFeed(self.document, self.stage, self.views, self.controls.engine, self.controls)
+        self.controls.curves.show()
         self.messages, self.failures = [], []
         self.controls.message.connect(self.messages.append)
         self.controls.refused.connect(self.failures.append)
@@ -101,7 +107,7 @@ class Desk:
         self.wait(lambda: not self.controls.is_running)
 
     def wait_for_views(self):
-        self.wait(lambda: self.controls.engine.is_ready and self.controls.feed.is_up_to_date)
+        self.wait(lambda: self.controls.engine.is_ready and self.feed.is_up_to_date)
 
     def select(self, name):
         self.document.select([self.id_of(name)])
@@ -109,5 +115,6 @@ class Desk:
 
     def close(self):
         self.controls.shutdown()
-        for item in (self.views, self.controls.progress, self.controls):
+        self.feed.shutdown()
+        for item in (self.views, self.controls.curves, self.controls.progress, self.controls):
             item.deleteLater()

@@ -30,7 +30,7 @@ def fingerprint(panel):
 
 
 def describe(window):
-    hand, tree, views = Hand(window.canvas), window.layer_palette.tree, window.training.views
+    hand, tree, views = Hand(window.canvas), window.layer_palette.tree, window.views.views
     nodes, dialog, focus = (
         window.document.project.graph.nodes,
         QApplication.activeModalWidget(),
@@ -38,7 +38,7 @@ def describe(window):
     )
     actions = {action.iconText(): window.toolbar.widgetForAction(action) for action in window.toolbar.actions()}
     places = {"body": hand.body, "input": hand.input, "output": hand.output}
-    _, losses = views.curves.loss.training.getData()
+    _, losses = window.training.curves.panel.loss.training.getData()
     return {
         "window": int((dialog or window).winId()) if (dialog or window).isVisible() else None,
         "active": (dialog or window).isActiveWindow(),

@@ -1,11 +1,10 @@
-"""Curves, weights and outputs, side by side."""
+"""Weights and outputs, side by side."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QLabel, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
-from layerloom.widgets.theme import current_theme, themes
-from layerloom.widgets.views.curves import CurvesPanel
+from layerloom.widgets.theme import themes
 from layerloom.widgets.views.labels import LiveLabel
 from layerloom.widgets.views.outputs_panel import OutputsPanel
 from layerloom.widgets.views.picture_panel import PicturePanel
@@ -19,16 +18,12 @@ class TrainingViews(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.is_watched = False
-        self.banner = QLabel()
-        self.banner.setTextFormat(Qt.TextFormat.PlainText)
-        self.banner.setWordWrap(True)
-        self.curves = CurvesPanel()
         self.weights = PicturePanel("Weights", "Which of the layer's weights to show")
         self.weight_figures = LiveLabel(small=True)
         self.weights.column.insertWidget(1, self.weight_figures)
         self.outputs = OutputsPanel()
         splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
-        shares = {self.curves: 37, self.weights: 29, self.outputs: 34}
+        shares = {self.weights: 29, self.outputs: 34}
         for place, panel in enumerate(shares):
             panel.setMinimumWidth(250)
             splitter.addWidget(panel)
@@ -37,23 +32,11 @@ class TrainingViews(QWidget):
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
-        column.addWidget(self.banner)
         column.addWidget(splitter, 1)
-        self.banner.hide()
         self.weights.changed.connect(self.changed)
         self.outputs.changed.connect(self.changed)
         themes().changed.connect(self._restyle)
         self._restyle()
-
-    def set_banner(self, text: str) -> None:
-        self.banner.setText(text)
-        self.banner.setVisible(bool(text))
-
-    def close_plots(self) -> None:
-        """pyqtgraph can crash at exit unless its plots were closed first. The curves can't be shown afterwards."""
-        themes().changed.disconnect(self._restyle)
-        for plot in (self.curves.loss, self.curves.accuracy):
-            plot.plot.close()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.is_watched = True
@@ -65,8 +48,5 @@ class TrainingViews(QWidget):
         self.changed.emit()
 
     def _restyle(self) -> None:
-        theme = current_theme()
-        self.banner.setStyleSheet(f"background: {theme.advice_fill}; color: {theme.text}; padding: 3px 10px;")
-        self.curves.restyle()
         self.update()
         self.changed.emit()

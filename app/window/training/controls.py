@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from layerloom.app.window.document import Document
+from layerloom.app.window.stage import Stage
 from layerloom.app.window.training.actions import RunActions
 from layerloom.app.window.training.document_run import DocumentRun
 from layerloom.app.window.training.engine_start import EngineStart
 from layerloom.app.window.training.progress import RunProgress
 from layerloom.app.window.training.start import Start, has_trained_weights
-from layerloom.app.window.training.view_feed import ViewFeed
 from layerloom.app.window.training.wording import obstacle, outdated
 from layerloom.core.errors import LayerloomError
 from layerloom.core.training.figures import Snapshot
+from layerloom.widgets.views.curves_dock import CurvesDock
 from layerloom.widgets.views.history import History
-from layerloom.widgets.views.training_views import TrainingViews
 
 TICK_MS = 66
 SNAPSHOT_PATIENCE = 2.0  # seconds that saving waits for the step in hand
@@ -34,20 +34,19 @@ class TrainingControls(QObject):
     refused = Signal(str)
     failed = Signal(str)
 
-    def __init__(self, document: Document, parent: QObject | None = None) -> None:
+    def __init__(self, document: Document, stage: Stage, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._document = document
+        self._document, self._stage = document, stage
         self._run: DocumentRun | None = None
         self._waiting: _Request | None = None
         self._shown: Snapshot | None = None
         self._closed = False
         self.history = History()
         self.progress = RunProgress()
-        self.views = TrainingViews()
+        self.curves = CurvesDock()
         self.engine = EngineStart(self, early=True)
         self.float64_engine = EngineStart(self, "float64")
         self._awaited = self.engine
-        self.feed = ViewFeed(document, self.views, self.engine, self)
         self.actions = actions = RunActions(self.progress, self)
         self.toolbar_actions = (actions.train, actions.pause, actions.step, actions.stop)
         self._timer = QTimer(self, interval=TICK_MS)
@@ -87,8 +86,7 @@ class TrainingControls(QObject):
             self.end_now()
             self.engine.shutdown()
             self.float64_engine.shutdown()
-            self.feed.shutdown()
-            self.views.close_plots()
+            self.curves.close_plots()
 
     def _train_pressed(self) -> None:
         if obstacle(self._document) is None and has_trained_weights(self._document):
@@ -177,12 +175,12 @@ class TrainingControls(QObject):
         history = History() if request.afresh or self.history.was_taken_back else self.history
         self._run = run = DocumentRun(self._document, start, history, paused=request.single_step)
         self.history, self._shown = history, run.worker.latest
-        run.worker.is_watched = self.views.is_watched
+        run.worker.is_watched = self._stage.is_watched
         if request.single_step:
             run.worker.step()
-        self.feed.follow(run.subject(run.worker.latest, None))
+        self._stage.show(run.subject(run.worker.latest, None), 0, live=True)
         run.worker.start()
-        self.feed.show_history(history)
+        self.curves.show_history(history)
         self._keep_up()
 
     def _keep_up(self) -> None:
@@ -199,11 +197,11 @@ class TrainingControls(QObject):
         if ended:
             self._finish(run)
             return
-        worker.is_watched = self.views.is_watched
+        worker.is_watched = self._stage.is_watched
         if run.collect_figures():
-            self.feed.show_history(self.history)
+            self.curves.show_history(self.history)
         if (latest := worker.latest) is not self._shown:
-            self.feed.follow(run.subject(latest, self._shown))
+            self._stage.show(run.subject(latest, self._shown), latest.step, live=True)
             self._shown = latest
         if self.engine.is_compiling and not run.pace.step:
             self.progress.show_compiling(self.engine.share_done, self.engine.precision, run_waits=True)
@@ -221,8 +219,8 @@ class TrainingControls(QObject):
         run.worker.join()
         run.collect_figures()
         run.store_last()
-        self.feed.show_history(self.history)
-        self.feed.follow(None)
+        self.curves.show_history(self.history)
+        self._stage.show(None)
         self._show_changes()
         self._show_state()
         outcome = run.outcome()
@@ -242,11 +240,11 @@ class TrainingControls(QObject):
 
     def _forget(self) -> None:
         self.history = History()
-        self.feed.show_history(self.history)
+        self.curves.show_history(self.history)
         self._engine_changed()
 
     def _show_changes(self) -> None:
-        self.views.set_banner(outdated(self._run.start.changes(self._document)) if self._run else "")
+        self.curves.set_banner(outdated(self._run.start.changes(self._document)) if self._run else "")
 
     def _show_state(self) -> None:
         worker = self._run.worker if self._run else None

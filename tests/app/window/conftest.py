@@ -19,9 +19,7 @@ def user(qtbot, tmp_path):
     user = User(qtbot, show(qtbot, window, 1366, 740))
     user.wait_for_data()
     yield user
-    window.data.shutdown()
-    window.tools.shutdown()
-    window.training.shutdown()
+    window.shutdown()
     dispose(window)
     gc.enable()
     assert user.surprises == []

@@ -3,7 +3,7 @@ from collections import Counter
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QAction
 
-from layerloom.app.window.preferences import restore_theme
+from layerloom.app.window.shell.preferences import restore_theme
 from layerloom.widgets.theme import DARK, current_theme, themes
 from support.editor import type_into
 
@@ -15,7 +15,7 @@ def names(user):
 def test_the_first_network_and_every_panel_are_in_view_on_a_small_laptop(user):
     window = user.window
     assert (window.width(), window.height()) == (1366, 740)
-    for panel in (window.layer_palette, window.canvas, window.inspector, window.training.views):
+    for panel in (window.layer_palette, window.canvas, window.inspector, window.views.views):
         assert window.rect().contains(QRect(panel.mapTo(window, QPoint()), panel.size()))
         assert min(panel.width(), panel.height()) >= 150
     assert window.canvas.visible_area().contains(window.canvas.drawing.drawn_area())
@@ -84,7 +84,7 @@ def test_no_shortcut_is_bound_twice(user):
 
 
 def test_the_chosen_theme_is_remembered(user):
-    user.choose(user.window.menus.themes["dark"])
+    user.choose(user.window.menus.actions["theme_dark"])
     themes().choose("light")
     restore_theme()
     restored = current_theme()

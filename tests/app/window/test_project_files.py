@@ -85,7 +85,7 @@ def test_a_save_that_fails_keeps_the_window_open(user, tmp_path):
 
 def test_a_template_replaces_work_that_is_given_up(user):
     give_weights(user)
-    user.choose(user.window.menus.templates["mlp"], "Don't save")
+    user.choose(user.window.menus.actions["template_mlp"], "Don't save")
     assert (user.document.name, user.document.weights, user.document.undo_label) == ("mlp", {}, None)
 
 

@@ -13,7 +13,7 @@ from support.training_window import PATIENCE
 
 @pytest.mark.parametrize("name", template_names())
 def test_every_template_opens_steps_and_shows_each_kind_of_layer(user, name):
-    document, training, action = user.document, user.window.training, user.window.menus.templates[name]
+    document, training, action = user.document, user.window.training, user.window.menus.actions[f"template_{name}"]
     assert describe_template(name).split(".")[0] in action.text()
     before = document.project
     user.choose(action)
@@ -23,9 +23,11 @@ def test_every_template_opens_steps_and_shows_each_kind_of_layer(user, name):
     user.qtbot.waitUntil(lambda: bool(document.weights), timeout=PATIENCE)
     for node in {node.layer.kind: node for node in document.analysis.network}.values():
         document.select([node.id])
-        user.qtbot.waitUntil(lambda: training.feed.is_up_to_date, timeout=PATIENCE)
-        assert not isinstance(training.views.outputs.picture, Notice)
-        assert isinstance(training.views.weights.picture, Notice) == (not document.analysis.facts[node.id].weights)
+        user.qtbot.waitUntil(lambda: user.window.views.feed.is_up_to_date, timeout=PATIENCE)
+        assert not isinstance(user.window.views.views.outputs.picture, Notice)
+        assert isinstance(user.window.views.views.weights.picture, Notice) == (
+            not document.analysis.facts[node.id].weights
+        )
 
 
 def test_every_sample_can_be_chosen(user):

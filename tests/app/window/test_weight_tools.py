@@ -75,7 +75,7 @@ def test_a_reset_asks_first_and_takes_one_layer(user):
     assert set(before) - set(user.document.weights) == {conv}
     assert not page.reset_button.isEnabled() and not page.weights_note.isVisibleTo(page)
     user.qtbot.keyClick(page.form.editors["weight_init"], Qt.Key.Key_C)
-    caption = user.window.training.views.weights.caption
+    caption = user.window.views.views.weights.caption
     user.qtbot.waitUntil(lambda: caption.text().startswith("Every value is 0."), timeout=PATIENCE)
 
 
@@ -101,7 +101,7 @@ def test_a_damaged_file_is_not_compared(user, tmp_path):
 def test_nothing_allocates_a_network_that_cannot_fit(user, monkeypatch):
     window, project = user.window, user.document.project
     assert "MB of memory" in window.verdict.message.text()
-    user.qtbot.waitUntil(lambda: window.training.feed.is_up_to_date)
+    user.qtbot.waitUntil(lambda: window.views.feed.is_up_to_date)
     drawn = []
     monkeypatch.setattr("layerloom.core.program.initialisers.Initialiser.draw", lambda *call: drawn.append(call))
     graph = project.graph.replace_layer("conv1", Dense(1_000_000)).replace_layer("relu1", Dense(1_000_000))
@@ -111,7 +111,7 @@ def test_nothing_allocates_a_network_that_cannot_fit(user, monkeypatch):
     for action in (window.training.actions.train, actions["gradients"], actions["compare"], actions["export"]):
         user.choose(action, "OK")
         assert "GB of memory" in user.read[-1]
-    user.qtbot.waitUntil(lambda: "too large to preview" in window.training.views.weights.picture.caption)
+    user.qtbot.waitUntil(lambda: "too large to preview" in window.views.views.weights.picture.caption)
     assert drawn == []
 
 

@@ -2,9 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtGui import QColor, QFontMetrics
 
-from layerloom.core.training.figures import EpochFigures, Progress
 from layerloom.widgets.theme import DARK, current_theme, themes
-from layerloom.widgets.views.history import MOST_POINTS, History
 from layerloom.widgets.views.labels import small_font
 from layerloom.widgets.views.pictures.kinds import Bars
 from layerloom.widgets.views.pictures.weights import weight_picture
@@ -20,44 +18,12 @@ def views(qtbot):
     with qtbot.waitExposed(views):
         views.show()
     yield views
-    views.close_plots()
     views.close()
     views.deleteLater()
 
 
-def history_of(losses, accuracies=None):
-    history = History()
-    history.begin_run(1)
-    epoch = EpochFigures(1, 1.0, None, 0.5, None if accuracies is None else 0.75, 1.0)
-    history.add(Progress(0, np.asarray(losses), accuracies, 1, 1.0, epoch), len(losses))
-    return history
-
-
 def painted(widget, colour):
     return (screen_pixels(widget) == QColor(colour).getRgb()[:3]).all(-1)
-
-
-def test_all_four_curves_show_at_once_with_their_latest_values(views):
-    views.curves.show_history(history_of([2.0, 1.0], np.array([0.25, 0.5])))
-    loss, accuracy = views.curves.loss, views.curves.accuracy
-    assert loss.isVisible() and accuracy.isVisible()
-    assert loss.training.getData()[1].tolist() == [2, 1] and loss.dots.getData()[1].tolist() == [0.5]
-    assert accuracy.training_legend.text().split()[1:] == ["training", "50.0%"]
-    assert accuracy.validation_legend.text().split()[1:] == ["validation", "75.0%"]
-
-
-def test_regression_has_no_accuracy(views):
-    views.curves.show_history(history_of([2.0, 1.0]))
-    assert views.curves.loss.isVisible() and not views.curves.accuracy.isVisible()
-
-
-@pytest.mark.parametrize("losses", [np.zeros(3), np.full(3, 1e38), np.full(3, np.nan), np.ones(500_000)])
-def test_any_losses_stay_in_view_as_few_points(views, losses):
-    views.curves.show_history(history_of(losses))
-    views.grab()
-    shown = views.curves.loss.training.getData()[1]
-    low, high = views.curves.loss.plot.viewRange()[1]
-    assert len(shown) <= MOST_POINTS and low < high and ((low <= shown) & (shown <= high)).all()
 
 
 def test_the_screen_shows_a_mosaic_pixel_for_pixel(views, qtbot):
@@ -97,13 +63,12 @@ def test_the_chooser_shows_only_with_a_choice_and_keeps_it(views):
 
 
 def test_the_views_follow_the_theme(views, qtbot):
-    views.curves.show_history(history_of([2.0, 1.0]))
     before = themes().choice
     try:
         with qtbot.waitSignal(views.changed):
             themes().choose("dark")
         assert views.weights.view.paper.dark
-        assert painted(views, DARK.panel).mean() > 0.8 and painted(views.curves.loss.plot, DARK.validation).any()
+        assert painted(views, DARK.panel).mean() > 0.8
     finally:
         themes().choose(before)
 

@@ -22,17 +22,20 @@ def test_moving_renaming_and_stray_layers_are_not_changes_to_the_run(desk):
     desk.edit(graph=desk.document.project.graph.rename("conv1", "edges").add(Dense(2)))
     desk.wait(lambda: desk.views.weights.title.text() == "Weights of edges")
     desk.wait_for_steps()
-    assert not desk.views.banner.isVisible()
+    assert not desk.controls.curves.banner.isVisible()
 
 
 def test_a_real_change_is_announced_until_it_is_undone(desk):
     desk.edit(graph=desk.document.project.graph.replace_layer("dense1", Dense(7)))
     desk.edit(training=replace(desk.document.project.training, learning_rate=0.5))
-    assert desk.views.banner.isVisible() and "the network and training settings" in desk.views.banner.text()
+    assert (
+        desk.controls.curves.banner.isVisible()
+        and "the network and training settings" in desk.controls.curves.banner.text()
+    )
     desk.wait_for_steps()
     desk.document.undo()
     desk.document.undo()
-    assert not desk.views.banner.isVisible()
+    assert not desk.controls.curves.banner.isVisible()
 
 
 def test_deleting_the_watched_layer_again_and_again_loses_nothing(desk, qtbot):
@@ -49,7 +52,7 @@ def test_deleting_the_watched_layer_again_and_again_loses_nothing(desk, qtbot):
     desk.wait_for_end()
     document.undo()
     assert same_weights(document.model().weights, trained_headless(project, document.dataset, steps=desk.steps))
-    assert not desk.failures and not desk.views.banner.isVisible()
+    assert not desk.failures and not desk.controls.curves.banner.isVisible()
 
 
 def test_a_layer_added_in_mid_run_says_that_it_is_not_in_it(desk):

@@ -55,8 +55,8 @@ def test_while_training_the_loss_falls_and_the_pictures_change(make_desk):
     before = [panel.picture.pixels for panel in panels]
     desk.train.trigger()
     desk.wait(lambda: not any(np.array_equal(p.picture.pixels, old) for p, old in zip(panels, before, strict=True)))
-    desk.wait(lambda: desk.views.curves.loss.training.getData()[0].max(initial=0) > 50)
-    losses = desk.views.curves.loss.training.getData()[1]
+    desk.wait(lambda: desk.controls.curves.panel.loss.training.getData()[0].max(initial=0) > 50)
+    losses = desk.controls.curves.panel.loss.training.getData()[1]
     assert losses[-1] < losses[0] and desk.controls.is_running
 
 
@@ -98,7 +98,7 @@ def test_regression_shows_numbers_and_no_accuracy(make_desk):
     desk.train.trigger()
     desk.wait_for_end()
     desk.wait_for_views()
-    assert desk.views.curves.loss.isVisible() and not desk.views.curves.accuracy.isVisible()
+    assert desk.controls.curves.panel.loss.isVisible() and not desk.controls.curves.panel.accuracy.isVisible()
     arrays = desk.document.weights[desk.id_of("dense1")]
     predicted = ((arrays["weight"] @ x[0] + arrays["bias"]).item() + 50) / 0.5
     assert (desk.views.outputs.truth.text(), desk.views.outputs.answer.text()) == ("102", f"{predicted:.3g}")
@@ -135,13 +135,13 @@ def test_a_network_too_large_to_hold_is_not_previewed(make_desk):
 def test_hidden_views_draw_nothing_and_catch_up_when_shown(desk):
     desk.wait_for_views()
     desk.views.hide()
-    frames = desk.controls.feed.frames
+    frames = desk.feed.frames
     desk.train.trigger()
     desk.wait_for_end()
-    assert desk.controls.feed.frames == frames
+    assert desk.feed.frames == frames
     desk.views.show()
     desk.wait_for_views()
-    assert len(desk.views.curves.loss.training.getData()[1]) == desk.steps
+    assert len(desk.controls.curves.panel.loss.training.getData()[1]) == desk.steps
     assert_tile_shows(desk.views.weights.picture, 0, desk.document.weights[desk.id_of("conv1")]["weight"][0, 0])
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from layerloom.app.window.training.weight_figures import weight_figures
 from layerloom.app.window.training.wording import explain
+from layerloom.app.window.views.weight_figures import weight_figures
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.data.schema import Schema, TargetSchema

@@ -4,8 +4,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from layerloom.app.window.training.drawing import Drawing
 from layerloom.app.window.training.wording import explain
+from layerloom.app.window.views.drawing import Drawing
 from layerloom.widgets.views.pictures.kinds import Notice
 from layerloom.widgets.views.scene import Frame, Scene
 

@@ -3,61 +3,42 @@
 from PySide6.QtCore import QObject, QTimer
 
 from layerloom.app.window.document import Document
-from layerloom.app.window.training.artist import Artist
+from layerloom.app.window.stage import Stage
 from layerloom.app.window.training.engine_start import EngineStart
-from layerloom.app.window.training.start import data_for
+from layerloom.app.window.views.artist import Artist
 from layerloom.core.weights import fitting_weights
 from layerloom.widgets.views.focus import default_layer
-from layerloom.widgets.views.history import History
 from layerloom.widgets.views.pictures.kinds import Notice
 from layerloom.widgets.views.scene import Frame, Scene, Subject
 from layerloom.widgets.views.training_views import TrainingViews
-
-CURVES_REST_MS = 130  # plots cost more to paint than pictures do, and change less
 
 
 class ViewFeed(QObject):
     """Requests pile up into one, so the views skip moments rather than fall behind. Hidden views cost nothing."""
 
-    def __init__(self, document: Document, views: TrainingViews, engine: EngineStart, parent: QObject) -> None:
+    def __init__(
+        self, document: Document, stage: Stage, views: TrainingViews, engine: EngineStart, parent: QObject
+    ) -> None:
         super().__init__(parent)
         self.frames = 0
         self._document, self._views, self._engine = document, views, engine
-        self._running: Subject | None = None
-        self._history = History()
-        self._pictures_stale = self._curves_stale = self._closed = False
+        self._stage = stage
+        self._pictures_stale = self._closed = False
         self._title_of = ""
         self._untrained = False
         self._artist = Artist(self)
         self._artist.drawn.connect(self._show_drawn)
         self._soon = QTimer(self, singleShot=True, interval=0)
-        self._curves_rest = QTimer(self, singleShot=True, interval=CURVES_REST_MS)
-        for timer in (self._soon, self._curves_rest):
-            timer.timeout.connect(self._update)
-        for signal in (
-            views.changed,
-            engine.changed,
-            document.project_changed,
-            document.analysis_changed,
-            document.selection_changed,
-            document.weights_changed,
-        ):
+        self._soon.timeout.connect(self._update)
+        for signal in (views.changed, engine.changed, stage.changed, document.selection_changed):
             signal.connect(self.refresh)
 
     @property
     def is_up_to_date(self) -> bool:
-        return not (self._pictures_stale or self._curves_stale or self._artist.is_busy)
-
-    def follow(self, running: Subject | None) -> None:
-        """Shows a moment of a run, or with None the document."""
-        self._running = running
-        self.refresh()
-
-    def show_history(self, history: History) -> None:
-        self._history, self._curves_stale = history, True
-        self._soon.start()
+        return not (self._pictures_stale or self._artist.is_busy)
 
     def refresh(self) -> None:
+        self._stage.watch(self, self._views.is_watched)
         self._pictures_stale = True
         self._soon.start()
 
@@ -68,17 +49,13 @@ class ViewFeed(QObject):
     def _update(self) -> None:
         if self._closed or not self._views.is_watched:
             return
-        if self._curves_stale and not self._curves_rest.isActive():
-            self._curves_stale = False
-            self._curves_rest.start()
-            self._views.curves.show_history(self._history)
         if self._pictures_stale and not self._artist.is_busy:
             self._pictures_stale = False
             self._draw()
 
     def _draw(self) -> None:
         document, views = self._document, self._views
-        subject = self._running or self._document_subject()
+        subject = self._stage.subject
         layer = document.selection[0] if document.selection else default_layer(subject.analysis)
         graph = document.project.graph if layer and layer in document.project.graph else subject.analysis.graph
         self._title_of = f" of {graph.node(layer).name}" if layer else ""
@@ -109,18 +86,13 @@ class ViewFeed(QObject):
         )
         waiting = self._engine.failure or "The outputs appear as soon as the engine is ready."
         # While kernels compile, waiting for the outputs' would hold up the weights' picture too. A run has had its own.
-        usable = self._engine.is_ready and not (self._engine.is_compiling and self._running is None)
+        usable = self._engine.is_ready and not (self._engine.is_compiling and self._stage.shows_document)
         self._artist.draw(scene, None if usable else waiting)
-
-    def _document_subject(self) -> Subject:
-        document = self._document
-        data = data_for(document, document.weights)
-        return Subject(document.analysis, document.weights, document.project.training.seed, data)
 
     def _nothing_to_show(self, subject: Subject, layer: str | None) -> str | None:
         if layer is None:
             return "Drag an Input and some layers onto the canvas, and wire them up, to see inside them."
-        if self._running and all(node.id != layer for node in subject.analysis.network):
+        if not self._stage.shows_document and all(node.id != layer for node in subject.analysis.network):
             return "This layer is not part of the network that is being trained."
         if layer not in subject.analysis.facts:
             problems = subject.analysis.problems_of(layer)

@@ -1,0 +1,1 @@
+"""What the window says about the network, and how it mends it."""

@@ -1,0 +1,1 @@
+"""Judging and trying a trained network."""

@@ -1,0 +1,13 @@
+"""The page on which a trained network is judged and tried."""
+
+from typing import TYPE_CHECKING
+
+from layerloom.app.window.features import Feature
+
+if TYPE_CHECKING:
+    from layerloom.app.window.main_window import MainWindow
+
+
+class Results(Feature):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)

@@ -1,0 +1,1 @@
+"""What surrounds the features: menus, docks, the start page and preferences."""

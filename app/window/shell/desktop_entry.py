@@ -1,0 +1,51 @@
+"""Puts Layerloom in a Linux desktop's applications menu, for this user, and has it open project files."""
+
+import contextlib
+import re
+import subprocess
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+import platformdirs
+
+from layerloom.core.formats.atomic import write_bytes, write_error
+from layerloom.core.formats.project_file import SUFFIX
+
+_FILE_TYPE = f"""<?xml version="1.0" encoding="UTF-8"?>
+<mime-info xmlns="http://www.freedesktop.org/standards/shared-mime-info">
+  <mime-type type="application/x-layerloom">
+    <comment>Layerloom project</comment>
+    <icon name="layerloom"/>
+    <glob pattern="*{SUFFIX}"/>
+  </mime-type>
+</mime-info>
+"""
+
+
+def install_desktop_entry() -> Path:
+    """Returns the entry's path."""
+    home, resources = platformdirs.user_data_path(), files("layerloom.resources")
+    entry = (resources / "layerloom.desktop").read_text(encoding="utf-8")
+    entry = entry.replace("Exec=layerloom", f"Exec={_quoted(sys.executable)} -P -m layerloom.app")
+    contents = {
+        home / "icons/hicolor/scalable/apps/layerloom.svg": (resources / "icon.svg").read_bytes(),
+        home / "mime/packages/layerloom.xml": _FILE_TYPE.encode(),
+        home / "applications/layerloom.desktop": entry.encode(),
+    }
+    for path, content in contents.items():
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise write_error(path, error.strerror or str(error)) from None
+        write_bytes(path, content)
+    for tool, folder in (("update-mime-database", "mime"), ("update-desktop-database", "applications")):
+        with contextlib.suppress(OSError):  # without them, the menu entry still works
+            subprocess.run([tool, home / folder], capture_output=True, check=False)
+    return path
+
+
+def _quoted(argument: str) -> str:
+    """An Exec line is unescaped twice: once as a value, and once as a command."""
+    escaped = re.sub(r'(["`$\\])', r"\\\1", argument)
+    return '"' + escaped.replace("\\", "\\\\").replace("%", "%%") + '"'

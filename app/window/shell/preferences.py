@@ -1,0 +1,40 @@
+"""What the window remembers from one start to the next."""
+
+import json
+from pathlib import Path
+from typing import get_args
+
+import platformdirs
+from PySide6.QtCore import QSettings
+
+from layerloom.widgets.theme import ThemeChoice, themes
+
+_MOST_RECENT = 10
+
+
+def restore_theme() -> None:
+    stored = preferences().value("theme")
+    themes().choose(next((choice for choice in get_args(ThemeChoice) if choice == stored), "system"))
+
+
+def choose_theme(choice: ThemeChoice) -> None:
+    themes().choose(choice)
+    preferences().setValue("theme", choice)
+
+
+def recent_projects() -> list[Path]:
+    """Newest first. Files that are missing stay, since their drive may come back."""
+    try:
+        return [Path(path) for path in json.loads(str(preferences().value("recent", "[]")))]
+    except (ValueError, TypeError):
+        return []
+
+
+def note_recent(path: Path) -> None:
+    paths = list(dict.fromkeys([path, *recent_projects()]))[:_MOST_RECENT]
+    preferences().setValue("recent", json.dumps([str(each) for each in paths]))
+
+
+def preferences() -> QSettings:
+    folder = platformdirs.user_config_path("layerloom", appauthor=False)
+    return QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)

@@ -1,0 +1,79 @@
+"""The start page, the templates and the recent projects."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QMenu
+
+from layerloom.app.window.features import Command, Feature, Panel
+from layerloom.app.window.shell.preferences import note_recent, recent_projects
+from layerloom.core.templates import template_names
+from layerloom.widgets.start.gallery import first_sentence
+from layerloom.widgets.start.page import StartPage
+
+if TYPE_CHECKING:
+    from layerloom.app.window.main_window import MainWindow
+
+
+class Start(Feature):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+        self._noted: Path | None = None
+        self._menu: QMenu | None = None
+        self.page = page = StartPage()
+        for signal, slot in (
+            (page.gallery.chosen, window.files.prepare_template),
+            (page.recent_wanted, window.files.open),
+            (page.new_button.clicked, window.files.new),
+            (page.open_button.clicked, window.files.choose_and_open),
+            (page.folder_action.triggered, partial(self._trigger, "data_folder")),
+            (page.file_action.triggered, partial(self._trigger, "data_file")),
+            (window.document.file_changed, self._note_file),
+            (window.document.replaced, self.leave),
+            (window.training.toolbar_actions[0].triggered, self.leave),
+            (window.training.toolbar_actions[2].triggered, self.leave),
+        ):
+            signal.connect(slot)
+
+    def panels(self) -> Iterable[Panel]:
+        return [Panel("start", "Start", self.page, "page", "home-outline")]
+
+    def commands(self) -> Iterator[Command]:
+        for name in template_names():
+            text = f"{name}  –  {first_sentence(name)}".replace("&", "&&")
+            start = partial(self._window.files.prepare_template, name)
+            yield Command(f"template_{name}", text, start, menu="File/new/New from &template")
+
+    def list_recent_in(self, menu: QMenu) -> None:
+        self._menu = menu
+        self._list_recent()
+
+    def leave(self) -> None:
+        if self._window.workspace.page == "start":
+            self._window.reveal("network")
+            self._window.canvas.setFocus()
+
+    def _trigger(self, command: str) -> None:
+        self._window.menus.actions[command].trigger()
+
+    def _note_file(self) -> None:
+        if (path := self._window.document.path) and path != self._noted:
+            self._noted = path
+            note_recent(path)
+            self._list_recent()
+
+    def _list_recent(self) -> None:
+        paths = recent_projects()
+        self.page.show_recent(paths)
+        if menu := self._menu:
+            # One of them may be the action that is running.
+            for action in menu.actions():
+                menu.removeAction(action)
+                action.deleteLater()
+            menu.setEnabled(bool(paths))
+            for path in paths:
+                action = menu.addAction(str(path).replace("&", "&&"))
+                action.triggered.connect(lambda _=False, path=path: self._window.files.open(path))

@@ -1,0 +1,144 @@
+import configparser
+import shlex
+import sys
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from layerloom import core as ll
+from layerloom.app.window.main_window import MainWindow
+from layerloom.app.window.shell.preferences import preferences, recent_projects
+from layerloom.widgets.start.gallery import template_pictures
+from support.editor import LEFT, PLAIN, dispose, show
+
+
+def search_for(user, text):
+    user.press("Ctrl+K")
+    search = QApplication.activePopupWidget()
+    QTest.keyClicks(search.field, text)
+    rows = [search.found.topLevelItem(row) for row in range(search.found.topLevelItemCount())]
+    return search, [[item.text(column) for column in range(3)] for item in rows]
+
+
+def test_the_command_search_lists_every_menu_entry_with_its_shortcut(user):
+    def entries(actions):
+        for action in actions:
+            if menu := action.menu():
+                yield from entries(menu.actions())
+            elif action.text():
+                yield action
+
+    search, rows = search_for(user, "")
+    search.close()
+    listed = sorted((name.removesuffix(" ✓"), keys) for name, _, keys in rows)
+    offered = entries(user.window.menuBar().actions())
+    assert listed == sorted((action.iconText(), action.shortcut().toString()) for action in offered)
+    assert ["Save", "File", "Ctrl+S"] in rows
+
+
+def test_a_command_that_was_found_runs_and_one_that_cannot_does_not(user):
+    search, _ = search_for(user, "redo")
+    QTest.keyClick(search.field, Qt.Key.Key_Return)
+    assert search.isVisible()
+    QTest.keyClick(search.field, Qt.Key.Key_Escape)
+    search, _ = search_for(user, "all sel")
+    QTest.keyClick(search.field, Qt.Key.Key_Return)
+    assert len(user.document.selection) == len(user.document.project.graph.nodes)
+    assert QApplication.activePopupWidget() is None
+
+
+def test_a_card_on_the_start_page_opens_its_template(user):
+    user.press("Ctrl+1")
+    gallery = user.window.start.page.gallery
+    assert gallery.isVisible() and not user.window.layer_palette.isVisible()
+    (card,) = gallery.findItems("spirals", Qt.MatchFlag.MatchExactly)
+    gallery.scrollToItem(card)
+    QTest.mouseClick(gallery.viewport(), LEFT, PLAIN, gallery.visualItemRect(card).center())
+    user.qtbot.waitUntil(lambda: user.document.name == "spirals", timeout=60_000)
+    assert user.window.canvas.isVisible() and user.window.layer_palette.isVisible()
+
+
+@pytest.mark.parametrize("name", ll.template_names())
+def test_each_templates_picture_is_up_to_date(name):
+    project = ll.from_template(name)
+    analysis = ll.analyse(project.graph, project.schema)
+    sizes = [analysis.facts[node.id].values[0].size for node in analysis.network]
+    assert template_pictures()[f"{name}/sizes"].tolist() == sizes, "Run tools/make_template_pictures.py"
+    assert np.ptp(template_pictures()[f"{name}/sample"]) > 100
+
+
+def test_recent_projects_are_listed_newest_first_and_open(user, tmp_path):
+    user.press("Ctrl+S", tmp_path / "one")
+    user.document.model().save(tmp_path / "two & <b>three.layerloom")
+    user.press("Ctrl+O", tmp_path / "two & <b>three.layerloom")
+    assert [path.stem for path in recent_projects()] == ["two & <b>three", "one"]
+    user.press("Ctrl+1")
+    recent = user.window.start.page.recent
+    recent.setCurrentRow(1)
+    QTest.keyClick(recent, Qt.Key.Key_Return)
+    assert user.document.path == tmp_path / "one.layerloom"
+    assert user.window.workspace.page == "network"
+    user.choose(user.window.menus.submenu("File/open/Open &recent").actions()[1])
+    assert user.document.name == "two & <b>three"
+
+
+def test_damaged_preferences_are_ignored(user):
+    for key in ("recent", "arrangements/network"):
+        preferences().setValue(key, "[3, {")
+    user.window.workspace.restore()
+    assert recent_projects() == [] and user.window.layer_palette.isVisible()
+
+
+def test_a_dropped_project_opens(user, tmp_path):
+    ll.Model(ll.from_template("spirals")).save(tmp_path / "sent.layerloom")
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(tmp_path / "sent.layerloom")])
+    for kind in (QDragEnterEvent, QDropEvent):
+        QApplication.sendEvent(user.hand.viewport, kind(QPointF(40, 40), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+    user.qtbot.waitUntil(lambda: user.document.name == "sent")
+
+
+def test_docks_are_remembered_for_each_page_and_can_be_reset(user, qtbot):
+    window = user.window
+    window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, window.workspace.docks["inspector"])
+    window.workspace.docks["layers"].close()
+    user.press("Ctrl+1")
+    assert not window.inspector.isVisible()
+    window.close()
+    again = show(qtbot, MainWindow(), 1366, 740)
+    try:
+        inspector = again.workspace.docks["inspector"]
+        assert again.dockWidgetArea(inspector) == Qt.DockWidgetArea.LeftDockWidgetArea
+        assert inspector.isVisible() and not again.layer_palette.isVisible()
+        again.menus.actions["reset_panels"].trigger()
+        assert again.dockWidgetArea(inspector) == Qt.DockWidgetArea.RightDockWidgetArea
+        assert again.layer_palette.isVisible()
+    finally:
+        again.shutdown()
+        dispose(again)
+
+
+def test_presentation_mode_enlarges_the_type_and_gives_everything_back(user):
+    window = user.window
+    size = window.status.news.font().pointSizeF()
+    user.press("F11")
+    assert window.isFullScreen() and not window.layer_palette.isVisible()
+    assert window.status.news.font().pointSizeF() > 1.3 * size
+    user.press("F11")
+    assert not window.isFullScreen() and window.layer_palette.isVisible()
+    assert window.status.news.font().pointSizeF() == size
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="desktop entries are Linux's")
+def test_the_desktop_entry_starts_this_installation(user, user_folders, monkeypatch):
+    monkeypatch.setattr(sys, "executable", '/opt/my "tools"/100%/python')
+    user.choose(user.window.menus.actions["desktop_entry"])
+    entry = configparser.ConfigParser(interpolation=None)
+    entry.read(user_folders / "data/applications/layerloom.desktop")
+    command = entry["Desktop Entry"]["Exec"].replace("\\\\", "\\").replace("%%", "%")
+    assert shlex.split(command) == [sys.executable, "-P", "-m", "layerloom.app", "%f"]
+    assert (user_folders / "data/icons/hicolor/scalable/apps/layerloom.svg").is_file()

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from PySide6.QtGui import QColor
+
+from layerloom.core.training.figures import EpochFigures, Progress
+from layerloom.widgets.theme import DARK, themes
+from layerloom.widgets.views.curves_dock import CurvesDock
+from layerloom.widgets.views.history import MOST_POINTS, History
+from support.pictures import screen_pixels
+
+
+@pytest.fixture
+def curves(qtbot):
+    dock = CurvesDock()
+    dock.resize(420, 250)
+    with qtbot.waitExposed(dock):
+        dock.show()
+    yield dock.panel
+    dock.close_plots()
+    dock.close()
+    dock.deleteLater()
+
+
+def history_of(losses, accuracies=None):
+    history = History()
+    history.begin_run(1)
+    epoch = EpochFigures(1, 1.0, None, 0.5, None if accuracies is None else 0.75, 1.0)
+    history.add(Progress(0, np.asarray(losses), accuracies, 1, 1.0, epoch), len(losses))
+    return history
+
+
+def test_all_four_curves_show_at_once_with_their_latest_values(curves):
+    curves.show_history(history_of([2.0, 1.0], np.array([0.25, 0.5])))
+    loss, accuracy = curves.loss, curves.accuracy
+    assert loss.isVisible() and accuracy.isVisible()
+    assert loss.training.getData()[1].tolist() == [2, 1] and loss.dots.getData()[1].tolist() == [0.5]
+    assert accuracy.training_legend.text().split()[1:] == ["training", "50.0%"]
+    assert accuracy.validation_legend.text().split()[1:] == ["validation", "75.0%"]
+
+
+def test_regression_has_no_accuracy(curves):
+    curves.show_history(history_of([2.0, 1.0]))
+    assert curves.loss.isVisible() and not curves.accuracy.isVisible()
+
+
+@pytest.mark.parametrize("losses", [np.zeros(3), np.full(3, 1e38), np.full(3, np.nan), np.ones(500_000)])
+def test_any_losses_stay_in_view_as_few_points(curves, losses):
+    curves.show_history(history_of(losses))
+    curves.grab()
+    shown = curves.loss.training.getData()[1]
+    low, high = curves.loss.plot.viewRange()[1]
+    assert len(shown) <= MOST_POINTS and low < high and ((low <= shown) & (shown <= high)).all()
+
+
+def test_the_curves_follow_the_theme(curves):
+    curves.show_history(history_of([2.0, 1.0]))
+    before = themes().choice
+    try:
+        themes().choose("dark")
+        assert (screen_pixels(curves.loss.plot) == QColor(DARK.validation).getRgb()[:3]).all(-1).any()
+    finally:
+        themes().choose(before)
