@@ -1,0 +1,1 @@
+"""Pictures and sounds: finding their files, decoding them, and keeping the result."""
