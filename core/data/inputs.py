@@ -17,8 +17,8 @@ from layerloom.core.data.errors import DataError
 from layerloom.core.data.layout import finite_samples, fit_samples
 from layerloom.core.data.loading import as_array
 from layerloom.core.data.raw import RawInputs
+from layerloom.core.data.readers.registry import read_inputs
 from layerloom.core.data.readers.samples import SAMPLE_PREFIX, read_sample
-from layerloom.core.data.readers.table import read_inputs
 from layerloom.core.data.schema import InputSchema
 
 InputSource: TypeAlias = str | os.PathLike[str] | Mapping[str, ArrayLike] | ArrayLike

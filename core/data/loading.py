@@ -14,8 +14,8 @@ from layerloom.core.data.assemble import Tasks, assemble
 from layerloom.core.data.dataset import DataProblem, DataRecipe, Dataset
 from layerloom.core.data.errors import DataError, DataMissingError
 from layerloom.core.data.raw import INPUT, TARGET, NamedSplit, RawArray, RawData, SplitName
+from layerloom.core.data.readers.registry import read_path
 from layerloom.core.data.readers.samples import SAMPLE_PREFIX, read_sample
-from layerloom.core.data.readers.table import read_path
 from layerloom.core.data.schema import Schema, Task, in_order_of
 from layerloom.core.errors import SettingError
 

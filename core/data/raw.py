@@ -8,20 +8,35 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from layerloom.core.arrays import Array, Shape
-from layerloom.core.data.dataset import DataProblem
+from layerloom.core.data.dataset import DataProblem, DataRecipe, Origins
+from layerloom.core.data.media.formats import MediaFormat
+from layerloom.core.data.schema import Schema
 
 SplitName: TypeAlias = Literal["train", "validation", "test"]
 
 INPUT, TARGET = "x", "y"
 
 
+@dataclass(frozen=True)
+class Request:
+    """The user's choices and, if the data is for a trained network, the schema that it must be read in."""
+
+    recipe: DataRecipe
+    schema: Schema | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class RawArray:
-    """`place` says where it came from, for messages. `class_names`, if there are any, name the labels 0, 1, 2…"""
+    """`place` says where it came from, for messages. `class_names`, if there are any, name the labels 0, 1, 2…
+
+    With `media`, the array is taken as it is and never copied: it is finite, C-contiguous and channels first, and
+    uint8, uint16 or float32.
+    """
 
     array: Array
     place: str
     class_names: tuple[str, ...] | None = None
+    media: MediaFormat | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +45,7 @@ class NamedSplit:
 
     inputs: Mapping[str, RawArray]
     targets: Mapping[str, RawArray]
+    origins: Origins = Origins()  # noqa: RUF009 (it is frozen)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +68,8 @@ class RawData:
     """A reader fills `splits`, whose labels 0, 1, 2… `class_names` may name. For any other arrays it fills `named`.
 
     `sequence` is the samples' shape, if the reader knows that their two axes are not a grey picture's.
+    With `rows`, "train" holds the samples of all splits, and `rows` says which belong to each. Others are not used.
+    `digest` is the fingerprint, from a reader that knows it without going through the arrays.
     """
 
     place: str
@@ -60,6 +78,9 @@ class RawData:
     problems: tuple[DataProblem, ...] = ()
     named: Mapping[SplitName, NamedSplit] = field(default_factory=dict)
     sequence: Shape | None = None
+    rows: Mapping[SplitName, Array] | None = None
+    notes: tuple[str, ...] = ()
+    digest: str = ""
 
     def named_splits(self) -> Mapping[SplitName, NamedSplit]:
         return self.named or {name: split.named(self.class_names) for name, split in self.splits.items()}
@@ -76,7 +97,12 @@ class RawData:
 
 @dataclass(frozen=True, eq=False)
 class RawInputs:
-    """Samples to predict for: one array for each of the network's inputs, in their order."""
+    """Samples to predict for: one array for each of the network's inputs, in their order.
+
+    `failures` says, by row, why a sample can have no prediction. Each has a problem too.
+    """
 
     arrays: tuple[Array, ...]
     problems: tuple[DataProblem, ...] = ()
+    origins: Origins = Origins()  # noqa: RUF009 (it is frozen)
+    failures: Mapping[int, str] = field(default_factory=dict)

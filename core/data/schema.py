@@ -7,8 +7,11 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from layerloom.core.arrays import Array, Shape
+from layerloom.core.data.encoding import Feature, TableLayout
+from layerloom.core.data.media.formats import MediaFormat
+from layerloom.core.data.recipe import Task
 
-Task = Literal["classification", "regression"]
+__all__ = ["InputSchema", "Part", "Scaling", "Schema", "TargetSchema", "Task", "in_order_of"]
 
 
 @dataclass(frozen=True)
@@ -36,12 +39,17 @@ class Scaling:
 
 @dataclass(frozen=True)
 class InputSchema:
-    """`beyond_unit` says that some training values are known to lie outside 0 to 1, once scaled."""
+    """`beyond_unit` says that some training values are known to lie outside 0 to 1, once scaled.
+
+    `features` says how a table's columns become this input, and `media` how a picture or a sound file does.
+    """
 
     name: str
     shape: Shape
     scaling: Scaling = Scaling()
     beyond_unit: bool = field(default=False, kw_only=True, compare=False)
+    features: tuple[Feature, ...] = field(default=(), kw_only=True)
+    media: MediaFormat | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,7 @@ class Schema:
 
     inputs: tuple[InputSchema, ...]
     targets: tuple[TargetSchema, ...]
+    table: TableLayout | None = None
 
     @property
     def classes(self) -> tuple[str, ...] | None:
