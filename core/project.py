@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from layerloom.core.data.dataset import DataRecipe
 from layerloom.core.data.schema import Schema
@@ -10,11 +11,38 @@ from layerloom.core.training.settings import TrainingSettings
 
 
 @dataclass(frozen=True)
+class Block:
+    """Layers that are drawn as one. `copies` has the ids of each repetition's layers. Blocks share no layer."""
+
+    name: str
+    copies: tuple[tuple[str, ...], ...]
+    collapsed: bool = True
+
+    @cached_property
+    def layers(self) -> tuple[str, ...]:
+        return tuple(layer for copy in self.copies for layer in copy)
+
+    @property
+    def id(self) -> str:
+        """No layer's id has a full stop."""
+        return f".{self.layers[0]}"
+
+
+@dataclass(frozen=True)
+class Note:
+    """Plain text on the canvas, with its top left corner."""
+
+    text: str
+    position: tuple[float, float]
+
+
+@dataclass(frozen=True)
 class Project:
     """Undo is a list of these. Weights are kept outside, so that undoing an edit never undoes training.
 
     `positions` holds the top left corner of each layer on the canvas, by id; it may lack some.
     `schema` holds the preprocessing and class names that the weights were trained with.
+    `blocks` and `notes` change only the drawing, never what is computed.
     """
 
     graph: Graph = field(default_factory=Graph)
@@ -22,3 +50,5 @@ class Project:
     data: DataRecipe | None = None
     schema: Schema | None = None
     training: TrainingSettings = field(default_factory=TrainingSettings)
+    blocks: tuple[Block, ...] = ()
+    notes: tuple[Note, ...] = ()

@@ -1,6 +1,7 @@
 """The immutable graph and its edits."""
 
 import itertools
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 
 from layerloom.core.errors import GraphError
@@ -27,10 +28,9 @@ class Graph:
         wiring = Wiring(self.nodes)
         if len(wiring.nodes) != len(self.nodes):
             raise GraphError("Two layers have the same id.")
-        for wire in self.wires:
-            if refusal := wiring.judge(wire):
-                raise GraphError(refusal)
-            wiring.link(wire)
+        # One search for loops in all is linear, where one for each wire is not. Only a refusal needs those.
+        if wiring.link_all(self.wires, loops=False) or wiring.has_loop():
+            raise GraphError(Wiring(self.nodes).link_all(self.wires, loops=True))
         object.__setattr__(self, "wiring", wiring)
 
     def __contains__(self, layer_id: str) -> bool:
@@ -52,7 +52,7 @@ class Graph:
         """Adds a layer as the last node, fed by `sources`: each a layer, or a layer and one of its output ports."""
         if not isinstance(layer, Layer):
             raise GraphError(f"A graph holds layers such as Dense(10), not {layer!r}.")
-        node = Node(self._free_name(layer) if name is None else name, layer)
+        node = Node(free_name(layer, {node.name for node in self.nodes}) if name is None else name, layer)
         ends = [(source, 0) if isinstance(source, str) else source for source in sources]
         wires = [Wire(self.node(key).id, node.id, port, number) for number, (key, port) in enumerate(ends)]
         return Graph((*self.nodes, node), (*self.wires, *wires))
@@ -76,20 +76,23 @@ class Graph:
 
     def replace_layer(self, key: str, layer: Layer) -> "Graph":
         """Gives a node other settings. Wires to ports that it no longer has are dropped."""
-        nodes = self._nodes_with(replace(self.node(key), layer=layer))
+        old = self.node(key)
+        nodes = self._nodes_with(replace(old, layer=layer))
+        if (old.inputs, old.outputs) == (layer.input_ports, layer.output_ports):
+            return Graph(nodes, self.wires)
         unwired = Wiring(nodes)
         return Graph(nodes, tuple(wire for wire in self.wires if unwired.judge(wire) is None))
 
     def _nodes_with(self, changed: Node) -> tuple[Node, ...]:
         return tuple(changed if node.id == changed.id else node for node in self.nodes)
 
-    def _free_name(self, layer: Layer) -> str:
-        taken = {node.name for node in self.nodes}
-        stem = layer.stem or layer.kind.replace("-", "_")
-        if not (layer.input_ports and layer.output_ports) and stem not in taken:
-            return stem
-        first = 2 if stem in taken else 1
-        return next(name for number in itertools.count(first) if (name := f"{stem}{number}") not in taken)
+
+def free_name(layer: Layer, taken: Container[str]) -> str:
+    stem = layer.stem or layer.kind.replace("-", "_")
+    if not (layer.input_ports and layer.output_ports) and stem not in taken:
+        return stem
+    first = 2 if stem in taken else 1
+    return next(name for number in itertools.count(first) if (name := f"{stem}{number}") not in taken)
 
 
 def judge_connection(graph: Graph, wire: Wire) -> str | None:

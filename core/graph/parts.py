@@ -2,8 +2,9 @@
 
 import secrets
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from layerloom.core.layers.base import Layer
+from layerloom.core.layers.base import Layer, Port
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,14 @@ class Node:
     name: str
     layer: Layer
     id: str = field(default_factory=lambda: secrets.token_hex(6))
+
+    @cached_property
+    def inputs(self) -> tuple[Port, ...]:
+        return self.layer.input_ports
+
+    @cached_property
+    def outputs(self) -> tuple[Port, ...]:
+        return self.layer.output_ports
 
 
 @dataclass(frozen=True)

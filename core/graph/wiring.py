@@ -17,8 +17,8 @@ class Wiring:
         self.into[wire.target].append(wire)
         self.out_of[wire.source].append(wire)
 
-    def judge(self, wire: Wire) -> str | None:
-        """Why the wire can't be added, or None if it can.
+    def judge(self, wire: Wire, *, loops: bool = True) -> str | None:
+        """Why the wire can't be added, or None if it can. Without `loops`, it doesn't look for one.
 
         Shapes play no part: a mismatch is a problem on the layer, which the user may be about to mend.
         """
@@ -26,7 +26,7 @@ class Wiring:
             if end not in self.nodes:
                 return f"There is no layer “{end}”."
         source, target = self.nodes[wire.source], self.nodes[wire.target]
-        outputs, inputs = source.layer.output_ports, target.layer.input_ports
+        outputs, inputs = source.outputs, target.inputs
         if not 0 <= wire.source_port < len(outputs):
             return f"“{source.name}” has no output" + (f" port {wire.source_port}." if outputs else ".")
         if not 0 <= wire.target_port < len(inputs):
@@ -38,7 +38,7 @@ class Wiring:
             return (
                 f"That output of “{source.name}” gives {gives} values, but “{target.name}” takes {takes} values there."
             )
-        if self._leads(wire.target, wire.source):
+        if loops and self._leads(wire.target, wire.source):
             return f"That would make a loop: “{target.name}” already leads to “{source.name}”."
         for other in self.into[wire.target]:
             if other.target_port == wire.target_port:
@@ -47,6 +47,24 @@ class Wiring:
                     "To bring branches together, use an Add or a Concat layer."
                 )
         return None
+
+    def link_all(self, wires: Iterable[Wire], *, loops: bool) -> str | None:
+        """Links them up to the first that is refused, and says why that was."""
+        for wire in wires:
+            if refusal := self.judge(wire, loops=loops):
+                return refusal
+            self.link(wire)
+        return None
+
+    def has_loop(self) -> bool:
+        awaited = {key: len(wires) for key, wires in self.into.items()}
+        reached = [key for key, count in awaited.items() if not count]
+        for key in reached:
+            for wire in self.out_of[key]:
+                awaited[wire.target] -= 1
+                if not awaited[wire.target]:
+                    reached.append(wire.target)
+        return len(reached) < len(awaited)
 
     def _leads(self, start: str, goal: str) -> bool:
         seen, waiting = {start}, [start]
