@@ -1,41 +1,27 @@
 """Shapes, costs and problems of any graph, however broken."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from layerloom.core.arrays import Shape, format_shape
 from layerloom.core.data.schema import Schema
 from layerloom.core.errors import GraphError
-from layerloom.core.graph.data_fit import data_problems
+from layerloom.core.graph.advice import advice_on
+from layerloom.core.graph.data_fit import data_problems, layers_of
 from layerloom.core.graph.graph import Graph
-from layerloom.core.graph.lowering import LayerFaultError, lower_layer
+from layerloom.core.graph.lowering import LayerFaultError
 from layerloom.core.graph.parts import Node, Wire
-from layerloom.core.graph.problems import Problem
-from layerloom.core.graph.traverse import execution_order, graph_traverse
+from layerloom.core.graph.problems import Cause, Problem
+from layerloom.core.graph.recording import LayerFacts, Record, Recorder
+from layerloom.core.graph.traverse import execution_order
+from layerloom.core.layers.base import Layer
 from layerloom.core.layers.ends import Input, Output
 from layerloom.core.layers.missing import MissingLayer
-from layerloom.core.program.builder import Builder, MismatchError
+from layerloom.core.program.builder import MismatchError
 from layerloom.core.program.program import Program
-from layerloom.core.program.values import Value, Weight
 
-
-@dataclass(frozen=True)
-class LayerFacts:
-    """What is known of a layer whose inputs fit. An output layer's one value is its prediction."""
-
-    inputs: tuple[Value, ...]
-    values: tuple[Value, ...]
-    weights: tuple[Weight, ...]
-    multiply_adds: int
-
-    @property
-    def shapes(self) -> tuple[Shape, ...]:
-        return tuple(value.shape for value in self.values)
-
-    @property
-    def parameters(self) -> int:
-        """The numbers that training changes."""
-        return sum(weight.free_size for weight in self.weights if weight.trainable)
+__all__ = ["Analysis", "LayerFacts", "analyse"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,35 +37,42 @@ class Analysis:
     facts: Mapping[str, LayerFacts]
     problems: tuple[Problem, ...]
     lowered: Program
+    schema: Schema | None = None
+    records: Mapping[str, Record] = field(default_factory=dict, repr=False)
 
-    @property
+    @cached_property
     def errors(self) -> tuple[Problem, ...]:
         return tuple(problem for problem in self.problems if problem.is_error)
 
-    @property
+    @cached_property
     def inputs(self) -> tuple[Node, ...]:
         members = {node.id for node in self.network}
-        return tuple(node for node in self.graph.nodes if isinstance(node.layer, Input) and node.id in members)
+        return tuple(node for node in layers_of(self.graph.nodes, Input) if node.id in members)
 
-    @property
+    @cached_property
     def outputs(self) -> tuple[Node, ...]:
         """In the order that they were added, which rewiring doesn't change."""
-        return tuple(node for node in self.graph.nodes if isinstance(node.layer, Output))
+        return tuple(layers_of(self.graph.nodes, Output))
 
-    @property
+    @cached_property
     def parameters(self) -> int:
-        return sum(facts.parameters for facts in self._network_facts())
+        return sum(facts.parameters for facts in self.network_facts)
 
-    @property
+    @cached_property
     def multiply_adds(self) -> int:
-        return sum(facts.multiply_adds for facts in self._network_facts())
+        return sum(facts.multiply_adds for facts in self.network_facts)
 
     def shape_on(self, wire: Wire) -> Shape | None:
         facts = self.facts.get(wire.source)
         return facts.shapes[wire.source_port] if facts else None
 
     def problems_of(self, layer_id: str | None) -> tuple[Problem, ...]:
-        return tuple(problem for problem in self.problems if problem.layer == layer_id)
+        return self._problems_by_layer.get(layer_id, ())
+
+    def arriving(self, layer_id: str) -> list[Shape] | None:
+        """The shapes on the wires into a layer. Unlike its facts, they are known even if it refuses them."""
+        shapes = [shape for wire in self.graph.wires_into(layer_id) if (shape := self.shape_on(wire))]
+        return shapes if len(shapes) == len(self.graph.node(layer_id).layer.input_ports) else None
 
     def program(self) -> Program:
         """The network, ready to run. Raises `GraphError` with the errors if it has any."""
@@ -93,81 +86,123 @@ class Analysis:
             tuple(objectives[node.id] for node in self.outputs),
         )
 
-    def _network_facts(self) -> list[LayerFacts]:
+    @cached_property
+    def network_facts(self) -> list[LayerFacts]:
         return [self.facts[node.id] for node in self.network if node.id in self.facts]
 
+    @cached_property
+    def _problems_by_layer(self) -> dict[str | None, tuple[Problem, ...]]:
+        found: dict[str | None, tuple[Problem, ...]] = {}
+        for problem in self.problems:
+            found[problem.layer] = (*found.get(problem.layer, ()), problem)
+        return found
 
-def analyse(graph: Graph, schema: Schema | None = None) -> Analysis:
-    """Never raises: whatever is wrong comes back as problems. With a schema, the data's fit is judged too."""
+
+def analyse(graph: Graph, schema: Schema | None = None, previous: Analysis | None = None) -> Analysis:
+    """Never raises: whatever is wrong comes back as problems. With a schema, the data's fit is judged too.
+
+    `previous` changes nothing but the time: layers that an edit hasn't touched are taken from it.
+    """
     order = execution_order(graph)
-    connected, members = _membership(graph, order)
+    members = _members(graph, order)
     network = tuple(node for node in order if node.id in members)
-    builder = Builder()
+    strays = [node for node in order if node.id not in members]
+    connected = _connected(graph, network) if strays else members
+    builder = Recorder(previous.records if previous else {})
     facts: dict[str, LayerFacts] = {}
     problems = _missing_ends(graph)
     # The network goes first, so that a stray layer never changes its random streams.
-    for node in sorted(order, key=lambda node: node.id not in members):
+    for node in network:
+        problems += _lower(graph, node, builder, facts)
+    for node in strays:
         found = _lower(graph, node, builder, facts)
-        if node.id not in members and members:
+        if members:
             how = "leads to no output" if node.id in connected else "is not connected to the network"
-            found.append(Problem(node.id, f"“{node.name}” {how}, so training leaves it out."))
+            found.append(Problem(node.id, f"“{node.name}” {how}, so training leaves it out.", cause="stray"))
             found = [replace(problem, severity="advice") for problem in found]
         problems += found
+    nodes = [node for node in graph.nodes if node.id in members]
     if schema:
         arriving = {objective.layer: objective.prediction.shape for objective in builder.objectives}
-        problems += data_problems(graph, [node for node in graph.nodes if node.id in members], arriving, schema)
+        problems += data_problems(graph, nodes, arriving, schema)
+    problems += advice_on(graph, nodes, facts, schema)
     lowered = Program(builder.inputs, tuple(builder.operations), tuple(builder.objectives))
-    return Analysis(graph, tuple(order), network, facts, tuple(problems), lowered)
+    return Analysis(graph, tuple(order), network, facts, tuple(problems), lowered, schema, builder.records)
 
 
-def _membership(graph: Graph, order: list[Node]) -> tuple[set[str], set[str]]:
-    """The ids of the layers that are connected to an output in any way, and of those among them that feed one."""
-    members = {node.id for node in order if isinstance(node.layer, Output)}
-    connected: set[str] = set()
-    for output in members:
-        if output not in connected:
-            connected.update(node.id for node in graph_traverse(graph, output))
+def _members(graph: Graph, order: list[Node]) -> set[str]:
+    """The ids of the outputs, and of the layers that feed one."""
+    members = {node.id for node in layers_of(order, Output)}
     for node in reversed(order):
         if node.id in members:
-            members.update(wire.source for wire in graph.wiring.into[node.id])
-    return connected, members
+            for wire in graph.wiring.into[node.id]:
+                members.add(wire.source)
+    return members
+
+
+def _connected(graph: Graph, network: tuple[Node, ...]) -> set[str]:
+    """The ids of the layers that are joined to the network in any way."""
+    connected = {node.id for node in network}
+    waiting = list(connected)
+    while waiting:
+        key = waiting.pop()
+        for wire in graph.wiring.into[key] + graph.wiring.out_of[key]:
+            other = wire.source if wire.target == key else wire.target
+            if other not in connected:
+                connected.add(other)
+                waiting.append(other)
+    return connected
 
 
 def _missing_ends(graph: Graph) -> list[Problem]:
+    ends: list[tuple[type[Layer], str, Cause]] = [
+        (Input, "to the first layer", "no-input"),
+        (Output, "after the last layer", "no-output"),
+    ]
     return [
-        Problem(None, f"The network has no {kind.kind}. Add an {kind.title} layer and wire it {where}.")
-        for kind, where in ((Input, "to the first layer"), (Output, "after the last layer"))
-        if not any(isinstance(node.layer, kind) for node in graph.nodes)
+        Problem(None, f"The network has no {kind.kind}. Add an {kind.title} layer and wire it {where}.", cause=cause)
+        for kind, where, cause in ends
+        if not layers_of(graph.nodes, kind)
     ]
 
 
-def _lower(graph: Graph, node: Node, builder: Builder, facts: dict[str, LayerFacts]) -> list[Problem]:
+def _lower(graph: Graph, node: Node, builder: Recorder, facts: dict[str, LayerFacts]) -> list[Problem]:
     """Adds the layer to `builder` and `facts` if its inputs allow, and returns its own problems."""
+    wires = graph.wiring.into[node.id]
+    if len(wires) > 1:
+        wires = graph.wires_into(node.id)
+    inputs = tuple([facts[wire.source].values[wire.source_port] for wire in wires if wire.source in facts])
+    record = builder.repeat_layer(node, inputs)
+    if record is None:
+        if hindrance := _hindrance(node, wires):
+            return [hindrance]
+        if len(inputs) < len(wires):
+            return []
+        try:
+            record = builder.lower_layer(node, inputs)
+        except LayerFaultError as fault:
+            message = f"“{node.name}” has a fault in the code of {type(node.layer).__name__}: {fault}"
+            return [Problem(node.id, message, cause="unusable")]
+        except MismatchError as mismatch:
+            wire = wires[mismatch.port]
+            gives = f"“{graph.node(wire.source).name}” gives {format_shape(inputs[mismatch.port].shape)}"
+            return [Problem(node.id, f"{gives}, but “{node.name}” {mismatch}", wire=wire, cause="mismatch")]
+    facts[node.id] = record.facts
+    return [Problem(node.id, message, "advice", cause="remark") for message in record.advice]
+
+
+def _hindrance(node: Node, wires: list[Wire]) -> Problem | None:
+    """What stops a layer whatever the shapes are."""
     if isinstance(node.layer, MissingLayer):
         state = "can't be loaded" if node.layer.installed else "isn't installed"
         lacking = f"“{node.name}” is a layer of the kind “{node.layer.kind}”, which {state}."
-        return [Problem(node.id, f"{lacking} {node.layer.reason}")]
-    wires = graph.wires_into(node.id)
+        return Problem(node.id, f"{lacking} {node.layer.reason}", cause="unusable")
     ports = node.layer.input_ports
-    if len(wires) < len(ports):
-        wired = {wire.target_port for wire in wires}
-        loose = [port.name for number, port in enumerate(ports) if number not in wired]
-        where = f" at {', '.join(loose)}" if len(ports) > 1 else ""
-        return [Problem(node.id, f"Nothing feeds “{node.name}”{where}. Draw a wire to it from another layer.")]
-    if any(wire.source not in facts for wire in wires):
-        return []
-    inputs = tuple(facts[wire.source].values[wire.source_port] for wire in wires)
-    first = len(builder.operations)
-    try:
-        values = lower_layer(builder, node, inputs)
-    except LayerFaultError as fault:
-        return [Problem(node.id, f"“{node.name}” has a fault in the code of {type(node.layer).__name__}: {fault}")]
-    except MismatchError as mismatch:
-        wire = wires[mismatch.port]
-        gives = f"“{graph.node(wire.source).name}” gives {format_shape(inputs[mismatch.port].shape)}"
-        return [Problem(node.id, f"{gives}, but “{node.name}” {mismatch}", wire=wire)]
-    if isinstance(node.layer, Output):
-        values = (builder.objectives[-1].prediction,)
-    cost = sum(operation.multiply_adds for operation in builder.operations[first:])
-    facts[node.id] = LayerFacts(inputs, values, tuple(builder.weights), cost)
-    return [Problem(node.id, message, "advice") for message in builder.advice]
+    if len(wires) == len(ports):
+        return None
+    wired = {wire.target_port for wire in wires}
+    loose = [port.name for number, port in enumerate(ports) if number not in wired]
+    where = f" at {', '.join(loose)}" if len(ports) > 1 else ""
+    return Problem(
+        node.id, f"Nothing feeds “{node.name}”{where}. Draw a wire to it from another layer.", cause="unwired"
+    )

@@ -1,14 +1,20 @@
 """Whether a network's ends fit a data set."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from layerloom.core.arrays import Shape, format_shape
 from layerloom.core.data.schema import InputSchema, Part, Scaling, Schema, TargetSchema
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.parts import Node
-from layerloom.core.graph.problems import Problem
+from layerloom.core.graph.problems import Cause, Problem
+from layerloom.core.layers.base import Layer
 from layerloom.core.layers.ends import Input, Output
+
+
+def layers_of(nodes: Iterable[Node], kind: type[Layer]) -> list[Node]:
+    # `isinstance` is several times slower on abstract classes, and this runs over every layer at every edit.
+    return [node for node in nodes if kind in type(node.layer).__mro__]
 
 
 def bind(nodes: Sequence[Node], parts: Sequence[Part]) -> dict[str, Part]:
@@ -43,22 +49,22 @@ def data_problems(
     graph: Graph, nodes: Sequence[Node], arriving: Mapping[str, Shape], schema: Schema
 ) -> Iterator[Problem]:
     """`arriving` holds the shape that reaches each output layer, where it is known."""
-    inputs = [node for node in nodes if isinstance(node.layer, Input)]
-    outputs = [node for node in nodes if isinstance(node.layer, Output)]
+    inputs, outputs = layers_of(nodes, Input), layers_of(nodes, Output)
     sources, targets = bind(inputs, schema.inputs), bind_targets(inputs, outputs, schema)
     for node in inputs:
         if message := _input_mismatch(node, sources.get(node.id)):
-            yield Problem(node.id, message)
+            yield Problem(node.id, message, cause="input-shape" if node.id in sources else "no-array")
     for node in outputs:
         if node.id in arriving:
             (wire,) = graph.wires_into(node.id)
-            if message := _output_mismatch(node, graph.node(wire.source), arriving[node.id], targets.get(node.id)):
-                yield Problem(node.id, message, wire=wire)
+            if found := _output_mismatch(node, graph.node(wire.source), arriving[node.id], targets.get(node.id)):
+                yield Problem(node.id, found[1], wire=wire, cause=found[0])
             elif idle := _idle_setting(node, targets[node.id]):
-                yield Problem(node.id, f"“{node.name}” has {idle}, but its targets are numbers, not classes.", "advice")
+                message = f"“{node.name}” has {idle}, but its targets are numbers, not classes."
+                yield Problem(node.id, message, "advice", cause="idle-setting")
     for part in schema.inputs:
         if inputs and part not in sources.values():
-            yield Problem(None, f"No input layer takes the data's array “{part.name}”.", "advice")
+            yield Problem(None, f"No input layer takes the data's array “{part.name}”.", "advice", cause="unused-array")
 
 
 def _idle_setting(node: Node, target: TargetSchema) -> str | None:
@@ -84,23 +90,25 @@ def _input_mismatch(node: Node, source: InputSchema | None) -> str | None:
     )
 
 
-def _output_mismatch(node: Node, last: Node, shape: Shape, target: TargetSchema | None) -> str | None:
+def _output_mismatch(node: Node, last: Node, shape: Shape, target: TargetSchema | None) -> tuple[Cause, str] | None:
     assert isinstance(node.layer, Output)
     if target is None:
-        return (
+        return "no-target", (
             f"The data has no target left for “{node.name}”. "
             "Remove this output, set its target to “input”, or choose other data."
         )
     if target.classes is None and node.layer.loss == "cross-entropy":
-        return f"The data's targets are numbers, but cross-entropy needs classes. Set the loss of “{node.name}” to mse."
+        return "loss", (
+            f"The data's targets are numbers, but cross-entropy needs classes. Set the loss of “{node.name}” to mse."
+        )
     if target.beyond_unit and node.layer.loss == "binary-cross-entropy":
-        return (
+        return "loss", (
             f"Binary cross-entropy needs targets from 0 to 1, but some of those of “{node.name}” lie outside"
             f"{'' if target.scaling == Scaling() else ', once they are standardised'}. Set its loss to mse."
         )
     given = node.layer.class_weights
     if target.classes and not isinstance(given, str) and len(given) != len(target.classes):
-        return (
+        return "class-weights", (
             f"“{node.name}” has {len(given)} class weights for the data's {len(target.classes)} classes. Give one each."
         )
     if same_numbers(shape, target.shape) or shape == (math.prod(target.shape),):
@@ -113,4 +121,4 @@ def _output_mismatch(node: Node, last: Node, shape: Shape, target: TargetSchema 
     )
     if node.layer.loss == "binary-cross-entropy" and (shape, target.shape) == ((1,), (2,)) and target.classes:
         remedy += " For one probability of labels 0 and 1, set the data's task to regression."
-    return f"{has}, but “{last.name}” gives {format_shape(shape)}. {remedy}"
+    return "output-size", f"{has}, but “{last.name}” gives {format_shape(shape)}. {remedy}"

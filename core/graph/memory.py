@@ -27,7 +27,7 @@ def require_memory(analysis: Analysis, batch_size: int, itemsize: int = 4) -> No
 
 def require_room_for_weights(analysis: Analysis) -> None:
     """Layers that lead to no output count too, since they also get weights."""
-    weights = sum(weight.size for weight in analysis.lowered.weights)
+    weights = sum(facts.stored for facts in analysis.facts.values())
     _require(4 * _COPIES_AT_REST * weights, "Holding this network's weights", "smaller layers")
 
 
@@ -45,11 +45,8 @@ def installed_bytes() -> int:
 
 def _sizes(analysis: Analysis) -> tuple[int, int]:
     """The numbers in the network's weights, and in one sample's values."""
-    members = {node.id for node in analysis.network}
-    weights = sum(weight.size for weight in analysis.lowered.weights if weight.layer in members)
-    operations = [operation for operation in analysis.lowered.operations if operation.layer in members]
-    values = sum(value.size for operation in operations for value in operation.outputs)
-    return weights, values + sum(value.size for layer, value in analysis.lowered.inputs.items() if layer in members)
+    facts = analysis.network_facts
+    return sum(each.stored for each in facts), sum(each.computed for each in facts)
 
 
 def _require(needed: int, what: str, remedy: str) -> None:

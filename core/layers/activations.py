@@ -1,5 +1,6 @@
 """Activations: the bends that let a network learn more than straight lines."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
@@ -14,11 +15,12 @@ _SIGNED_LEVELS = (-0.8, 0.8)
 
 
 @dataclass(frozen=True)
-class _Activation(Layer):
+class Activation(Layer):
     family = "Activation"
     function: ClassVar[Function]
     # What a class label aims at, when no cross-entropy follows: just inside the range, where the slope is not yet 0.
     levels: ClassVar[tuple[float, float]] = (0.1, 0.9)
+    reach: ClassVar[tuple[float, float]] = (-math.inf, math.inf)  # the least and the most that it can give
 
     def bend(self, program: Builder, x: Value) -> Value:
         return program.apply(self.function, x)
@@ -30,38 +32,42 @@ class _Activation(Layer):
 
 
 @dataclass(frozen=True)
-class ReLU(_Activation):
+class ReLU(Activation):
     """Keeps positive values and turns the rest to 0. The usual choice between layers."""
 
     kind = function = "relu"
     title = "ReLU"
     keywords = "rectifier"
+    reach = (0.0, math.inf)
 
 
 @dataclass(frozen=True)
-class Tanh(_Activation):
+class Tanh(Activation):
     """Squashes each value smoothly into −1 to 1."""
 
     kind = function = "tanh"
     title = "Tanh"
+    reach = (-1.0, 1.0)
     levels = _SIGNED_LEVELS
 
 
 @dataclass(frozen=True)
-class Sigmoid(_Activation):
+class Sigmoid(Activation):
     """Squashes each value smoothly into 0 to 1."""
 
     kind = function = "sigmoid"
     title = "Sigmoid"
+    reach = (0.0, 1.0)
     keywords = "logistic"
 
 
 @dataclass(frozen=True)
-class Softmax(_Activation):
+class Softmax(Activation):
     """Turns scores into probabilities that add up to 1. In an image it does so across the channels of each pixel."""
 
     kind = "softmax"
     title = "Softmax"
+    reach = (0.0, 1.0)
     keywords = "probability"
     levels = (0.0, 1.0)
 
@@ -72,11 +78,12 @@ class Softmax(_Activation):
 
 
 @dataclass(frozen=True)
-class ReLU6(_Activation):
+class ReLU6(Activation):
     """Keeps values between 0 and 6, and cuts off the rest. It suits networks that will run in 8 bits."""
 
     kind = "relu6"
     title = "ReLU6"
+    reach = (0.0, 6.0)
     stem = "relu6_"
 
     def bend(self, program: Builder, x: Value) -> Value:
@@ -84,7 +91,7 @@ class ReLU6(_Activation):
 
 
 @dataclass(frozen=True)
-class LeakyReLU(_Activation):
+class LeakyReLU(Activation):
     """Keeps positive values and shrinks the rest, so that no unit stops learning for good."""
 
     kind = "leaky-relu"
@@ -97,7 +104,7 @@ class LeakyReLU(_Activation):
 
 
 @dataclass(frozen=True)
-class ELU(_Activation):
+class ELU(Activation):
     """Keeps positive values, and lets negative ones level off smoothly: alpha · (eˣ − 1)."""
 
     kind = "elu"
@@ -111,7 +118,7 @@ class ELU(_Activation):
 
 
 @dataclass(frozen=True)
-class SELU(_Activation):
+class SELU(Activation):
     """An ELU scaled so that dense layers with LeCun's start keep mean 0 and variance 1 by themselves."""
 
     kind = "selu"
@@ -122,7 +129,7 @@ class SELU(_Activation):
 
 
 @dataclass(frozen=True)
-class GELU(_Activation):
+class GELU(Activation):
     """A smooth ReLU: x times the normal distribution's share below x. The usual choice in transformers."""
 
     kind = function = "gelu"
@@ -130,7 +137,7 @@ class GELU(_Activation):
 
 
 @dataclass(frozen=True)
-class SiLU(_Activation):
+class SiLU(Activation):
     """A smooth ReLU: x times sigmoid(x)."""
 
     kind = function = "silu"
@@ -139,22 +146,24 @@ class SiLU(_Activation):
 
 
 @dataclass(frozen=True)
-class ScaledTanh(_Activation):
+class ScaledTanh(Activation):
     """Tanh moved into 0 to 1: (1 + tanh x) / 2."""
 
     kind = "scaled-tanh"
     title = "Scaled tanh"
+    reach = (0.0, 1.0)
 
     def bend(self, program: Builder, x: Value) -> Value:
         return program.apply("sigmoid", program.apply("line", x, 2.0, 0.0))
 
 
 @dataclass(frozen=True)
-class Softplus(_Activation):
+class Softplus(Activation):
     """A smooth ReLU that is always positive: ln(1 + e^(beta · x)) / beta."""
 
     kind = "softplus"
     title = "Softplus"
+    reach = (0.0, math.inf)
 
     beta: Annotated[float, Setting("How sharp the bend is.", minimum=1e-6)] = 1.0
     threshold: Annotated[float, Setting("Once beta · x is above this, x passes unchanged.", minimum=0)] = 20.0
@@ -164,15 +173,16 @@ class Softplus(_Activation):
 
 
 @dataclass(frozen=True)
-class Softsign(_Activation):
+class Softsign(Activation):
     """Squashes each value into −1 to 1, more gently than tanh: x / (1 + |x|)."""
 
     kind = function = "softsign"
     title = "Softsign"
+    reach = (-1.0, 1.0)
 
 
 @dataclass(frozen=True)
-class Asinh(_Activation):
+class Asinh(Activation):
     """Leaves small values almost as they are, and grows like a logarithm for large ones."""
 
     kind = function = "asinh"
@@ -181,7 +191,7 @@ class Asinh(_Activation):
 
 
 @dataclass(frozen=True)
-class Identity(_Activation):
+class Identity(Activation):
     """Passes each value on unchanged. Put it in an activation's place to see what that does."""
 
     kind = "identity"

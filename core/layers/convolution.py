@@ -15,7 +15,7 @@ from layerloom.core.settings import Setting
 
 
 @dataclass(frozen=True)
-class _Filters(Sliding, Weighted):
+class Filters(Sliding, Weighted):
     family = "Convolution"
 
     channels: Annotated[int, Setting("How many filters to learn.", minimum=1, maximum=65_536)] = 16
@@ -74,7 +74,7 @@ class _Filters(Sliding, Weighted):
 
 
 @dataclass(frozen=True)
-class _Convolution(_Filters):
+class Convolution(Filters):
     stem = "conv"
     keywords = "filter kernel cnn depthwise grouped dilated"
 
@@ -87,7 +87,7 @@ class _Convolution(_Filters):
 
 
 @dataclass(frozen=True)
-class Conv2d(_Convolution):
+class Conv2d(Convolution):
     """Slides small learned filters over an image. Each filter makes one channel that shows where its pattern is."""
 
     kind = "conv2d"
@@ -95,7 +95,7 @@ class Conv2d(_Convolution):
 
 
 @dataclass(frozen=True)
-class Conv1d(_Convolution):
+class Conv1d(Convolution):
     """Slides small learned filters along a signal of channels×length, such as a sensor's readings."""
 
     kind = "conv1d"
@@ -104,7 +104,7 @@ class Conv1d(_Convolution):
 
 
 @dataclass(frozen=True)
-class _Transposed(_Filters):
+class Transposed(Filters):
     stem = "deconv"
     keywords = "deconvolution upconvolution decoder"
 
@@ -138,7 +138,7 @@ class _Transposed(_Filters):
 
 
 @dataclass(frozen=True)
-class ConvTranspose2d(_Transposed):
+class ConvTranspose2d(Transposed):
     """Enlarges an image: each pixel paints a learned pattern into the result. A stride of 2 about doubles the size."""
 
     kind = "conv-transpose2d"
@@ -146,7 +146,7 @@ class ConvTranspose2d(_Transposed):
 
 
 @dataclass(frozen=True)
-class ConvTranspose1d(_Transposed):
+class ConvTranspose1d(Transposed):
     """Lengthens a signal: each step paints a learned pattern into the result."""
 
     kind = "conv-transpose1d"

@@ -13,7 +13,7 @@ from layerloom.core.settings import Setting
 
 
 @dataclass(frozen=True)
-class _Merge(Layer):
+class Merge(Layer):
     family = "Merge"
 
     inputs: Annotated[int, Setting("How many branches come in.", minimum=2, maximum=32)] = 2
@@ -24,7 +24,7 @@ class _Merge(Layer):
 
 
 @dataclass(frozen=True)
-class Add(_Merge):
+class Add(Merge):
     """Adds branches of one shape, value by value. This is how a skip connection rejoins."""
 
     kind = "add"
@@ -36,7 +36,7 @@ class Add(_Merge):
 
 
 @dataclass(frozen=True)
-class Multiply(_Merge):
+class Multiply(Merge):
     """Multiplies branches of one shape, value by value, so that one can gate another."""
 
     kind = "multiply"
@@ -48,7 +48,7 @@ class Multiply(_Merge):
 
 
 @dataclass(frozen=True)
-class Concat(_Merge):
+class Concat(Merge):
     """Joins branches end to end: images by their channels, rows by their values."""
 
     kind = "concat"

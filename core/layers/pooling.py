@@ -31,7 +31,7 @@ class Windowed(Sliding):
 
 
 @dataclass(frozen=True)
-class _Pool(Windowed):
+class Pool(Windowed):
     family = "Pooling"
     stem = "pool"
 
@@ -68,7 +68,7 @@ def _rounded_up(window: Window, space: Shape) -> Window:
 
 
 @dataclass(frozen=True)
-class _MaxPool(_Pool):
+class _MaxPool(Pool):
     keywords = "maxpool downsample"
 
     round_up: Annotated[bool, Setting("Keep a last window that only partly fits.")] = False
@@ -84,7 +84,7 @@ class _MaxPool(_Pool):
 
 
 @dataclass(frozen=True)
-class _AvgPool(_Pool):
+class _AvgPool(Pool):
     keywords = "avgpool mean downsample"
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
@@ -92,7 +92,7 @@ class _AvgPool(_Pool):
 
 
 @dataclass(frozen=True)
-class _TrainableAvgPool(_Pool, Scaled):
+class _TrainableAvgPool(Pool, Scaled):
     keywords = "subsampling learned lenet"
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
@@ -154,7 +154,7 @@ class TrainableAvgPool1d(_TrainableAvgPool):
 
 
 @dataclass(frozen=True)
-class _GlobalPool(Layer):
+class GlobalPool(Layer):
     family = "Pooling"
     stem = "pool"
     keywords = "adaptive 1-D 2-D"
@@ -169,7 +169,7 @@ class _GlobalPool(Layer):
 
 
 @dataclass(frozen=True)
-class GlobalAvgPool(_GlobalPool):
+class GlobalAvgPool(GlobalPool):
     """Gives the mean of each channel of an image or a signal, as one row. It needs no weights, whatever the size."""
 
     kind = "global-avg-pool"
@@ -180,7 +180,7 @@ class GlobalAvgPool(_GlobalPool):
 
 
 @dataclass(frozen=True)
-class GlobalMaxPool(_GlobalPool):
+class GlobalMaxPool(GlobalPool):
     """Gives the largest value of each channel of an image or a signal, as one row."""
 
     kind = "global-max-pool"

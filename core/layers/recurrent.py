@@ -12,7 +12,7 @@ from layerloom.core.settings import Setting
 
 
 @dataclass(frozen=True)
-class _Recurrent(Weighted):
+class Recurrent(Weighted):
     family = "Sequence"
     keywords = "recurrent time series"
     cell: ClassVar[Cell]
@@ -43,7 +43,7 @@ class _Recurrent(Weighted):
 
 
 @dataclass(frozen=True)
-class LSTM(_Recurrent):
+class LSTM(Recurrent):
     """Reads steps×features in order, with gates that learn what to remember over many steps."""
 
     kind = cell = "lstm"
@@ -51,7 +51,7 @@ class LSTM(_Recurrent):
 
 
 @dataclass(frozen=True)
-class GRU(_Recurrent):
+class GRU(Recurrent):
     """Reads steps×features in order, with fewer gates than an LSTM and often as good a result."""
 
     kind = cell = "gru"
@@ -59,7 +59,7 @@ class GRU(_Recurrent):
 
 
 @dataclass(frozen=True)
-class RNN(_Recurrent):
+class RNN(Recurrent):
     """Reads steps×features in order, mixing each step with its last state through tanh. It forgets quickly."""
 
     kind = cell = "rnn"
