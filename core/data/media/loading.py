@@ -1,0 +1,170 @@
+"""From the paths of pictures or sounds to the array that a network is fed."""
+
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.core.data.dataset import DataProblem
+from layerloom.core.data.errors import DataError
+from layerloom.core.data.media.decoding import Codec, Format, Remark, Unusable, read_bytes
+from layerloom.core.data.media.entry import Entry
+from layerloom.core.data.media.filling import Files, states_of
+from layerloom.core.data.media.formats import Fit, MediaFormat, PictureFormat, SoundFormat
+from layerloom.core.data.media.listing import MOST_FILES, is_sound
+from layerloom.core.data.media.picture import finished
+from layerloom.core.data.media.picture_codec import PictureCodec, usual_size
+from layerloom.core.data.media.sound_codec import SoundCodec
+from layerloom.core.data.media.storing import Store
+
+_MOST_NAMED_SINGLY, _MOST_NAMED_TOGETHER, _MOST_NAMED_IN_A_REMARK = 100, 1000, 5
+_MOST_KINDS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Media:
+    """A row for each path. `array` is read-only and may be larger than memory; its usable rows are all finite.
+
+    `faults` says why each other row isn't usable, and `problems` what was done to the rest. Files that decode to the
+    same content have the same one of `digests`. `fingerprint` follows the files' bytes, wherever they lie.
+    `found` counts the files by their original size and kind, and `original_size` is the usual height and width.
+    """
+
+    paths: Sequence[str]
+    format: MediaFormat
+    array: Array
+    usable: Array
+    faults: Mapping[int, str]
+    problems: tuple[DataProblem, ...]
+    digests: Array
+    fingerprint: str
+    found: tuple[tuple[str, int], ...]
+    original_size: tuple[int, int] | None
+
+    def skipped(self, outcome: str = "Skipped") -> list[DataProblem]:
+        faults = list(self.faults.items())
+        problems = [
+            DataProblem(self.paths[row], f"{outcome}, because {fault}.") for row, fault in faults[:_MOST_NAMED_SINGLY]
+        ]
+        rest: dict[str, list[str]] = {}
+        for row, fault in faults[_MOST_NAMED_SINGLY:]:
+            rest.setdefault(fault, []).append(self.paths[row])
+        for fault, paths in rest.items():
+            problems.append(DataProblem(name_files(paths, _MOST_NAMED_TOGETHER), f"{outcome}, because {fault}."))
+        return problems
+
+
+def load_pictures(
+    paths: Sequence[str],
+    format: PictureFormat | None = None,
+    *,
+    size: tuple[int, int] | None = None,
+    fit: Fit = "stretch",
+    cache: bool = True,
+) -> Media:
+    """Without a `format`, it chooses one that suits the pictures, with the height and width in `size` if given."""
+    return _load(paths, PictureCodec(size, fit), format, cache)
+
+
+def load_sounds(
+    paths: Sequence[str], format: SoundFormat | None = None, *, seconds: float | None = None, cache: bool = True
+) -> Media:
+    return _load(paths, SoundCodec(seconds), format, cache)
+
+
+def load_media(
+    paths: Sequence[str], format: MediaFormat | None = None, *, size: tuple[int, int] | None = None, cache: bool = True
+) -> Media:
+    """Pictures or sounds, as the format says, or else as most of the suffixes do."""
+    if isinstance(format, SoundFormat):
+        return load_sounds(paths, format, cache=cache)
+    if format is None and 2 * sum(map(is_sound, paths)) > len(paths):
+        return load_sounds(paths, cache=cache)
+    return load_pictures(paths, format, size=size, cache=cache)
+
+
+def read_media(path: str | os.PathLike[str], format: MediaFormat) -> tuple[Array, tuple[str, ...]]:
+    """One sample, and what was done to it that its owner should know."""
+    media = load_media([os.fspath(path)], format, cache=False)
+    if media.faults:
+        raise DataError(f"{os.fspath(path)}: {media.faults[0]}.")
+    return media.array[0], tuple(problem.message for problem in media.problems)
+
+
+def picture_from_array(pixels: Array, format: PictureFormat) -> tuple[Array, tuple[str, ...]]:
+    """Like `read_media`, for height×width of grey, or height×width×3 of RGB, with or without alpha."""
+    layers = pixels[..., None] if pixels.ndim == 2 else pixels
+    if layers.ndim != 3 or layers.shape[2] > 4 or not layers.size:
+        raise DataError(f"A picture must be height × width, with up to 4 colours, not {pixels.shape}.")
+    codec = PictureCodec()
+    try:
+        decoded = codec.convert(finished(layers.transpose(2, 0, 1), alpha=layers.shape[2] in (2, 4)), format)
+    except Unusable as cause:
+        raise DataError(f"The picture can't be used, because {cause}.") from None
+    if decoded.sample is None:
+        raise DataError(f"The picture can't be used, because {decoded.misfit}.")
+    remarks = codec.remarks(np.array([decoded.facts], codec.facts), format)
+    return decoded.sample, tuple(remark.message for remark in remarks if remark.concerns.any())
+
+
+def name_files(paths: Sequence[str], most: int = _MOST_NAMED_IN_A_REMARK) -> str:
+    """The first in full, and the next few from the folder that they share."""
+    named = paths[:most]
+    shared = os.path.commonprefix(named).rfind(os.sep) + 1  # noqa: RUF071
+    listed = ", ".join([named[0], *(path[shared:] for path in named[1:])])
+    return listed if len(paths) <= most else f"{listed} and {len(paths) - most:,} more"
+
+
+def _load(paths: Sequence[str], codec: Codec[Format], format: Format | None, cache: bool) -> Media:
+    if not 0 < len(paths) <= MOST_FILES:
+        raise DataError(f"There must be from 1 to {MOST_FILES:,} {codec.noun}s, not {len(paths):,}.")
+    store = Store(Files(list(paths), states_of(paths), codec), cache)
+    if format is not None:
+        return _media(store, store.entry_at(format), format)
+    if not len(store.expected):
+        raise _none_usable(store)
+    # The guess rests on a few files. If all of them together call for another format, they are decoded again.
+    guess = codec.choose(store.expected)
+    entry = store.entry_at(guess)
+    if not len(entry.facts):
+        raise _none_usable(store)
+    chosen = codec.choose(entry.facts)
+    return _media(store, entry if chosen == guess else store.entry_at(chosen), chosen)
+
+
+def _none_usable(store: Store[Format]) -> DataError:
+    paths, codec = store.files.paths, store.files.codec
+    try:
+        codec.survey(read_bytes(paths[0]))
+        cause = "it changed while it was being read"
+    except Unusable as fault:
+        cause = str(fault)
+    others = f" None of the {len(paths):,} {codec.noun}s can be used." if len(paths) > 1 else ""
+    return DataError(f"{paths[0]}: {cause}.{others}")
+
+
+def _media(store: Store[Format], entry: Entry, format: Format) -> Media:
+    paths, codec = store.files.paths, store.files.codec
+    usable = np.ones(len(paths), bool)
+    usable[list(entry.faults)] = False
+    rows, facts = np.flatnonzero(usable), entry.records["facts"][usable]
+
+    def problem(remark: Remark) -> DataProblem:
+        return DataProblem(name_files([paths[row] for row in rows[remark.concerns].tolist()]), remark.message)
+
+    problems = [problem(remark) for remark in codec.remarks(facts, format) if remark.concerns.any()]
+    return Media(
+        paths,
+        format,
+        entry.array,
+        usable,
+        entry.faults,
+        (*problems, *([store.problem] if store.problem else [])),
+        np.where(usable, entry.records["digest"], np.uint64(0)),
+        hashlib.sha256(entry.records["checksum"].tobytes()).hexdigest()[:32],
+        tuple(codec.kinds(facts)[:_MOST_KINDS]),
+        usual_size(facts) if isinstance(format, PictureFormat) and len(facts) else None,
+    )
