@@ -21,6 +21,7 @@ def user_folders(tmp_path_factory, monkeypatch):
         # Windows ignores the variables above.
         own = property(lambda dirs, folder=folder: str(folder / (dirs.appname or "")))
         monkeypatch.setattr(platformdirs.PlatformDirs, f"user_{kind}_dir", own)
+    monkeypatch.setenv("LAYERLOOM_DATA_CACHE", str(home / "data-cache"))
     return home
 
 
