@@ -51,6 +51,9 @@ class Listing:
         start = self.root.rstrip(os.sep) + os.sep
         return [start + name.replace("/", os.sep) for name in self.names]
 
+    def path_of(self, name: str) -> str:
+        return self.root.rstrip(os.sep) + os.sep + name.replace("/", os.sep)
+
 
 def suffix_of(name: str) -> str:
     return name[name.rfind(".") :].lower()
@@ -115,9 +118,8 @@ def _walk(listing: Listing, in_order: bool) -> Iterator[str]:
             try:
                 stack.append((f"{prefix}{entry.name}/", real, entries_of(entry.path)))
             except OSError as error:
-                listing.problems.append(
-                    DataProblem(entry.path, f"Skipped, because it can't be read: {error.strerror}.")
-                )
+                message = f"Skipped, because it can't be read: {error.strerror}."
+                listing.problems.append(DataProblem(entry.path, message, skipped=True))
                 continue
             listing.folders.append(prefix + entry.name)
             break

@@ -20,7 +20,8 @@ from layerloom.core.data.media.picture_codec import PictureCodec, usual_size
 from layerloom.core.data.media.sound_codec import SoundCodec
 from layerloom.core.data.media.storing import Store
 
-_MOST_NAMED_SINGLY, _MOST_NAMED_TOGETHER, _MOST_NAMED_IN_A_REMARK = 100, 1000, 5
+_MOST_NAMED_SINGLY, _MOST_NAMED_IF_SKIPPED, _MOST_NAMED_IN_A_REMARK = 100, 20, 5
+_MOST_FILES_IN_A_PROBLEM = 1000
 _MOST_KINDS = 50
 
 
@@ -45,16 +46,13 @@ class Media:
     original_size: tuple[int, int] | None
 
     def skipped(self, outcome: str = "Skipped") -> list[DataProblem]:
-        faults = list(self.faults.items())
-        problems = [
-            DataProblem(self.paths[row], f"{outcome}, because {fault}.") for row, fault in faults[:_MOST_NAMED_SINGLY]
+        """A problem for each of the first files that are not usable, and then one for each cause."""
+        groups: dict[tuple[str, int], list[str]] = {}
+        for number, (row, fault) in enumerate(self.faults.items()):
+            groups.setdefault((fault, min(number, _MOST_NAMED_SINGLY)), []).append(self.paths[row])
+        return [
+            files_problem(paths, f"{outcome}, because {fault}.", skipped=True) for (fault, _), paths in groups.items()
         ]
-        rest: dict[str, list[str]] = {}
-        for row, fault in faults[_MOST_NAMED_SINGLY:]:
-            rest.setdefault(fault, []).append(self.paths[row])
-        for fault, paths in rest.items():
-            problems.append(DataProblem(name_files(paths, _MOST_NAMED_TOGETHER), f"{outcome}, because {fault}."))
-        return problems
 
 
 def load_pictures(
@@ -110,12 +108,13 @@ def picture_from_array(pixels: Array, format: PictureFormat) -> tuple[Array, tup
     return decoded.sample, tuple(remark.message for remark in remarks if remark.concerns.any())
 
 
-def name_files(paths: Sequence[str], most: int = _MOST_NAMED_IN_A_REMARK) -> str:
-    """The first in full, and the next few from the folder that they share."""
-    named = paths[:most]
+def files_problem(paths: Sequence[str], message: str, *, skipped: bool = False) -> DataProblem:
+    """Names the first file in full, and the next few from the folder that they share."""
+    named = paths[: _MOST_NAMED_IF_SKIPPED if skipped else _MOST_NAMED_IN_A_REMARK]
     shared = os.path.commonprefix(named).rfind(os.sep) + 1  # noqa: RUF071
-    listed = ", ".join([named[0], *(path[shared:] for path in named[1:])])
-    return listed if len(paths) <= most else f"{listed} and {len(paths) - most:,} more"
+    where = ", ".join([named[0], *(path[shared:] for path in named[1:])])
+    more = f" and {len(paths) - len(named):,} more" if len(paths) > len(named) else ""
+    return DataProblem(where + more, message, skipped=skipped, files=tuple(paths[:_MOST_FILES_IN_A_PROBLEM]))
 
 
 def _load(paths: Sequence[str], codec: Codec[Format], format: Format | None, cache: bool) -> Media:
@@ -153,7 +152,7 @@ def _media(store: Store[Format], entry: Entry, format: Format) -> Media:
     rows, facts = np.flatnonzero(usable), entry.records["facts"][usable]
 
     def problem(remark: Remark) -> DataProblem:
-        return DataProblem(name_files([paths[row] for row in rows[remark.concerns].tolist()]), remark.message)
+        return files_problem([paths[row] for row in rows[remark.concerns].tolist()], remark.message)
 
     problems = [problem(remark) for remark in codec.remarks(facts, format) if remark.concerns.any()]
     return Media(

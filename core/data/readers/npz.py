@@ -1,4 +1,4 @@
-"""Data sets in NumPy's files."""
+"""Data sets in NumPy's files: a .npz file, or .npy files named as its arrays would be."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,6 +9,7 @@ from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.labels import as_text
 from layerloom.core.data.raw import INPUT, TARGET, NamedSplit, RawArray, RawData, RawInputs, RawSplit, SplitName
+from layerloom.core.data.readers.npy_files import NpyFiles, is_archive, npy_files_in
 from layerloom.core.formats.numpy_files import NumpyFile
 
 _SPLIT_WORDS: Mapping[SplitName, tuple[str, ...]] = {
@@ -16,7 +17,7 @@ _SPLIT_WORDS: Mapping[SplitName, tuple[str, ...]] = {
     "validation": ("val", "valid", "validation"),
     "test": ("test",),
 }
-_X_WORDS, _Y_WORDS = ("x", "images"), ("y", "labels")
+_X_WORDS, _Y_WORDS = ("x", "images", "inputs", "features", "data"), ("y", "labels", "targets", "target")
 _CLASS_NAMES = "class_names"
 _ANY_SPLIT = "|".join(word for words in _SPLIT_WORDS.values() for word in words if word)
 # x_left, x_left_train or x_train_left
@@ -26,11 +27,14 @@ _NAMED = re.compile(
 
 
 def accepts(path: Path) -> bool:
-    return path.suffix.lower() in (".npz", ".npy") and not path.is_dir()
+    if not path.is_dir():
+        return path.suffix.lower() in (".npz", ".npy")
+    names = [file.stem for file in npy_files_in(path)]
+    return any(_find(names, _X_WORDS, split) for split in _SPLIT_WORDS)
 
 
 def read(path: Path) -> RawData:
-    with NumpyFile(path, DataError) as file:
+    with _opened(path, with_partners=True) as file:
         found = {split: _find_split(file.names, split) for split in _SPLIT_WORDS}
         used = {name for pair in found.values() for names in pair for name in names.values()}
         # Beside other arrays, inputs with no target are more likely a slip in a name than data for an autoencoder.
@@ -47,14 +51,14 @@ def read(path: Path) -> RawData:
         classes = {key: _class_names(file, name) for key, name in listed.items()}
 
         def raw(name: str, class_names: tuple[str, ...] | None = None) -> RawArray:
-            return RawArray(file.read(name), f"{path}, {name}" if name else str(path), class_names)
+            return RawArray(file.read(name), _place(file, name), class_names)
 
         splits = {
             split: NamedSplit({key: raw(x[key]) for key in x}, {key: raw(y[key], classes.get(key)) for key in y})
             for split, (x, y) in usable.items()
         }
         unused = [name for name in file.names if name not in used and name not in listed.values()]
-        problems = [DataProblem(f"{path}, {name}", "Not used: it is not one of an x and y pair.") for name in unused]
+        problems = [DataProblem(_place(file, name), "Not used: it is not one of an x and y pair.") for name in unused]
         if any((list(x), list(y)) != ([INPUT], [TARGET]) for x, y in usable.values()):
             return RawData(str(path), {}, problems=tuple(problems), named=splits)
         pairs = {name: (split.inputs[INPUT], split.targets[TARGET]) for name, split in splits.items()}
@@ -63,7 +67,7 @@ def read(path: Path) -> RawData:
 
 
 def read_inputs(path: Path, names: Sequence[str]) -> RawInputs:
-    with NumpyFile(path, DataError) as file:
+    with _opened(path, with_partners=False) as file:
         if all(name in file.names for name in names):
             return RawInputs(tuple(file.read(name) for name in names))
         if len(names) == len(file.names) == 1:
@@ -81,6 +85,23 @@ def read_inputs(path: Path, names: Sequence[str]) -> RawInputs:
             raise DataError(f"{path}: the samples must be in an array named x, but it has {_contents(file)}.")
         note = DataProblem(str(path), f"It has several splits; the predictions are for {list_some(found[-1])}.")
         return RawInputs(tuple(map(file.read, found[-1])), (note,) if len(found) > 1 else ())
+
+
+def _opened(path: Path, with_partners: bool) -> NumpyFile | NpyFiles:
+    """`with_partners` takes x.npy to mean y.npy beside it too, and the other splits."""
+    if path.is_dir():
+        return NpyFiles(path, npy_files_in(path))
+    if is_archive(path):
+        return NumpyFile(path, DataError)
+    beside = {file.stem: file for file in npy_files_in(path.parent)} if with_partners else {}
+    sides = [[_find(list(beside), words, split) for split in _SPLIT_WORDS] for words in (_X_WORDS, _Y_WORDS)]
+    if path.stem not in (*sides[0], *sides[1]) or not all(map(any, sides)):
+        return NpyFiles(path, [path])
+    return NpyFiles(path, [beside[name] for name in (*sides[0], *sides[1], _CLASS_NAMES) if name in beside])
+
+
+def _place(file: NumpyFile | NpyFiles, name: str) -> str:
+    return str(file.files[name]) if isinstance(file, NpyFiles) else f"{file.path}, {name}"
 
 
 def _find_split(names: Sequence[str], split: SplitName) -> tuple[dict[str, str], dict[str, str]]:
@@ -118,12 +139,12 @@ def _find(names: Sequence[str], words: Sequence[str], split: SplitName) -> str |
     return None
 
 
-def _contents(file: NumpyFile) -> str:
+def _contents(file: NumpyFile | NpyFiles) -> str:
     return "one unnamed array" if file.names == [""] else list_some(file.names) or "no arrays"
 
 
-def _class_names(file: NumpyFile, name: str) -> tuple[str, ...] | None:
-    place = f"{file.path}, {name}"
+def _class_names(file: NumpyFile | NpyFiles, name: str) -> tuple[str, ...] | None:
+    place = _place(file, name)
     names = tuple(as_text(file.read(name), place))
     if len(set(names)) < len(names):
         raise DataError(f"{place}: two classes have the same name.")

@@ -1,0 +1,49 @@
+"""Several .npy files that make one data set, as the arrays of a .npz file would."""
+
+import tokenize
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.core.data.errors import DataError
+from layerloom.core.formats.numpy_files import NumpyFile
+
+# A smaller file is read instead, so that a script may write it anew while the window is open.
+MAPPED_FROM_BYTES = 1 << 26
+
+
+class NpyFiles:
+    """Each array is named by its file's stem; the only one is named "", as in `NumpyFile`."""
+
+    def __init__(self, path: Path, files: Sequence[Path]) -> None:
+        self.path = path
+        self.files = {"": path} if list(files) == [path] else {file.stem: file for file in files}
+        self.names = list(self.files)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+    def read(self, name: str) -> Array:
+        path = self.files[name]
+        if path.stat().st_size >= MAPPED_FROM_BYTES:
+            try:
+                return np.asarray(np.lib.format.open_memmap(path, "r"))
+            except (ValueError, SyntaxError, TypeError, OverflowError, tokenize.TokenError):
+                pass  # Reading it says what is wrong.
+        with NumpyFile(path, DataError) as file:
+            return file.read("")
+
+
+def npy_files_in(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.glob("[!.]*.[Nn][Pp][Yy]") if file.is_file())
+
+
+def is_archive(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"PK"
