@@ -20,7 +20,10 @@ Kind = Literal["switch", "choice", "integer", "number", "sizes", "numbers", "gri
 
 @dataclass(frozen=True)
 class Setting:
-    """What a field means and allows. `minimum` and `maximum` are allowed themselves; `above` and `below` are not."""
+    """What a field means and allows. `minimum` and `maximum` are allowed themselves; `above` and `below` are not.
+
+    `tip` says when to change it, or what is usual.
+    """
 
     help: str
     minimum: float | None = None
@@ -28,6 +31,7 @@ class Setting:
     above: float | None = None
     below: float | None = None
     label: str = ""
+    tip: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,10 @@ class Field:
     @property
     def label(self) -> str:
         return self.setting.label or self.name.replace("_", " ").capitalize()
+
+    @property
+    def explanation(self) -> str:
+        return f"{self.setting.help} {self.setting.tip}".rstrip()
 
     @property
     def allowed(self) -> str:

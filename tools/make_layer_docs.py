@@ -16,7 +16,9 @@ _OPENING = """# Layers
 
 A plain name means what it means in PyTorch and ONNX. Shapes are those of one sample, channels first: \
 channels×height×width for an image, channels×length for a signal, and steps×features for a sequence. \
-Each layer is given with its class in `layerloom.core` and its kind in files. You can add [your own](own-layers.md).
+Each layer is given with its class in `layerloom.core` and its kind in files. \
+In a formula, x is the input, y the output, w the weights and b the biases. \
+You can add [your own](own-layers.md).
 
 ## Layers with weights
 
@@ -43,7 +45,7 @@ def _section(layer: type[Layer], tables: dict[str, str]) -> list[str]:
     for side, ports in (("Inputs", example.input_ports), ("Outputs", example.output_ports)):
         if len(ports) > 1:
             facts.append(f"{side}: {', '.join(port.name for port in ports)}.")
-    parts = [f"### {layer.title}", " ".join(facts), layer.help()]
+    parts = [f"### {layer.title}", " ".join(facts), layer.help(), layer.when_to_use, f"```text\n{layer.formula}\n```"]
     if own := [field for field in layer.fields() if field not in Weighted.fields()]:
         table = _table(own)
         first = tables.setdefault(table, layer.title)
@@ -52,9 +54,7 @@ def _section(layer: type[Layer], tables: dict[str, str]) -> list[str]:
 
 
 def _table(fields: list[Field]) -> str:
-    rows = [
-        f"| `{each.name}` | {each.format(each.default)} | {each.allowed} | {each.setting.help} |" for each in fields
-    ]
+    rows = [f"| `{each.name}` | {each.format(each.default)} | {each.allowed} | {each.explanation} |" for each in fields]
     return "\n".join(["| setting | default | takes | meaning |", "|---|---|---|---|", *rows])
 
 

@@ -20,7 +20,19 @@ def memory_refusal(document: Editable) -> str | None:
     return None
 
 
+def itemsize(document: Editable) -> int:
+    return np.dtype(document.project.training.precision).itemsize
+
+
+def exact_size(number: int) -> str:
+    """Unlike the estimate of a whole run, a layer's size may be a few bytes."""
+    for limit, unit in ((10**9, "GB"), (10**6, "MB"), (10**3, "kB")):
+        if number >= limit:
+            return f"{number / limit:,.1f} {unit}"
+    return f"{number} B"
+
+
 def _batch_and_itemsize(document: Editable) -> tuple[int, int]:
     settings, data = document.project.training, document.dataset
     batch = min(settings.batch_size, len(data.train)) if data else settings.batch_size
-    return batch, np.dtype(settings.precision).itemsize
+    return batch, itemsize(document)

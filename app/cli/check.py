@@ -15,9 +15,10 @@ from layerloom.core.arrays import format_shape
 from layerloom.core.data.readers.samples import SAMPLE_PREFIX
 from layerloom.core.errors import GraphError, LayerloomError
 from layerloom.core.graph.analysis import Analysis
+from layerloom.core.graph.fixes import fixes_for
 from layerloom.core.graph.memory import require_memory, training_bytes
-from layerloom.core.graph.parts import Node
 from layerloom.core.graph.problems import Problem
+from layerloom.core.graph.summary import LayerRow, summarise
 from layerloom.core.layers.registry import plugin_problems
 from layerloom.core.model import Model, load
 from layerloom.core.project import Project
@@ -43,7 +44,7 @@ def check(path: Path, gradients: bool, profile: bool, as_json: bool) -> None:
         "multiply_adds": analysis.multiply_adds,
         "training_bytes": None if analysis.errors else training_bytes(analysis, batch_size, _itemsize(model)),
         "can_train": not errors,
-        "layers": [_layer(analysis, node) for node in analysis.order],
+        "layers": [_layer(row) for row in summarise(analysis, _itemsize(model))],
         "problems": [_problem(analysis, problem) for problem in problems],
     }
     text = _as_text(result, batch_size)
@@ -85,20 +86,27 @@ def _data_problems(project: Project) -> list[Problem]:
     return [Problem(None, f"Its data is no longer at {source}. Say where it is with `train --data PATH`.")]
 
 
-def _layer(analysis: Analysis, node: Node) -> dict[str, Any]:
-    facts = analysis.facts.get(node.id)
+def _layer(row: LayerRow) -> dict[str, Any]:
     return {
-        "name": node.name,
-        "kind": node.layer.kind,
-        "shape": facts.shapes[0] if facts else None,
-        "parameters": facts.parameters if facts else 0,
-        "multiply_adds": facts.multiply_adds if facts else 0,
+        "name": row.node.name,
+        "kind": row.node.layer.kind,
+        "shape": row.shape,
+        "parameters": row.parameters,
+        "multiply_adds": row.multiply_adds,
+        "bytes": row.memory,
+        "receptive_field": row.receptive_field,
     }
 
 
 def _problem(analysis: Analysis, problem: Problem) -> dict[str, Any]:
     layer = analysis.graph.node(problem.layer).name if problem.layer else None
-    return {"layer": layer, "message": problem.message, "severity": problem.severity}
+    fixes = fixes_for(analysis, problem)
+    return {
+        "layer": layer,
+        "message": problem.message,
+        "severity": problem.severity,
+        "fixes": [fix.title for fix in fixes],
+    }
 
 
 def _as_text(result: dict[str, Any], batch_size: int) -> str:
@@ -107,15 +115,20 @@ def _as_text(result: dict[str, Any], batch_size: int) -> str:
             layer["name"],
             layer["kind"],
             format_shape(layer["shape"]) if layer["shape"] else "?",
-            *(f"{layer[cost]:,}" if layer[cost] else "" for cost in ("parameters", "multiply_adds")),
+            *(f"{layer[cost]:,}" if layer[cost] else "" for cost in ("parameters", "multiply_adds", "bytes")),
+            format_shape(layer["receptive_field"]) if layer["receptive_field"] else "",
         )
         for layer in result["layers"]
     ]
     lines = [
-        table_text(("Layer", "Kind", "Shape", "Parameters", "Multiply-adds"), rows, 3),
+        table_text(("Layer", "Kind", "Shape", "Parameters", "Multiply-adds", "Bytes", "Receptive field"), rows, 3),
         f"\n{result['parameters']:,} trainable parameters, and {result['multiply_adds']:,} multiply-adds a sample.",
     ]
     if result["training_bytes"] is not None:
         lines.append(f"Training in batches of {batch_size} takes about {result['training_bytes'] / 1e6:,.1f} MB.")
-    problems = [f"{problem['severity'].capitalize()}: {problem['message']}" for problem in result["problems"]]
+    problems = [
+        f"{problem['severity'].capitalize()}: {problem['message']}"
+        + "".join(f"\n  Fix: {fix}" for fix in problem["fixes"][:1])
+        for problem in result["problems"]
+    ]
     return "\n".join(lines + (problems or ["No problems."]))

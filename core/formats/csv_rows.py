@@ -18,10 +18,10 @@ def write_csv(path: Path, rows: Rows) -> None:
     """None is an empty cell."""
     with atomic_write(path) as file:
         table = csv.writer(codecs.getwriter("utf-8")(file, "replace"))
-        table.writerows([_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+        table.writerows([inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
 
 
-def _inert(cell: str) -> str:
+def inert(cell: str) -> str:
     """Stops a spreadsheet from running a name as a formula."""
     is_formula = cell.lstrip().startswith(("=", "+", "-", "@")) and len(cell) > 1 and not _PLAIN_NUMBER.fullmatch(cell)
     return f"'{cell}" if is_formula else cell

@@ -39,6 +39,8 @@ class ReLU(Activation):
     title = "ReLU"
     keywords = "rectifier"
     reach = (0.0, math.inf)
+    when_to_use = "Put one after every dense layer or convolution but the last."
+    formula = "y = max(x, 0)"
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Tanh(Activation):
     title = "Tanh"
     reach = (-1.0, 1.0)
     levels = _SIGNED_LEVELS
+    when_to_use = "Use it in small networks, or last when the targets lie from −1 to 1."
+    formula = "y = (eˣ − e⁻ˣ) / (eˣ + e⁻ˣ)"
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,11 @@ class Sigmoid(Activation):
     title = "Sigmoid"
     reach = (0.0, 1.0)
     keywords = "logistic"
+    when_to_use = (
+        "Use it last when the targets lie from 0 to 1, such as pixels, or to make a gate. Between layers it learns "
+        "slowly."
+    )
+    formula = "y = 1 / (1 + e⁻ˣ)"
 
 
 @dataclass(frozen=True)
@@ -70,6 +79,8 @@ class Softmax(Activation):
     reach = (0.0, 1.0)
     keywords = "probability"
     levels = (0.0, 1.0)
+    when_to_use = "Use it to make shares inside a network. An Output with cross-entropy applies one itself."
+    formula = "y[i] = exp(x[i]) / Σ exp(x[j]), over all j along the axis"
 
     axis: Axis = 0
 
@@ -85,6 +96,8 @@ class ReLU6(Activation):
     title = "ReLU6"
     reach = (0.0, 6.0)
     stem = "relu6_"
+    when_to_use = "Use it in place of ReLU in a model for a small device."
+    formula = "y = min(max(x, 0), 6)"
 
     def bend(self, program: Builder, x: Value) -> Value:
         return program.apply("clamp", x, 0.0, 6.0)
@@ -96,8 +109,10 @@ class LeakyReLU(Activation):
 
     kind = "leaky-relu"
     title = "Leaky ReLU"
+    when_to_use = "Use it in place of ReLU when many units give 0 for every sample."
+    formula = "y = x if x > 0, else slope · x"
 
-    slope: Annotated[float, Setting("What negative values are multiplied by.")] = 0.01
+    slope: Annotated[float, Setting("What negative values are multiplied by.", tip="0.01 to 0.2 is usual.")] = 0.01
 
     def bend(self, program: Builder, x: Value) -> Value:
         return program.apply("leaky-relu", x, self.slope)
@@ -105,13 +120,15 @@ class LeakyReLU(Activation):
 
 @dataclass(frozen=True)
 class ELU(Activation):
-    """Keeps positive values, and lets negative ones level off smoothly: alpha · (eˣ − 1)."""
+    """Keeps positive values, and lets negative ones level off smoothly."""
 
     kind = "elu"
     title = "ELU"
     keywords = "exponential"
+    when_to_use = "Try it in place of ReLU in a network that has no normalisation."
+    formula = "y = x if x > 0, else alpha · (eˣ − 1)"
 
-    alpha: Annotated[float, Setting("How far below 0 it levels off.", minimum=0)] = 1.0
+    alpha: Annotated[float, Setting("How far below 0 it levels off.", minimum=0, tip="1 is nearly always right.")] = 1.0
 
     def bend(self, program: Builder, x: Value) -> Value:
         return program.apply("elu", x, self.alpha, 1.0)
@@ -123,6 +140,8 @@ class SELU(Activation):
 
     kind = "selu"
     title = "SELU"
+    when_to_use = "Use it in a deep stack of dense layers, with “Weights start” set to lecun."
+    formula = "y = 1.0507 · x if x > 0, else 1.0507 · 1.6733 · (eˣ − 1)"
 
     def bend(self, program: Builder, x: Value) -> Value:
         return program.apply("elu", x, 1.6732632423543772, 1.0507009873554805)
@@ -134,6 +153,8 @@ class GELU(Activation):
 
     kind = function = "gelu"
     title = "GELU"
+    when_to_use = "Use it between the two dense layers of a transformer block."
+    formula = "y = x · (1 + erf(x / √2)) / 2"
 
 
 @dataclass(frozen=True)
@@ -143,15 +164,21 @@ class SiLU(Activation):
     kind = function = "silu"
     title = "SiLU"
     keywords = "swish"
+    when_to_use = (
+        "Try it in place of ReLU in a deep network. It costs a little more, and is often a little more accurate."
+    )
+    formula = "y = x / (1 + e⁻ˣ)"
 
 
 @dataclass(frozen=True)
 class ScaledTanh(Activation):
-    """Tanh moved into 0 to 1: (1 + tanh x) / 2."""
+    """Tanh moved into 0 to 1."""
 
     kind = "scaled-tanh"
     title = "Scaled tanh"
     reach = (0.0, 1.0)
+    when_to_use = "Use it where a sigmoid would do, but a steeper one is wanted."
+    formula = "y = (1 + tanh x) / 2"
 
     def bend(self, program: Builder, x: Value) -> Value:
         return program.apply("sigmoid", program.apply("line", x, 2.0, 0.0))
@@ -159,14 +186,25 @@ class ScaledTanh(Activation):
 
 @dataclass(frozen=True)
 class Softplus(Activation):
-    """A smooth ReLU that is always positive: ln(1 + e^(beta · x)) / beta."""
+    """A smooth ReLU that is always positive."""
 
     kind = "softplus"
     title = "Softplus"
     reach = (0.0, math.inf)
+    when_to_use = "Use it where a value must be above 0, such as a variance."
+    formula = "y = ln(1 + exp(beta · x)) / beta"
 
-    beta: Annotated[float, Setting("How sharp the bend is.", minimum=1e-6)] = 1.0
-    threshold: Annotated[float, Setting("Once beta · x is above this, x passes unchanged.", minimum=0)] = 20.0
+    beta: Annotated[
+        float, Setting("How sharp the bend is.", minimum=1e-6, tip="Raise it to come closer to a ReLU.")
+    ] = 1.0
+    threshold: Annotated[
+        float,
+        Setting(
+            "Once beta · x is above this, x passes unchanged.",
+            minimum=0,
+            tip="It only guards against overflow, so leave it.",
+        ),
+    ] = 20.0
 
     def bend(self, program: Builder, x: Value) -> Value:
         return program.apply("softplus", x, self.beta, self.threshold)
@@ -174,11 +212,13 @@ class Softplus(Activation):
 
 @dataclass(frozen=True)
 class Softsign(Activation):
-    """Squashes each value into −1 to 1, more gently than tanh: x / (1 + |x|)."""
+    """Squashes each value into −1 to 1, more gently than tanh."""
 
     kind = function = "softsign"
     title = "Softsign"
     reach = (-1.0, 1.0)
+    when_to_use = "Use it in place of tanh on a device where exponentials are slow."
+    formula = "y = x / (1 + |x|)"
 
 
 @dataclass(frozen=True)
@@ -188,6 +228,8 @@ class Asinh(Activation):
     kind = function = "asinh"
     title = "Asinh"
     levels = _SIGNED_LEVELS
+    when_to_use = "Use it to tame values that span many orders of magnitude, of either sign."
+    formula = "y = ln(x + √(x² + 1))"
 
 
 @dataclass(frozen=True)
@@ -197,6 +239,8 @@ class Identity(Activation):
     kind = "identity"
     title = "Identity"
     keywords = "none linear"
+    when_to_use = "Use it to hold a place, or to name a point in the network."
+    formula = "y = x"
 
     def bend(self, program: Builder, x: Value) -> Value:
         return program.alias(x)

@@ -17,9 +17,13 @@ class Scale(Layer):
     title = "Linear scale"
     family = "Arithmetic"
     keywords = "shift offset"
+    when_to_use = "Use it to bring values into the range that published weights expect."
+    formula = "y = scale · x + offset"
 
-    scale: Annotated[float, Setting("What each value is multiplied by.")] = 1.0
-    offset: Annotated[float, Setting("What is then added.")] = 0.0
+    scale: Annotated[
+        float, Setting("What each value is multiplied by.", tip="2, with an offset of −1, turns 0 to 1 into −1 to 1.")
+    ] = 1.0
+    offset: Annotated[float, Setting("What is then added.", tip="Use it to centre values on 0.")] = 0.0
 
     @property
     def summary(self) -> str:
@@ -37,9 +41,15 @@ class Power(Layer):
     title = "Power"
     family = "Arithmetic"
     keywords = "square root exponent"
+    when_to_use = "Use it to square a signal into its energy, or to take a root."
+    formula = "y = scale · x^exponent"
 
-    exponent: Annotated[float, Setting("The power that each value is raised to.")] = 2.0
-    scale: Annotated[float, Setting("What the result is multiplied by.")] = 1.0
+    exponent: Annotated[
+        float, Setting("The power that each value is raised to.", tip="2 squares, and 0.5 takes the root.")
+    ] = 2.0
+    scale: Annotated[float, Setting("What the result is multiplied by.", tip="Lower it if the powers grow large.")] = (
+        1.0
+    )
 
     @property
     def summary(self) -> str:

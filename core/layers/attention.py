@@ -22,14 +22,38 @@ class SelfAttention(Weighted):
     family = "Sequence"
     stem = "attention"
     keywords = "multi-head transformer"
+    when_to_use = (
+        "Use it when distant steps bear on each other and there is plenty of data. Its cost grows with the square of "
+        "the steps."
+    )
+    formula = (
+        "head = softmax(Q·Kᵀ / √d) · V, with d = features / heads\n"
+        "Q, K and V are learned projections of x\n"
+        "y = [head₁, head₂, …] · Wᵀ + b"
+    )
 
     heads: Annotated[
-        int, Setting("How many ways it looks at once. They share the features.", minimum=1, maximum=256)
+        int,
+        Setting(
+            "How many ways it looks at once. They share the features.",
+            minimum=1,
+            maximum=256,
+            tip="Leave each head 16 features or more.",
+        ),
     ] = 4
     positions: Annotated[
-        bool, Setting("Add a learned position embedding first. Without one, here or earlier, order is lost on it.")
+        bool,
+        Setting(
+            "Add a learned position embedding first. Without one, here or earlier, order is lost on it.",
+            tip="Turn it on in the first attention layer only.",
+        ),
     ] = True
-    bias: Annotated[bool, Setting("Add learned offsets to its projections.")] = True
+    bias: Annotated[
+        bool,
+        Setting(
+            "Add learned offsets to its projections.", tip="Leave it on, unless you are matching published weights."
+        ),
+    ] = True
 
     @property
     def summary(self) -> str:
@@ -75,6 +99,8 @@ class PositionEmbedding(Weighted):
     family = "Sequence"
     stem = "position"
     keywords = "transformer positional encoding"
+    when_to_use = "Put one before the first attention layer, and turn off “Positions” in those."
+    formula = "y[step] = x[step] + w[step]"
 
     weight_init: WeightRule = "gaussian"
     weight_scale: WeightScale = _POSITION_SPREAD

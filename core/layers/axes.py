@@ -12,6 +12,7 @@ Axis: TypeAlias = Annotated[
         "Which axis of a sample to work along: 0 is the first (an image's channels), and -1 the last.",
         minimum=-MOST_AXES,
         maximum=MOST_AXES - 1,
+        tip="Use 0 for pictures and rows, and -1 for the features of a sequence.",
     ),
 ]
 

@@ -42,6 +42,8 @@ class Layer(Configurable, ABC):
     family: ClassVar[Family] = "Other"
     stem: ClassVar[str] = ""  # what its layers are called, before their number; the kind if blank
     keywords: ClassVar[str] = ""  # other words that the palette finds it by
+    when_to_use: ClassVar[str] = ""
+    formula: ClassVar[str] = ""  # plain text, from the input x to the output y
 
     @classmethod
     def help(cls) -> str:

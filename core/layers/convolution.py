@@ -18,22 +18,63 @@ from layerloom.core.settings import Setting
 class Filters(Sliding, Weighted):
     family = "Convolution"
 
-    channels: Annotated[int, Setting("How many filters to learn.", minimum=1, maximum=65_536)] = 16
-    kernel: Annotated[Size, Setting("The size of each filter.", minimum=1, maximum=1024)] = 3
-    stride: Annotated[Size, Setting("How far the filter moves at a time.", minimum=1, maximum=1024)] = 1
+    channels: Annotated[
+        int,
+        Setting(
+            "How many filters to learn.",
+            minimum=1,
+            maximum=65_536,
+            tip="Start with 16 or 32, and double it whenever the size is halved.",
+        ),
+    ] = 16
+    kernel: Annotated[
+        Size, Setting("The size of each filter.", minimum=1, maximum=1024, tip="3 is usual. 1 only mixes the channels.")
+    ] = 3
+    stride: Annotated[
+        Size,
+        Setting(
+            "How far the filter moves at a time.",
+            minimum=1,
+            maximum=1024,
+            tip="2 halves the size, or doubles it in a transposed convolution.",
+        ),
+    ] = 1
     padding: Annotated[
         Size | Literal["same"],
-        Setting("The border on each side. With “same”, only the stride changes the size.", minimum=0, maximum=1024),
+        Setting(
+            "The border on each side. With “same”, only the stride changes the size.",
+            minimum=0,
+            maximum=1024,
+            tip="Use “same” in a branch that will be added to another.",
+        ),
     ] = 0
-    bias: Annotated[bool, Setting("Add a learned offset to each channel.")] = True
-    dilation: Annotated[Size, Setting("How far apart the filter's taps lie.", minimum=1, maximum=1024)] = 1
+    bias: Annotated[
+        bool, Setting("Add a learned offset to each channel.", tip="Turn it off when batch normalisation follows.")
+    ] = True
+    dilation: Annotated[
+        Size,
+        Setting(
+            "How far apart the filter's taps lie.",
+            minimum=1,
+            maximum=1024,
+            tip="Raise it to see further with no more weights.",
+        ),
+    ] = 1
     groups: Annotated[
         int | Literal["depthwise"],
-        Setting("Splits the channels into groups that don't mix. “depthwise” gives each input its own.", minimum=1),
+        Setting(
+            "Splits the channels into groups that don't mix. “depthwise” gives each input its own.",
+            minimum=1,
+            tip="“depthwise”, followed by a 1×1 convolution, makes a much smaller model.",
+        ),
     ] = 1
     table: Annotated[
         tuple[str, ...] | Literal["all"],
-        Setting("Which input channel (a row) feeds which output channel (a column).", label="Connections"),
+        Setting(
+            "Which input channel (a row) feeds which output channel (a column).",
+            label="Connections",
+            tip="It is for reproducing LeNet-5. Otherwise leave it at “all”.",
+        ),
     ] = "all"
 
     @property
@@ -92,6 +133,15 @@ class Conv2d(Convolution):
 
     kind = "conv2d"
     title = "Convolution 2-D"
+    when_to_use = (
+        "The first choice for pictures and spectrograms, since it finds a pattern wherever it lies. Follow it with an "
+        "activation."
+    )
+    formula = (
+        "y[o, r, c] = Σ w[o, i, u, v] · x[i, r·s + u·d − p, c·s + v·d − p] + b[o]\n"
+        "over the channels i and taps u, v; s is the stride, d the dilation and p the padding\n"
+        "length out = ⌊(length + 2p − d·(kernel − 1) − 1) / s⌋ + 1"
+    )
 
 
 @dataclass(frozen=True)
@@ -101,6 +151,15 @@ class Conv1d(Convolution):
     kind = "conv1d"
     title = "Convolution 1-D"
     axes = 1
+    when_to_use = (
+        "The first choice for readings over time. It trains faster than a recurrent layer. Follow it with an "
+        "activation."
+    )
+    formula = (
+        "y[o, t] = Σ w[o, i, u] · x[i, t·s + u·d − p] + b[o]\n"
+        "over the channels i and taps u; s is the stride, d the dilation and p the padding\n"
+        "length out = ⌊(length + 2p − d·(kernel − 1) − 1) / s⌋ + 1"
+    )
 
 
 @dataclass(frozen=True)
@@ -109,7 +168,13 @@ class Transposed(Filters):
     keywords = "deconvolution upconvolution decoder"
 
     output_padding: Annotated[
-        Size, Setting("Extra length at the far end, less than the stride.", minimum=0, maximum=1023)
+        Size,
+        Setting(
+            "Extra length at the far end, less than the stride.",
+            minimum=0,
+            maximum=1023,
+            tip="Use it to get back an odd pixel that a stride lost.",
+        ),
     ] = 0
 
     def applies(self, name: str) -> bool:
@@ -143,6 +208,15 @@ class ConvTranspose2d(Transposed):
 
     kind = "conv-transpose2d"
     title = "Transposed convolution 2-D"
+    when_to_use = (
+        "Use it in a decoder or a U-Net, to get back to the input's size. A kernel that the stride divides avoids a "
+        "chequered result."
+    )
+    formula = (
+        "y[o, r·s + u·d − p, c·s + v·d − p] gains w[i, o, u, v] · x[i, r, c], then b[o]\n"
+        "s is the stride, d the dilation and p the padding\n"
+        "length out = (length − 1)·s − 2p + d·(kernel − 1) + 1 + output padding"
+    )
 
 
 @dataclass(frozen=True)
@@ -152,3 +226,9 @@ class ConvTranspose1d(Transposed):
     kind = "conv-transpose1d"
     title = "Transposed convolution 1-D"
     axes = 1
+    when_to_use = "Use it in a decoder that rebuilds a signal."
+    formula = (
+        "y[o, t·s + u·d − p] gains w[i, o, u] · x[i, t], then b[o]\n"
+        "s is the stride, d the dilation and p the padding\n"
+        "length out = (length − 1)·s − 2p + d·(kernel − 1) + 1 + output padding"
+    )

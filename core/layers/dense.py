@@ -17,11 +17,30 @@ class Dense(Weighted):
     title = "Dense"
     family = "Dense"
     keywords = "fully connected linear fc"
+    when_to_use = (
+        "Use it on rows of a table, and as the last layer, with one unit for each class or target. On a large picture "
+        "it needs very many weights, so shrink that first."
+    )
+    formula = "y[j] = Σ w[j, i] · x[i] + b[j], over the inputs i"
 
-    units: Annotated[int, Setting("How many values come out.", minimum=1, maximum=1_000_000)] = 128
-    bias: Annotated[bool, Setting("Add a learned offset to each unit.")] = True
+    units: Annotated[
+        int,
+        Setting(
+            "How many values come out.",
+            minimum=1,
+            maximum=1_000_000,
+            tip="In the last layer, one for each class or target. Before that, 32 to 256 is usual.",
+        ),
+    ] = 128
+    bias: Annotated[
+        bool, Setting("Add a learned offset to each unit.", tip="Turn it off when batch normalisation follows.")
+    ] = True
     last_axis: Annotated[
-        bool, Setting("Treat each row along the last axis by itself, as for the steps of a sequence.")
+        bool,
+        Setting(
+            "Treat each row along the last axis by itself, as for the steps of a sequence.",
+            tip="Turn it on inside a transformer block.",
+        ),
     ] = False
 
     @property

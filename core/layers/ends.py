@@ -22,10 +22,19 @@ class Input(Layer):
     title = "Input"
     family = "Input and output"
     keywords = "data start image"
+    when_to_use = (
+        "Every network starts with one. Use several when each sample has several parts, such as a picture and its "
+        "measurements."
+    )
+    formula = "y = the sample, scaled as the data says"
 
     shape: Annotated[
         tuple[int, ...],
-        Setting("The size of one sample: channels×height×width for an image, one number for a row.", minimum=1),
+        Setting(
+            "The size of one sample: channels×height×width for an image, one number for a row.",
+            minimum=1,
+            tip="It must match the data.",
+        ),
     ] = (1, 28, 28)
 
     @property
@@ -52,29 +61,68 @@ class Output(Layer):
     title = "Output"
     family = "Input and output"
     keywords = "loss end cross-entropy mse absolute huber target autoencoder"
+    when_to_use = "Every network ends with one. Use several to learn several things at once."
+    formula = (
+        "cross-entropy: −Σ t · ln softmax(x)\n"
+        "binary: −mean of t · ln p + (1 − t) · ln(1 − p), with p = sigmoid(x)\n"
+        "mse: mean of e², with the error e = x − t for the target t\n"
+        "absolute: mean of |e|; absolute-eps counts |e| ≤ epsilon as 0\n"
+        "huber: mean of e² / 2 up to |e| = delta, and delta · (|e| − delta / 2) beyond"
+    )
 
     loss: Annotated[
         Loss,
         Setting(
             "Cross-entropy suits classes, and its binary form several yes-or-no answers. Mean squared error (mse) "
-            "suits numbers; absolute and huber mind outliers less, and absolute-eps ignores small errors."
+            "suits numbers; absolute and huber mind outliers less, and absolute-eps ignores small errors.",
+            tip="Start with cross-entropy for classes, and mse for numbers.",
         ),
     ] = "cross-entropy"
     target: Annotated[
-        Literal["data", "input"], Setting("What to aim at: the data's target, or the network's own input.")
+        Literal["data", "input"],
+        Setting(
+            "What to aim at: the data's target, or the network's own input.",
+            tip="Choose “input” for an autoencoder, or for data with no labels.",
+        ),
     ] = "data"
     weight: Annotated[
-        float, Setting("This loss's share, when several outputs are trained together.", minimum=0, label="Loss weight")
+        float,
+        Setting(
+            "This loss's share, when several outputs are trained together.",
+            minimum=0,
+            label="Loss weight",
+            tip="Lower it for an output that matters less.",
+        ),
     ] = 1.0
     class_weights: Annotated[
         tuple[float, ...] | Literal["equal", "balanced"],
-        Setting("How much each class counts: “balanced” makes up for rare ones, or give a number for each.", above=0),
+        Setting(
+            "How much each class counts: “balanced” makes up for rare ones, or give a number for each.",
+            above=0,
+            tip="Try “balanced” when the network ignores the rare classes.",
+        ),
     ] = "equal"
     label_smoothing: Annotated[
-        float, Setting("The share of each label that is spread over all classes.", minimum=0, below=1)
+        float,
+        Setting(
+            "The share of each label that is spread over all classes.",
+            minimum=0,
+            below=1,
+            tip="Try 0.1 when some labels are wrong, or the network is overconfident.",
+        ),
     ] = 0.0
-    delta: Annotated[float, Setting("Errors larger than this count in proportion, not squared.", above=0)] = 1.0
-    epsilon: Annotated[float, Setting("Errors up to this size count for nothing.", minimum=0)] = 0.1
+    delta: Annotated[
+        float,
+        Setting(
+            "Errors larger than this count in proportion, not squared.",
+            above=0,
+            tip="Set it near the largest error that isn't an outlier.",
+        ),
+    ] = 1.0
+    epsilon: Annotated[
+        float,
+        Setting("Errors up to this size count for nothing.", minimum=0, tip="Set it near the noise in the targets."),
+    ] = 0.1
 
     @property
     def output_ports(self) -> tuple[Port, ...]:

@@ -26,6 +26,8 @@ class MaxUnpool(Layer):
     family = "Enlarging"
     stem = "unpool"
     keywords = "decoder segnet"
+    when_to_use = "Use it in a decoder that must keep edges sharp, with no weights to learn."
+    formula = "y[place of each maximum] = x, and 0 elsewhere"
 
     @property
     def input_ports(self) -> tuple[Port, ...]:
@@ -59,6 +61,8 @@ class AvgUnpool2d(_AvgUnpool):
 
     kind = "avg-unpool2d"
     title = "Average unpooling 2-D"
+    when_to_use = "Use it in a decoder, to mirror a trainable average pool."
+    formula = "y = w[channel] · Σ x + b[channel], over the windows that cover the pixel"
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,8 @@ class AvgUnpool1d(_AvgUnpool):
     kind = "avg-unpool1d"
     title = "Average unpooling 1-D"
     axes = 1
+    when_to_use = "Use it in a decoder, to mirror a trainable average pool."
+    formula = "y = w[channel] · Σ x + b[channel], over the windows that cover the step"
 
 
 @dataclass(frozen=True)
@@ -78,8 +84,20 @@ class Upsample(Layer):
     title = "Upsampling"
     family = "Enlarging"
     keywords = "nearest resize decoder"
+    when_to_use = (
+        "Follow it with a convolution in a decoder. That enlarges without the chequering of a transposed convolution."
+    )
+    formula = "y[channel, r, c] = x[channel, ⌊r / factor⌋, ⌊c / factor⌋]"
 
-    factor: Annotated[Size, Setting("How many times larger it becomes.", minimum=1, maximum=1024)] = 2
+    factor: Annotated[
+        Size,
+        Setting(
+            "How many times larger it becomes.",
+            minimum=1,
+            maximum=1024,
+            tip="Match the pool or the stride that it undoes.",
+        ),
+    ] = 2
 
     @property
     def summary(self) -> str:

@@ -16,7 +16,9 @@ from layerloom.core.settings import Setting
 class Merge(Layer):
     family = "Merge"
 
-    inputs: Annotated[int, Setting("How many branches come in.", minimum=2, maximum=32)] = 2
+    inputs: Annotated[
+        int, Setting("How many branches come in.", minimum=2, maximum=32, tip="Raise it to get another input.")
+    ] = 2
 
     @property
     def input_ports(self) -> tuple[Port, ...]:
@@ -30,6 +32,8 @@ class Add(Merge):
     kind = "add"
     title = "Add"
     keywords = "sum residual skip"
+    when_to_use = "Use it to let a signal go round a few layers, which keeps a deep network trainable."
+    formula = "y = x₁ + x₂ + …"
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
         return reduce(program.add, _alike(inputs))
@@ -42,6 +46,8 @@ class Multiply(Merge):
     kind = "multiply"
     title = "Multiply"
     keywords = "product gate"
+    when_to_use = "Use it with a sigmoid on one branch, which then says how much of the other passes."
+    formula = "y = x₁ · x₂ · …"
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
         return reduce(program.multiply, _alike(inputs))
@@ -54,6 +60,8 @@ class Concat(Merge):
     kind = "concat"
     title = "Concat"
     keywords = "concatenate join stack"
+    when_to_use = "Use it to keep all that the branches found, as in a U-Net, or to join two kinds of input."
+    formula = "y = [x₁, x₂, …] along the axis"
 
     axis: Axis = 0
 

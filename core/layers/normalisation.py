@@ -12,7 +12,14 @@ from layerloom.core.program.values import Value, Weight
 from layerloom.core.program.window import Window
 from layerloom.core.settings import Setting
 
-_Epsilon: TypeAlias = Annotated[float, Setting("A small number that keeps it from dividing by 0.", minimum=1e-18)]
+_Epsilon: TypeAlias = Annotated[
+    float,
+    Setting(
+        "A small number that keeps it from dividing by 0.",
+        minimum=1e-18,
+        tip="Change it only to match published weights.",
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -20,7 +27,14 @@ class _Standardising(Scaled):
     family = "Normalisation"
     stem = "norm"
 
-    affine: Annotated[bool, Setting("Follow it with a learned scale and offset.", label="Scale and shift")] = True
+    affine: Annotated[
+        bool,
+        Setting(
+            "Follow it with a learned scale and offset.",
+            label="Scale and shift",
+            tip="Leave it on, so that the network can undo what it doesn't want.",
+        ),
+    ] = True
     epsilon: _Epsilon = 1e-5
 
     def applies(self, name: str) -> bool:
@@ -40,8 +54,18 @@ class BatchNorm(_Standardising):
     kind = "batch-norm"
     title = "Batch normalisation"
     keywords = "batchnorm normalization bn"
+    when_to_use = "Put it between a convolution and its activation. It needs batches of about 16 or more."
+    formula = "y = w · (x − mean) / √(variance + epsilon) + b\nwith each channel's mean and variance over the batch"
 
-    momentum: Annotated[float, Setting("How far each batch moves the running averages.", minimum=0, maximum=1)] = 0.1
+    momentum: Annotated[
+        float,
+        Setting(
+            "How far each batch moves the running averages.",
+            minimum=0,
+            maximum=1,
+            tip="Lower it for small batches, whose averages are noisy.",
+        ),
+    ] = 0.1
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
         (x,) = inputs
@@ -55,10 +79,17 @@ class LayerNorm(_Standardising):
     kind = "layer-norm"
     title = "Layer normalisation"
     keywords = "layernorm normalization transformer"
+    when_to_use = (
+        "Use it before attention and in recurrent networks, or when batches are too small for batch normalisation."
+    )
+    formula = "y = w · (x − mean) / √(variance + epsilon) + b\nwith the mean and variance of the sample's own values"
 
     over: Annotated[
         Literal["last-axis", "channels", "sample"],
-        Setting("Which values are taken together: those along the last axis, along the first, or all of them."),
+        Setting(
+            "Which values are taken together: those along the last axis, along the first, or all of them.",
+            tip="Use last-axis for sequences, and channels or sample for pictures.",
+        ),
     ] = "last-axis"
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
@@ -73,18 +104,28 @@ class LayerNorm(_Standardising):
 
 @dataclass(frozen=True)
 class LocalResponseNorm(Layer):
-    """Damps each value by the activity in its neighbouring channels: x / (k + alpha · mean of x²)^beta."""
+    """Damps each value by the activity in its neighbouring channels."""
 
     kind = "local-response-norm"
     title = "Local response normalisation"
     family = "Normalisation"
     stem = "norm"
     keywords = "lrn alexnet normalization"
+    when_to_use = "Use it to reproduce AlexNet. Newer networks use batch normalisation."
+    formula = "y = x / (k + alpha · mean of x² over size channels)^beta"
 
-    size: Annotated[int, Setting("How many neighbouring channels are taken together.", minimum=1, maximum=1024)] = 5
-    alpha: Annotated[float, Setting("How strongly the neighbours count.", minimum=0)] = 1e-4
-    beta: Annotated[float, Setting("The power of the divisor.", minimum=0)] = 0.75
-    k: Annotated[float, Setting("What the divisor starts from.", above=0, label="k")] = 1.0
+    size: Annotated[
+        int,
+        Setting("How many neighbouring channels are taken together.", minimum=1, maximum=1024, tip="AlexNet has 5."),
+    ] = 5
+    alpha: Annotated[float, Setting("How strongly the neighbours count.", minimum=0, tip="Raise it to damp more.")] = (
+        1e-4
+    )
+    beta: Annotated[float, Setting("The power of the divisor.", minimum=0, tip="AlexNet has 0.75.")] = 0.75
+    k: Annotated[
+        float,
+        Setting("What the divisor starts from.", above=0, label="k", tip="Change it only to match published weights."),
+    ] = 1.0
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
         (x,) = inputs
@@ -106,8 +147,15 @@ class L2Norm(Layer):
     family = "Normalisation"
     stem = "norm"
     keywords = "unit length normalize"
+    when_to_use = "Use it on features that will be compared by their direction alone."
+    formula = "y = scale · x / max(√(Σ x²), epsilon), along the axis"
 
-    scale: Annotated[float, Setting("The length that comes out.", above=0)] = 1.0
+    scale: Annotated[
+        float,
+        Setting(
+            "The length that comes out.", above=0, tip="Raise it, to 10 or so, if a cross-entropy follows closely."
+        ),
+    ] = 1.0
     axis: Axis = 0
     epsilon: _Epsilon = 1e-12
 

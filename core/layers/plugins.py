@@ -80,6 +80,8 @@ def _fault(layer: type[Layer]) -> str | None:
         example = layer()
         if not all(isinstance(text, str) for text in (layer.title, layer.stem, layer.keywords, example.summary)):
             return "its `title`, `stem`, `keywords` and `summary` must be text."
+        if not (isinstance(layer.when_to_use, str) and isinstance(layer.formula, str)):
+            return "its `when_to_use` and `formula` must be text."
         ports = (*example.input_ports, *example.output_ports)
         if not (example.input_ports and example.output_ports and all(isinstance(port, Port) for port in ports)):
             return "it needs at least one input and one output, each a Port."

@@ -15,10 +15,17 @@ from layerloom.core.settings import Setting
 
 @dataclass(frozen=True)
 class Windowed(Sliding):
-    window: Annotated[Size, Setting("The size of the area that one value stands for.", minimum=1, maximum=1024)] = 2
+    window: Annotated[
+        Size, Setting("The size of the area that one value stands for.", minimum=1, maximum=1024, tip="2 is usual.")
+    ] = 2
     stride: Annotated[
         Size | Literal["window"],
-        Setting("How far the window moves at a time. “window” moves it by its own size.", minimum=1, maximum=1024),
+        Setting(
+            "How far the window moves at a time. “window” moves it by its own size.",
+            minimum=1,
+            maximum=1024,
+            tip="Make it less than the window for windows that overlap.",
+        ),
     ] = "window"
 
     @property
@@ -35,7 +42,15 @@ class Pool(Windowed):
     family = "Pooling"
     stem = "pool"
 
-    padding: Annotated[Size, Setting("A border on each side, up to half the window.", minimum=0, maximum=512)] = 0
+    padding: Annotated[
+        Size,
+        Setting(
+            "A border on each side, up to half the window.",
+            minimum=0,
+            maximum=512,
+            tip="Use it when the window doesn't fit, or leaves pixels over.",
+        ),
+    ] = 0
 
     def _fit(self, program: Builder, x: Value, round_up: bool = False) -> Window:
         size = self.per_axis(self.window)
@@ -71,8 +86,19 @@ def _rounded_up(window: Window, space: Shape) -> Window:
 class _MaxPool(Pool):
     keywords = "maxpool downsample"
 
-    round_up: Annotated[bool, Setting("Keep a last window that only partly fits.")] = False
-    places: Annotated[bool, Setting("Add an output that says where each maximum was, for max unpooling.")] = False
+    round_up: Annotated[
+        bool,
+        Setting(
+            "Keep a last window that only partly fits.", tip="Turn it on for odd sizes, so that no pixel is left out."
+        ),
+    ] = False
+    places: Annotated[
+        bool,
+        Setting(
+            "Add an output that says where each maximum was, for max unpooling.",
+            tip="Turn it on only when a max unpooling layer needs it.",
+        ),
+    ] = False
 
     @property
     def output_ports(self) -> tuple[Port, ...]:
@@ -108,6 +134,10 @@ class MaxPool2d(_MaxPool):
 
     kind = "max-pool2d"
     title = "Max pooling 2-D"
+    when_to_use = (
+        "Put it after a convolution and its activation, so that later layers see more of the picture and cost less."
+    )
+    formula = "y = the largest x in the window\nlength out = ⌊(length + 2 · padding − window) / stride⌋ + 1"
 
 
 @dataclass(frozen=True)
@@ -116,6 +146,11 @@ class AvgPool2d(_AvgPool):
 
     kind = "avg-pool2d"
     title = "Average pooling 2-D"
+    when_to_use = "Use it instead of max pooling where the amount of something matters more than its presence."
+    formula = (
+        "y = Σ x / n, over the window's n places; padding counts as 0\n"
+        "length out = ⌊(length + 2 · padding − window) / stride⌋ + 1"
+    )
 
 
 @dataclass(frozen=True)
@@ -124,6 +159,10 @@ class TrainableAvgPool2d(_TrainableAvgPool):
 
     kind = "trainable-avg-pool2d"
     title = "Trainable average pooling 2-D"
+    when_to_use = "Use it to reproduce LeNet-5. Newer networks use max pooling or a stride."
+    formula = (
+        "y = w[channel] · mean of the window + b[channel]\nlength out = ⌊(length + 2 · padding − window) / stride⌋ + 1"
+    )
 
 
 @dataclass(frozen=True)
@@ -133,6 +172,10 @@ class MaxPool1d(_MaxPool):
     kind = "max-pool1d"
     title = "Max pooling 1-D"
     axes = 1
+    when_to_use = (
+        "Put it after a convolution and its activation, so that later layers see a longer stretch and cost less."
+    )
+    formula = "y = the largest x in the window\nlength out = ⌊(length + 2 · padding − window) / stride⌋ + 1"
 
 
 @dataclass(frozen=True)
@@ -142,6 +185,11 @@ class AvgPool1d(_AvgPool):
     kind = "avg-pool1d"
     title = "Average pooling 1-D"
     axes = 1
+    when_to_use = "Use it to smooth and shorten a noisy signal."
+    formula = (
+        "y = Σ x / n, over the window's n places; padding counts as 0\n"
+        "length out = ⌊(length + 2 · padding − window) / stride⌋ + 1"
+    )
 
 
 @dataclass(frozen=True)
@@ -151,6 +199,10 @@ class TrainableAvgPool1d(_TrainableAvgPool):
     kind = "trainable-avg-pool1d"
     title = "Trainable average pooling 1-D"
     axes = 1
+    when_to_use = "Use it to reproduce older networks. Newer ones use max pooling or a stride."
+    formula = (
+        "y = w[channel] · mean of the window + b[channel]\nlength out = ⌊(length + 2 · padding − window) / stride⌋ + 1"
+    )
 
 
 @dataclass(frozen=True)
@@ -174,6 +226,11 @@ class GlobalAvgPool(GlobalPool):
 
     kind = "global-avg-pool"
     title = "Global average pooling"
+    when_to_use = (
+        "Put it between the last convolution and the last dense layer. It makes a model much smaller than flattening "
+        "does."
+    )
+    formula = "y[channel] = mean of x[channel] over all places"
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
         return program.flatten(program.average_pool(inputs[0], self._whole(inputs[0])))
@@ -185,6 +242,8 @@ class GlobalMaxPool(GlobalPool):
 
     kind = "global-max-pool"
     title = "Global max pooling"
+    when_to_use = "Use it when one small place decides the answer, such as a single defect or spike."
+    formula = "y[channel] = the largest of x[channel] over all places"
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
         return program.flatten(program.max_pool(inputs[0], self._whole(inputs[0])))

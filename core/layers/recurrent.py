@@ -17,11 +17,21 @@ class Recurrent(Weighted):
     keywords = "recurrent time series"
     cell: ClassVar[Cell]
 
-    units: Annotated[int, Setting("How many values it remembers and gives out.", minimum=1, maximum=16_384)] = 32
+    units: Annotated[
+        int,
+        Setting("How many values it remembers and gives out.", minimum=1, maximum=16_384, tip="32 to 128 is usual."),
+    ] = 32
     output: Annotated[
-        Literal["last-step", "sequence"], Setting("Give the state after the last step, or after every step.")
+        Literal["last-step", "sequence"],
+        Setting(
+            "Give the state after the last step, or after every step.",
+            tip="Choose “sequence” when another sequence layer follows.",
+        ),
     ] = "last-step"
-    bias: Annotated[bool, Setting("Add a learned offset to each gate.")] = True
+    bias: Annotated[
+        bool,
+        Setting("Add a learned offset to each gate.", tip="Leave it on, unless you are matching published weights."),
+    ] = True
 
     @property
     def summary(self) -> str:
@@ -48,6 +58,12 @@ class LSTM(Recurrent):
 
     kind = cell = "lstm"
     title = "LSTM"
+    when_to_use = "Use it when the order of steps matters, and what happened long ago still counts."
+    formula = (
+        "i, f, o = sigmoid(W·x + U·h + b), each with its own W, U and b\n"
+        "next c = f · c + i · tanh(W·x + U·h + b)\n"
+        "next h = o · tanh(next c)"
+    )
 
 
 @dataclass(frozen=True)
@@ -56,6 +72,12 @@ class GRU(Recurrent):
 
     kind = cell = "gru"
     title = "GRU"
+    when_to_use = "Try it before an LSTM when data or memory is scarce: it has a quarter fewer weights."
+    formula = (
+        "r, z = sigmoid(W·x + U·h + b), each with its own W, U and b\n"
+        "n = tanh(W·x + b₁ + r · (U·h + b₂))\n"
+        "next h = (1 − z) · n + z · h"
+    )
 
 
 @dataclass(frozen=True)
@@ -64,3 +86,5 @@ class RNN(Recurrent):
 
     kind = cell = "rnn"
     title = "RNN"
+    when_to_use = "Use it for short sequences, or to show why gates were invented."
+    formula = "next h = tanh(W·x + U·h + b)"

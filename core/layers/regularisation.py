@@ -17,8 +17,20 @@ class Dropout(Layer):
     title = "Dropout"
     family = "Regularisation"
     keywords = "overfitting"
+    when_to_use = (
+        "Add it before a dense layer when the training loss falls but the validation loss rises. Never put it last."
+    )
+    formula = "in training: y = 0 with the chance rate, else x / (1 − rate)\nin predicting: y = x"
 
-    rate: Annotated[float, Setting("The share of values that is dropped.", minimum=0, below=1)] = 0.5
+    rate: Annotated[
+        float,
+        Setting(
+            "The share of values that is dropped.",
+            minimum=0,
+            below=1,
+            tip="Use 0.1 to 0.2 after convolutions, and up to 0.5 between dense layers.",
+        ),
+    ] = 0.5
 
     @property
     def summary(self) -> str:

@@ -22,6 +22,8 @@ class Flatten(Layer):
     title = "Flatten"
     family = "Shape"
     keywords = "vector"
+    when_to_use = "Use it before joining a picture to a row, or before an Output. A dense layer flattens by itself."
+    formula = "y[(channel · height + row) · width + column] = x[channel, row, column]"
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
         return program.flatten(inputs[0])
@@ -35,9 +37,16 @@ class Reshape(Layer):
     title = "Reshape"
     family = "Shape"
     keywords = "view unflatten"
+    when_to_use = "Use it to turn a row back into a picture, as in a decoder. To swap axes, use Permute."
+    formula = "flatten(y) = flatten(x)"
 
     shape: Annotated[
-        tuple[int, ...], Setting("The new shape. One length may be -1, for whatever is left.", minimum=-1)
+        tuple[int, ...],
+        Setting(
+            "The new shape. One length may be -1, for whatever is left.",
+            minimum=-1,
+            tip="With a -1, it goes on fitting when the layers before it change.",
+        ),
     ] = (-1,)
 
     def __post_init__(self) -> None:
@@ -69,9 +78,20 @@ class Permute(Layer):
     title = "Permute"
     family = "Shape"
     keywords = "transpose swap axes"
+    when_to_use = (
+        "Use it between a 1-D convolution, which takes channels×length, and a sequence layer, which takes "
+        "steps×features."
+    )
+    formula = "axis k of y = axis order[k] of x"
 
     order: Annotated[
-        tuple[int, ...], Setting("The old axes, counted from 0, in their new order.", minimum=0, maximum=MOST_AXES - 1)
+        tuple[int, ...],
+        Setting(
+            "The old axes, counted from 0, in their new order.",
+            minimum=0,
+            maximum=MOST_AXES - 1,
+            tip="Use 1 0 to swap two axes, and 1 2 0 to put a picture's channels last.",
+        ),
     ] = (1, 0)
 
     def __post_init__(self) -> None:
@@ -100,8 +120,12 @@ class Slice(Layer):
     title = "Slice"
     family = "Shape"
     keywords = "split chunk"
+    when_to_use = "Use it to send different channels down different branches."
+    formula = "[y₁, y₂, …] = x along the axis, each ⌊length / parts⌋ long but the last"
 
-    parts: Annotated[int, Setting("How many parts come out.", minimum=2, maximum=32)] = 2
+    parts: Annotated[
+        int, Setting("How many parts come out.", minimum=2, maximum=32, tip="Raise it to get another output.")
+    ] = 2
     axis: Axis = 0
 
     @property
@@ -135,8 +159,15 @@ class ZeroPad(Layer):
     family = "Shape"
     stem = "pad"
     keywords = "border margin"
+    when_to_use = (
+        "Use it to bring a picture to the size that later layers need. Convolutions and pools can also pad by "
+        "themselves."
+    )
+    formula = "y = x inside, and 0 in the border\nlength out = length + 2 · padding"
 
-    padding: Annotated[Size, Setting("The zeros on each side.", minimum=0, maximum=4096)] = 1
+    padding: Annotated[
+        Size, Setting("The zeros on each side.", minimum=0, maximum=4096, tip="2 turns 28×28 into 32×32.")
+    ] = 1
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
         return program.pad(inputs[0], [(0, 0), *((size, size) for size in spatial_sizes(inputs[0], self.padding))])

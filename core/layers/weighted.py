@@ -15,20 +15,40 @@ _SCALE_HELP = "Multiplies what the rule draws; for “constant” it is the valu
 
 WeightRule: TypeAlias = Annotated[
     Rule,
-    Setting("How the weights are drawn at the start. Xavier suits most layers; He suits ReLU.", label="Weights start"),
+    Setting(
+        "How the weights are drawn at the start. Xavier suits most layers; He suits ReLU.",
+        label="Weights start",
+        tip="Change it if a deep network learns nothing at first.",
+    ),
 ]
-WeightScale: TypeAlias = Annotated[float | Literal["auto"], Setting(_SCALE_HELP, label="Weights scale")]
+WeightScale: TypeAlias = Annotated[
+    float | Literal["auto"], Setting(_SCALE_HELP, label="Weights scale", tip="Lower it if the first losses are huge.")
+]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Weighted(Layer):
     """A layer with weights, which can be frozen, and start from rules that the user picks."""
 
-    trainable: Annotated[bool, Setting("Let training change this layer's weights. Turn it off to freeze them.")] = True
+    trainable: Annotated[
+        bool,
+        Setting(
+            "Let training change this layer's weights. Turn it off to freeze them.",
+            tip="Freeze early layers that already work when you have few samples.",
+        ),
+    ] = True
     weight_init: WeightRule = "xavier"
     weight_scale: WeightScale = "auto"
-    bias_init: Annotated[Rule, Setting("How the biases are drawn at the start.", label="Biases start")] = "constant"
-    bias_scale: Annotated[float | Literal["auto"], Setting(_SCALE_HELP, label="Biases scale")] = "auto"
+    bias_init: Annotated[
+        Rule,
+        Setting(
+            "How the biases are drawn at the start.", label="Biases start", tip="Constant suits nearly every network."
+        ),
+    ] = "constant"
+    bias_scale: Annotated[
+        float | Literal["auto"],
+        Setting(_SCALE_HELP, label="Biases scale", tip="Lower it if the first losses are huge."),
+    ] = "auto"
 
     @property
     def frozen(self) -> bool:

@@ -4,15 +4,16 @@ from typing import get_args
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
-from layerloom.core import Conv2d, Input, analyse, chain
+from layerloom.core import Conv1d, Conv2d, Input, analyse, chain
 from layerloom.core.layers.registry import layer_kinds
 from layerloom.core.settings import Kind
 from layerloom.widgets.canvas import edits
 from layerloom.widgets.inspector.editors import EDITORS
 from layerloom.widgets.inspector.inspector import Inspector
-from layerloom.widgets.inspector.layer_page import _describe
+from layerloom.widgets.inspector.layer_page import describe
+from layerloom.widgets.inspector.page import controls_in
 from support.editor import LEFT, type_into
 
 
@@ -120,4 +121,103 @@ def test_training_settings_hide_what_does_not_apply(inspector, document):
 
 def test_connections_that_a_table_leaves_out_are_not_counted_as_fixed():
     graph = chain(Input((2, 4, 4)), Conv2d(2, 3, table=("10", "11")))
-    assert "\n29 parameters\n" in _describe(analyse(graph).facts[graph.node("conv1").id])
+    assert "\n29 parameters\n" in describe(analyse(graph).facts[graph.node("conv1").id])
+
+
+def test_a_layer_shows_its_costs_and_its_help(page, qtbot):
+    qtbot.waitUntil(lambda: "Sees" in page.facts.text())
+    assert page.facts.text().splitlines()[-3:] == [
+        "1,296 operations a sample",
+        "736 B for its weights and output",
+        "Sees 3×3 of the input (receptive field)",
+    ]
+    shown = [label.text() for label in page.findChildren(QLabel) if label.isVisible()]
+    assert Conv2d.when_to_use in shown and Conv2d.formula in shown
+
+
+def test_a_problem_comes_with_its_fix(page, document, qtbot):
+    type_into(page.form.editors["kernel"], "9")
+    (offer,) = page.problems.offers
+    qtbot.waitUntil(offer.isVisible)
+    QTest.mouseClick(offer.button, LEFT)
+    assert (conv(document).layer.padding, page.problems.isVisible()) == ("same", False)
+
+
+def test_a_folded_section_says_what_is_unusual_in_it_and_stays_as_it_was_left(page, inspector, document):
+    heading = page.form.headings["Weights"]
+    assert not page.form.editors["trainable"].isVisible()
+    document.edit(edits.toggle_frozen(document.project, document.selection), "freeze")
+    assert heading.gist == "trainable off"
+    QTest.mouseClick(heading, LEFT)
+    document.select([document.project.graph.node("dense1").id])
+    assert inspector.layer_page.form.editors["trainable"].isVisible()
+
+
+def test_tab_goes_down_the_page_and_escape_leaves(page, inspector, qtbot):
+    inspector.focus_settings()
+    visited = []
+    for _ in range(8):
+        visited.append(QApplication.focusWidget().accessibleName())
+        QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
+    assert visited[:7] == ["Channels", "Kernel", "Stride", "Padding", "Bias", "Dilation", "Groups"]
+    type_into(page.form.editors["channels"], "77", then=None)
+    with qtbot.assertNotEmitted(inspector.left):
+        QTest.keyClick(page.form.editors["channels"], Qt.Key.Key_Escape)
+    with qtbot.waitSignal(inspector.left):
+        QTest.keyClick(page.form.editors["channels"], Qt.Key.Key_Escape)
+
+
+def test_every_control_has_a_name(page, inspector):
+    for control in controls_in(inspector.widget().layout()):
+        assert control.accessibleName() or control.text(), control
+
+
+def test_out_of_sight_it_does_nothing_until_it_is_shown(inspector, document):
+    inspector.hide()
+    widgets = len(inspector.findChildren(QWidget))
+    document.select([conv(document).id])
+    assert len(inspector.findChildren(QWidget)) == widgets
+    inspector.show()
+    assert inspector.layer_page.name.text() == "conv1"
+
+
+@pytest.fixture
+def several(inspector, document):
+    """conv1, relu1, and a 1-D convolution with other channels and no bias."""
+    document.edit(edits.add_layer(document.project, Conv1d(9, bias=False), (0, 200)), "add")
+    document.select([document.project.graph.node(name).id for name in ("conv1", "relu1", "conv2")])
+    return inspector.several_page
+
+
+def both(document, name):
+    return [getattr(document.project.graph.node(layer).layer, name) for layer in ("conv1", "conv2")]
+
+
+def test_several_layers_show_what_they_share_and_change_in_one_step(several, document):
+    editors = several.form.editors
+    assert (editors["kernel"].text(), editors["channels"].text()) == ("3", "")
+    assert editors["channels"].placeholderText() == editors["bias"].text() == "mixed"
+    type_into(editors["channels"], "12")
+    assert (both(document, "channels"), document.undo_label) == ([12, 12], "change channels of 2 layers")
+    document.undo()
+    assert (both(document, "channels"), editors["channels"].text()) == ([4, 9], "")
+    for expected in (True, False, True):
+        QTest.keyClick(editors["bias"], Qt.Key.Key_Space)
+        assert both(document, "bias") == [expected] * 2
+
+
+def test_passing_through_a_mixed_field_changes_nothing(several, document):
+    type_into(several.form.editors["channels"], "", then=Qt.Key.Key_Tab)
+    assert (document.undo_label, several.form.refusals["channels"].text()) == ("add", "")
+
+
+def test_a_value_that_one_layer_refuses_changes_none(several, document):
+    type_into(several.form.editors["kernel"], "3x5")
+    assert several.form.refusals["kernel"].text().startswith("“conv2” can't take that, so no layer was changed. Kernel")
+    assert both(document, "kernel") == [3, 3]
+
+
+def test_several_layers_can_be_narrowed_to_one_kind(several, document):
+    QTest.keyClick(several.kinds, Qt.Key.Key_Down)
+    type_into(several.form.editors["kernel"], "3x5")
+    assert both(document, "kernel") == [(3, 5), 3]

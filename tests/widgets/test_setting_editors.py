@@ -133,8 +133,17 @@ def test_explain_shows_the_help_of_the_settings_that_apply(form_of, inspector):
 
 def test_the_reference_covers_every_setting_of_every_layer(inspector):
     reference = LayerReference(inspector)
-    for kind, declared in layer_kinds().items():
-        reference.index.tree.setCurrentItem(reference.index.items[kind])
+    for row, declared in enumerate(layer_kinds().values()):
+        reference.index.setCurrentRow(row)
         text = reference.page.toPlainText()
         assert text.startswith(declared.title)
-        assert all(field.setting.help in text for field in declared.fields())
+        assert all(field.explanation in text for field in declared.fields())
+        assert declared.when_to_use in text and declared.formula in text
+
+
+def test_the_reference_searches_all_of_the_help(inspector):
+    reference = LayerReference(inspector, "gru")
+    assert reference.page.toPlainText().startswith("GRU")
+    for words, first in (("validation loss rises", "Dropout"), ("relu", "ReLU"), ("zzz", "No layer's help")):
+        type_into(reference.search, words, then=None)
+        assert reference.page.toPlainText().startswith(first)

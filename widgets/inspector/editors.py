@@ -6,12 +6,14 @@ from typing import Any, TypeAlias
 
 from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QMenu
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QMenu, QToolButton
 
 from layerloom.core.errors import LayerloomError
 from layerloom.core.settings import Field, Kind
 from layerloom.widgets.inspector.grid_editor import GridEditor
 from layerloom.widgets.theme import icon
+
+MIXED = "mixed"
 
 _HISTORY_KEYS = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
 _BRIEF_ABSENCES = (Qt.FocusReason.ActiveWindowFocusReason, Qt.FocusReason.PopupFocusReason)
@@ -26,7 +28,13 @@ class SwitchEditor(QCheckBox):
         self.clicked.connect(self._enter)
 
     def show_value(self, value: Any) -> None:
-        self.setChecked(value)
+        self.setTristate(False)
+        self.setCheckState(Qt.CheckState.Checked if value else Qt.CheckState.Unchecked)
+        self.setText("")
+
+    def show_mixed(self) -> None:
+        self.setCheckState(Qt.CheckState.PartiallyChecked)
+        self.setText(MIXED)
 
     def _enter(self) -> None:
         self.entered.emit(self.isChecked())
@@ -44,6 +52,10 @@ class ChoiceEditor(QComboBox):
 
     def show_value(self, value: Any) -> None:
         self.setCurrentText(value)
+
+    def show_mixed(self) -> None:
+        self.setPlaceholderText(MIXED)
+        self.setCurrentIndex(-1)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         # Scrolling the panel must not change the setting that passes under the pointer.
@@ -65,13 +77,14 @@ class TextEditor(QLineEdit):
     def __init__(self, parse: Callable[[str], object], show: Callable[[Any], str] = str) -> None:
         super().__init__()
         self.parse, self._show = parse, show
-        self._held = ""
+        self._held = self.hint = ""
 
     def show_value(self, value: Any) -> None:
         """Leaves typing alone unless the value itself has changed."""
-        if self._show(value) != self._held:
-            self._held = self._show(value)
-            self._revert()
+        self._hold(self._show(value), self.hint)
+
+    def show_mixed(self) -> None:
+        self._hold("", MIXED)
 
     def abandon(self) -> None:
         """Drops whatever is typed but not entered."""
@@ -115,6 +128,12 @@ class TextEditor(QLineEdit):
         if event.reason() not in _BRIEF_ABSENCES and self.isVisible():
             self.commit()
 
+    def _hold(self, text: str, placeholder: str) -> None:
+        self.setPlaceholderText(placeholder)
+        if text != self._held:
+            self._held = text
+            self._revert()
+
     def _revert(self) -> None:
         if self.text() != self._held or self.isModified():
             self.setText(self._held)
@@ -133,13 +152,16 @@ class WordsEditor(TextEditor):
 
     def __init__(self, field: Field) -> None:
         super().__init__(field.parse, field.format)
-        self.setPlaceholderText(_TYPED[field.kind])
+        self.hint = _TYPED[field.kind]
         self.menu = QMenu(self)
         for word in field.words:
             self.menu.addAction(word).triggered.connect(partial(self._choose, word))
         self.menu.addSeparator()
         self.menu.addAction(f"Type {_TYPED[field.kind]}").triggered.connect(self._start_typing)
         arrow = self.addAction(icon("mdi6.menu-down", "muted"), QLineEdit.ActionPosition.TrailingPosition)
+        arrow.setText(f"Words for {field.label.lower()}")
+        for button in self.findChildren(QToolButton):
+            button.setAccessibleName(arrow.text())
         arrow.triggered.connect(self._offer)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -1,6 +1,6 @@
 """Rows of editors, made from a class's declared settings."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
 from layerloom.core.errors import SettingError
 from layerloom.core.settings import Configurable, Field
 from layerloom.widgets.inspector.editors import EDITORS, Editor, TextEditor
+from layerloom.widgets.inspector.folds import FoldHeading
 from layerloom.widgets.inspector.grid_editor import GridEditor
 from layerloom.widgets.text import plain_label, plain_tip
 
@@ -23,6 +24,10 @@ class Form(QWidget):
         self.editors: dict[str, Editor] = {}
         self.refusals: dict[str, QLabel] = {}
         self.explanations: dict[str, QLabel] = {}
+        self.headings: dict[str, FoldHeading] = {}
+        self._under: dict[str, FoldHeading | None] = {}
+        self._idle: Collection[str] = ()
+        self._explaining = False
         self._rows = QFormLayout(self)
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setVerticalSpacing(4)
@@ -37,14 +42,68 @@ class Form(QWidget):
             widget.setStatusTip(help_texts[0])
         editor.setObjectName(name)
         editor.setAccessibleName(title)
+        editor.setAccessibleDescription(help_texts[0])
         self.editors[name], self.refusals[name] = editor, plain_label(role="error")
         self.explanations[name] = plain_label(" ".join(help_texts), "explanation")
+        self._under[name] = next(reversed(self.headings.values()), None)
         self._rows.addRow(label, editor)
         for beneath in (self.refusals[name], self.explanations[name]):
             self._rows.addRow(beneath)
             self._rows.setRowVisible(beneath, False)
         if isinstance(editor, TextEditor | GridEditor):
             editor.refused.connect(partial(self._refuse, name))
+
+    def explain(self, shown: bool) -> None:
+        """Shows or hides each setting's help beneath it."""
+        self._explaining = shown
+        self._show_rows()
+
+    def first_editor(self) -> Editor | None:
+        """The first that has an effect. Its section is unfolded."""
+        name = next((name for name in self.editors if name not in self._idle), None)
+        if name and (heading := self._under[name]):
+            heading.setChecked(True)
+        return self.editors[name] if name else None
+
+    def _add_fields(self, fields: Iterable[Field], headings: Mapping[str, str], folded: set[str]) -> None:
+        for field in fields:
+            if title := headings.get(field.name):
+                self.headings[title] = FoldHeading(title, folded)
+                self.headings[title].toggled.connect(self._show_rows)
+                self._rows.addRow(self.headings[title])
+            editor = EDITORS[field.kind](field)
+            allowed = []
+            if isinstance(editor, TextEditor):
+                allowed = [f"It takes {field.allowed}."]
+                editor.parse = partial(self._parse, field, editor.parse)
+            self.add_row(field.name, field.label, editor, field.explanation, *allowed)
+            editor.entered.connect(partial(self._enter, field))
+
+    def _parse(self, field: Field, parse: Callable[[str], object], text: str) -> object:
+        return parse(text)
+
+    def _enter(self, field: Field, value: object) -> None:
+        """Called with a value that the user has given a field."""
+
+    def _show_state(self, idle: Collection[str], unusual: Mapping[str, str]) -> None:
+        """`idle` settings have no effect, and are hidden. `unusual` has words for those that a fold mustn't hide."""
+        self._idle = idle
+        for heading in self.headings.values():
+            own = [words for name, words in unusual.items() if self._under[name] is heading and name not in idle]
+            heading.show_gist(", ".join(own))
+        self._show_rows()
+
+    def _show_rows(self) -> None:
+        for name, editor in self.editors.items():
+            heading = self._under[name]
+            shown = name not in self._idle and (heading is None or heading.isChecked())
+            for widget, visible in ((editor, shown), (self.explanations[name], shown and self._explaining)):
+                if self._rows.isRowVisible(widget) != visible:
+                    self._rows.setRowVisible(widget, visible)
+            if not shown and self.refusals[name].text():
+                self._refuse(name, "")
+                if isinstance(editor, TextEditor):
+                    editor.abandon()
 
     def _refuse(self, name: str, reason: str) -> None:
         self.refusals[name].setText(reason)
@@ -54,42 +113,29 @@ class Form(QWidget):
 class SettingsForm(Form):
     """`changed` carries the record with one setting changed, and words for the undo menu.
 
-    `headings` maps the name of a setting to the heading that goes above it.
+    `headings` maps the name of a setting to the heading that goes above it. `folded` is as `FoldHeading` takes it.
     """
 
     changed = Signal(object, str)
 
-    def __init__(self, settings: Configurable, headings: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, settings: Configurable, headings: Mapping[str, str] | None = None, folded: set[str] | None = None
+    ) -> None:
         super().__init__()
         self._settings = settings
-        self._explaining = False
-        for field in settings.fields():
-            if headings and field.name in headings:
-                self._rows.addRow(plain_label(headings[field.name], "section"))
-            editor = EDITORS[field.kind](field)
-            allowed = []
-            if isinstance(editor, TextEditor):
-                allowed = [f"It takes {field.allowed}."]
-                editor.parse = partial(self._parse, field, editor.parse)
-            self.add_row(field.name, field.label, editor, field.setting.help, *allowed)
-            editor.entered.connect(partial(self._enter, field))
+        self._add_fields(settings.fields(), headings or {}, set() if folded is None else folded)
         self.show_settings(settings)
 
     def show_settings(self, settings: Configurable) -> None:
         """`settings` is of the class that the form was made for."""
         self._settings = settings
-        for name, value in settings.settings().items():
-            applies = settings.applies(name)
-            self.editors[name].show_value(value)
-            self._rows.setRowVisible(self.editors[name], applies)
-            self._rows.setRowVisible(self.explanations[name], applies and self._explaining)
-            if not applies:
-                self._refuse(name, "")
-
-    def explain(self, shown: bool) -> None:
-        """Shows or hides each setting's help beneath it."""
-        self._explaining = shown
-        self.show_settings(self._settings)
+        unusual = {}
+        for field in settings.fields():
+            value = getattr(settings, field.name)
+            self.editors[field.name].show_value(value)
+            if value != field.default:
+                unusual[field.name] = f"{field.label.lower()} {spoken(field, value)}"
+        self._show_state([name for name in self.editors if not settings.applies(name)], unusual)
 
     def _parse(self, field: Field, parse: Callable[[str], object], text: str) -> object:
         # Tried on the record too, so that what only the record refuses also stays in its field.
@@ -106,3 +152,7 @@ class SettingsForm(Form):
         else:
             self._refuse(field.name, "")
             self.changed.emit(changed, f"change {field.label.lower()}")
+
+
+def spoken(field: Field, value: object) -> str:
+    return ("on" if value else "off") if field.kind == "switch" else field.format(value)

@@ -1,62 +1,72 @@
-"""The inspector: the selected layer or, with none, the data and the training settings."""
+"""The inspector: the selected layers or, with none, the data and the training settings."""
 
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QToolButton
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QScrollArea
 
 from layerloom.core.training.settings import TrainingSettings
 from layerloom.widgets.editable import Editable
+from layerloom.widgets.explaining.findings import Findings
+from layerloom.widgets.explaining.while_shown import WhileShown
 from layerloom.widgets.inspector.data_panel import DataPanel
 from layerloom.widgets.inspector.editors import TextEditor
+from layerloom.widgets.inspector.folds import Section
 from layerloom.widgets.inspector.form import SettingsForm
 from layerloom.widgets.inspector.layer_page import LayerPage
-from layerloom.widgets.inspector.page import Column
-from layerloom.widgets.text import count, plain_label
-from layerloom.widgets.theme import icon
+from layerloom.widgets.inspector.page import Column, tab_through, tool_button
+from layerloom.widgets.inspector.several_page import SeveralPage
+from layerloom.widgets.text import plain_label
 
 _TRAINING_HEADINGS = {
     "epochs": "Training",
     "schedule": "Rate over time",
-    "weight_decay": "Restraint",
+    "weight_decay": "Against overfitting",
     "flip": "Augmentation",
     "precision": "Running",
 }
+_FOLDED_AT_FIRST = ("Rate over time", "Against overfitting", "Augmentation", "Running", "Weights")
 
 
 class Inspector(QScrollArea):
+    """`left` says that Escape was pressed with nothing to cancel."""
+
     delete_wanted = Signal()
     reset_wanted = Signal()
+    left = Signal()
 
-    def __init__(self, document: Editable) -> None:
+    def __init__(self, document: Editable, findings: Findings | None = None) -> None:
         super().__init__()
-        self._document = document
-        self.layer_page: LayerPage | None = None
-        self.back_button = QToolButton()
-        self.back_button.setText("Data and training")
-        self.back_button.setIcon(icon("mdi6.chevron-left"))
-        self.back_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._document, self._findings = document, findings or Findings(document, self)
+        self._folded = set(_FOLDED_AT_FIRST)
+        self._page: LayerPage | SeveralPage | None = None
+        self._subject: list[tuple[str, type]] = []
+        self.back_button = tool_button(
+            "Data and training", "mdi6.chevron-left", "Show the data and the training settings"
+        )
         self.back_button.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.explain_button = QToolButton()
+        self.explain_button = tool_button(
+            "Explain", "mdi6.help-circle-outline", "Show what each setting does, and what it takes"
+        )
         self.explain_button.setCheckable(True)
-        self.explain_button.setText("Explain")
-        self.explain_button.setIcon(icon("mdi6.help-circle-outline"))
-        self.explain_button.setToolTip("Show what each setting does, and what it takes")
-        self.explain_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.several = plain_label(role="muted")
         self.data = DataPanel(document)
-        self.training = SettingsForm(document.project.training, _TRAINING_HEADINGS)
+        self.data_section = Section("Data", self._folded)
+        self.data_section.body.add(self.data)
+        self.training = SettingsForm(document.project.training, _TRAINING_HEADINGS, self._folded)
         self.project_page = Column()
-        self.project_page.add(self.data)
-        self.project_page.add(self.training, plain_label("Click a layer to change its settings.", "muted"))
+        self.project_page.add(self.data_section, self.training)
+        self._hint = plain_label("Click a layer to edit it.", "muted")
         self._pages = Column(margin=10)
+        self._pages.column.setContentsMargins(10, 2, 10, 10)
         top = QHBoxLayout()
         top.setSpacing(0)
         top.addWidget(self.back_button)
-        top.addStretch()
+        top.addWidget(self._hint, 1000)
+        top.addStretch(1)
         top.addWidget(self.explain_button)
         self._pages.column.addLayout(top)
-        self._pages.add(self.several, self.project_page)
+        self._pages.add(self.project_page)
         self._pages.column.addStretch()
         self.setWidget(self._pages)
         self.setWidgetResizable(True)
@@ -67,52 +77,92 @@ class Inspector(QScrollArea):
         self.explain_button.toggled.connect(self._explain)
         self.training.changed.connect(self._change_training)
         document.replaced.connect(self._abandon_typing)
-        for signal in (document.project_changed, document.analysis_changed, document.selection_changed):
-            signal.connect(self._refresh)
-        self._refresh()
+        self._showing = WhileShown(
+            self._pages,
+            self._refresh,
+            document.project_changed,
+            document.analysis_changed,
+            document.selection_changed,
+            document.weights_changed,
+            self._findings.fields_found,
+        )
 
-    def start_renaming(self) -> None:
-        if self.layer_page:
-            self.layer_page.name.setFocus()
-            self.layer_page.name.selectAll()
+    @property
+    def layer_page(self) -> LayerPage | None:
+        return self._page if isinstance(self._page, LayerPage) else None
+
+    @property
+    def several_page(self) -> SeveralPage | None:
+        return self._page if isinstance(self._page, SeveralPage) else None
+
+    def focus_settings(self) -> None:
+        """Puts the keyboard in the first setting of the selection, or of training."""
+        self._showing.catch_up()
+        page = self.layer_page
+        editor = (self._page.form if self._page else self.training).first_editor() or (page and page.name)
+        target = editor or self.back_button
+        target.setFocus(Qt.FocusReason.TabFocusReason)
+        if isinstance(target, QLineEdit):
+            target.selectAll()
+        self.ensureWidgetVisible(target)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.left.emit()
+        else:
+            super().keyPressEvent(event)
 
     def _refresh(self) -> None:
-        selection = self._document.selection
-        self._show_layer(selection[0] if len(selection) == 1 else None)
-        self.back_button.setVisible(bool(selection))
-        self.several.setVisible(len(selection) > 1)
-        self.several.setText(
-            f"{count(len(selection), 'layer')} are selected. Drag one to move them all, or press Delete. "
-            "Click one to see its settings."
-        )
-        self.project_page.setVisible(not selection)
-        self.data.refresh()
-        self.training.show_settings(self._document.project.training)
+        graph = self._document.project.graph
+        subject: list[tuple[str, type]] = [(key, type(graph.node(key).layer)) for key in self._document.selection]
+        self.back_button.setVisible(bool(subject))
+        self._hint.setVisible(not subject)
+        self.project_page.setVisible(not subject)
+        if subject != self._subject:
+            self._subject = subject
+            self._turn_page()
+        elif self._page:
+            self._page.refresh()
+        if not subject:
+            self.data.refresh()
+            self.training.show_settings(self._document.project.training)
 
-    def _show_layer(self, layer_id: str | None) -> None:
-        page = self.layer_page
-        wanted = layer_id and (layer_id, type(self._document.project.graph.node(layer_id).layer))
-        if page and (page.layer_id, page.layer_class) == wanted:
-            page.refresh()
+    def _turn_page(self) -> None:
+        old, self._page = self._page, None
+        if old:
+            old.hide()
+            old.deleteLater()
+        page: LayerPage | SeveralPage
+        if len(self._subject) == 1:
+            page = LayerPage(self._findings, self._subject[0][0], self._folded)
+            page.reset_wanted.connect(self.reset_wanted)
+            page.problems.grew.connect(self._order_tabs)
+        elif self._subject:
+            page = SeveralPage(self._document, self._folded)
+            page.rebuilt.connect(self._order_tabs)
+        else:
             return
-        self.layer_page = None
-        if page:
-            page.hide()
-            page.deleteLater()
-        if layer_id:
-            self.layer_page = LayerPage(self._document, layer_id)
-            self.layer_page.delete_wanted.connect(self.delete_wanted)
-            self.layer_page.reset_wanted.connect(self.reset_wanted)
-            self.layer_page.form.explain(self.explain_button.isChecked())
-            self._pages.column.insertWidget(1, self.layer_page)
+        self._page = page
+        page.delete_wanted.connect(self.delete_wanted)
+        page.explain(self.explain_button.isChecked())
+        self._pages.column.insertWidget(1, page)
+        page.show()
+        self._order_tabs()
+        self.verticalScrollBar().setValue(0)
+
+    def _order_tabs(self) -> None:
+        if self._page:
+            tab_through(self.explain_button, self._page)
 
     def _abandon_typing(self) -> None:
         for editor in self.project_page.findChildren(TextEditor):
             editor.abandon()
 
     def _explain(self, shown: bool) -> None:
-        for form in (self.data.split, self.training, *([self.layer_page.form] if self.layer_page else [])):
+        for form in (self.data.split, self.training):
             form.explain(shown)
+        if self._page:
+            self._page.explain(shown)
 
     def _deselect(self) -> None:
         self._document.select(())

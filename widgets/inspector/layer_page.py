@@ -3,29 +3,67 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QLabel, QPushButton
 
 from layerloom.core.arrays import Shape, format_shape
-from layerloom.core.graph.analysis import Analysis, LayerFacts
+from layerloom.core.drawing.placement import placed
+from layerloom.core.graph.analysis import LayerFacts
 from layerloom.core.graph.graph import Graph
+from layerloom.core.graph.problems import Problem
+from layerloom.core.graph.summary import layer_bytes
 from layerloom.core.layers.base import Layer
 from layerloom.core.layers.weighted import Weighted
 from layerloom.core.program.values import Value
 from layerloom.core.weights import fitting_weights
-from layerloom.widgets.canvas.placement import placed
-from layerloom.widgets.editable import Editable
+from layerloom.widgets.explaining.findings import Findings
+from layerloom.widgets.explaining.fix_offer import FixOffer
 from layerloom.widgets.inspector.editors import TextEditor
+from layerloom.widgets.inspector.folds import Section
 from layerloom.widgets.inspector.form import Form, SettingsForm
 from layerloom.widgets.inspector.grid_editor import GridEditor
-from layerloom.widgets.inspector.page import Column, Notices
+from layerloom.widgets.inspector.page import Column
+from layerloom.widgets.inspector.several_page import WEIGHTS_HEADING
+from layerloom.widgets.memory import exact_size, itemsize
 from layerloom.widgets.text import count, plain_label, plain_tip, unwrapped
 from layerloom.widgets.theme import icon
 
 _HOLDS_WEIGHTS = (
-    "This layer has trained or loaded weights. The rules above apply once you reset them, "
+    "This layer has trained or loaded weights. Its starting rules apply once you reset them, "
     "or start afresh (unless it is frozen, or they came from a file)."
 )
+
+
+class LayerProblems(Column):
+    """A layer's problems, each with its fix."""
+
+    grew = Signal()
+
+    def __init__(self, findings: Findings) -> None:
+        super().__init__()
+        self._findings = findings
+        self.shown: list[tuple[str, str]] = []
+        self.offers: list[FixOffer] = []
+        self._labels: list[QLabel] = []
+
+    def show_problems(self, problems: Sequence[Problem]) -> None:
+        while len(self.offers) < len(problems):
+            self._labels.append(plain_label())
+            self.offers.append(FixOffer(self._findings, self))
+            self.add(self._labels[-1], self.offers[-1])
+            self.grew.emit()
+        self.shown = [(problem.message, problem.severity) for problem in problems]
+        for number, (label, offer) in enumerate(zip(self._labels, self.offers, strict=True)):
+            problem = problems[number] if number < len(problems) else None
+            if problem:
+                label.setText(problem.message)
+                if label.property("role") != problem.severity:
+                    label.setProperty("role", problem.severity)
+                    label.style().unpolish(label)
+                    label.style().polish(label)
+            label.setVisible(problem is not None)
+            offer.offer_for(problem)
+        self.setVisible(bool(problems))
 
 
 class LayerPage(Column):
@@ -34,56 +72,69 @@ class LayerPage(Column):
     delete_wanted = Signal()
     reset_wanted = Signal()
 
-    def __init__(self, document: Editable, layer_id: str) -> None:
+    def __init__(self, findings: Findings, layer_id: str, folded: set[str]) -> None:
         super().__init__()
-        self._document, self.layer_id = document, layer_id
-        layer = document.project.graph.node(layer_id).layer
-        self.layer_class = type(layer)
-        self.problems = Notices()
+        self._findings, self._document, self.layer_id = findings, findings.document, layer_id
+        layer = self._document.project.graph.node(layer_id).layer
+        self.problems = LayerProblems(findings)
         self.name = TextEditor(self._check_name)
         self.naming = Form()
         self.naming.add_row("name", "Name", self.name, "What the layer is called, here and in exported weights.")
-        self.form = SettingsForm(layer, _headings(layer))
-        if not layer.fields():
-            self.form.hide()
+        self.form = SettingsForm(layer, WEIGHTS_HEADING if isinstance(layer, Weighted) else {}, folded)
         self.weights_note = plain_label(_HOLDS_WEIGHTS, "muted")
         self.reset_button = QPushButton(icon("mdi6.restore"), "Reset weights…")
         self.reset_button.setToolTip(plain_tip("Give this layer untrained weights again. The others keep theirs."))
         self.facts = plain_label()
+        self.sizes, self.about = Section("Sizes", folded), Section("When to use it", folded)
+        self.sizes.body.add(self.facts)
+        self.formula = plain_label(layer.formula, "muted")
+        self.formula.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.about.body.add(plain_label(layer.when_to_use))
+        self.maths = Section("Formula", folded)
+        self.maths.body.add(self.formula)
         self.delete_button = QPushButton(icon("mdi6.trash-can-outline"), "Delete layer")
         self.add_heading(layer.title)
         # Problems go below, so that the fields stay put as they come and go.
         self.add(plain_label(unwrapped(layer.help()), "muted"), self.naming, self.form, self.problems)
-        self.add(self.weights_note, self.reset_button)
-        self.add_section("Sizes")
-        self.add(self.facts, self.delete_button)
+        self.add(self.sizes, self.about, self.maths, self.weights_note, self.reset_button, self.delete_button)
+        for widget, content in (
+            (self.form, layer.fields()),
+            (self.about, layer.when_to_use),
+            (self.maths, layer.formula),
+        ):
+            widget.setHidden(not content)
         self.name.entered.connect(self._rename)
         self.form.changed.connect(self._configure)
         self.delete_button.clicked.connect(self.delete_wanted)
         self.reset_button.clicked.connect(self.reset_wanted)
-        document.weights_changed.connect(self._show_weights)
         self.refresh()
 
     def refresh(self) -> None:
-        node, analysis = self._document.project.graph.node(self.layer_id), self._document.analysis
+        document = self._document
+        node, analysis = document.project.graph.node(self.layer_id), document.analysis
         self.name.show_value(node.name)
         self.form.show_settings(node.layer)
-        self.problems.show_notices([(problem.message, problem.severity) for problem in analysis.problems_of(node.id)])
-        facts = analysis.facts.get(node.id)
-        self.facts.setText(_describe(facts) if facts else "They appear once the layer gets an input that fits.")
-        shapes = _arriving(analysis, node.id)
+        self.problems.show_problems(analysis.problems_of(node.id))
+        if facts := analysis.facts.get(node.id):
+            fields = self._findings.receptive_fields()
+            # While it is being worked out its line stays, so that nothing below it jumps.
+            seen = "…" if fields is None and "\nSees " in self.facts.text() else (fields or {}).get(node.id)
+            self.facts.setText(describe(facts, itemsize(document), seen))
+        else:
+            self.facts.setText("They appear once the layer gets an input that fits.")
+        self.sizes.heading.show_gist(_shapes(facts.values) if facts else "")
+        shapes = analysis.arriving(node.id)
         for name, editor in self.form.editors.items():
             if isinstance(editor, GridEditor):
                 editor.needed = None if shapes is None else node.layer.grid_size(name, *shapes)
-        self._show_weights()
-
-    def _show_weights(self) -> None:
-        document = self._document
-        facts = document.analysis.facts.get(self.layer_id)
-        held = self.layer_id in fitting_weights(document.analysis, document.weights)
+        own = {node.id: document.weights[node.id]} if node.id in document.weights else {}
+        held = bool(own) and node.id in fitting_weights(analysis, own)
         self.reset_button.setVisible(bool(facts and facts.weights))
         self.reset_button.setEnabled(held)
         self.weights_note.setVisible(held)
+
+    def explain(self, shown: bool) -> None:
+        self.form.explain(shown)
 
     def _check_name(self, text: str) -> str:
         return self._document.project.graph.rename(self.layer_id, text.strip()).node(self.layer_id).name
@@ -99,24 +150,19 @@ class LayerPage(Column):
             self._document.edit(replace(placed(self._document.project), graph=graph), label)
 
 
-def _headings(layer: Layer) -> dict[str, str]:
-    """The settings that all layers with weights share go under a heading of their own."""
-    return {Weighted.fields()[0].name: "Weights"} if isinstance(layer, Weighted) else {}
-
-
-def _arriving(analysis: Analysis, layer_id: str) -> list[Shape] | None:
-    """The shapes on the wires into a layer. Unlike its facts, they are known even if it refuses them."""
-    shapes = [shape for wire in analysis.graph.wires_into(layer_id) if (shape := analysis.shape_on(wire))]
-    return shapes if len(shapes) == len(analysis.graph.node(layer_id).layer.input_ports) else None
-
-
-def _describe(facts: LayerFacts) -> str:
+def describe(facts: LayerFacts, itemsize: int = 4, receptive_field: Shape | str | None = None) -> str:
     lines = [f"Takes {_shapes(facts.inputs)}"] if facts.inputs else []
     lines.append(f"Gives {_shapes(facts.values)}")
     if facts.weights:
         fixed = sum(weight.free_size for weight in facts.weights) - facts.parameters
         lines.append(count(facts.parameters, "parameter") + (f" to learn, {fixed:,} fixed" if fixed else ""))
         lines += [f"    {weight.name}: {format_shape(weight.shape)}" for weight in facts.weights]
+    if facts.multiply_adds:
+        lines.append(f"{count(facts.multiply_adds, 'operation')} a sample")
+    lines.append(f"{exact_size(layer_bytes(facts, itemsize))} for its {'weights and ' * bool(facts.weights)}output")
+    if receptive_field and facts.inputs:
+        seen = receptive_field if isinstance(receptive_field, str) else format_shape(receptive_field)
+        lines.append(f"Sees {seen} of the input (receptive field)")
     return "\n".join(lines)
 
 

@@ -1,10 +1,13 @@
 """What the inspector's pages are built from."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QLayout, QToolButton, QVBoxLayout, QWidget
 
 from layerloom.widgets.text import plain_label
+from layerloom.widgets.theme import icon
 
 
 class Column(QWidget):
@@ -44,3 +47,30 @@ class Notices(Column):
             self.shown, self._labels = notices, [plain_label(text, role) for text, role in notices]
             self.add(*self._labels)
             self.setVisible(bool(notices))
+
+
+def tab_through(first: QWidget, page: QWidget) -> None:
+    """Makes Tab go from `first` through the page's controls as they are laid out, whenever they were made."""
+    for before, after in itertools.pairwise([first, *controls_in(page.layout())]):
+        QWidget.setTabOrder(before, after)
+
+
+def controls_in(layout: QLayout | None) -> Iterator[QWidget]:
+    for number in range(layout.count() if layout else 0):
+        item = layout.itemAt(number) if layout else None
+        if item and (widget := item.widget()):
+            if widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
+                yield widget
+            if not isinstance(widget, QAbstractButton):
+                yield from controls_in(widget.layout())
+        elif item:
+            yield from controls_in(item.layout())
+
+
+def tool_button(text: str, picture: str, tip: str) -> QToolButton:
+    button = QToolButton()
+    button.setText(text)
+    button.setIcon(icon(picture))
+    button.setToolTip(tip)
+    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return button

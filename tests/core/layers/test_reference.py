@@ -1,6 +1,14 @@
+import math
 import runpy
 from pathlib import Path
 
+import numpy as np
+import pytest
+
+from layerloom.core.layers.registry import built_in_kinds
+from layerloom.core.program.builder import Builder
+from layerloom.core.program.operations.base import TwinRun
+from layerloom.core.program.values import Value
 from layerloom.core.training.settings import TrainingSettings
 
 ROOT = Path(__file__).parents[3]
@@ -16,3 +24,45 @@ def test_the_page_on_training_has_every_setting_and_choice():
     for field in TrainingSettings.fields():
         assert f"| `{field.name}` | {field.format(field.default)} |" in page
         assert all(f"`{word}`" in page for word in field.words)
+
+
+@pytest.mark.parametrize("layer", built_in_kinds().values())
+def test_every_layer_and_setting_says_what_it_does_and_when_to_use_it(layer):
+    assert all(vars(layer).get(part) for part in ("__doc__", "when_to_use", "formula"))
+    assert all(field.setting.help and field.setting.tip for field in layer.fields())
+
+
+_ONE_LINE = [
+    layer
+    for layer in built_in_kinds().values()
+    if layer.family in ("Activation", "Arithmetic") and layer.kind != "softmax"
+]
+_NOTATION = [
+    ("e⁻ˣ", "exp(-x)"),
+    ("eˣ", "exp(x)"),
+    ("√2", "sqrt(2)"),
+    ("√", "sqrt"),
+    ("|x|", "abs(x)"),
+    ("tanh x", "tanh(x)"),
+    ("²", "**2"),
+    ("^", "**"),
+    ("·", "*"),
+    ("−", "-"),
+    ("ln(", "log("),
+    (", else", " else"),
+]
+
+
+@pytest.mark.parametrize("kind", _ONE_LINE)
+def test_a_formula_read_as_written_gives_what_the_layer_gives(kind):
+    layer = kind(**{field.name: 3.0 for field in kind.fields() if field.name != "threshold"})
+    formula = kind.formula.removeprefix("y = ")
+    for written, python in _NOTATION:
+        formula = formula.replace(written, python)
+    builder, numbers = Builder(), np.array([[-2.5, -0.3, 0.4, 1.7, 6.5]])
+    layer.lower(builder, Value((5,)))
+    given = numbers
+    for operation in builder.operations:
+        (given,), _ = operation.twin(TwinRun({}), given)
+    expected = [eval(formula, {**vars(math), **layer.settings(), "x": x}) for x in numbers[0]]
+    assert given[0] == pytest.approx(expected, rel=1e-4)
