@@ -2,7 +2,8 @@
 
 from PySide6.QtGui import QColor, QIcon
 
-from layerloom.widgets.theme import current_theme, tinted_icon
+from layerloom.core.drawing.catalogue import BLOCKS, OWN_BLOCKS
+from layerloom.widgets.theme import Theme, current_theme, tinted_icon
 
 _LOOKS = {
     "Input and output": (0, "mdi6.swap-horizontal"),
@@ -17,13 +18,23 @@ _LOOKS = {
     "Enlarging": (3, "mdi6.arrow-expand-all"),
     "Sequence": (9, "mdi6.repeat"),
     "Arithmetic": (6, "mdi6.plus-minus-variant"),
+    BLOCKS: (6, "mdi6.layers-triple-outline"),
+    OWN_BLOCKS: (6, "mdi6.bookmark-outline"),
 }
 _OTHER = (0, "mdi6.layers-outline")
 
 
+def family_ink(family: str, theme: Theme) -> str:
+    return theme.series[_LOOKS.get(family, _OTHER)[0]]
+
+
+def family_glyph(family: str) -> str:
+    return _LOOKS.get(family, _OTHER)[1]
+
+
 def family_colour(family: str) -> QColor:
-    return QColor(current_theme().series[_LOOKS.get(family, _OTHER)[0]])
+    return QColor(family_ink(family, current_theme()))
 
 
 def family_icon(family: str) -> QIcon:
-    return tinted_icon(_LOOKS.get(family, _OTHER)[1], family_colour(family).name())
+    return tinted_icon(family_glyph(family), family_ink(family, current_theme()))

@@ -1,14 +1,14 @@
 """The searchable list of layers to add."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import QEvent, QMimeData, QObject, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QDrag, QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QApplication, QLineEdit, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
-from layerloom.core.layers.base import Layer
-from layerloom.core.layers.registry import layer_kinds
-from layerloom.widgets.canvas.layer_item import layer_picture
+from layerloom.core.drawing.catalogue import BLOCKS, OWN_BLOCKS, Entry, catalogue
+from layerloom.core.drawing.pieces import Piece
+from layerloom.widgets.canvas.diagram import Diagram
 from layerloom.widgets.families import family_icon
 from layerloom.widgets.text import plain_label, plain_tip
 from layerloom.widgets.theme import current_theme, icon, themes
@@ -25,15 +25,19 @@ def layer_mime_data(kind: str) -> QMimeData:
     return data
 
 
-def dragged_kind(data: QMimeData) -> str | None:
-    kind = bytes(data.data(LAYER_MIME_TYPE).data()).decode(errors="replace")
-    return kind if kind in layer_kinds() else None
+def dragged_kind(data: QMimeData) -> str:
+    return bytes(data.data(LAYER_MIME_TYPE).data()).decode(errors="replace")
 
 
 class _LayerTree(QTreeWidget):
+    entries: Mapping[str, Entry]
+
     def resizeEvent(self, event: QResizeEvent) -> None:
-        # A tree wraps its text, but doesn't make the rows tall enough for that by itself.
         super().resizeEvent(event)
+        self.fit_rows()
+
+    def fit_rows(self) -> None:
+        """A tree wraps its text, but doesn't make the rows tall enough for that by itself."""
         metrics, room = self.fontMetrics(), QRect(0, 0, self.viewport().width() - _ICON_ROOM, 0)
         for item in self.findItems("", Qt.MatchFlag.MatchContains | Qt.MatchFlag.MatchRecursive):
             if item.data(0, _KIND):
@@ -43,7 +47,7 @@ class _LayerTree(QTreeWidget):
     def startDrag(self, actions: Qt.DropAction) -> None:
         kind = self.currentIndex().data(_KIND)
         if kind:
-            picture = layer_picture(layer_kinds()[kind](), self.devicePixelRatioF())
+            picture = Diagram(self.entries[kind].piece(None).drawing).pixmap(self.devicePixelRatioF())
             drag = QDrag(self)
             drag.setMimeData(layer_mime_data(kind))
             drag.setPixmap(picture)
@@ -52,9 +56,13 @@ class _LayerTree(QTreeWidget):
 
 
 class Palette(QWidget):
-    """`chosen` carries the kind of a layer that was double-clicked or entered."""
+    """`chosen` carries the key of what was double-clicked or entered, and `removal_wanted` a saved block's name.
+
+    It lists only layers until `show_blocks`.
+    """
 
     chosen = Signal(str)
+    removal_wanted = Signal(str)
 
     def __init__(self, problems: Sequence[str] = ()) -> None:
         """`problems` says which installed layers could not be loaded."""
@@ -76,9 +84,7 @@ class Palette(QWidget):
         self.items: dict[str, QTreeWidgetItem] = {}
         self._folded: set[str] = set()
         self._headings: dict[str, QTreeWidgetItem] = {}
-        for layer in layer_kinds().values():
-            self._list(layer)
-        self._recolour()
+        self._fill({key: entry for key, entry in catalogue({}).items() if entry.family != BLOCKS})
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 8, 4, 0)
@@ -90,13 +96,21 @@ class Palette(QWidget):
         self.tree.itemExpanded.connect(self._recolour)
         self.tree.itemCollapsed.connect(self._recolour)
         self.tree.itemDoubleClicked.connect(self._choose)
+        self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.tree.customContextMenuRequested.connect(self._show_menu)
         self.search.installEventFilter(self)
         self.tree.installEventFilter(self)
         themes().changed.connect(self._recolour)
 
-    def start_search(self) -> None:
-        self.search.setFocus()
-        self.search.selectAll()
+    def show_blocks(self, saved: Mapping[str, Piece], problems: Sequence[str]) -> None:
+        """Lists the blocks that ship and the user's own, above the less common layers."""
+        entries = list(catalogue(saved).values())
+        first = [each.family for each in entries].index("Regularisation")
+        entries[first:] = sorted(entries[first:], key=lambda entry: entry.family not in (BLOCKS, OWN_BLOCKS))
+        self._fill({entry.key: entry for entry in entries})
+        self._filter(self.search.text())
+        self.problems.setText("\n\n".join(problems))
+        self.problems.setVisible(bool(problems))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
@@ -105,15 +119,40 @@ class Palette(QWidget):
             self._choose(self.tree.currentItem())
         elif event.key() == Qt.Key.Key_Escape:
             self.search.clear()
+        elif watched is self.tree and event.key() == Qt.Key.Key_Delete:
+            self._remove_current()
         elif watched is self.search and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
             QApplication.sendEvent(self.tree, event)
         else:
             return False
         return True
 
-    def _list(self, layer: type[Layer]) -> None:
-        if layer.family not in self._headings:
-            heading = self._headings[layer.family] = QTreeWidgetItem(self.tree, [layer.family])
+    def _fill(self, entries: Mapping[str, Entry]) -> None:
+        self.tree.clear()
+        self.tree.entries, self.items, self._headings = entries, {}, {}
+        for entry in entries.values():
+            self._list(entry)
+        self.tree.fit_rows()
+        self._recolour()
+
+    def _saved_name(self) -> str | None:
+        entry = self.tree.entries.get(self.tree.currentIndex().data(_KIND))
+        return entry.title if entry and entry.family == OWN_BLOCKS else None
+
+    def _remove_current(self) -> None:
+        if name := self._saved_name():
+            self.removal_wanted.emit(name)
+
+    def _show_menu(self, point: QPoint) -> None:
+        if self._saved_name():
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addAction(icon("mdi6.trash-can-outline"), "&Remove from the palette", self._remove_current)
+            menu.popup(self.tree.viewport().mapToGlobal(point))
+
+    def _list(self, entry: Entry) -> None:
+        if entry.family not in self._headings:
+            heading = self._headings[entry.family] = QTreeWidgetItem(self.tree, [entry.family])
             heading.setFlags(Qt.ItemFlag.ItemIsEnabled)
             font = self.font()
             font.setBold(True)
@@ -122,31 +161,31 @@ class Palette(QWidget):
             heading.setExpanded(True)
             heading.setSizeHint(0, QSize(0, self.fontMetrics().height() + 8))
             heading.setStatusTip(0, "Click to fold or unfold this family.")
-        item = self.items[layer.kind] = QTreeWidgetItem(self._headings[layer.family], [layer.title])
-        item.setData(0, _KIND, layer.kind)
-        item.setToolTip(0, plain_tip(layer.title, layer.help()))
-        item.setStatusTip(0, f"Drag “{layer.title}” onto the canvas, or double-click it.")
+        item = self.items[entry.key] = QTreeWidgetItem(self._headings[entry.family], [entry.title])
+        item.setData(0, _KIND, entry.key)
+        item.setToolTip(0, plain_tip(entry.title, entry.help))
+        item.setStatusTip(0, f"Drag “{entry.title}” onto the canvas, or double-click it.")
 
     def _recolour(self) -> None:
         for heading in self._headings.values():
             heading.setForeground(0, QColor(current_theme().muted))
             heading.setIcon(0, icon("mdi6.chevron-down" if heading.isExpanded() else "mdi6.chevron-right", "muted"))
         for kind, item in self.items.items():
-            item.setIcon(0, family_icon(layer_kinds()[kind].family))
+            item.setIcon(0, family_icon(self.tree.entries[kind].family))
 
     def _filter(self, text: str) -> None:
         words = text.lower().split()
-        found = [layer for layer in layer_kinds().values() if _matches(layer, words)]
+        found = [entry for entry in self.tree.entries.values() if _matches(entry, words)]
         for kind, item in self.items.items():
-            item.setHidden(layer_kinds()[kind] not in found)
+            item.setHidden(self.tree.entries[kind] not in found)
         for family, heading in self._headings.items():
-            heading.setHidden(all(layer.family != family for layer in found))
+            heading.setHidden(all(entry.family != family for entry in found))
             heading.setExpanded(bool(words) or family not in self._folded)
         self.nothing_found.setVisible(not found)
         if found and words:
             typed = " ".join(words)
-            best = min(found, key=lambda layer: (layer.title.lower() != typed, typed not in layer.title.lower()))
-            self.tree.setCurrentItem(self.items[best.kind])
+            best = min(found, key=lambda entry: (entry.title.lower() != typed, typed not in entry.title.lower()))
+            self.tree.setCurrentItem(self.items[best.key])
 
     def _fold(self, item: QTreeWidgetItem) -> None:
         if item.childCount():
@@ -158,6 +197,6 @@ class Palette(QWidget):
             self.chosen.emit(item.data(0, _KIND))
 
 
-def _matches(layer: type[Layer], words: list[str]) -> bool:
-    known_as = f"{layer.title} {layer.kind} {layer.family} {layer.keywords}".lower()
+def _matches(entry: Entry, words: list[str]) -> bool:
+    known_as = f"{entry.title} {entry.key} {entry.family} {entry.keywords}".lower()
     return all(word in known_as for word in words)

@@ -52,7 +52,7 @@ class Document(QObject):
         self.weights: Weights = model.weights
         self.given: Weights = model.given
         self.selection: tuple[str, ...] = ()
-        self.analysis = self._analyse()
+        self.analysis: Analysis = self._analyse(None)
 
     @property
     def project(self) -> Project:
@@ -128,7 +128,7 @@ class Document(QObject):
         if schema is not None and schema != self.project.schema:
             self._history = [_Step(step.label, replace(step.project, schema=schema)) for step in self._history]
             if self.dataset is None:
-                self.analysis = self._analyse()
+                self.analysis = self._analyse(self.analysis)
                 self.analysis_changed.emit()
         self.weights_changed.emit()
         self.file_changed.emit()
@@ -142,9 +142,14 @@ class Document(QObject):
     def set_dataset(self, dataset: Dataset | None) -> None:
         if dataset is not self.dataset:
             self.dataset = dataset
-            self.analysis = self._analyse()
+            self.analysis = self._analyse(self.analysis)
             self.analysis_changed.emit()
             self.dataset_changed.emit()
+
+    def set_untitled_name(self, name: str) -> None:
+        """What it is called until it has a path."""
+        self._untitled_name = name
+        self.file_changed.emit()
 
     def mark_saved(self, path: Path) -> None:
         self.path, self._saved, self._weights_unsaved = path, self.project, False
@@ -156,7 +161,7 @@ class Document(QObject):
         self.selection = tuple(layer for layer in selected if layer in graph)
         graph_changed = graph != before.graph
         if graph_changed:
-            self.analysis = self._analyse()
+            self.analysis = self._analyse(self.analysis)
         self.project_changed.emit()
         if graph_changed:
             self.graph_changed.emit()
@@ -165,5 +170,5 @@ class Document(QObject):
             self.selection_changed.emit()
         self.file_changed.emit()
 
-    def _analyse(self) -> Analysis:
-        return analyse(self.project.graph, self.dataset.schema if self.dataset else self.project.schema)
+    def _analyse(self, previous: Analysis | None) -> Analysis:
+        return analyse(self.project.graph, self.dataset.schema if self.dataset else self.project.schema, previous)

@@ -119,7 +119,7 @@ def _ranks(count: int, edges: Sequence[_Edge]) -> list[list[int]]:
     if edges:
         from fast_sugiyama import from_edges
 
-        for positions, *_ in from_edges(list(edges), dummy_vertices=False, transpose=False):
+        for positions, *_ in from_edges(list(edges), dummy_vertices=False, transpose=False, ranking_type="up"):
             levels = defaultdict(list)
             for body, (_, level) in positions:
                 levels[level].append(int(body))

@@ -182,3 +182,8 @@ class Outline:
 
     def name_of(self, box: str) -> str:
         return self.blocks[box].name if box in self.blocks else self.graph.wiring.nodes[box].name
+
+    def short_name(self, box: str) -> str:
+        """Without the name of the open block around it."""
+        name, block = self.name_of(box), self.block_of.get(box)
+        return (name.removeprefix(f"{block.name}.") if block else "") or name

@@ -1,6 +1,5 @@
 """Ways round the layers for wires that can't go straight, each in a lane of its own."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -20,74 +19,88 @@ class Detour(NamedTuple):
     back: float
 
 
+class Span(NamedTuple):
+    """A wire's two ports, and the boxes that they are on."""
+
+    start: Point
+    end: Point
+    source: Rect
+    target: Rect
+
+
 class _Lanes:
-    """The straight pieces of wire that run one way: each is `at` a place across it, from `low` to `high` along it."""
+    """The straight pieces of wire that run one way: each is `at` a place across it, from `low` to `high` along it.
+
+    Wires from one `port` carry the same values, so they may run together.
+    """
 
     def __init__(self) -> None:
-        self._taken: dict[int, list[tuple[float, float, float]]] = defaultdict(list)
+        self._taken: dict[int, list[tuple[float, float, float, Point]]] = defaultdict(list)
 
-    def is_free(self, at: float, low: float, high: float, apart: float) -> bool:
+    def is_free(self, at: float, low: float, high: float, apart: float, port: Point) -> bool:
         for band in range(int((at - apart) // 16), int((at + apart) // 16) + 1):
-            for other, start, end in self._taken.get(band, ()):
-                if low < end and start < high and abs(at - other) < apart:
+            for other, start, end, owner in self._taken.get(band, ()):
+                if low < end and start < high and abs(at - other) < apart and (owner != port or at != other):
                     return False
         return True
 
-    def claim(self, at: float, low: float, high: float) -> float:
-        self._taken[int(at // 16)].append((at, low, high))
+    def claim(self, at: float, low: float, high: float, port: Point) -> float:
+        self._taken[int(at // 16)].append((at, low, high, port))
         return at
 
 
-def plan_detours(ends: Sequence[tuple[Point, Point]], boxes: Iterable[Rect]) -> dict[int, Detour]:
-    """A detour, by its place in `ends`, for each wire that must turn back or would pass behind a layer.
+class _Router:
+    def __init__(self, boxes: Iterable[Rect]) -> None:
+        self._obstacles, self._levels, self._uprights = Obstacles(boxes), _Lanes(), _Lanes()
 
-    Short ones get the inner lanes.
-    """
-    awkward = [at for at, (start, end) in enumerate(ends) if not 0 <= end[0] - start[0] < LAYER_WIDTH]
-    obstacles, levels, uprights = Obstacles(boxes if awkward else ()), _Lanes(), _Lanes()
+    def detour(self, span: Span) -> Detour | None:
+        (x0, y0), (x1, y1) = span.start, span.end
+        top, bottom = (y0, y1) if y0 < y1 else (y1, y0)
+        if x1 > x0 and not self._obstacles.meet(x0 + _MARGIN, top - _MARGIN, x1 - _MARGIN, bottom + _MARGIN):
+            return None
+        left, right = sorted((x0 + _LEADS[0], x1 - _LEADS[0]))
+        level = self._levels.claim(self._level(span, left, right), left, right, span.start)
+        return Detour(self._upright(span.start, 1, level, span.start), level, self._upright(span.end, -1, level, span.start))
 
-    def upright(x: float, side: int, y: float, level: float) -> float:
+    def _level(self, span: Span, left: float, right: float) -> float:
+        clear = []
+        for y in _levels(span):
+            if not self._obstacles.meet(left, y - _MARGIN, right, y + _MARGIN):
+                # A near lane is worth more than room for its label.
+                if self._levels.is_free(y, left, right, 13 if len(clear) < 3 else 5, span.start):
+                    return y
+                clear.append(y)
+        return clear[0] if clear else next(_levels(span))
+
+    def _upright(self, port: Point, side: int, level: float, owner: Point) -> float:
+        x, y = port
         low, high = (y, level) if y < level else (level, y)
         for lead in _LEADS:
             at = x + side * lead
-            if uprights.is_free(at, low, high, 6) and not obstacles.meet(at - 2, low, at + 2, high):
-                return uprights.claim(at, low, high)
-        return uprights.claim(x + side * _LEADS[0], low, high)
-
-    detours = {}
-    for at in sorted(awkward, key=lambda at: abs(ends[at][1][0] - ends[at][0][0])):
-        (x0, y0), (x1, y1) = ends[at]
-        if x1 > x0 and not obstacles.meet(x0 + _MARGIN, min(y0, y1) - _MARGIN, x1 - _MARGIN, max(y0, y1) + _MARGIN):
-            continue
-        left, right = sorted((x0 + _LEADS[0], x1 - _LEADS[0]))
-        level = levels.claim(_best_level(ends[at], left, right, obstacles, levels), left, right)
-        detours[at] = Detour(upright(x0, 1, y0, level), level, upright(x1, -1, y1, level))
-    return detours
+            if self._uprights.is_free(at, low, high, 6, owner) and not self._obstacles.meet(at - 2, low, at + 2, high):
+                return self._uprights.claim(at, low, high, owner)
+        return self._uprights.claim(x + side * _LEADS[0], low, high, owner)
 
 
-def _best_level(ends: tuple[Point, Point], left: float, right: float, obstacles: Obstacles, levels: _Lanes) -> float:
-    clear = []
-    for y in _levels(*ends):
-        if not obstacles.meet(left, y - _MARGIN, right, y + _MARGIN):
-            if levels.is_free(y, left, right, 13):  # they carry labels
-                return y
-            clear.append(y)
-    squeezed = (y for y in clear if levels.is_free(y, left, right, 5))
-    return next(squeezed, clear[0] if clear else next(_levels(*ends)))
+def plan_detours(spans: Sequence[Span], boxes: Iterable[Rect]) -> dict[int, Detour]:
+    """A detour, by its place in `spans`, for each wire that must turn back or would pass behind a layer.
+
+    Short ones get the inner lanes.
+    """
+    awkward = [at for at, span in enumerate(spans) if not 0 <= span[1][0] - span[0][0] < LAYER_WIDTH]
+    router = _Router(boxes if awkward else ())
+    awkward.sort(key=lambda at: abs(spans[at].end[0] - spans[at].start[0]))
+    return {at: detour for at in awkward if (detour := router.detour(spans[at]))}
 
 
-def _levels(start: Point, end: Point) -> Iterator[float]:
+def _levels(span: Span) -> Iterator[float]:
     """The heights to run at, the best first."""
-    (x0, y0), (x1, y1) = start, end
-    half = LAYER_HEIGHT / 2
-    if abs(y1 - y0) > LAYER_HEIGHT:
+    (x0, y0), (x1, y1), source, target = span
+    if source.bottom < target.top or target.bottom < source.top:
         if x1 > x0:
             yield from (y0, y1)
-        side = math.copysign(1, y1 - y0)
-        yield from (y1 - side * (half + lane) for lane in _LANES)
-        yield from (y0 + side * (half + lane) for lane in _LANES)
-    # A port of a merge lies off the middle of its box, so the other end tells where the row is.
-    top, bottom = (y0, y0) if abs(y1 - y0) < half else sorted((y0, y1))
+        yield from (target.top - lane if y1 > y0 else target.bottom + lane for lane in _LANES)
+        yield from (source.bottom + lane if y1 > y0 else source.top - lane for lane in _LANES)
     for further in range(0, 400, 54):
-        yield from (top - half - lane - further for lane in _LANES)
-        yield from (bottom + half + lane + further for lane in _LANES)
+        yield from (min(source.top, target.top) - lane - further for lane in _LANES)
+        yield from (max(source.bottom, target.bottom) + lane + further for lane in _LANES)

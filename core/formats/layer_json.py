@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, TypeVar
 
-from layerloom.core.errors import SettingError
+from layerloom.core.errors import GraphError, SettingError
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.records import MOST_PORTS, GraphRecord, LayerRecord, PortRecord
-from layerloom.core.graph.parts import Node
+from layerloom.core.graph.graph import Graph
+from layerloom.core.graph.parts import Node, Wire
 from layerloom.core.layers.base import Layer, Port
 from layerloom.core.layers.missing import MissingLayer, missing_kind
 from layerloom.core.layers.plugins import describe_failure
@@ -17,6 +18,18 @@ from layerloom.core.program.values import ValueType
 from layerloom.core.settings import Configurable
 
 Configured = TypeVar("Configured", bound=Configurable)
+
+
+def graph_document(graph: Graph, place: str) -> dict[str, Any]:
+    return {"layers": [layer_entry(node, place) for node in graph.nodes], "wires": [*map(asdict, graph.wires)]}
+
+
+def read_graph(record: GraphRecord, place: str) -> Graph:
+    nodes = read_nodes(record, place)
+    try:
+        return Graph(nodes, tuple(Wire(**wire.model_dump()) for wire in record.wires))
+    except GraphError as error:
+        raise FileError(f"{place}: its graph is damaged. {error}") from None
 
 
 def layer_entry(node: Node, place: str) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from layerloom.core.formats.data_json import (
     schema_document,
 )
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.layer_json import configured, layer_entry, read_nodes
+from layerloom.core.formats.layer_json import configured, graph_document, read_graph
 from layerloom.core.formats.records import FORMAT, GraphRecord, Record, parse_record
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.parts import Wire
@@ -37,11 +37,10 @@ class ProjectRecord(Record):
 
 def encode_project(project: Project, folder: Path, place: str) -> bytes:
     """`folder` is where the file will be; the data's path is stored relative to it."""
-    graph, recipe = project.graph, project.data
-    layers = [layer_entry(node, place) for node in graph.nodes]
+    recipe = project.data
     document = {
         "format": FORMAT,
-        "graph": {"layers": layers, "wires": [asdict(wire) for wire in graph.wires]},
+        "graph": graph_document(project.graph, place),
         "canvas": canvas_document(project),
         "data": recipe_document(recipe, folder) if recipe else None,
         "preprocessing": schema_document(project.schema) if project.schema else None,
@@ -52,13 +51,8 @@ def encode_project(project: Project, folder: Path, place: str) -> bytes:
 
 def decode_project(content: bytes, folder: Path, place: str) -> Project:
     record = parse_record(ProjectRecord, content, place, FORMAT)
-    nodes = read_nodes(record.graph, place)
-    try:
-        graph = Graph(nodes, tuple(Wire(**wire.model_dump()) for wire in record.graph.wires))
-    except GraphError as error:
-        raise FileError(f"{place}: its graph is damaged. {error}") from None
     project = Project(
-        graph,
+        read_graph(record.graph, place),
         data=read_recipe(record.data, folder) if record.data else None,
         schema=read_schema(record.preprocessing) if record.preprocessing else None,
         training=configured(TrainingSettings, record.training, f"{place}, training settings"),

@@ -38,7 +38,7 @@ class Wiring:
             return (
                 f"That output of “{source.name}” gives {gives} values, but “{target.name}” takes {takes} values there."
             )
-        if loops and self._leads(wire.target, wire.source):
+        if loops and wire.source in self.reach([wire.target], forwards=True):
             return f"That would make a loop: “{target.name}” already leads to “{source.name}”."
         for other in self.into[wire.target]:
             if other.target_port == wire.target_port:
@@ -56,6 +56,17 @@ class Wiring:
             self.link(wire)
         return None
 
+    def reach(self, starts: Iterable[str], *, forwards: bool) -> set[str]:
+        """The layers, and all that they lead to, or all that lead to them."""
+        seen = set(starts)
+        waiting = list(seen)
+        while waiting:
+            for wire in (self.out_of if forwards else self.into)[waiting.pop()]:
+                if (far := wire.target if forwards else wire.source) not in seen:
+                    seen.add(far)
+                    waiting.append(far)
+        return seen
+
     def has_loop(self) -> bool:
         awaited = {key: len(wires) for key, wires in self.into.items()}
         reached = [key for key, count in awaited.items() if not count]
@@ -65,14 +76,3 @@ class Wiring:
                 if not awaited[wire.target]:
                     reached.append(wire.target)
         return len(reached) < len(awaited)
-
-    def _leads(self, start: str, goal: str) -> bool:
-        seen, waiting = {start}, [start]
-        while waiting:
-            for wire in self.out_of[waiting.pop()]:
-                if wire.target == goal:
-                    return True
-                if wire.target not in seen:
-                    seen.add(wire.target)
-                    waiting.append(wire.target)
-        return False

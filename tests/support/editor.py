@@ -3,18 +3,19 @@
 import gc
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QWheelEvent
+from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from layerloom.widgets.canvas.layer_item import PortRef
+from layerloom.core.drawing.outline import PortRef
+from layerloom.widgets.canvas.wires import label_of, state_of
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
 
 
 class Hand:
-    """A mouse on a canvas. Layers go by name, and points are in the viewport."""
+    """A mouse and a keyboard on a canvas. Layers go by name, and points are in the viewport."""
 
     def __init__(self, canvas):
         self.canvas, self.viewport, self.scene = canvas, canvas.viewport(), canvas.drawing
@@ -23,20 +24,44 @@ class Hand:
     def id(self, name):
         return self.document.project.graph.node(name).id
 
+    def box(self, name):
+        """The id of the box that shows a layer or a block."""
+        outline = self.scene.sheet.outline
+        blocks = {block.name: key for key, block in outline.blocks.items()}
+        return blocks.get(name) or outline.box_of[self.id(name)]
+
+    def at(self, point):
+        return self.canvas.mapFromScene(QPointF(*point))
+
     def body(self, name):
-        return self.canvas.mapFromScene(self.scene.layers[self.id(name)].scene_box().center())
+        return self.at(self.scene.sheet.rects[self.box(name)].centre)
 
     def input(self, name, number=0):
-        return self.canvas.mapFromScene(self.scene.port_position(PortRef(self.id(name), number, False)))
+        return self.at(self.scene.sheet.port_position(PortRef(self.box(name), number, False)))
 
     def output(self, name, number=0):
-        return self.canvas.mapFromScene(self.scene.port_position(PortRef(self.id(name), number, True)))
+        return self.at(self.scene.sheet.port_position(PortRef(self.box(name), number, True)))
 
-    def wire_item(self, target):
-        return self.scene.wires[self.document.project.graph.wires_into(target)[0]]
+    def line_into(self, target):
+        return self.scene.sheet.line_of[self.document.project.graph.wires_into(target)[0]]
 
     def wire_into(self, target):
-        return self.canvas.mapFromScene(self.wire_item(target).path.pointAtPercent(0.5))
+        return self.canvas.mapFromScene(self.line_into(target).path.pointAtPercent(0.5))
+
+    def wire_state(self, target):
+        return state_of(self.scene.sheet, self.line_into(target), self.scene.marks)
+
+    def wire_label(self, target):
+        return label_of(self.line_into(target), self.document.analysis)
+
+    def remark(self, name):
+        return self.canvas.remarks()[self.box(name)]
+
+    def names(self):
+        return [node.name for node in self.document.project.graph.nodes]
+
+    def layer(self, name):
+        return self.document.project.graph.node(name).layer
 
     def wires(self):
         graph = self.document.project.graph
@@ -47,6 +72,21 @@ class Hand:
 
     def click(self, point, modifier=PLAIN):
         QTest.mouseClick(self.viewport, LEFT, modifier, point)
+
+    def double_click(self, point):
+        self.click(point)
+        QTest.mouseDClick(self.viewport, LEFT, PLAIN, point)
+
+    def press(self, *keys):
+        for each in keys:
+            combination = QKeySequence(each)[0]
+            QTest.keyClick(QApplication.focusWidget(), combination.key(), combination.keyboardModifiers())
+
+    def type(self, text, then="Return"):
+        """Each letter goes to whatever has the focus by then."""
+        for letter in text:
+            QTest.keyClicks(QApplication.focusWidget(), letter)
+        self.press(*filter(None, [then]))
 
     def hold(self, start, end, button=LEFT):
         QTest.mousePress(self.viewport, button, PLAIN, start)

@@ -1,8 +1,9 @@
 """The canvas, which turns the mouse and the keys into gestures."""
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import (
-    QColor,
+    QContextMenuEvent,
+    QCursor,
     QDragEnterEvent,
     QDragLeaveEvent,
     QDragMoveEvent,
@@ -10,133 +11,180 @@ from PySide6.QtGui import (
     QFocusEvent,
     QKeyEvent,
     QMouseEvent,
-    QPainter,
-    QResizeEvent,
 )
 
-from layerloom.core.layers.registry import layer_kinds
-from layerloom.widgets.canvas import edits
-from layerloom.widgets.canvas.draw_wire import DrawWire
-from layerloom.widgets.canvas.geometry import COLUMN_PITCH, canvas_font, layer_box
-from layerloom.widgets.canvas.gestures import Gesture, MoveLayers, Pan, RubberBand
-from layerloom.widgets.canvas.placement import free_spot, placed, rearranged
-from layerloom.widgets.canvas.scene import CanvasScene
-from layerloom.widgets.canvas.viewport import Viewport
+from layerloom.core.drawing.phrases import Wish
+from layerloom.core.drawing.pieces import Anchor
+from layerloom.core.drawing.shelf import Shelf
+from layerloom.core.drawing.sizes import GRID, Point, box_at
+from layerloom.core.graph.parts import Wire
+from layerloom.widgets.canvas.boxes import face_of
+from layerloom.widgets.canvas.gestures import Pan, wires_under
+from layerloom.widgets.canvas.operations import Operations
+from layerloom.widgets.canvas.painting import DETAILED_ZOOM
+from layerloom.widgets.canvas.pointer import Click, Pointer, centred_on
+from layerloom.widgets.canvas.prompts import Prompts
+from layerloom.widgets.canvas.scene_view import SceneView
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.palette import dragged_kind
-from layerloom.widgets.theme import current_theme
+from layerloom.widgets.text import count
 
-EMPTY_HINT = (
-    "Drag layers here from the list on the left: an Input, a Dense and an Output make a start.\n"
-    "Then draw wires between their dots, and press Train.\n\n"
-    "For a finished network, choose File ▸ New from template."
-)
 _CLICK_SLACK = 4
-_ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+_SHIFT, _CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
+_ARROWS: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
 
 
-class Canvas(Viewport):
+class Canvas(SceneView):
+    """`menu_wanted` carries a point on the screen. `settings_wanted` is Enter on a layer."""
+
+    menu_wanted = Signal(QPoint)
+    settings_wanted = Signal()
+
     def __init__(self, document: Editable) -> None:
-        super().__init__()
-        self._document = document
-        self.drawing = CanvasScene(document, self)
-        self._gesture: Gesture | None = None
+        super().__init__(document)
+        self.shelf = Shelf()
+        self.operations = Operations(self)
+        self.prompts = Prompts(self, self.operations, self.shelf, self.reveal)
+        self.pointer = Pointer(self, self.operations, self.prompts)
+        self.menu_at: QPointF | None = None
         self._button = Qt.MouseButton.NoButton
         self._pressed_at: QPoint | None = None  # None once the press has become a drag
         self._space_held = False
-        self.setScene(self.drawing)
+        self._was_button = False  # so that a double click on one doesn't also hit what then lies there
         self.setAcceptDrops(True)
         self.setMouseTracking(True)
         self.setAccessibleName("Canvas")
+        self._describe()
         document.replaced.connect(self._start_afresh)
         document.project_changed.connect(self._follow_project)
-        document.analysis_changed.connect(self._follow_look)
-        document.selection_changed.connect(self._follow_look)
+        document.analysis_changed.connect(self.drawing.refresh)
+        document.selection_changed.connect(self.drawing.refresh)
+        document.selection_changed.connect(self._describe)
 
     @property
     def has_selection(self) -> bool:
-        return bool(self._document.selection or self.drawing.selected_wires)
+        return bool(self.document.selection or self.drawing.marks.wires or self.drawing.marks.notes)
+
+    def pointer_position(self) -> Point | None:
+        """The corner for something new: where the open menu was asked for, or at the pointer if it is here."""
+        if self.menu_at is not None:
+            return centred_on(self.menu_at)
+        at = self.viewport().mapFromGlobal(QCursor.pos())
+        return centred_on(self.mapToScene(at)) if self.viewport().underMouse() else None
+
+    def forget_menu(self) -> None:
+        self.menu_at = None
 
     def add_layer(self, kind: str, centre: QPointF | None = None) -> None:
-        """With no `centre`, it goes in the first free place after the selected layer, or after the newest."""
-        layer, project = layer_kinds()[kind](), placed(self._document.project)
-        if centre is None:
-            visible = self.visible_area().adjusted(30, 30, -30, 0)
-            last = [*(node.id for node in project.graph.nodes), *self._document.selection][-1:]
-            wanted = QPointF(*project.positions[last[0]]) + QPointF(COLUMN_PITCH, 0) if last else visible.topLeft()
-            corner = free_spot(project, layer, wanted, visible.adjusted(-20, 0, 30, 0))
-        else:
-            corner = centre - layer_box(layer).center()
+        """`kind` is a key of the catalogue. It goes into any wire at `centre`; with none, after the selection."""
+        anchor, entry = None, self.prompts.entries[kind]
+        if centre is not None:
+            wires = wires_under(self.drawing.sheet, box_at(corner := centred_on(centre)))
+            piece = entry.piece(None)
+            passes_on = piece.inlets and piece.drawing.graph.nodes[-1].outputs
+            anchor = Anchor.on(wires, corner) if wires and passes_on else Anchor(corner=corner)
         self.untouched = False
-        added = edits.add_layer(project, layer, (float(round(corner.x())), float(round(corner.y()))))
-        self._document.edit(added, f"add {layer.title}")
-        self.drawing.select([added.graph.nodes[-1].id])
-        if centre is None:
-            self.reveal(added.graph.nodes[-1].id)
+        self.operations.attempt(lambda: self.operations.apply(self.prompts.adder(anchor).add(Wish(entry))))
 
     def reveal(self, layer: str) -> None:
-        """Selects a layer and scrolls it into view, with its problems."""
+        """Selects a layer and brings it into view, with its problems. A collapsed block that holds it is opened."""
+        self.operations.open_around([layer])
         self.drawing.select([layer])
-        if layer in self.drawing.notes:
-            self.ensureVisible(self.drawing.notes[layer], 4, 4)
-        self.ensureVisible(self.drawing.layers[layer], 0, 0)
+        self._show_selection_legibly()
+
+    def reveal_wire(self, wire: Wire) -> None:
+        """Selects a wire, and the layer that it feeds if that has a problem, and brings them into view."""
+        if wire not in self.drawing.sheet.line_of:
+            self.operations.open_around([wire.target])
+        box = self.drawing.sheet.outline.box_of[wire.target]
+        members = self.drawing.sheet.outline.members[box]
+        self.drawing.select(members if box in self.drawing.marks.problems else (), [wire])
+        self._show_selection_legibly()
 
     def delete_selection(self) -> None:
-        self._cancel()
-        if self.has_selection:
-            document = self._document
-            document.edit(edits.delete(document.project, document.selection, self.drawing.selected_wires), "delete")
-            self.drawing.select()
-
-    def toggle_frozen(self) -> None:
-        self._document.edit(edits.toggle_frozen(self._document.project, self._document.selection), "freeze or unfreeze")
-
-    def select_all(self) -> None:
-        self.drawing.select(self.drawing.layers)
-
-    def tidy(self) -> None:
-        self._document.edit(rearranged(self._document.project), "tidy up")
-        self.zoom_to_fit()
-
-    def zoom_to_fit(self) -> None:
-        self.fit(self.drawing.drawn_area())
+        self.cancel_gesture()
+        self.operations.delete()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self._gesture is None:
-            self.untouched = False
-            self.drawing.refusal.show_text("")
-            self._button, self._pressed_at = event.button(), event.position().toPoint()
-            self._gesture = self._begin(event, self.mapToScene(self._pressed_at))
+        if self.gesture is not None:
+            return
+        self.setFocus()
+        self.untouched = self._was_button = False
+        self.drawing.refuse("")
+        self._button, self._pressed_at = event.button(), event.position().toPoint()
+        point, on_screen = self.mapToScene(self._pressed_at), event.globalPosition().toPoint()
+        if event.button() == Qt.MouseButton.RightButton:
+            self.gesture = Pan(self, point, lambda: self._ask_for_menu(point, on_screen))
+        elif event.button() != Qt.MouseButton.LeftButton or self._space_held:
+            self.gesture = Pan(self, point)
+        else:
+            self.gesture = self.pointer.press(point, adding=bool(event.modifiers() & (_SHIFT | _CONTROL)))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.mousePressEvent(event)
+        point = self.mapToScene(event.position().toPoint())
+        if event.button() != Qt.MouseButton.LeftButton or event.modifiers() or self._space_held:
+            self.mousePressEvent(event)
+        elif self.gesture is None and not self._was_button:
+            self.pointer.double_click(point)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         position = event.position().toPoint()
         point = self.mapToScene(position)
-        if self._gesture is None:
-            self._show_cursor(point)
+        if self.gesture is None:
+            if not self._space_held:
+                self.viewport().setCursor(self.pointer.cursor_at(point))
         elif self._pressed_at is None or (position - self._pressed_at).manhattanLength() > _CLICK_SLACK:
             self._pressed_at = None
-            self._gesture.move(point)
+            if isinstance(self.gesture, Pan):
+                self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
+            elif not self.viewport().rect().contains(position):
+                self.scroll_towards(position)
+            self.gesture.move(point)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._gesture is not None and event.button() == self._button:
+        if self.gesture is not None and event.button() == self._button:
             self.mouseMoveEvent(event)
-            gesture, self._gesture = self._gesture, None
-            gesture.finish()
-            self._show_cursor(self.mapToScene(event.position().toPoint()))
+            gesture, self.gesture = self.gesture, None
+            self._was_button = isinstance(gesture, Click)
+            self.operations.attempt(gesture.finish)
+            self.viewport().update()
+            self.mouseMoveEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        # The right button also pans, so its menu waits until it is let go.
+        if event.reason() == QContextMenuEvent.Reason.Keyboard:
+            area = self.operations.selected_area() or self.room()
+            self.menu_wanted.emit(self.viewport().mapToGlobal(self.mapFromScene(QPointF(*area.centre))))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
-            if self._gesture is None:
+        key, operations = event.key(), self.operations
+        if key == Qt.Key.Key_Escape:
+            if self.gesture is None and self.drawing.refusal is None:
                 self.drawing.select()
-            self._cancel()
-        elif event.key() == Qt.Key.Key_Space:
+            self.cancel_gesture()
+        elif self.gesture is not None or self.focusWidget() not in (None, self):
+            event.ignore()
+        elif key == Qt.Key.Key_Space:
             self._space_held = True
             self.viewport().setCursor(Qt.CursorShape.OpenHandCursor)
+        elif key in _ARROWS and event.modifiers() & _CONTROL:
+            far = GRID * (9 if event.modifiers() & _SHIFT else 1)
+            operations.nudge(_ARROWS[key][0] * far, _ARROWS[key][1] * far)
+        elif key in _ARROWS:
+            operations.step(*_ARROWS[key], adding=bool(event.modifiers() & _SHIFT))
+        elif key in (Qt.Key.Key_Home, Qt.Key.Key_End):
+            operations.jump(to_end=key == Qt.Key.Key_End)
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._enter()
+        elif event.text().isalnum() and not event.modifiers() & (_CONTROL | Qt.KeyboardModifier.AltModifier):
+            self.prompts.add(event.text())
         else:
-            super().keyPressEvent(event)
+            event.ignore()
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
@@ -145,81 +193,75 @@ class Canvas(Viewport):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self._space_held = False
-        self._cancel()
+        self.cancel_gesture()
         super().focusOutEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         self.dragMoveEvent(event)
 
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
-        event.setAccepted(dragged_kind(event.mimeData()) is not None)
+        event.setAccepted(dragged_kind(event.mimeData()) in self.prompts.entries)
+        box = box_at(centred_on(self.mapToScene(event.position().toPoint())))
+        self._aim(wires_under(self.drawing.sheet, box) if event.isAccepted() else ())
 
     def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
-        # The base class would tell the scene, which never heard of the drag.
-        event.accept()
+        self._aim(())
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if kind := dragged_kind(event.mimeData()):
+        self._aim(())
+        if (kind := dragged_kind(event.mimeData())) in self.prompts.entries:
             event.acceptProposedAction()
             self.setFocus()
             self.add_layer(kind, self.mapToScene(event.position().toPoint()))
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        if self.untouched:
-            self.zoom_to_fit()
+    def _aim(self, wires: tuple[Wire, ...]) -> None:
+        self.drawing.marks.aimed_wires = wires
+        self.viewport().update()
 
-    def viewportEvent(self, event: QEvent) -> bool:
-        # A tooltip would cover the wire's verdict.
-        return (event.type() == QEvent.Type.ToolTip and self._gesture is not None) or super().viewportEvent(event)
+    def _enter(self) -> None:
+        """Goes into what is selected."""
+        boxes, blocks = self.drawing.selected_boxes, self.drawing.sheet.outline.blocks
+        if len(boxes) == 1 and boxes[0] in blocks:
+            self.reveal(blocks[boxes[0]].layers[0])
+        elif boxes:
+            self.settings_wanted.emit()
+        elif self.drawing.marks.notes:
+            self.prompts.rename()
 
-    def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
-        if not self.drawing.layers:
-            painter.resetTransform()
-            painter.setFont(canvas_font(14))
-            painter.setPen(QColor(current_theme().muted))
-            room = self.viewport().rect().adjusted(24, 0, -24, 0)
-            painter.drawText(room, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, EMPTY_HINT)
+    def _ask_for_menu(self, point: QPointF, on_screen: QPoint) -> None:
+        self.pointer.select_for_menu(point)
+        self.menu_wanted.emit(on_screen)
 
-    def _begin(self, event: QMouseEvent, point: QPointF) -> Gesture | None:
-        scene, adding = self.drawing, bool(event.modifiers() & _ADDING)
-        selection = self._document.selection
-        if event.button() != Qt.MouseButton.LeftButton or self._space_held:
-            self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
-            return Pan(self, point)
-        if port := scene.port_at(point):
-            return DrawWire(scene, port)
-        if layer := scene.layer_at(point):
-            if not adding:
-                return MoveLayers(scene, layer, point)
-            toggled = [other for other in selection if other != layer] if layer in selection else [*selection, layer]
-            scene.select(toggled, scene.selected_wires)
-        elif wire := scene.wire_at(point):
-            scene.select(selection if adding else (), scene.selected_wires ^ {wire} if adding else {wire})
-        else:
-            return RubberBand(scene, point, adding=adding)
-        return None
+    def _show_selection_legibly(self) -> None:
+        area = self.operations.selected_area()
+        if area and self.zoom < DETAILED_ZOOM:
+            self.zoom_by(1 / self.zoom, self.viewport().rect().center())
+            self.centerOn(*area.centre)
+        self.operations.show_selection()
 
-    def _show_cursor(self, point: QPointF) -> None:
-        if not self._space_held:
-            on_port = self.drawing.port_at(point) is not None
-            self.viewport().setCursor(Qt.CursorShape.CrossCursor if on_port else Qt.CursorShape.ArrowCursor)
+    def _describe(self) -> None:
+        """For a screen reader."""
+        boxes, outline = self.drawing.selected_boxes, self.drawing.sheet.outline
+        said = f"{count(len(self.document.selection), 'layer')} selected."
+        if len(boxes) == 1:
+            face = face_of(self.drawing.sheet, boxes[0])
+            problems = (problem.message for problem in self.drawing.marks.problems.get(boxes[0], ()))
+            said = " ".join([f"{outline.name_of(boxes[0])}: {face.title} {face.summary}".strip() + ".", *problems])
+        self.setAccessibleDescription(f"{said} Type to add a layer; the arrow keys move the selection.")
 
-    def _cancel(self) -> None:
-        gesture, self._gesture = self._gesture, None
+    def cancel_gesture(self) -> None:
+        gesture, self.gesture = self.gesture, None
         if gesture is not None:
             gesture.cancel()
-        self.drawing.refusal.show_text("")
+        self.drawing.refuse("")
 
     def _start_afresh(self) -> None:
         self._follow_project()
+        self.drawing.select()
         self.zoom_to_fit()
 
     def _follow_project(self) -> None:
         # An undo in the middle of a gesture may take away the layer that it holds.
-        self._cancel()
-        self._follow_look()
-
-    def _follow_look(self) -> None:
         self.drawing.refresh()
-        self.viewport().update()
+        self.cancel_gesture()
+        self.prompts.dismiss()

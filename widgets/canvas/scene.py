@@ -1,153 +1,132 @@
-"""The items that draw the document, kept equal to it."""
+"""What the canvas shows, kept equal to the document."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import TypeVar
+from collections.abc import Iterable, Mapping
 
-from PySide6.QtCore import QLineF, QObject, QPointF, QRectF
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene
+from PySide6.QtCore import QObject, QRectF, Signal
+from PySide6.QtGui import QImage
 
-from layerloom.core.arrays import format_shape
+from layerloom.core.drawing.placement import placed
+from layerloom.core.drawing.sizes import Point, Rect, bounds
 from layerloom.core.graph.parts import Wire
 from layerloom.core.graph.problems import Problem
-from layerloom.widgets.canvas.cost_item import CostItem
-from layerloom.widgets.canvas.geometry import PORT_REACH, port_offset
-from layerloom.widgets.canvas.layer_item import LayerItem, LayerLook, PortRef
-from layerloom.widgets.canvas.note_item import NoteItem
-from layerloom.widgets.canvas.placement import depths, placed
-from layerloom.widgets.canvas.routing import plan_detours
-from layerloom.widgets.canvas.wire_item import WireItem, WireState
+from layerloom.core.project import Project
+from layerloom.widgets.canvas.fix_finder import FixFinder
+from layerloom.widgets.canvas.geometry import qrect
+from layerloom.widgets.canvas.marks import Cost, Marks
+from layerloom.widgets.canvas.remarks import Remark, brief_remark, full_remark
+from layerloom.widgets.canvas.sheet import Sheet
 from layerloom.widgets.editable import Editable
 
-Key = TypeVar("Key")
-Item = TypeVar("Item", bound=QGraphicsItem)
-_EXTENT = 100_000.0
 
+class CanvasScene(QObject):
+    """Selected layers are the document's, since other panels follow them. Selected wires and notes are known only here.
 
-class CanvasScene(QGraphicsScene):
-    """Selected layers are the document's, since other panels follow them. Selected wires are known only here."""
+    `project` is the document's with every layer placed. During a drag, `sheet` may show another.
+    """
+
+    changed = Signal()
+    pictures_changed = Signal()
+    selection_changed = Signal()
 
     def __init__(self, document: Editable, parent: QObject) -> None:
-        super().__init__(QRectF(-_EXTENT, -_EXTENT, 2 * _EXTENT, 2 * _EXTENT), parent)
-        self.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
+        super().__init__(parent)
         self.document = document
-        self.layers: dict[str, LayerItem] = {}
-        self.wires: dict[Wire, WireItem] = {}
-        self.notes: dict[str, NoteItem] = {}
-        self.costs: dict[str, CostItem] = {}
-        self.selected_wires: frozenset[Wire] = frozenset()
-        self.refusal = NoteItem()
-        self.addItem(self.refusal)
-        self._wrong_wires: set[Wire | None] = set()
-        self._depths: dict[str, int] = {}
+        self.marks = Marks()
+        self.finder = FixFinder(self)
+        self.refusal: tuple[str, Point] | None = None
+        self._shown = document.project
+        self.project = placed(self._shown)
+        self.sheet = Sheet(self.project)
+        self.finder.found.connect(self.changed)
         self.refresh()
 
-    def refresh(self) -> None:
-        project, selection = placed(self.document.project), self.document.selection
-        problems: dict[str, tuple[Problem, ...]] = {}
-        for problem in sorted(self.document.analysis.problems, key=lambda problem: not problem.is_error):
-            if problem.layer is not None:
-                problems[problem.layer] = (*problems.get(problem.layer, ()), problem)
-        self._wrong_wires = {problem.wire for problem in self.document.analysis.problems}
-        self._depths = depths(project.graph)
-        looks = {
-            node.id: LayerLook(node.name, node.layer, problems.get(node.id, ()), node.id in selection)
-            for node in project.graph.nodes
-        }
-        self._match(self.layers, looks, lambda layer: LayerItem(layer, looks[layer]))
-        self._match(self.wires, set(project.graph.wires), WireItem)
-        self._match(self.notes, problems, lambda _: NoteItem())
-        self._match(self.costs, self.costs.keys() & looks, lambda _: CostItem())
-        self.selected_wires = self.selected_wires.intersection(self.wires)
-        for layer, look in looks.items():
-            self.layers[layer].show_look(look)
-        for layer, found in problems.items():
-            text = " ".join(problem.message for problem in found)
-            self.notes[layer].show_text(text, is_error=found[0].is_error, in_full=selection == (layer,))
-        self.show_at({layer: project.positions[layer] for layer in looks})
+    @property
+    def layers(self) -> dict[str, Rect]:
+        """The box that shows each layer, which may be its block's."""
+        return {layer: self.sheet.rects[box] for layer, box in self.sheet.outline.box_of.items()}
 
-    def show_at(self, positions: Mapping[str, tuple[float, float]]) -> None:
-        """Moves items without editing the document."""
-        for layer, position in positions.items():
-            self.layers[layer].setPos(*position)
-            if layer in self.costs:
-                self.costs[layer].setPos(self.layers[layer].scene_box().bottomLeft())
-            if layer in self.notes:
-                box = self.layers[layer].scene_box()
-                self.notes[layer].setPos(box.center().x(), box.bottom() + 6)
-        self._route()
+    @property
+    def costs(self) -> Mapping[str, Cost]:
+        return self.marks.costs
+
+    @property
+    def selected_boxes(self) -> list[str]:
+        return self.sheet.outline.boxes_of(self.document.selection)
+
+    def refresh(self) -> None:
+        document, marks = self.document, self.marks
+        if document.project is not self._shown:
+            notes_before, self._shown = self.project.notes, document.project
+            self.project = placed(self._shown)
+            self.sheet = Sheet(self.project, self.sheet)
+            into = self.project.graph.wiring.into
+            marks.wires = frozenset(wire for wire in marks.wires if wire in into.get(wire.target, ()))
+            if len(notes_before) != len(self.project.notes):
+                marks.notes = frozenset()
+        problems: dict[str, list[Problem]] = {}
+        for problem in sorted(document.analysis.problems, key=lambda problem: not problem.is_error):
+            if problem.layer is not None:
+                problems.setdefault(self.sheet.outline.box_of[problem.layer], []).append(problem)
+        boxes = self.selected_boxes
+        marks.problems, marks.boxes = problems, frozenset(boxes)
+        marks.wrong_wires = {each.wire for each in document.analysis.errors if each.wire}
+        self.finder.look_for(document.analysis, problems.get(boxes[0], ()) if len(boxes) == 1 else ())
+        self.changed.emit()
+
+    def preview(self, project: Project | None) -> None:
+        """Shows the layers and notes at other places, without editing the document. None ends that."""
+        self.sheet = Sheet(project or self.project, self.sheet)
+        self.changed.emit()
+
+    def select(self, layers: Iterable[str] = (), wires: Iterable[Wire] = (), notes: Iterable[int] = ()) -> None:
+        self.marks.wires, self.marks.notes = frozenset(wires), frozenset(notes)
+        self.document.select(layers)
+        self.selection_changed.emit()
+        self.changed.emit()
+
+    def refuse(self, reason: str, point: Point = (0.0, 0.0)) -> None:
+        """Says why something can't be done, near the point, until the next gesture. An empty reason ends that."""
+        if reason or self.refusal:
+            self.refusal = (reason, point) if reason else None
+            self.changed.emit()
+
+    def show_pictures(self, pictures: Mapping[str, QImage]) -> None:
+        """Each layer's current output, in place of all that were shown. A collapsed block shows its last layer's."""
+        if pictures or self.marks.pictures:
+            self.marks.pictures = dict(pictures)
+            self.pictures_changed.emit()
+
+    def tint_wires(self, sizes: Mapping[str, float] | None) -> None:
+        """By the size of the gradient at each source layer, from 0 to 1. None brings the plain wires back."""
+        if sizes != self.marks.tints:
+            self.marks.tints = None if sizes is None else dict(sizes)
+            self.changed.emit()
 
     def show_costs(self, seconds: Mapping[str, float], total: float) -> None:
-        self._match(self.costs, seconds, lambda _: CostItem())
-        for layer, item in self.costs.items():
-            box = self.layers[layer].scene_box()
-            item.show_cost(seconds[layer], seconds[layer] / total, box.width())
-            item.setPos(box.bottomLeft())
+        if seconds or self.marks.costs:
+            self.marks.costs = {layer: Cost(time, time / total) for layer, time in seconds.items()}
+            self.changed.emit()
 
-    def select(self, layers: Iterable[str] = (), wires: Iterable[Wire] = ()) -> None:
-        self.selected_wires = frozenset(wires)
-        self._route()
-        self.document.select(layers)
-        self.selectionChanged.emit()
-
-    def port_position(self, port: PortRef) -> QPointF:
-        item = self.layers[port.layer]
-        return item.pos() + port_offset(item.look.layer, port.number, is_output=port.is_output)
-
-    def layer_at(self, point: QPointF) -> str | None:
-        return next((item.layer_id for item in self._layers_near(point) if item.scene_box().contains(point)), None)
-
-    def port_at(self, point: QPointF) -> PortRef | None:
-        for item in self._layers_near(point):
-            ports = item.ports(is_output=False) + item.ports(is_output=True)
-            nearest = min(ports, key=lambda port: self.distance(port, point), default=None)
-            if nearest and self.distance(nearest, point) <= PORT_REACH:
-                return nearest
-            if item.scene_box().contains(point):
-                break
-        return None
-
-    def wire_at(self, point: QPointF) -> Wire | None:
-        return next((item.wire for item in self.items(point) if isinstance(item, WireItem) and item.wire), None)
-
-    def distance(self, port: PortRef, point: QPointF) -> float:
-        return QLineF(self.port_position(port), point).length()
+    def remarks(self, room: Rect) -> dict[str, Remark]:
+        """Of the boxes in view that have problems. That of a box selected alone comes last, in full, with its fixes."""
+        found, near = {}, room.grown(150, 150)
+        alone = next(iter(self.marks.boxes)) if len(self.marks.boxes) == 1 else None
+        for box in sorted(self.marks.problems, key=lambda box: box == alone):
+            rect, problems = self.sheet.rects[box], self.marks.problems[box]
+            if not rect.meets(near):
+                continue
+            text = " ".join(problem.message for problem in problems[:3])
+            if box in self.sheet.outline.blocks and len(problems) > 1:
+                text = f"{len(problems)} problems inside. {text}"
+            if box == alone and self.sheet.project is self.project and not self.marks.lit_ports:
+                titles = [fix.title for fix in self.finder.fixes]
+                found[box] = full_remark(text, problems[0].is_error, rect, titles, room)
+            else:
+                found[box] = brief_remark(text, problems[0].is_error, rect)
+        return found
 
     def drawn_area(self) -> QRectF:
-        area = QRectF()
-        for item in (*self.layers.values(), *self.wires.values(), *self.notes.values()):
-            area = area.united(item.sceneBoundingRect())
-        return area
-
-    def _layers_near(self, point: QPointF) -> list[LayerItem]:
-        return [item for item in self.items(point) if isinstance(item, LayerItem)]
-
-    def _ends(self, wire: Wire) -> tuple[QPointF, QPointF]:
-        return (
-            self.port_position(PortRef(wire.source, wire.source_port, is_output=True)),
-            self.port_position(PortRef(wire.target, wire.target_port, is_output=False)),
-        )
-
-    def _route(self) -> None:
-        ends = {wire: self._ends(wire) for wire in self.document.project.graph.wires if wire in self.wires}
-        detours = plan_detours(ends, [item.scene_box() for item in self.layers.values()])
-        for wire, (start, end) in ends.items():
-            shape = self.document.analysis.shape_on(wire)
-            label = "" if shape is None else format_shape(shape)
-            self.wires[wire].show_route(start, end, label, self._state(wire), detours.get(wire))
-
-    def _state(self, wire: Wire) -> WireState:
-        if wire in self.selected_wires:
-            return "selected"
-        if wire in self._wrong_wires:
-            return "wrong"
-        if self.layers[wire.source].look.layer.output_ports[wire.source_port].type == "index":
-            return "index"
-        return "skip" if self._depths[wire.target] - self._depths[wire.source] > 1 else "plain"
-
-    def _match(self, items: dict[Key, Item], keys: Collection[Key], make: Callable[[Key], Item]) -> None:
-        for key in [key for key in items if key not in keys]:
-            self.removeItem(items.pop(key))
-        for key in keys:
-            if key not in items:
-                items[key] = make(key)
-                self.addItem(items[key])
+        if not self.sheet.rects and not self.sheet.notes:
+            return QRectF()
+        remarks = [self.sheet.rects[box].grown(20, 0).moved(0, 44) for box in self.marks.problems]
+        return qrect(bounds([self.sheet.area, *remarks]))

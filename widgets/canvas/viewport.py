@@ -2,25 +2,34 @@
 
 import math
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QInputDevice, QNativeGestureEvent, QPainter, QPen, QPolygonF, QTransform, QWheelEvent
-from PySide6.QtWidgets import QFrame, QGraphicsView
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QInputDevice, QNativeGestureEvent, QPainter, QPen, QPolygonF, QResizeEvent, QTransform, QWheelEvent
+from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView
 
+from layerloom.core.drawing.sizes import EXTENT
 from layerloom.widgets.theme import current_theme, themes
 
-SMALLEST_ZOOM = 0.1
+SMALLEST_ZOOM = 0.04
 LARGEST_ZOOM = 3.0
 ZOOM_STEP = 1.2
-_LARGEST_FIT = 1.3
-_GRID = 24
+_LARGEST_FIT = 1.2
+_GRID = 36
 
 
 class Viewport(QGraphicsView):
-    """While `untouched`, the user has not chosen where to look, so the view may choose for them."""
+    """While `untouched`, the user has not chosen where to look, so the view may choose for them.
+
+    Its scene holds no items: with hundreds of layers, it is quicker to paint those in view than to keep items up to date.
+    """
+
+    view_changed = Signal()  # panned, zoomed or resized
 
     def __init__(self) -> None:
         super().__init__()
         self.untouched = True
+        self.setScene(QGraphicsScene(QRectF(-EXTENT, -EXTENT, 2 * EXTENT, 2 * EXTENT), self))
+        self.horizontalScrollBar().valueChanged.connect(self.view_changed)
+        self.verticalScrollBar().valueChanged.connect(self.view_changed)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -54,6 +63,27 @@ class Viewport(QGraphicsView):
         self.centerOn(area.center())
         self.untouched = True
 
+    def bring_into_view(self, area: QRectF) -> None:
+        """Scrolls as little as will do, and zooms out if the area is too big for the view."""
+        room = self.visible_area()
+        if not room.contains(area):
+            if area.width() > room.width() or area.height() > room.height():
+                self.fit(area)
+            else:
+                self.ensureVisible(area, 4, 4)
+            self.untouched = False
+
+    def scroll_towards(self, position: QPoint) -> None:
+        """A step towards a point that is out of view."""
+        room = self.viewport().rect()
+        across = (position.x() > room.right()) - (position.x() < 0)
+        down = (position.y() > room.bottom()) - (position.y() < 0)
+        self._scroll_by(QPoint(across, down) * 12)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.view_changed.emit()
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         is_touchpad = event.deviceType() == QInputDevice.DeviceType.TouchPad and not event.pixelDelta().isNull()
         if is_touchpad and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
@@ -73,12 +103,18 @@ class Viewport(QGraphicsView):
         step = _GRID * 2 ** max(0, math.ceil(math.log2(0.75 / self.zoom)))
         across = range(int(rect.left() // step * step), int(rect.right()) + 1, step)
         down = range(int(rect.top() // step * step), int(rect.bottom()) + 1, step)
-        painter.setPen(QPen(QColor(theme.grid), 1.6 / self.zoom))
-        painter.drawPoints(QPolygonF([QPointF(x, y) for x in across for y in down]))
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setPen(QPen(QColor(theme.grid), 2 / self.zoom))
+        row = QPolygonF([QPointF(x, 0) for x in across])
+        for y in down:
+            painter.drawPoints(row.translated(0, y))
+        painter.restore()
 
     def _set_zoom(self, zoom: float) -> None:
         zoom = min(max(zoom, SMALLEST_ZOOM), LARGEST_ZOOM)
         self.setTransform(QTransform.fromScale(zoom, zoom))
+        self.view_changed.emit()
 
     def _scroll_by(self, shift: QPoint) -> None:
         self.untouched = False
