@@ -7,6 +7,8 @@ from PIL import Image, ImageDraw
 
 from layerloom import core as ll
 from layerloom.core.data.loading import load_recipe
+from layerloom.core.data.media.formats import SoundFormat
+from layerloom.widgets.views.pictures.colours import ColourScale
 
 SIDE = 112
 INKS = ("#56b4e9", "#e69f00", "#2fbf95", "#dc8fba", "#a88ff0", "#f0e442")
@@ -22,6 +24,9 @@ def sample_picture(data, number):
     """One picture, a few signals, or for rows of numbers the two that vary most between the targets."""
     x, rows = next(iter(data.train.inputs.values())), data.train.rows
     sample = x[rows[number * 37 % len(rows)]].astype(float)
+    if isinstance(data.schema.inputs[0].media, SoundFormat):
+        pixels = ColourScale("sequential", 0, 1).paint(shares(sample[0, ::-1]))
+        return Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BILINEAR)
     if sample.ndim == 3:
         pixels = np.broadcast_to(shares(sample), (3, *sample.shape[1:])).transpose(1, 2, 0)
         return Image.fromarray(np.uint8(255 * pixels)).resize((SIDE, SIDE), Image.Resampling.NEAREST)

@@ -2,5 +2,6 @@
 
 from layerloom.core.templates.catalogue import describe_template, from_template, template_data, template_names
 from layerloom.core.templates.fitting import fit_to_data
+from layerloom.core.templates.proposal import propose_template
 
-__all__ = ["describe_template", "fit_to_data", "from_template", "template_data", "template_names"]
+__all__ = ["describe_template", "fit_to_data", "from_template", "propose_template", "template_data", "template_names"]

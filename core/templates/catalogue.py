@@ -7,6 +7,8 @@ from layerloom.core.data.loading import load_data
 from layerloom.core.errors import LayerloomError
 from layerloom.core.project import Project
 from layerloom.core.templates.ends import Ends
+from layerloom.core.templates.joining import with_inputs
+from layerloom.core.templates.pacing import paced
 from layerloom.core.templates.table import TEMPLATES
 from layerloom.core.templates.template import Template
 
@@ -33,7 +35,12 @@ def from_template(name: str, data: Dataset | str | os.PathLike[str] | None = Non
         place = f"{data.recipe.source}: the" if data.recipe else "The"
         raise LayerloomError(f"{place} template {name} {objection}")
     graph = template.draw(Ends.of(data.schema))
-    return Project(graph, data=data.recipe, schema=data.schema, training=template.training)
+    if others := data.schema.inputs[1:]:
+        graph = with_inputs(graph, others)
+    training = template.training
+    if template.steps and not (data.recipe and data.recipe.source == template.sample):
+        training = paced(training, len(data.train), template.steps)
+    return Project(graph, data=data.recipe, schema=data.schema, training=training)
 
 
 def find_template(name: str) -> Template:

@@ -12,8 +12,8 @@ from layerloom.core.layers.sliding import Size
 class Sketch:
     """A growing graph. Each new layer is fed by the `last` one, unless its sources are named."""
 
-    def __init__(self, shape: Shape) -> None:
-        self.graph = Graph().add(Input(shape))
+    def __init__(self, start: Shape | Graph) -> None:
+        self.graph = start if isinstance(start, Graph) else Graph().add(Input(start))
 
     @property
     def last(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from layerloom.core.data.loading import SAMPLE
-from layerloom.core.templates.networks import classic, plain, rebuilding, residual, signals, transformer
+from layerloom.core.templates.networks import classic, compact, plain, rebuilding, residual, signals, transformer
 from layerloom.core.templates.template import Template
 from layerloom.core.training.settings import TrainingSettings
 
@@ -26,6 +26,13 @@ TEMPLATES: Mapping[str, Template] = {
         plain.convnet,
         SAMPLE,
         TrainingSettings(batch_size=128),
+    ),
+    "pictures": Template(
+        "As many convolutions as your own pictures' size needs. It has few weights, so it learns from small sets.",
+        compact.pictures,
+        SAMPLE,
+        TrainingSettings(epochs=10, batch_size=32, learning_rate=0.005, schedule="one-cycle"),
+        steps=1200,
     ),
     "lenet5-classic": Template(
         "LeNet-5 as tiny-dnn trains it on digits. It has tanh, learned pooling and a connection table.",
@@ -63,6 +70,7 @@ TEMPLATES: Mapping[str, Template] = {
         "sample:sensors",
         TrainingSettings(epochs=30, learning_rate=0.003, schedule="cosine"),
         takes="windows",
+        steps=1000,
     ),
     "lstm": Template(
         "An LSTM reads a window step by step, and a dense layer judges its last state. For data where order matters.",
@@ -70,6 +78,29 @@ TEMPLATES: Mapping[str, Template] = {
         "sample:sensors",
         TrainingSettings(epochs=40, learning_rate=0.01, schedule="cosine", clip=1.0),
         takes="windows",
+    ),
+    "table-classes": Template(
+        "Two small dense layers sort a spreadsheet's rows into classes. It tells a penguin's species from its build.",
+        compact.table,
+        "sample:penguins",
+        TrainingSettings(epochs=50, batch_size=16, optimizer="adamw", learning_rate=0.005, schedule="one-cycle"),
+        takes="anything",
+        steps=1000,
+    ),
+    "table-regression": Template(
+        "Two small dense layers predict an amount from a spreadsheet's row. It estimates a penguin's mass in grams.",
+        compact.table,
+        "sample:penguin-mass",
+        TrainingSettings(epochs=50, batch_size=16, optimizer="adamw", learning_rate=0.005, schedule="one-cycle"),
+        takes="anything",
+        steps=1000,
+    ),
+    "keyword-spotting": Template(
+        "Separable convolutions hear short commands in synthetic speech. It is small enough for a microcontroller.",
+        compact.keyword_spotting,
+        "sample:keywords",
+        TrainingSettings(epochs=25, batch_size=32, learning_rate=0.01, schedule="one-cycle"),
+        steps=1500,
     ),
     "transformer": Template(
         "A small vision transformer. It cuts a picture into 16 patches, which attend to each other in two blocks.",

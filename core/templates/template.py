@@ -13,16 +13,19 @@ from layerloom.core.training.settings import TrainingSettings
 
 @dataclass(frozen=True)
 class Template:
+    """With `steps`, about as many as it needs to learn, its batches and epochs follow the size of other data."""
+
     description: str
     draw: Callable[[Ends], Graph]
     sample: str
     training: TrainingSettings
     takes: Literal["anything", "pictures", "windows"] = "pictures"
     needs_targets: bool = True
+    steps: int = 0
 
     def objection(self, schema: Schema) -> str | None:
         """Why it can't be drawn for this data, as the rest of a sentence that starts with its name."""
-        if len(schema.inputs) != 1:
+        if len(schema.inputs) != 1 and not self.needs_targets:
             return f"has one input, but the data has {len(schema.inputs)}. Draw a network with an Input for each."
         if self.needs_targets and not schema.targets:
             return "learns from labels, but the data has none. The template autoencoder needs none."

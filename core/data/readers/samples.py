@@ -1,30 +1,59 @@
 """The small data sets that come with Layerloom."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from importlib import resources
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from layerloom import resources
+from layerloom.core.data.dataset import Origins
 from layerloom.core.data.errors import DataMissingError
 from layerloom.core.data.generated import pictures, points, sensors
-from layerloom.core.data.raw import RawData
+from layerloom.core.data.media.formats import SoundFormat
+from layerloom.core.data.raw import INPUT, TARGET, NamedSplit, RawArray, RawData
 from layerloom.core.data.readers import npz
 
 SAMPLE_PREFIX = "sample:"
+KEYWORD_SOUND = SoundFormat(window=512, hop=320, bands=32, low=60.0, high=7600.0, floor=1e-3)
+
+_FOLDER = Path(resources.__file__).parent / "samples"
 
 
 @dataclass(frozen=True)
 class Sample:
-    """`synthetic` data is wholly or partly computed. `read` takes the name that messages call the sample by."""
+    """`synthetic` data is wholly or partly computed. `read` takes the name that messages call the sample by.
+
+    A table has a `file` instead, which is read like a user's own, with `choices` as its recipe's first settings.
+    """
 
     title: str
     description: str
-    read: Callable[[str], RawData]
+    read: Callable[[str], RawData] | None = None
     synthetic: bool = False
+    file: Path | None = None
+    choices: Mapping[str, Any] = field(default_factory=dict)
 
 
 def _shipped(name: str, place: str) -> RawData:
-    with resources.as_file(resources.files("layerloom.resources") / "samples" / f"{name}.npz") as path:
-        return replace(npz.read(path), place=place)
+    return replace(npz.read(_FOLDER / f"{name}.npz"), place=place)
+
+
+def _keywords(place: str) -> RawData:
+    """The file holds log-mel spectrograms in whole steps, which pack far smaller than the sound."""
+    with np.load(_FOLDER / "keywords.npz") as file:
+        stored = dict(file)
+    spectrograms = (stored["levels"] * stored["step"] + stored["lowest"]).astype(np.float32)
+    samples = NamedSplit(
+        {INPUT: RawArray(spectrograms, place, media=KEYWORD_SOUND)},
+        {TARGET: RawArray(stored["labels"], place, tuple(stored["words"].tolist()))},
+        Origins(groups=stored["voices"], group_names=stored["voice_names"].tolist()),
+    )
+    tested = stored["tested"]
+    return RawData(
+        place, {}, named={"train": samples}, rows={"train": np.flatnonzero(~tested), "test": np.flatnonzero(tested)}
+    )
 
 
 # By source, in the order in which to offer them.
@@ -57,6 +86,24 @@ SAMPLES: Mapping[str, Sample] = {
         sensors.sensors,
         synthetic=True,
     ),
+    "sample:penguins": Sample(
+        "Penguin species",
+        "344 penguins in a table of their measurements, sex and island, each with its species as the target.",
+        file=_FOLDER / "penguins.csv",
+        choices={"target": "species"},
+    ),
+    "sample:penguin-mass": Sample(
+        "Penguin mass",
+        "342 penguins in a table of their measurements, sex and species, each with its mass in grams as the target.",
+        file=_FOLDER / "penguins.csv",
+        choices={"target": "body_mass_g"},
+    ),
+    "sample:keywords": Sample(
+        "Spoken keywords",
+        "2,240 one-second clips of synthetic speech in 70 voices: five commands, other words and noise.",
+        _keywords,
+        synthetic=True,
+    ),
     "sample:spirals": Sample(
         "Two spirals", "1,500 synthetic points on two arms that wind round each other.", points.spirals, synthetic=True
     ),
@@ -75,4 +122,6 @@ SAMPLES: Mapping[str, Sample] = {
 def read_sample(source: str) -> RawData:
     if source not in SAMPLES:
         raise DataMissingError(f"There is no “{source}”. The samples are {', '.join(SAMPLES)}.", source)
-    return SAMPLES[source].read(source)
+    read = SAMPLES[source].read
+    assert read is not None, "A sample with a file goes to the table reader."
+    return read(source)

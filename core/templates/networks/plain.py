@@ -1,5 +1,7 @@
 """Chains of dense layers and convolutions."""
 
+from collections.abc import Sequence
+
 from layerloom.core.graph.graph import Graph, chain
 from layerloom.core.layers.activations import ReLU
 from layerloom.core.layers.convolution import Conv2d
@@ -38,13 +40,17 @@ def convnet(ends: Ends) -> Graph:
 
 
 def separable(ends: Ends) -> Graph:
-    net, channels = Sketch(ends.sample), 16
-    net.then(Conv2d(channels, kernel=3, stride=2, padding=1, bias=False), BatchNorm(), ReLU())
-    for number, (wider, stride) in enumerate([(32, 1), (64, 2), (64, 1), (128, 2)], 1):
-        depthwise = Conv2d(channels, kernel=3, stride=stride, padding=1, bias=False, groups="depthwise")
+    net = Sketch(ends.sample)
+    net.then(Conv2d(16, kernel=3, stride=2, padding=1, bias=False), BatchNorm(), ReLU())
+    add_separable(net, [(32, 1), (64, 2), (64, 1), (128, 2)])
+    return net.then(GlobalAvgPool(), Dense(ends.units), ends.output)
+
+
+def add_separable(net: Sketch, blocks: Sequence[tuple[int, int]]) -> None:
+    """Each block is given as its channels and its stride."""
+    for number, (channels, stride) in enumerate(blocks, 1):
+        depthwise = Conv2d(net.shape[0], kernel=3, stride=stride, padding=1, bias=False, groups="depthwise")
         net.add(depthwise, name=f"depthwise{number}")
         net.then(BatchNorm(), ReLU())
-        net.add(Conv2d(wider, kernel=1, bias=False), name=f"pointwise{number}")
+        net.add(Conv2d(channels, kernel=1, bias=False), name=f"pointwise{number}")
         net.then(BatchNorm(), ReLU())
-        channels = wider
-    return net.then(GlobalAvgPool(), Dense(ends.units), ends.output)
