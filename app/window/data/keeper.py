@@ -1,122 +1,173 @@
 """Keeps the document's data set in step with the project's recipe."""
 
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
 from layerloom.app.window.background import BackgroundJob
+from layerloom.app.window.data.attempt import Attempt, moved
+from layerloom.app.window.data.network import NetworkFitter
 from layerloom.app.window.dialogs import Dialogs, Role
 from layerloom.app.window.document import Document
 from layerloom.core.data.dataset import DataRecipe, Dataset
-from layerloom.core.data.loading import DataMissingError, load_recipe
+from layerloom.core.data.downloads import DOWNLOAD_PREFIX
+from layerloom.core.data.errors import DataMissingError
+from layerloom.core.data.loading import TABLE_SUFFIXES
 from layerloom.core.errors import LayerloomError
 from layerloom.core.model import input_shapes
-from layerloom.core.templates import fit_to_data
-from layerloom.widgets.inspector.data_panel import source_name
+from layerloom.widgets.data.state import DataState, recipe_name, source_name
 
-_DATA_FILES = "Data (*.npz *ubyte *ubyte.gz *.idx *.idx.gz)"
+_SPREADSHEETS = " ".join(f"*{suffix}" for suffix in sorted(TABLE_SUFFIXES))
+_DATA_FILES = f"Spreadsheets and arrays ({_SPREADSHEETS} *.npz *.npy *ubyte *ubyte.gz *.idx *.idx.gz *.bin)"
+CHANGE = "change the data"
 
 
 class DataKeeper(QObject):
-    """Data is read off the window's thread. A choice that can't be read leaves the current data in place."""
+    """Data is read off the window's thread. A choice that fails or is cancelled leaves the current data in place."""
 
-    state_changed = Signal(str, str)  # the source being read, and why the project's own can't be; each may be blank
+    state_changed = Signal()
+    brought = Signal(object)  # the user's paths, which are now the project's data
+    needs_choice = Signal()
     message = Signal(str)
 
-    def __init__(self, document: Document, dialogs: Dialogs, parent: QObject) -> None:
+    def __init__(self, document: Document, dialogs: Dialogs, network: NetworkFitter, parent: QObject) -> None:
         super().__init__(parent)
-        self._document, self._dialogs = document, dialogs
+        self._document, self._dialogs, self._network = document, dialogs, network
         self._job = BackgroundJob(self)
+        self._attempt: Attempt | None = None
         self._followed: DataRecipe | None = None
-        self._failure = ""
-        document.replaced.connect(self._reload)
+        self._own_failure = DataState()
+        self.state = DataState()
+        document.replaced.connect(self.reload)
         document.project_changed.connect(self._follow)
 
-    def choose_file(self) -> None:
-        if path := self._dialogs.choose_file("Choose a data file", _DATA_FILES):
-            self.choose(str(path))
+    def pick_file(self, title: str = "Choose a spreadsheet or another data file") -> Path | None:
+        return self._dialogs.choose_file(title, _DATA_FILES)
 
-    def choose_folder(self) -> None:
-        if path := self._dialogs.choose_folder("Choose a data folder"):
-            self.choose(str(path))
+    def pick_folder(self, title: str = "Choose a folder of pictures, sounds or arrays") -> Path | None:
+        return self._dialogs.choose_folder(title)
+
+    def bring(self, paths: Sequence[Path], *, alone: bool = False) -> None:
+        """Unless `alone`, a sheet joins the folder that came last, or a folder the sheet, even if that is unread."""
+        last = (self._attempt and self._attempt.recipe) or self.state.draft or self._document.project.data
+        self._start(Attempt(None, CHANGE, paths, None if alone else last))
 
     def choose(self, source: str) -> None:
+        """A sample, or a download."""
         current = self._document.project.data
-        self._load(DataRecipe(source, current.validation) if current else DataRecipe(source), chosen=True)
+        recipe = DataRecipe(source, current.validation) if current else DataRecipe(source)
+        self._start(Attempt(recipe, CHANGE, may_download=True))
 
-    def fit_network(self) -> None:
-        project, dataset = self._document.project, self._document.dataset
-        if dataset is None:
-            return
-        try:
-            graph = fit_to_data(project.graph, dataset.schema)
-        except LayerloomError as error:
-            self._dialogs.show_error("The network can't be fitted to this data.", str(error))
-            return
-        self._document.edit(replace(project, graph=graph), "fit to the data")
-        if self._document.analysis.errors:
-            self.message.emit("Fitting can't mend everything here. The line under the canvas says what is left.")
-        else:
-            self.message.emit(
-                "The network " + ("already fits" if graph == project.graph else "now fits") + " the data."
-            )
+    def adjust(self, recipe: DataRecipe, label: str) -> None:
+        # Other choices give other arrays, which is no sign that the files have changed.
+        self._start(Attempt(replace(recipe, fingerprint=""), label, is_adjustment=True))
+
+    def cancel(self) -> None:
+        """Gives up the loading or the draft."""
+        attempt = self._attempt
+        if attempt and not attempt.label:
+            self._own_failure = DataState(failure="Loading was cancelled, so there is no data to train on.")
+        self._settle()
+        if attempt:
+            self.message.emit("Loading was cancelled.")
+
+    def reload(self) -> None:
+        self._followed, self._own_failure = self._document.project.data, DataState()
+        self._settle()
 
     def shutdown(self) -> None:
+        if self._attempt:
+            self._attempt.watch.cancelled = True
+        self._attempt = None
         self._job.abandon()
 
     def _follow(self) -> None:
         if self._document.project.data != self._followed:
             self._document.set_dataset(None)
-            self._reload()
+            self.reload()
 
-    def _reload(self) -> None:
-        self._followed, self._failure = self._document.project.data, ""
-        if self._followed is None or self._document.dataset is not None:
-            self._job.abandon()
-            self.state_changed.emit("", "")
+    def _settle(self) -> None:
+        """Goes back to the project's own data, whose loading a choice may have interrupted."""
+        self.shutdown()
+        if self._followed and self._document.dataset is None and not self._own_failure.failure:
+            self._start(Attempt(self._followed))
         else:
-            self._load(self._followed, chosen=False)
+            self._show(self._own_failure)
 
-    def _load(self, recipe: DataRecipe, *, chosen: bool) -> None:
-        work = partial(load_recipe, recipe, input_shapes=input_shapes(self._document.project))
-        self._job.start(work, partial(self._adopt_choice if chosen else self._adopt, recipe))
-        self.state_changed.emit(recipe.source, "")
+    def _start(self, attempt: Attempt) -> None:
+        self.shutdown()
+        self._attempt = attempt
+        state = replace(self.state, loading=attempt.source, watch=attempt.watch)
+        self._job.start(partial(attempt.read, input_shapes(self._document.project)), partial(self._finish, attempt))
+        self._show(state if attempt.is_adjustment else DataState(attempt.source, attempt.watch))
 
-    def _adopt(self, recipe: DataRecipe, loaded: Future[Dataset]) -> None:
-        error = loaded.exception()
-        self._failure = "" if error is None else str(error)
-        self.state_changed.emit("", self._failure)
-        if isinstance(error, DataMissingError):
-            self._ask_where(recipe)
-        elif isinstance(error, LayerloomError):
-            self._dialogs.show_error("The project's data can't be read.", str(error))
-        else:
-            self._document.set_dataset(loaded.result())
+    def _show(self, state: DataState) -> None:
+        self.state = state
+        self.state_changed.emit()
 
-    def _adopt_choice(self, recipe: DataRecipe, loaded: Future[Dataset]) -> None:
-        self.state_changed.emit("", self._failure)
+    def _finish(self, attempt: Attempt, loaded: Future[Dataset]) -> None:
+        self._attempt = None
         try:
             dataset = loaded.result()
         except LayerloomError as error:
-            if not self._failure:
-                self._reload()  # the choice may have interrupted the loading of the project's own data
-            self._dialogs.show_error(f"“{source_name(recipe.source)}” can't be used as data.", str(error))
-            return
-        self._followed, self._failure = dataset.recipe, ""
-        self._document.set_dataset(dataset)
-        self._document.edit(replace(self._document.project, data=dataset.recipe), "change the data")
-        self.state_changed.emit("", "")
-        self.message.emit(f"Loaded {source_name(recipe.source)}.")
+            (self._refuse if attempt.label else self._lack)(attempt, error)
+        except Exception as error:
+            self._show(DataState(failure=f"Layerloom met a fault in reading the data: {error}"))
+            raise
+        else:
+            self._adopt(attempt, dataset)
 
-    def _ask_where(self, recipe: DataRecipe) -> None:
-        answers = {"Find the file…": Role.AcceptRole, "Find the folder…": Role.AcceptRole, "Later": Role.RejectRole}
-        explanation = f"{self._failure} The network and its weights are safe, but training needs the data."
-        answer = self._dialogs.ask("Where is the data now?", explanation, answers)
-        title = f"Find “{source_name(recipe.source)}”"
-        if answer == "Later":
+    def _adopt(self, attempt: Attempt, dataset: Dataset) -> None:
+        assert dataset.recipe is not None
+        self._own_failure = DataState()
+        if attempt.label:
+            is_new = bool(attempt.paths or (attempt.is_adjustment and self.state.draft))
+            project = self._network.project_for(dataset, over_template=is_new)
+            self._followed = dataset.recipe
+            self._document.set_dataset(dataset)
+            self._document.edit(project, attempt.label)
+            apart = attempt.kept_apart and f" It was not joined to “{attempt.kept_apart}”, as no file names match."
+            self.message.emit(f"Loaded {recipe_name(dataset.recipe)}.{apart}")
+        else:
+            self._document.set_dataset(dataset)
+        self._show(DataState())
+        if attempt.paths:
+            self.brought.emit(attempt.paths)
+
+    def _refuse(self, attempt: Attempt, error: LayerloomError) -> None:
+        if attempt.choice_may_mend(error):
+            self._show(attempt.as_draft(error))
+            self.needs_choice.emit()
+        else:
+            self._settle()
+            self._dialogs.show_error(f"“{source_name(attempt.source)}” can't be used as data.", str(error))
+
+    def _lack(self, attempt: Attempt, error: LayerloomError) -> None:
+        assert attempt.recipe is not None
+        choosable = attempt.choice_may_mend(error)
+        self._own_failure = attempt.as_draft(error) if choosable else DataState(failure=str(error))
+        self._show(self._own_failure)
+        if isinstance(error, DataMissingError):
+            self._ask_where(attempt.recipe, error)
+        else:
+            self._dialogs.show_error("The project's data can't be read.", str(error))
+
+    def _ask_where(self, recipe: DataRecipe, error: DataMissingError) -> None:
+        explanation = f"{error} The network and its weights are safe, but training needs the data."
+        if recipe.source.startswith(DOWNLOAD_PREFIX):
+            answers = {"Download": Role.AcceptRole, "Later": Role.RejectRole}
+            if self._dialogs.ask(f"Download {source_name(recipe.source)}?", explanation, answers) != "Later":
+                self._start(Attempt(recipe, may_download=True))
             return
-        path = self._dialogs.choose_file(title, _DATA_FILES) if "file" in answer else self._dialogs.choose_folder(title)
-        if path:
-            self._load(replace(recipe, source=str(path)), chosen=True)
+        pickers: dict[str, Callable[[str], Path | None]] = {
+            "Find the file…": self.pick_file,
+            "Find the folder…": self.pick_folder,
+        }
+        answers = dict.fromkeys(pickers, Role.AcceptRole) | {"Later": Role.RejectRole}
+        answer = self._dialogs.ask("Where is the data now?", explanation, answers)
+        if answer in pickers and (path := pickers[answer](f"Find “{source_name(error.source or recipe.source)}”")):
+            self._start(Attempt(moved(recipe, error.source, path), CHANGE))

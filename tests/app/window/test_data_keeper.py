@@ -3,7 +3,7 @@ import threading
 import numpy as np
 import pytest
 
-from layerloom.app.window import data_keeper
+from layerloom.app.window.data import attempt
 from layerloom.core.data.loading import SAMPLE
 from support.editor import type_into
 
@@ -16,11 +16,13 @@ def cells(tmp_path):
 
 
 def load(user, path, *answers):
-    user.click(user.window.inspector.data.file_button, path, *answers)
+    user.press("Ctrl+Shift+O", path, *answers)
     user.wait_for_data()
 
 
-def test_other_data_loads_and_one_click_fits_the_network(user, cells):
+def test_other_data_loads_and_one_click_fits_a_saved_network(user, cells, tmp_path):
+    user.press("Ctrl+S", tmp_path / "a")
+    user.press("Ctrl+O", tmp_path / "a.layerloom")
     load(user, cells)
     panel = user.window.inspector.data
     assert panel.source.text() == "cells.npz"
@@ -55,16 +57,17 @@ def test_unreadable_data_leaves_the_current_data(user, tmp_path):
 
 
 def test_slow_data_holds_nothing_up_and_never_lands_in_another_project(user, cells, monkeypatch):
-    go, done, real = threading.Event(), threading.Event(), data_keeper.load_recipe
+    go, done, real = threading.Event(), threading.Event(), attempt.load_recipe
 
     def slowly(recipe, **hints):
         go.wait()
-        data = real(recipe, **hints)
-        done.set()
-        return data
+        try:
+            return real(recipe, **hints)
+        finally:
+            done.set()
 
-    monkeypatch.setattr(data_keeper, "load_recipe", slowly)
-    user.click(user.window.inspector.data.file_button, cells)
+    monkeypatch.setattr(attempt, "load_recipe", slowly)
+    user.press("Ctrl+Shift+O", cells)
     assert user.window.inspector.data.source.text() == "Loading cells.npz…"
     user.press("Ctrl+N")
     go.set()

@@ -1,0 +1,96 @@
+"""What the audit found, and how many samples each class has."""
+
+from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QListWidget, QListWidgetItem
+
+from layerloom.core.data.dataset import DataProblem, Dataset
+from layerloom.widgets.data.grids import Cell, CellGrid
+from layerloom.widgets.data.roster import NONE, Roster
+from layerloom.widgets.data.state import without_folders
+from layerloom.widgets.inspector.page import Column
+from layerloom.widgets.text import count, plain_label, plain_tip
+from layerloom.widgets.theme import icon
+
+_MOST_LISTED = 300
+_LONGEST_LINE = 400
+_MOST_CLASSES_SHOWN = 10
+
+
+class Audit(Column):
+    """`chosen` carries the problem whose files, rows or column the user wants to see."""
+
+    chosen = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.problems: list[DataProblem] = []
+        self.heading = plain_label(role="heading")
+        self.list = QListWidget()
+        self.list.setAccessibleName("Audit")
+        self.list.setWordWrap(True)
+        self.list.setSpacing(1)
+        self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setMinimumHeight(2 * self.fontMetrics().height())
+        self.add(self.heading, self.list)
+        self.list.clicked.connect(self._choose)
+        self.list.activated.connect(self._choose)
+
+    def show_data(self, data: Dataset) -> None:
+        self.problems = sorted(data.problems, key=lambda problem: not problem.skipped)[:_MOST_LISTED]
+        found = f"{count(len(data.problems), 'thing')} to check. Click one to see what it concerns."
+        self.heading.setText(f"Audit: {found if data.problems else 'nothing wrong was found.'}")
+        self.list.clear()
+        for problem in self.problems:
+            look = ("close-circle-outline", "error") if problem.skipped else ("alert-outline", "advice")
+            self._add(f"{problem.where}: {problem.message}", data, *look)
+        if more := len(data.problems) - len(self.problems):
+            self._add(f"And {more:,} more. The command “layerloom data” lists them all.", data, "dots-horizontal")
+        for note in data.notes:
+            self._add(note, data, "information-outline")
+
+    def _add(self, text: str, data: Dataset, icon_name: str, colour: str = "muted") -> None:
+        short = without_folders(text, data.recipe)
+        short = short if len(short) <= _LONGEST_LINE else f"{short[:_LONGEST_LINE]}…"
+        item = QListWidgetItem(icon(f"mdi6.{icon_name}", colour), short, self.list)
+        item.setToolTip(plain_tip(text[: 10 * _LONGEST_LINE]))
+
+    def _choose(self, index: QModelIndex) -> None:
+        if index.row() < len(self.problems):
+            self.chosen.emit(self.problems[index.row()])
+
+
+class ClassCounts(CellGrid):
+    """`chosen` carries the places of a class and of a split."""
+
+    chosen = Signal(int, int)
+
+    def __init__(self) -> None:
+        super().__init__("Samples in each class")
+        self.setShowGrid(False)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.clicked.connect(self._choose)
+        self.activated.connect(self._choose)
+
+    def show_roster(self, roster: Roster) -> None:
+        self.setVisible(bool(roster.classes))
+        if not roster.classes:
+            return
+        counts = roster.counts()
+
+        def cell(row: int, column: int) -> Cell:
+            if column == 0:
+                return Cell(roster.classes[row])
+            number = counts[row, column - 1]
+            return Cell(f"{number:,}", "text" if number else "error", "Click to see them.", is_number=True)
+
+        self.show_cells(["class", *roster.split_names], len(counts), cell)
+        header = self.horizontalHeader()
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        rows = min(len(counts), _MOST_CLASSES_SHOWN) * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(header.sizeHint().height() + rows + 2 * self.frameWidth())
+
+    def _choose(self, index: QModelIndex) -> None:
+        self.chosen.emit(index.row(), index.column() - 1 if index.column() else NONE)

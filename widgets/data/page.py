@@ -1,0 +1,173 @@
+"""The Data page, which shows a data set and asks for changes to it by its signals."""
+
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHBoxLayout, QSplitter, QTabWidget, QWidget
+
+from layerloom.core.data.dataset import DataProblem, DataRecipe, Dataset
+from layerloom.widgets.data.audit import Audit, ClassCounts
+from layerloom.widgets.data.browser import Rows, Thumbnails
+from layerloom.widgets.data.choices import Choices
+from layerloom.widgets.data.columns import Columns
+from layerloom.widgets.data.controls import scrolling
+from layerloom.widgets.data.next_step import NextStep
+from layerloom.widgets.data.preview import Job, Preview
+from layerloom.widgets.data.roster import Roster
+from layerloom.widgets.data.sources import Sources
+from layerloom.widgets.data.state import DataState, has_table
+from layerloom.widgets.editable import Editable
+from layerloom.widgets.inspector.page import Column
+from layerloom.widgets.text import plain_label
+
+INVITATION = """Drop your data anywhere on this window:
+
+a folder that holds a folder of pictures or sounds for each class,
+a spreadsheet or a CSV file,
+a folder of pictures and a spreadsheet that names them, together or one after the other,
+or NumPy arrays.
+
+Your files are only read, and never changed."""
+
+
+class DataPage(Column):
+    """`recipe_wanted` carries a changed recipe, and words for the undo menu."""
+
+    recipe_wanted = Signal(object, str)
+
+    def __init__(self, document: Editable, job: Job) -> None:
+        super().__init__(margin=10)
+        self._document = document
+        self._recipe: DataRecipe | None = None
+        self._roster: Roster | None = None
+        self._shown: object = None
+        self.sources, self.next_step = Sources(), NextStep(document)
+        self.thumbnails, self.rows, self.columns = Thumbnails(), Rows(), Columns()
+        self.preview = Preview(document, job)
+        self.audit, self.counts, self.choices = Audit(), ClassCounts(), Choices()
+        self.invitation = plain_label(INVITATION, "muted")
+        self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.tabs = QTabWidget()
+        self.body = self._lay_out_body()
+        self.add(self.sources)
+        for widget in (self.body, self.invitation):
+            self.column.addWidget(widget, 1)
+        self.add(self.next_step)
+        self.tabs.currentChanged.connect(self._fill_tab)
+        self.choices.changed.connect(self.recipe_wanted)
+        self.columns.changed.connect(self._change_column)
+        self.audit.chosen.connect(self.show_problem)
+        self.counts.chosen.connect(self._show_class)
+
+    def refresh(self, state: DataState, template: str | None) -> None:
+        data = None if state.draft else self._document.dataset
+        self._recipe = state.draft or self._document.project.data
+        self.sources.show_data(self._document.project.data, self._document.dataset, state)
+        self.next_step.refresh(template)
+        self.next_step.setVisible(data is not None)
+        self.body.setVisible(bool(data or state.draft))
+        self.invitation.setVisible(not (data or state.draft))
+        self.invitation.setText("" if state.loading else INVITATION)
+        # A choice made now would be made to the recipe that is about to be replaced.
+        for widget in (self.choices, self.columns, self.next_step):
+            widget.setEnabled(not state.loading)
+        if not state.loading and (data, state) != self._shown:
+            self._shown = data, state
+            self._show_data(data, state)
+        self._fill_tab()
+
+    def show_problem(self, problem: DataProblem) -> None:
+        if problem.files and self._has(self.thumbnails):
+            self.tabs.setCurrentWidget(self.thumbnails)
+            self.thumbnails.show_problem(problem)
+        elif problem.lines and self._has(self.columns):
+            self.tabs.setCurrentWidget(self.rows)
+            self.rows.show_problem(problem)
+        elif problem.column and self._has(self.columns):
+            self.tabs.setCurrentWidget(self.columns)
+            self.columns.select(problem.column)
+        self._point_at(problem.setting)
+
+    def _lay_out_body(self) -> QWidget:
+        line = self.fontMetrics().height()
+        self.tabs.setAccessibleName("Views of the data")
+        self.tabs.setDocumentMode(True)
+        titles = ("Samples", "Rows", "Columns", "What the network sees")
+        for tab, title in zip((self.thumbnails, self.rows, self.columns, self.preview), titles, strict=True):
+            tab.setContentsMargins(0, 6, 0, 6)
+            tab.setMinimumHeight(4 * line)
+            self.tabs.addTab(tab, title)
+        self._splitter = QSplitter(Qt.Orientation.Vertical)
+        self._splitter.setChildrenCollapsible(False)
+        self._splitter.addWidget(self.tabs)
+        self._splitter.addWidget(self.audit)
+        self._splitter.setStretchFactor(0, 1)
+        self.audit.setContentsMargins(0, 6, 0, 0)
+        side = Column()
+        side.add(self.counts, self.choices)
+        side.column.addStretch()
+        self._side = scrolling(side)
+        self._side.setFixedWidth(16 * line)
+        body = QWidget()
+        row = QHBoxLayout(body)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(10)
+        row.addWidget(self._splitter, 1)
+        row.addWidget(self._side)
+        return body
+
+    def _show_data(self, data: Dataset | None, state: DataState) -> None:
+        earlier = self._roster.data if self._roster else None
+        table = data.table if data else state.table
+        if data is None:
+            self._roster = None
+            self.counts.hide()
+        elif data is not earlier:
+            self._roster = Roster(data)
+            self.counts.show_roster(self._roster)
+            self.audit.show_data(data)
+            lines = min(3 + 2 * self.audit.list.count(), 9)
+            self._splitter.setSizes([self.height(), lines * self.fontMetrics().height()])
+        self.audit.setVisible(data is not None)
+        if table:
+            self.columns.show_table(table)
+        if recipe := self._recipe:
+            self.choices.show_recipe(recipe, data, table, is_table=table is not None or has_table(recipe))
+        pictured = data is not None and len(data.schema.inputs[0].shape) > 1
+        offered = [pictured, data is not None and (table is not None or not pictured), table is not None, bool(data)]
+        same_source = bool(earlier and earlier.recipe and recipe and earlier.recipe.source == recipe.source)
+        wanted = self.tabs.currentIndex()
+        self.tabs.blockSignals(True)
+        for place, shown in enumerate(offered):
+            self.tabs.setTabVisible(place, shown)
+        if any(offered):
+            self.tabs.setCurrentIndex(wanted if same_source and offered[wanted] else offered.index(True))
+        self.tabs.blockSignals(False)
+        self.tabs.setVisible(any(offered))
+        self._point_at(state.setting)
+
+    def _fill_tab(self) -> None:
+        tab = self.tabs.currentWidget()
+        if isinstance(tab, Thumbnails | Rows) and self._roster:
+            tab.show_roster(self._roster)
+        elif tab is self.preview and self._roster:
+            self.preview.refresh()
+
+    def _has(self, tab: QWidget) -> bool:
+        return self.tabs.isTabVisible(self.tabs.indexOf(tab))
+
+    def _show_class(self, class_place: int, split_place: int) -> None:
+        on_rows = self.tabs.currentWidget() is self.rows or not self._has(self.thumbnails)
+        browser = self.rows if on_rows else self.thumbnails
+        self.tabs.setCurrentWidget(browser)
+        browser.show_class(class_place, split_place)
+
+    def _point_at(self, setting: str | None) -> None:
+        if (editor := self.choices.editors.get(setting or "")) and not editor.isHidden():
+            editor.setFocus()
+            self._side.ensureWidgetVisible(editor)
+
+    def _change_column(self, name: str, field: str, value: Any) -> None:
+        if self._recipe:
+            label = f"change a column's {'type' if field == 'kind' else field}"
+            self.recipe_wanted.emit(self._recipe.with_column(name, **{field: value}), label)
