@@ -69,14 +69,14 @@ def _gain(picture: Picture, format: PictureFormat, low: float, high: float) -> f
 
 def _resized(picture: Picture, format: PictureFormat, exactly: bool) -> Array:
     """`exactly` keeps the fractions of 8-bit values, which matter if they are about to be scaled up."""
-    pixels, (height, width) = picture.pixels, picture.extent
+    pixels, box = picture.pixels, picture.box
     if pixels.shape[1:] == format.shape[1:]:
         return pixels
-    box, size = (0.0, 0.0, width, height), (format.width, format.height)
+    width, height, size = box[2] - box[0], box[3] - box[1], (format.width, format.height)
     zooms = format.width / width, format.height / height
     if format.fit == "crop":
         left, top = max(0, width - size[0] / max(zooms)) / 2, max(0, height - size[1] / max(zooms)) / 2
-        box = left, top, width - left, height - top
+        box = box[0] + left, box[1] + top, box[2] - left, box[3] - top
     elif format.fit == "pad":
         size = max(1, round(width * min(zooms))), max(1, round(height * min(zooms)))
 

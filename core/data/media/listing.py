@@ -1,9 +1,12 @@
 """Finding the pictures and sounds in a folder."""
 
 import os
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
+from pathlib import Path
 
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.errors import DataError
@@ -31,6 +34,7 @@ FOREIGN_SUFFIXES = {
 _LITTER_FOLDERS = ("__macosx", "__pycache__", "$recycle.bin", "system volume information", "lost+found", "@eadir")
 _LITTER = frozenset((*_LITTER_FOLDERS, "#recycle", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r"))
 _FILES_BETWEEN_REPORTS = 4096
+_NUMBER = re.compile(r"(\d{1,100})")
 
 
 @dataclass(eq=False)
@@ -38,11 +42,13 @@ class Listing:
     """All names are relative to `root`, have / between folders, and are in natural order.
 
     `names` are the files that were asked for, and `others` the rest. Litter is in neither.
+    `suffixes` holds those of all of them.
     """
 
     root: str
     names: list[str] = field(default_factory=list)
     others: list[str] = field(default_factory=list)
+    suffixes: set[str] = field(default_factory=set)
     folders: list[str] = field(default_factory=list)
     problems: list[DataProblem] = field(default_factory=list)
 
@@ -75,56 +81,83 @@ def is_litter(name: str) -> bool:
 def list_files(folder: str | os.PathLike[str], suffixes: Collection[str] = MEDIA_SUFFIXES) -> Listing:
     """Goes through subfolders too, and follows links, except those that lead back to where it came from."""
     listing = Listing(os.fspath(folder))
-    for count, name in enumerate(_walk(listing, in_order=True)):
-        (listing.names if suffix_of(name) in suffixes else listing.others).append(name)
-        if not count % _FILES_BETWEEN_REPORTS:
-            report_progress("Listing files", count)
+    for names in _walk(listing, in_natural_order):
+        found = list(map(suffix_of, names))
+        listing.suffixes.update(found)
+        listing.names += [name for name, suffix in zip(names, found, strict=True) if suffix in suffixes]
+        listing.others += [name for name, suffix in zip(names, found, strict=True) if suffix not in suffixes]
     return listing
 
 
 def holds_any(folder: str | os.PathLike[str], suffixes: Collection[str]) -> bool:
-    return any(suffix_of(name) in suffixes for name in _walk(Listing(os.fspath(folder)), in_order=False))
+    with os.scandir(folder) as entries:
+        # A flat folder may be huge, and its first few names settle it.
+        if any(suffix_of(entry.name) in suffixes and not is_litter(entry.name) for entry in entries):
+            return True
+    return any(suffix_of(name) in suffixes for names in _walk(Listing(os.fspath(folder)), list) for name in names)
 
 
-def _walk(listing: Listing, in_order: bool) -> Iterator[str]:
-    """Yields files, and notes folders and problems in the listing. A stack spares deep trees from recursion."""
+def files_with(part: str, folder: Path) -> list[Path]:
+    """Those directly in the folder with `part` in their name, in any case. Quick, even beside 100,000 pictures."""
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
+    found = (folder / name for name in names if part in name.lower() and not is_litter(name))
+    return sorted(file for file in found if file.is_file())
+
+
+def in_natural_order(names: list[str]) -> list[str]:
+    """As sorting by `natural_key`, and several times quicker: all numbers are padded to one width, all at once."""
+    pieces = _NUMBER.split("\0".join(names).casefold())
+    numbers = pieces[1::2]
+    if not (names and "".join(numbers).isascii()):
+        return sorted(names, key=natural_key)
+    width = max(map(len, numbers), default=0)
+    pieces[1::2] = ["\1" + number.zfill(width) for number in numbers]
+    keys = dict(zip(names, "".join(pieces).split("\0"), strict=True))
+    return sorted(sorted(names), key=keys.__getitem__)
+
+
+def _walk(listing: Listing, order: Callable[[list[str]], list[str]]) -> Iterator[list[str]]:
+    """Yields runs of files, and notes folders and problems in the listing. A stack spares deep trees from recursion."""
     seen = 0
 
-    def entries_of(path: str) -> Iterator[os.DirEntry[str]]:
+    def contents(path: str) -> Iterator[str | list[str]]:
+        """The name of each folder in it, and those of the files between them."""
         nonlocal seen
-        report_progress("Listing files", seen)
-        entries = []
-        with os.scandir(path) as found:
-            for entry in found:
-                if not is_litter(entry.name):
-                    entries.append(entry)
-                if seen + len(entries) > MOST_FILES:
+        names, folders = [], set()
+        with os.scandir(path) as entries:
+            for entry in entries:
+                if not seen % _FILES_BETWEEN_REPORTS:
+                    report_progress("Listing files", seen)
+                if is_litter(name := entry.name):
+                    continue
+                if (seen := seen + 1) > MOST_FILES:
                     raise DataError(f"{listing.root}: it holds more than {MOST_FILES:,} files, which is the limit.")
-        seen += len(entries)
-        return iter(sorted(entries, key=lambda entry: natural_key(entry.name)) if in_order else entries)
+                names.append(name)
+                if _is_folder(entry):
+                    folders.add(name)
+        runs = groupby(order(names), folders.__contains__)
+        return iter([item for are_folders, run in runs for item in (run if are_folders else [list(run)])])
 
-    stack = [("", os.path.realpath(listing.root), entries_of(listing.root))]
+    stack = [("", os.path.realpath(listing.root), contents(listing.root))]
     while stack:
-        prefix, _, entries = stack[-1]
-        for entry in entries:
-            if not _is_folder(entry):
-                yield prefix + entry.name
-                continue
-            real = os.path.realpath(entry.path)
-            inside = real.rstrip(os.sep) + os.sep
-            if any((above + os.sep).startswith(inside) for _, above, _ in stack):
-                listing.problems.append(DataProblem(entry.path, "Not followed: it links to a folder that holds it."))
-                continue
-            try:
-                stack.append((f"{prefix}{entry.name}/", real, entries_of(entry.path)))
-            except OSError as error:
-                message = f"Skipped, because it can't be read: {error.strerror}."
-                listing.problems.append(DataProblem(entry.path, message, skipped=True))
-                continue
-            listing.folders.append(prefix + entry.name)
-            break
-        else:
+        prefix, _, items = stack[-1]
+        if (item := next(items, None)) is None:
             stack.pop()
+            continue
+        if isinstance(item, list):
+            yield [prefix + name for name in item]
+            continue
+        path = listing.path_of(prefix + item)
+        real = os.path.realpath(path)
+        if any((above + os.sep).startswith(real.rstrip(os.sep) + os.sep) for _, above, _ in stack):
+            listing.problems.append(DataProblem(path, "Not followed: it links to a folder that holds it."))
+            continue
+        try:
+            stack.append((f"{prefix}{item}/", real, contents(path)))
+            listing.folders.append(prefix + item)
+        except OSError as error:
+            message = f"Skipped, because it can't be read: {error.strerror}."
+            listing.problems.append(DataProblem(path, message, skipped=True))
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

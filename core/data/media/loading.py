@@ -111,7 +111,7 @@ def picture_from_array(pixels: Array, format: PictureFormat) -> tuple[Array, tup
 def files_problem(paths: Sequence[str], message: str, *, skipped: bool = False) -> DataProblem:
     """Names the first file in full, and the next few from the folder that they share."""
     named = paths[: _MOST_NAMED_IF_SKIPPED if skipped else _MOST_NAMED_IN_A_REMARK]
-    shared = os.path.commonprefix(named).rfind(os.sep) + 1  # noqa: RUF071
+    shared = len(_shared_folder(named))
     where = ", ".join([named[0], *(path[shared:] for path in named[1:])])
     more = f" and {len(paths) - len(named):,} more" if len(paths) > len(named) else ""
     return DataProblem(where + more, message, skipped=skipped, files=tuple(paths[:_MOST_FILES_IN_A_PROBLEM]))
@@ -120,22 +120,36 @@ def files_problem(paths: Sequence[str], message: str, *, skipped: bool = False) 
 def _load(paths: Sequence[str], codec: Codec[Format], format: Format | None, cache: bool) -> Media:
     if not 0 < len(paths) <= MOST_FILES:
         raise DataError(f"There must be from 1 to {MOST_FILES:,} {codec.noun}s, not {len(paths):,}.")
-    store = Store(Files(list(paths), states_of(paths), codec), cache)
+    store = Store(Files(_anchored(paths), states_of(paths), codec), cache)
     if format is not None:
-        return _media(store, store.entry_at(format), format)
+        return _media(paths, store, store.entry_at(format), format)
     if not len(store.expected):
-        raise _none_usable(store)
+        raise _none_usable(paths, codec)
     # The guess rests on a few files. If all of them together call for another format, they are decoded again.
     guess = codec.choose(store.expected)
     entry = store.entry_at(guess)
     if not len(entry.facts):
-        raise _none_usable(store)
+        raise _none_usable(paths, codec)
     chosen = codec.choose(entry.facts)
-    return _media(store, entry if chosen == guess else store.entry_at(chosen), chosen)
+    return _media(paths, store, entry if chosen == guess else store.entry_at(chosen), chosen)
 
 
-def _none_usable(store: Store[Format]) -> DataError:
-    paths, codec = store.files.paths, store.files.codec
+def _anchored(paths: Sequence[str]) -> list[str]:
+    """Absolute, so that the cache knows them however their folder was named. Only that folder is resolved."""
+    shared = _shared_folder(paths)
+    real = os.path.realpath(shared).rstrip(os.sep) + os.sep
+    if shared:
+        return list(paths) if real == shared else [real + path[len(shared) :] for path in paths]
+    return [path if os.path.isabs(path) else real + path for path in paths]  # noqa: PTH117
+
+
+def _shared_folder(paths: Sequence[str]) -> str:
+    """With its last separator."""
+    start = os.path.commonprefix(paths).partition("\0")[0]  # noqa: RUF071
+    return start[: start.rfind(os.sep) + 1]
+
+
+def _none_usable(paths: Sequence[str], codec: Codec[Format]) -> DataError:
     try:
         codec.survey(read_bytes(paths[0]))
         cause = "it changed while it was being read"
@@ -145,8 +159,8 @@ def _none_usable(store: Store[Format]) -> DataError:
     return DataError(f"{paths[0]}: {cause}.{others}")
 
 
-def _media(store: Store[Format], entry: Entry, format: Format) -> Media:
-    paths, codec = store.files.paths, store.files.codec
+def _media(paths: Sequence[str], store: Store[Format], entry: Entry, format: Format) -> Media:
+    codec = store.files.codec
     usable = np.ones(len(paths), bool)
     usable[list(entry.faults)] = False
     rows, facts = np.flatnonzero(usable), entry.records["facts"][usable]
@@ -154,14 +168,14 @@ def _media(store: Store[Format], entry: Entry, format: Format) -> Media:
     def problem(remark: Remark) -> DataProblem:
         return files_problem([paths[row] for row in rows[remark.concerns].tolist()], remark.message)
 
-    problems = [problem(remark) for remark in codec.remarks(facts, format) if remark.concerns.any()]
+    remarks = tuple(problem(remark) for remark in codec.remarks(facts, format) if remark.concerns.any())
     return Media(
         paths,
         format,
         entry.array,
         usable,
         entry.faults,
-        (*problems, *([store.problem] if store.problem else [])),
+        (*remarks, store.problem) if store.problem else remarks,
         np.where(usable, entry.records["digest"], np.uint64(0)),
         hashlib.sha256(entry.records["checksum"].tobytes()).hexdigest()[:32],
         tuple(codec.kinds(facts)[:_MOST_KINDS]),

@@ -1,6 +1,6 @@
 """One decoded picture, and the steps that all file types share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntFlag
 
 import numpy as np
@@ -16,6 +16,8 @@ DEPTHS: tuple[Depth, ...] = ("uint8", "uint16", "float32")
 DAMAGED = "the file is damaged or cut short"
 
 _NEARLY_WHITE = 0.95
+# EXIF's and TIFF's orientations, by the steps that undo them, in order.
+_ON_ITS_SIDE, _MIRRORED, _UPSIDE_DOWN = (5, 6, 7, 8), (2, 3, 6, 7), (3, 4, 7, 8)
 
 
 class Oddity(IntFlag):
@@ -30,13 +32,13 @@ class Oddity(IntFlag):
 class Picture:
     """`pixels` is channels×height×width, upright and opaque, of one of the `DEPTHS`.
 
-    It may have been decoded at a fraction of its `size`. Its last row and column then reach a little past the
-    picture's edge, which lies at `extent`.
+    It may have been decoded at a fraction of its `size`. A row and a column then reach a little past the picture's
+    edges, which `box` gives: left, top, right and bottom.
     """
 
     pixels: Array
     size: tuple[int, int]
-    extent: tuple[float, float]
+    box: tuple[float, float, float, float]
     planes: bool = False
     oddities: Oddity = Oddity.NONE
 
@@ -78,15 +80,20 @@ def finished(
             pixels, oddities = _on_a_background(pixels, opacity), oddities | Oddity.TRANSPARENT
     pixels = _upright(pixels, orientation)
     size = pixels.shape[1], pixels.shape[2]
-    return Picture(pixels, size, size, planes, oddities)
+    return Picture(pixels, size, (0, 0, size[1], size[0]), planes, oddities)
 
 
 def full_scale_of(pixels: Array) -> float:
     return FULL_SCALE[DEPTHS[min(pixels.itemsize // 2, 2)]]
 
 
-def is_on_its_side(orientation: object) -> bool:
-    return orientation in (5, 6, 7, 8)
+def as_draft(picture: Picture, size: tuple[int, int], extent: tuple[float, float], orientation: object) -> Picture:
+    """For a picture that was decoded at a fraction. `size` and `extent` are a width and a height as stored."""
+    width, height = extent[::-1] if orientation in _ON_ITS_SIDE else extent
+    left = picture.size[1] - width if orientation in _MIRRORED else 0
+    top = picture.size[0] - height if orientation in _UPSIDE_DOWN else 0
+    size = size if orientation in _ON_ITS_SIDE else size[::-1]
+    return replace(picture, size=size, box=(left, top, left + width, top + height))
 
 
 def _of_known_depth(pixels: Array) -> Array:
@@ -113,9 +120,8 @@ def _on_a_background(pixels: Array, opacity: Array) -> Array:
 
 
 def _upright(pixels: Array, orientation: object) -> Array:
-    """`orientation` is EXIF's and TIFF's, from 1 to 8."""
-    if is_on_its_side(orientation):
+    if orientation in _ON_ITS_SIDE:
         pixels = pixels.swapaxes(1, 2)
-    if orientation in (2, 3, 6, 7):
+    if orientation in _MIRRORED:
         pixels = pixels[:, :, ::-1]
-    return pixels[:, ::-1] if orientation in (3, 4, 7, 8) else pixels
+    return pixels[:, ::-1] if orientation in _UPSIDE_DOWN else pixels

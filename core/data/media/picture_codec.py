@@ -65,10 +65,11 @@ class PictureCodec:
             return Decoded(facts, digest, None, str(misfit))
 
     def choose(self, facts: Array) -> PictureFormat:
+        # Three pages can stand in for a colour picture's channels. Any other stack goes only with its like.
         stacks = np.where(facts["planes"] | (facts["channels"] == 3), facts["channels"], 0)
         channels = commonest([stacks])[0][0][0]
         planes = bool(channels) and bool(facts["planes"][stacks == channels].mean() > 0.5)
-        if planes and 2 * (stacks == channels).sum() >= (stacks == channels).sum() + (stacks == 0).sum():
+        if planes:
             facts = facts[stacks == channels]
         else:
             facts = facts[facts["planes"] == 0]

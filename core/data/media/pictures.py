@@ -5,7 +5,6 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -14,15 +13,7 @@ import numpy as np
 
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.media.decoding import Unusable, read_bytes
-from layerloom.core.data.media.picture import (
-    DAMAGED,
-    MOST_PIXELS,
-    Oddity,
-    Picture,
-    check_size,
-    finished,
-    is_on_its_side,
-)
+from layerloom.core.data.media.picture import DAMAGED, MOST_PIXELS, Oddity, Picture, as_draft, check_size, finished
 from layerloom.core.data.media.tiff import TIFF_MARKS, decode_tiff
 
 if TYPE_CHECKING:
@@ -114,12 +105,7 @@ def _from_pillow(image: "Image", longest_side: int | None) -> Picture:
         orientation=orientation,
         oddities=Oddity.ANIMATED if animated else Oddity.NONE,
     )
-    if not draft:
-        return picture
-    extent = draft[1][2], draft[1][3]
-    if is_on_its_side(orientation):
-        return replace(picture, size=size, extent=extent)
-    return replace(picture, size=(size[1], size[0]), extent=(extent[1], extent[0]))
+    return as_draft(picture, size, draft[1][2:], orientation) if draft else picture
 
 
 def _plain_mode(image: "Image") -> str:

@@ -11,6 +11,7 @@ import numpy as np
 
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.errors import DataError
+from layerloom.core.data.media.listing import files_with
 from layerloom.core.data.natural_order import natural_key
 from layerloom.core.data.progress import report_progress
 from layerloom.core.data.raw import RawData, RawInputs, RawSplit, Request, SplitName
@@ -85,8 +86,7 @@ def _joined(batches: list[np.ndarray], place: str) -> RawSplit:
 
 def _batches_in(folder: Path) -> list[Path]:
     for place in (folder, *(folder / name for name in _INNER_FOLDERS)):
-        named = [file for file in place.glob("*_[Bb][Aa][Tt][Cc][Hh]*") if _BATCH.fullmatch(file.name)]
-        if found := [file for file in named if file.is_file()]:
+        if found := [file for file in files_with("_batch", place) if _BATCH.fullmatch(file.name)]:
             return [file for file in found if file.suffix] or found
     return []
 

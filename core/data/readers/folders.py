@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from layerloom.core.data.media.formats import MediaFormat, SoundFormat
 from layerloom.core.data.media.listing import (
     FOREIGN_SUFFIXES,
     MEDIA_SUFFIXES,
+    SOUND_SUFFIXES,
     Listing,
     holds_any,
     is_sound,
@@ -74,16 +75,15 @@ def read(path: Path, request: Request) -> RawData:
         targets[TARGET] = RawArray(_as_amounts(labels, path) if amounts else labels, str(path))
     inputs = {INPUT: RawArray(media.array, str(path), media=media.format)}
     rows = {name: np.flatnonzero(media.usable & (splits == number)) for number, name in enumerate(_SPLIT_NAMES)}
+    digest = hashlib.sha256(media.fingerprint.encode() + labels.tobytes() + splits.astype(np.int8).tobytes())
     return RawData(
         str(path),
         {},
         problems=tuple(problems),
-        named={"train": NamedSplit(inputs, targets, Origins(files=paths, digests=media.digests))},
+        named={"train": NamedSplit(inputs, targets, Origins(files=paths, digests=media.digests, found=media.found))},
         rows=_with_training_rows({name: found for name, found in rows.items() if len(found)}),
         notes=tuple(_notes(media, placings, labelled)),
-        digest=hashlib.sha256(
-            media.fingerprint.encode() + labels.tobytes() + splits.astype("i1").tobytes()
-        ).hexdigest()[:32],
+        digest=digest.hexdigest()[:32],
     )
 
 
@@ -126,12 +126,13 @@ def _check_kind(file: Path, format: MediaFormat) -> None:
 def _listed(folder: Path, format: MediaFormat | None) -> tuple[Listing, bool]:
     """The pictures or the sounds, whichever the format is for or there are more of, and whether they are sounds."""
     listing = list_files(folder)
-    are_sounds = [is_sound(name) for name in listing.names]
-    sounds = isinstance(format, SoundFormat) if format else 2 * sum(are_sounds) > len(are_sounds)
-    if any(sound != sounds for sound in are_sounds):
-        others = [name for name, sound in zip(listing.names, are_sounds, strict=True) if sound != sounds]
-        names = [name for name, sound in zip(listing.names, are_sounds, strict=True) if sound == sounds]
-        listing = replace(listing, names=names, others=listing.others + others)
+    sounds = isinstance(format, SoundFormat)
+    if sounds or listing.suffixes & SOUND_SUFFIXES:
+        kinds: tuple[list[str], list[str]] = [], []
+        for name in listing.names:
+            kinds[is_sound(name)].append(name)
+        sounds = sounds or (not format and len(kinds[True]) > len(kinds[False]))
+        listing = replace(listing, names=kinds[sounds], others=listing.others + kinds[not sounds])
     if listing.names:
         return listing, sounds
     for name in listing.others:
@@ -165,9 +166,7 @@ def _folder_problems(listing: Listing, placings: Mapping[Route, Placing]) -> Ite
     for folder in listing.folders:
         route = _route(folder)
         if route not in filled and route[:-1] in filled and (route[:-1] in parents or split_named(route[-1])):
-            yield DataProblem(
-                listing.path_of(folder), f"The folder “{route[-1]}” is empty of samples, and is not used."
-            )
+            yield DataProblem(listing.path_of(folder), f"The folder “{route[-1]}” is empty: it holds no samples.")
     names = {home[-1].lower() for home in homes}
     if names & {"images", "imgs"} and names & {"masks", "labels", "annotations"}:
         message = "These folders are taken as classes. Layerloom doesn't pair pictures with masks."
@@ -193,10 +192,10 @@ def _as_text(name: str) -> str:
 
 
 def _as_amounts(labels: Array, folder: Path) -> Array:
-    names: Sequence[str] = np.unique(labels).tolist()
     try:
         return np.strings.replace(labels, ",", ".").astype(np.float64)
     except ValueError:
+        names = np.unique(labels).tolist()
         raise DataError(
             f"{folder}: to predict a number, each folder's name must be one, but they are {list_some(names)}. "
             "Or give the numbers in a sheet, with a column of the files' names."

@@ -7,6 +7,7 @@ from pathlib import Path
 from layerloom.core.data.audit import list_some
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.errors import DataError
+from layerloom.core.data.media.listing import files_with
 from layerloom.core.data.raw import RawData, RawInputs, RawSplit, SplitName
 from layerloom.core.data.readers.idx_file import read_idx
 
@@ -64,7 +65,7 @@ def read_inputs(path: Path, names: Sequence[str]) -> RawInputs:
 
 def _named_files(folder: Path) -> dict[Path, re.Match[str]]:
     """The folder's IDX files; failing that, those in its folder “raw”, where torchvision keeps them."""
-    found = {file: match for file in folder.iterdir() if (match := _NAME.fullmatch(file.name)) and file.is_file()}
+    found = {file: match for file in files_with("idx", folder) if (match := _NAME.fullmatch(file.name))}
     return _named_files(folder / "raw") if not found and (folder / "raw").is_dir() else found
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.data.errors import DataError
+from layerloom.core.data.media.listing import files_with
 from layerloom.core.formats.numpy_files import NumpyFile
 
 # A smaller file is read instead, so that a script may write it anew while the window is open.
@@ -41,7 +42,7 @@ class NpyFiles:
 
 
 def npy_files_in(folder: Path) -> list[Path]:
-    return sorted(file for file in folder.glob("[!.]*.[Nn][Pp][Yy]") if file.is_file())
+    return [file for file in files_with(".npy", folder) if file.suffix.lower() == ".npy"]
 
 
 def is_archive(path: Path) -> bool:

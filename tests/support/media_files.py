@@ -1,0 +1,37 @@
+"""Small pictures and sounds, written as the tests need them."""
+
+import numpy as np
+import soundfile
+from PIL import Image
+
+
+def noise(*shape, dtype=np.uint8, top=None, seed=0):
+    top = top or (1 if np.dtype(dtype).kind == "f" else np.iinfo(dtype).max)
+    return (np.random.default_rng(seed).random(shape) * top).astype(dtype)
+
+
+def stripes(across, height=12, width=12, seed=0):
+    bands = (np.indices((height, width))[0 if across else 1] // 2 % 2) * 180
+    return (bands + noise(height, width, top=60, seed=seed)).astype(np.uint8)
+
+
+def save_picture(path, pixels, **options):
+    """Returns the path as text."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(path, **options)
+    return str(path)
+
+
+def save_pictures(folder, names):
+    """A different small picture under each name."""
+    return [save_picture(folder / name, noise(6, 8, seed=seed)) for seed, name in enumerate(names)]
+
+
+def tone(hertz, rate=16000, seconds=1.0, level=0.5):
+    return level * np.sin(2 * np.pi * hertz * np.arange(round(rate * seconds)) / rate)
+
+
+def save_sound(path, samples, rate=16000, subtype=None):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, samples, rate, subtype)
+    return str(path)
