@@ -1,24 +1,14 @@
 """Which network, at which moment and for which sample, every view shows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from PySide6.QtCore import QObject, Signal
 
 from layerloom.app.window.document import Document
 from layerloom.app.window.training.start import data_for
-from layerloom.core.arrays import Weights
 from layerloom.core.data.dataset import Split
+from layerloom.core.looking.over_time import Moments
 from layerloom.widgets.views.scene import Subject
-
-
-class Moments(Protocol):
-    """A run's kept moments. Any thread may read them."""
-
-    @property
-    def steps(self) -> Sequence[int]: ...
-    def weights(self, step: int) -> Weights: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +41,10 @@ class Stage(QObject):
     @property
     def subject(self) -> Subject:
         document = self._document
-        return self._shown or Subject(
-            document.analysis, document.weights, document.project.training.seed, data_for(document, document.weights)
-        )
+        if self._shown:
+            return self._shown
+        project, data = document.project, data_for(document, document.weights)
+        return Subject(document.analysis, document.weights, project.training.seed, data, remembered=project.schema)
 
     @property
     def shows_document(self) -> bool:

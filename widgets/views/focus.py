@@ -30,3 +30,9 @@ def sample_shape(analysis: Analysis, layer: str, schema: Schema | None) -> Shape
     if schema and (source := bind(analysis.inputs, schema.inputs).get(layer)):
         shapes.append(source.shape)
     return next((shape for shape in shapes if len(shape) > 1 and math.prod(shape) == math.prod(shapes[0])), shapes[0])
+
+
+def last_hidden_layer(analysis: Analysis) -> str | None:
+    """The layer that feeds the last one with weights, unless that is the input."""
+    weighted = [node.id for node in analysis.network if node.id in analysis.facts and analysis.facts[node.id].weights]
+    return analysis.graph.wires_into(weighted[-1])[0].source if len(weighted) > 1 else None

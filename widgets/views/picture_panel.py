@@ -1,68 +1,168 @@
-"""A view of one layer: a title, a chooser, a picture and its caption."""
+"""One view: a title that chooses what it shows, a picture, and two lines under it."""
 
-from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QComboBox, QHBoxLayout
+import numpy as np
+from PySide6.QtCore import QPoint, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QHideEvent, QImage, QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QToolButton
 
-from layerloom.widgets.views.card import HEADER_HEIGHT, Card
+from layerloom.widgets.theme import current_theme, icon
+from layerloom.widgets.views.card import Card
 from layerloom.widgets.views.labels import LiveLabel
-from layerloom.widgets.views.picture_view import ColourBar, PictureView
-from layerloom.widgets.views.pictures.kinds import Mosaic, Notice, Picture
+from layerloom.widgets.views.painting.easel import Pointed
+from layerloom.widgets.views.picture_view import PictureView
+from layerloom.widgets.views.pictures.kinds import Boundary, Notice, Picture
+from layerloom.widgets.views.pictures.paper import Viewport
+from layerloom.widgets.views.scene import ASPECTS, Sheet, View, Wish
+from layerloom.widgets.views.sheet_image import MARGIN, Press
+from layerloom.widgets.views.title_button import TitleButton
+from layerloom.widgets.views.working_popup import WorkingPopup
+
+LEAST_WIDTH = 180
 
 
 class PicturePanel(Card):
-    """`changed` says that it needs a new picture, because of the user's choice or its own size."""
+    """`changed` says that it needs a new picture, or none while it is hidden. `picked` carries a point as a sample."""
 
     changed = Signal()
+    picked = Signal(object)
 
-    def __init__(self, title: str, choosing: str) -> None:
+    def __init__(self, wish: Wish) -> None:
         super().__init__()
-        self.title = LiveLabel(title, bold=True)
-        self.chooser = QComboBox()
-        self.chooser.setToolTip(choosing)
-        self.chooser.setAccessibleName(choosing)
-        self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.chooser.setMaximumWidth(self.fontMetrics().horizontalAdvance("x" * 20))
-        self.view = PictureView()
-        self.caption = LiveLabel(lines=2, colour="muted", small=True)
-        self.colour_bar = ColourBar()
-        self._choices: tuple[str, ...] = ()
+        self.wish, self.sheet = wish, Sheet(Notice(""))
+        self.is_shown = False
+        self.popup: WorkingPopup | None = None
+        self.title, self.view, self.menu = TitleButton(), PictureView(), QMenu(self)
+        self.caption, self.note = LiveLabel(small=True), LiveLabel(colour="muted", small=True)
+        self.title.set_text(wish.usual.capitalize())
+        self.title.setMenu(self.menu)
+        self.view.setAccessibleName("Picture. Plus and minus zoom, the arrows move it, and 0 resets it")
+        self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.pin = (
+            _button("pin-off-outline", "Unpin this view")
+            if wish.layer
+            else _button("pin-outline", "Pin this view, to keep it beside other layers'")
+        )
+        self.enlarge = _button("arrow-expand", "Enlarge this view (double-click)")
+        self.save = _button("tray-arrow-down", "Save this view as PNG, or its numbers as CSV")
 
-        self.header, self.body, footer = QHBoxLayout(), QHBoxLayout(), QHBoxLayout()
-        self.header.addStrut(HEADER_HEIGHT)
-        self.header.addWidget(self.title, 1)
-        self.header.addWidget(self.chooser)
-        self.body.addWidget(self.view, 1)
-        footer.addWidget(self.caption, 1)
-        footer.addWidget(self.colour_bar)
-        for row in (self.header, self.body, footer):
-            row.setSpacing(8)
-            self.column.addLayout(row, int(row is self.body))
-        self.chooser.hide()
-        self.colour_bar.hide()
-        self.chooser.currentIndexChanged.connect(self.changed)
+        header = QHBoxLayout()
+        header.setSpacing(0)
+        header.addWidget(self.title)
+        header.addStretch(1)
+        for button in (self.pin, self.enlarge, self.save):
+            header.addWidget(button)
+        self.column.setContentsMargins(6, 2, 6, 2)
+        self.column.setSpacing(1)
+        self.column.addLayout(header)
+        self.column.addWidget(self.view, 1)
+        self.column.addWidget(self.caption)
+        self.column.addWidget(self.note)
+        self.setMinimumWidth(LEAST_WIDTH)
+        self._enable_buttons()
+        self.menu.aboutToShow.connect(self._fill_menu)
+        self.view.customContextMenuRequested.connect(self._open_menu)
         self.view.resized.connect(self.changed)
+        self.view.pointed_changed.connect(self._show_pointed)
+        self.view.clicked.connect(self._pick)
+        self.view.double_clicked.connect(self.enlarge.click)
 
     @property
     def picture(self) -> Picture:
         return self.view.picture
 
     @property
-    def choice(self) -> int:
-        return max(0, self.chooser.currentIndex())
+    def wanted(self) -> View:
+        easel = self.view.easel
+        return View(self.wish, easel.paper, easel.text_lines)
 
-    def offer(self, choices: Sequence[str]) -> None:
-        """Fills the chooser, which shows only if there is something to choose. The choice stays if it can."""
-        if tuple(choices) != self._choices:
-            self._choices, chosen = tuple(choices), self.chooser.currentText()
-            with QSignalBlocker(self.chooser):
-                self.chooser.clear()
-                self.chooser.addItems(self._choices)
-                self.chooser.setCurrentIndex(self._choices.index(chosen) if chosen in choices else 0)
-            self.chooser.setVisible(len(choices) > 1)
+    def set_wish(self, wish: Wish) -> None:
+        self.wish = wish
+        self.changed.emit()
 
-    def show_picture(self, picture: Picture) -> None:
-        self.view.show_picture(picture)
-        self.caption.set_text("" if isinstance(picture, Notice) else picture.caption)
-        self.colour_bar.show_scale(picture.scale if isinstance(picture, Mosaic) else None)
+    def show_sheet(self, sheet: Sheet) -> None:
+        before, self.sheet = self.sheet, sheet
+        if sheet.shown != before.shown:
+            self.view.viewport = Viewport()
+        self.title.set_text(sheet.title or self.title.text())
+        if sheet.note is not None:
+            self.note.set_text(sheet.note)
+        self.view.show_picture(sheet.picture)
+        if self.view.pointed is None:
+            self._show_pointed()
+        if sheet.shown != before.shown or type(sheet.picture) is not type(before.picture):
+            self._enable_buttons()
+
+    def image(self) -> QImage:
+        """As it is on the screen, without its buttons."""
+        press = Press(self.font(), current_theme(), self.devicePixelRatioF())
+        width, height = self.view.width() + 2 * MARGIN, self.view.height() + 2 * press.line
+        return press.image(width, height, [(self.sheet, press.easel(QRectF(0, 0, width, height), self.view.viewport))])
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.is_shown = True
+        self.changed.emit()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        # Also sent when the window is minimised, though isVisible() stays true.
+        self.is_shown = False
+        self.changed.emit()
+
+    def _enable_buttons(self) -> None:
+        self.save.setEnabled(not isinstance(self.picture, Notice))
+        self.pin.setEnabled(bool(self.wish.layer or self.sheet.shown.layer))
+
+    def _show_pointed(self) -> None:
+        pointed, arithmetic = self.view.pointed, self.sheet.arithmetic
+        self.caption.set_text(
+            pointed.text if pointed else "" if isinstance(self.picture, Notice) else self.picture.caption
+        )
+        if pointed and pointed.place is not None and arithmetic:
+            self.popup = self.popup or WorkingPopup(self)
+            self.popup.show_working(arithmetic.working(pointed.place), self)
+        elif self.popup:
+            self.popup.hide()
+
+    def _pick(self, pointed: Pointed) -> None:
+        if pointed.spot and isinstance(self.picture, Boundary):
+            plane = self.picture.plane
+            self.picked.emit(plane.batch(plane.points(np.array([pointed.spot]))))
+
+    def _open_menu(self, point: QPoint) -> None:
+        self.menu.popup(self.view.mapToGlobal(point))
+
+    def _fill_menu(self) -> None:
+        sheet, menu = self.sheet, self.menu
+        menu.clear()
+        for aspect in sheet.aspects:
+            self._offer(ASPECTS[aspect][0], aspect == sheet.shown.aspect, replace(self.wish, aspect=aspect))
+        menu.addSeparator()
+        for choice in sheet.choices if len(sheet.choices) > 1 else ():
+            self._offer(choice.replace("&", "&&"), choice == sheet.shown.choice, replace(self.wish, choice=choice))
+        menu.addSeparator()
+        reset = menu.addAction("Reset the &zoom")
+        reset.setEnabled(self.view.viewport != Viewport())
+        reset.triggered.connect(self._reset_zoom)
+        save = menu.addAction("&Save as PNG or CSV…")
+        save.setEnabled(self.save.isEnabled())
+        save.triggered.connect(self.save.click)
+
+    def _offer(self, text: str, chosen: bool, wish: Wish) -> None:
+        action = self.menu.addAction(text, partial(self.set_wish, wish))
+        action.setCheckable(True)
+        action.setChecked(chosen)
+
+    def _reset_zoom(self) -> None:
+        self.view.show_part(Viewport())
+
+
+def _button(name: str, purpose: str) -> QToolButton:
+    button = QToolButton()
+    button.setIcon(icon(f"mdi6.{name}", "muted"))
+    button.setIconSize(QSize(16, 16))
+    button.setStyleSheet("QToolButton { padding: 0; }")
+    button.setToolTip(purpose)
+    button.setAccessibleName(purpose)
+    return button

@@ -1,114 +1,179 @@
-"""Widgets that show a finished picture and its colour scale."""
+"""The widget that shows a finished picture, zooms and drags it, and says what is under the pointer."""
 
-import numpy as np
-from PySide6.QtCore import QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from typing import Any
 
-from layerloom.core.arrays import Array
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFontMetrics,
+    QHideEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
+
 from layerloom.widgets.theme import current_theme
-from layerloom.widgets.views.bar_chart import paint_bars
 from layerloom.widgets.views.labels import small_font
-from layerloom.widgets.views.pictures.captions import format_number
-from layerloom.widgets.views.pictures.colours import ColourScale, ramp_colours
-from layerloom.widgets.views.pictures.grid import GAP, Grid
-from layerloom.widgets.views.pictures.kinds import Bars, Mosaic, Notice, Paper, Picture
+from layerloom.widgets.views.painting.choosing import painter_for
+from layerloom.widgets.views.painting.easel import Easel, Painter, Pointed
+from layerloom.widgets.views.pictures.kinds import Notice, Paper, Picture
+from layerloom.widgets.views.pictures.paper import Viewport
 
-
-def _image(pixels: Array) -> QImage:
-    height, width, channels = pixels.shape
-    kind = QImage.Format.Format_RGBA8888 if channels == 4 else QImage.Format.Format_RGB888
-    # A QImage only borrows its bytes.
-    return QImage(np.ascontiguousarray(pixels).data, width, height, width * channels, kind).copy()
+ZOOM_STEP = 1.25
+CLICK_MS = 250  # that a click waits, in case it is half of a double one
+_ZOOM_KEYS: dict[int, float] = {
+    Qt.Key.Key_Plus: ZOOM_STEP,
+    Qt.Key.Key_Equal: ZOOM_STEP,
+    Qt.Key.Key_Minus: 1 / ZOOM_STEP,
+}
+_ARROWS: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (40, 0),
+    Qt.Key.Key_Right: (-40, 0),
+    Qt.Key.Key_Up: (0, 40),
+    Qt.Key.Key_Down: (0, -40),
+}
 
 
 class PictureView(QWidget):
-    """Pictures arrive at the screen's resolution, so showing one is a single copy however large the layer is."""
+    """`pointed` follows the pointer, and each new picture under it. A `plain` view has no colour bar and stays put."""
 
     resized = Signal()
+    pointed_changed = Signal()
+    clicked = Signal(object)
+    double_clicked = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, *, plain: bool = False) -> None:
         super().__init__()
         self.picture: Picture = Notice("")
-        self._image = QImage()
+        self.viewport = Viewport()
+        self.pointed: Pointed | None = None
+        self._plain = plain
+        self._painter: Painter[Any] | None = None
+        self._pointer: QPointF | None = None
+        self._held: QPointF | None = None
+        self._dragging = False
+        self._click = QTimer(self, singleShot=True, interval=CLICK_MS)
+        self._click.timeout.connect(self._announce_click)
+        self._clicked_on: Pointed | None = None
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(48, 48)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, plain)
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus if plain else Qt.FocusPolicy.StrongFocus)
+
+    @property
+    def easel(self) -> Easel:
+        metrics, ratio = QFontMetrics(small_font(self.font())), self.devicePixelRatioF()
+        return Easel(QRectF(self.rect()), metrics, current_theme(), self.viewport, ratio, not self._plain)
 
     @property
     def paper(self) -> Paper:
-        ratio = self.devicePixelRatioF()
-        return Paper(int(self.height() * ratio), int(self.width() * ratio), current_theme().is_dark)
+        return self.easel.paper
 
     @property
     def text_lines(self) -> int:
-        """How many named bars there is room for."""
-        return max(2, self.height() // (self.fontMetrics().ascent() + 1))
+        return self.easel.text_lines
+
+    @property
+    def painter(self) -> Painter[Any]:
+        if self._painter is None or self._painter.theme is not current_theme():
+            self._painter = painter_for(self.picture, self.easel)
+        return self._painter
 
     def show_picture(self, picture: Picture) -> None:
-        self.picture = picture
-        self._image = _image(picture.pixels) if isinstance(picture, Mosaic) else QImage()
-        self.update()
+        if picture != self.picture:
+            self.picture = picture
+            self._renew()
+
+    def show_part(self, viewport: Viewport) -> None:
+        if viewport != self.viewport:
+            self.viewport = viewport
+            self._renew()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._painter = None
         self.resized.emit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        area = QRectF(self.rect())
+        theme = current_theme()
         with QPainter(self) as painter:
-            if isinstance(self.picture, Notice):
-                painter.setPen(QColor(current_theme().muted))
-                painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.picture.caption)
-            elif isinstance(self.picture, Bars):
-                painter.setFont(small_font(self.font()))
-                paint_bars(painter, area, self.picture)
-            else:
-                size = self._image.size().toSizeF() / self.devicePixelRatioF()
-                if size.width() > area.width() or size.height() > area.height():
-                    size.scale(area.size(), Qt.AspectRatioMode.KeepAspectRatio)
-                left, top = (area.width() - size.width()) // 2, (area.height() - size.height()) // 2
-                target = QRectF(left, top, size.width(), size.height())
-                _paint_rules(painter, target, self.picture.grid)
-                painter.drawImage(target, self._image)
+            painter.fillRect(event.rect(), QColor(theme.panel))
+            painter.setFont(self.font() if isinstance(self.picture, Notice) else small_font(self.font()))
+            self.painter.paint(painter)
+            if self.pointed and self.pointed.box is not None:
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                for colour, out in ((theme.panel, 2), (theme.text, 1)):
+                    painter.setPen(QColor(colour))
+                    painter.drawRect(self.pointed.box.adjusted(-out, -out, out - 1, out - 1))
 
-
-def _paint_rules(painter: QPainter, target: QRectF, grid: Grid) -> None:
-    """Backs thin gaps with grey: the panel's own colour is too like that of zero to part the tiles."""
-    if grid.gap == GAP and grid.tiles > 1:
-        full_rows, others = divmod(grid.tiles, grid.columns)
-        colour = QColor(current_theme().wire)
-        painter.fillRect(target.adjusted(0, 0, 0, target.height() * (full_rows / grid.rows - 1)), colour)
-        painter.fillRect(target.adjusted(0, 0, target.width() * (others / grid.columns - 1), 0), colour)
-
-
-class ColourBar(QWidget):
-    """The ramp, with the numbers that its ends stand for."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.scale: ColourScale | None = None
-        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-
-    def show_scale(self, scale: ColourScale | None) -> None:
-        if scale != self.scale:
-            self.scale = scale
-            self.setVisible(scale is not None)
-            if self.sizeHint().width() != self.width():
-                self.updateGeometry()
-            self.update()
-
-    def sizeHint(self) -> QSize:
-        usual = self.fontMetrics().horizontalAdvance("−0.0000 0.0000")
-        ends = f"{format_number(self.scale.low)}  {format_number(self.scale.high)}" if self.scale else ""
-        needed = QFontMetrics(small_font(self.font())).horizontalAdvance(ends)
-        return QSize(max(usual, needed), self.fontMetrics().height() + 10)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if self.scale is None:
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if not (turn := event.angleDelta().y()):
+            event.ignore()
             return
-        with QPainter(self) as painter:
-            painter.drawImage(QRectF(0, 2, self.width(), 8), _image(ramp_colours(self.scale.ramp)[None]))
-            painter.setFont(small_font(self.font()))
-            painter.setPen(QColor(current_theme().muted))
-            below = self.rect().adjusted(0, 11, 0, 0)
-            painter.drawText(below, Qt.AlignmentFlag.AlignLeft, format_number(self.scale.low))
-            painter.drawText(below, Qt.AlignmentFlag.AlignRight, format_number(self.scale.high))
+        self.show_part(self.painter.moved(event.position(), event.position(), ZOOM_STEP ** (turn / 120)))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        middle = self.painter.room.center()
+        if event.key() in _ZOOM_KEYS:
+            self.show_part(self.painter.moved(middle, middle, _ZOOM_KEYS[event.key()]))
+        elif event.key() in _ARROWS:
+            self.show_part(self.painter.moved(middle, middle + QPointF(*_ARROWS[event.key()])))
+        elif event.key() == Qt.Key.Key_0:
+            self.show_part(Viewport())
+        else:
+            super().keyPressEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._held, self._dragging = event.position(), False
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        position = event.position()
+        if self._held is not None:
+            self._dragging |= (position - self._held).manhattanLength() >= QApplication.startDragDistance()
+            if self._dragging:
+                self.setCursor(Qt.CursorShape.ClosedHandCursor)
+                self.show_part(self.painter.moved(self._held, position))
+                self._held = position
+        self._point(None if self._dragging else position)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._held is not None and not self._dragging:
+            self._clicked_on = self.painter.point(event.position())
+            self._click.start()
+        self._held, self._dragging = None, False
+        self.unsetCursor()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._click.stop()
+        self._point(None)
+        self.double_clicked.emit()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._point(None)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._point(None)
+
+    def _announce_click(self) -> None:
+        if self._clicked_on:
+            self.clicked.emit(self._clicked_on)
+
+    def _renew(self) -> None:
+        self._painter = None
+        self.update()
+        if self._pointer is not None:
+            self.pointed = self.painter.point(self._pointer)
+            self.pointed_changed.emit()
+
+    def _point(self, position: QPointF | None) -> None:
+        self._pointer = position
+        if (pointed := None if position is None else self.painter.point(position)) != self.pointed:
+            self.pointed = pointed
+            self.update()
+            self.pointed_changed.emit()

@@ -1,51 +1,138 @@
-"""Weights and outputs, side by side."""
+"""The sample, two views that follow the selection, and any that are pinned or enlarged."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QDialog, QFrame, QHBoxLayout, QScrollArea, QSplitter, QWidget
 
 from layerloom.widgets.theme import themes
-from layerloom.widgets.views.labels import LiveLabel
-from layerloom.widgets.views.outputs_panel import OutputsPanel
 from layerloom.widgets.views.picture_panel import PicturePanel
+from layerloom.widgets.views.sample_panel import SamplePanel
+from layerloom.widgets.views.scene import Wish
 
 
 class TrainingViews(QWidget):
-    """Shows what it is handed, and computes nothing. `changed` says that it needs new pictures, or was hidden."""
+    """Shows what it is handed, and computes nothing. `changed` says that it needs new pictures, or was hidden.
+
+    `save_wanted` carries a panel, and `picked` a sample that was clicked, or None to go back to browsing.
+    """
 
     changed = Signal()
+    save_wanted = Signal(object)
+    picked = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
-        self.is_watched = False
-        self.weights = PicturePanel("Weights", "Which of the layer's weights to show")
-        self.weight_figures = LiveLabel(small=True)
-        self.weights.column.insertWidget(1, self.weight_figures)
-        self.outputs = OutputsPanel()
-        splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
-        shares = {self.weights: 29, self.outputs: 34}
-        for place, panel in enumerate(shares):
-            panel.setMinimumWidth(250)
-            splitter.addWidget(panel)
-            splitter.setStretchFactor(place, 1)
-        splitter.setSizes([share * 100 for share in shares.values()])
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addWidget(splitter, 1)
-        self.weights.changed.connect(self.changed)
-        self.outputs.changed.connect(self.changed)
+        self.card = SamplePanel()
+        self.pinned: list[PicturePanel] = []
+        self.enlarged: list[PicturePanel] = []
+        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self.weights, self.outputs = self._add(Wish("weights")), self._add(Wish("outputs"))
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroll.setWidget(self._splitter)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(1)
+        row.addWidget(self.card)
+        row.addWidget(self._scroll, 1)
+        self.setFocusProxy(self.weights.title)
+        self.card.number.valueChanged.connect(self.changed)
+        self.card.back.clicked.connect(self._browse)
+        self._scroll.horizontalScrollBar().valueChanged.connect(self.changed)
+        self._scroll.horizontalScrollBar().rangeChanged.connect(self.changed)
         themes().changed.connect(self._restyle)
-        self._restyle()
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self.is_watched = True
-        self.changed.emit()
+    @property
+    def panels(self) -> list[PicturePanel]:
+        return [self.weights, self.outputs, *self.pinned]
 
-    def hideEvent(self, event: QHideEvent) -> None:
-        # Also sent when the window is minimised, though isVisible() stays true.
-        self.is_watched = False
-        self.changed.emit()
+    @property
+    def in_sight(self) -> list[PicturePanel]:
+        left = self._scroll.horizontalScrollBar().value()
+        right = left + self._scroll.viewport().width()
+        docked = [panel for panel in self.panels if panel.x() < right and panel.x() + panel.width() > left]
+        return [panel for panel in (*docked, *self.enlarged) if panel.is_shown]
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether the dock shows."""
+        return self.weights.is_shown
+
+    def pin(self, panel: PicturePanel) -> None:
+        if panel.sheet.shown.layer:
+            self.pinned.append(self._add(panel.sheet.shown))
+            QTimer.singleShot(0, self, self._show_last)
+
+    def unpin(self, panel: PicturePanel) -> None:
+        self.pinned.remove(panel)
+        panel.hide()
+        panel.deleteLater()
+
+    def enlarge(self, panel: PicturePanel) -> None:
+        """In a window of its own, which stays live, and follows the selection if the panel does."""
+        large = self._make(replace(panel.sheet.shown, layer=panel.wish.layer))
+        large.pin.hide()
+        large.enlarge.hide()
+        large.column.setContentsMargins(12, 8, 12, 8)
+        window = QDialog(self, Qt.WindowType.Window)
+        window.setWindowTitle("Inside the network – Layerloom")
+        window.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+        row = QHBoxLayout(window)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(large)
+        window.resize(self.screen().availableSize() * 0.7)
+        window.finished.connect(partial(self._forget_enlarged, large))
+        self.enlarged.append(large)
+        window.show()
+        large.view.setFocus()
+
+    def close_enlarged(self) -> None:
+        for panel in list(self.enlarged):
+            panel.window().close()
+
+    def reset(self) -> None:
+        """For another project."""
+        self.close_enlarged()
+        for panel in list(self.pinned):
+            self.unpin(panel)
+        for panel in self.panels:
+            panel.set_wish(Wish(panel.wish.usual))
+
+    def _make(self, wish: Wish) -> PicturePanel:
+        panel = PicturePanel(wish)
+        panel.changed.connect(self.changed)
+        panel.picked.connect(self.picked)
+        panel.save.clicked.connect(partial(self._save, panel))
+        return panel
+
+    def _add(self, wish: Wish) -> PicturePanel:
+        panel = self._make(wish)
+        panel.pin.clicked.connect(partial(self.unpin if wish.layer else self.pin, panel))
+        panel.enlarge.clicked.connect(partial(self.enlarge, panel))
+        self._splitter.addWidget(panel)
+        self._splitter.setStretchFactor(self._splitter.count() - 1, 1)
+        self._splitter.setSizes([1000] * self._splitter.count())
+        return panel
+
+    def _save(self, panel: PicturePanel) -> None:
+        self.save_wanted.emit(panel)
+
+    def _browse(self) -> None:
+        self.picked.emit(None)
+
+    def _show_last(self) -> None:
+        self._splitter.resize(self._splitter.size().expandedTo(self._splitter.minimumSizeHint()))
+        self._scroll.ensureWidgetVisible(self.panels[-1], 0, 0)
+
+    def _forget_enlarged(self, panel: PicturePanel, result: int) -> None:
+        if panel in self.enlarged:
+            self.enlarged.remove(panel)
+            panel.window().deleteLater()
+            self.changed.emit()
 
     def _restyle(self) -> None:
         self.update()

@@ -7,21 +7,21 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from layerloom.app.window.training.wording import explain
 from layerloom.app.window.views.drawing import Drawing
 from layerloom.widgets.views.pictures.kinds import Notice
-from layerloom.widgets.views.scene import Frame, Scene
+from layerloom.widgets.views.scene import Frame, Scene, Sheet
 
 POLL_MS = 10
 
 
 class Artist(QObject):
-    """Draws one scene at a time. `drawn` carries its Frame, on the window's thread."""
+    """Draws one scene at a time. `drawn` carries the scene and its Frame, on the window's thread."""
 
-    drawn = Signal(object)
+    drawn = Signal(object, object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._drawing = Drawing()
         self._thread = ThreadPoolExecutor(1, "Views")
-        self._job: Future[Frame] | None = None
+        self._job: tuple[Scene, Future[Frame]] | None = None
         self._timer = QTimer(self, interval=POLL_MS)
         self._timer.timeout.connect(self._look_in)
 
@@ -29,8 +29,8 @@ class Artist(QObject):
     def is_busy(self) -> bool:
         return self._job is not None
 
-    def draw(self, scene: Scene, engine_wait: str | None) -> None:
-        self._job = self._thread.submit(self._drawing.draw, scene, engine_wait)
+    def draw(self, scene: Scene) -> None:
+        self._job = scene, self._thread.submit(self._drawing.draw, scene)
         self._timer.start()
 
     def shutdown(self) -> None:
@@ -39,13 +39,12 @@ class Artist(QObject):
         self._job = None
 
     def _look_in(self) -> None:
-        if self._job is None or not self._job.done():
+        if self._job is None or not self._job[1].done():
             return
-        job, self._job = self._job, None
+        (scene, job), self._job = self._job, None
         self._timer.stop()
         try:
             frame = job.result()
         except Exception as error:  # a picture that can't be drawn must not end the run
-            notice = Notice(explain(error))
-            frame = Frame(notice, notice)
-        self.drawn.emit(frame)
+            frame = Frame((Sheet(Notice(explain(error))),) * len(scene.views))
+        self.drawn.emit(scene, frame)

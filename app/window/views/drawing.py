@@ -1,170 +1,119 @@
 """From a scene to its pictures. This is the heavy part of the views, so it runs on the artist's thread."""
 
-from collections.abc import Mapping
+import time
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from layerloom.app.window.training.wording import explain
-from layerloom.app.window.views.weight_figures import weight_figures
-from layerloom.core.arrays import Array, Weights
-from layerloom.core.data.dataset import Dataset, Split
-from layerloom.core.data.schema import Schema, TargetSchema
-from layerloom.core.graph.analysis import Analysis
-from layerloom.core.graph.data_fit import bind, bind_targets, rebuilds_input
+from layerloom.app.window.views import layer_sheets, plane_sheets
+from layerloom.app.window.views.look import Bench, Look
+from layerloom.app.window.views.resolving import resolve
+from layerloom.app.window.views.sample_card import answering_layer, sample_card
+from layerloom.app.window.views.statistics_sheets import Histories, draw_units
+from layerloom.core.arrays import Array
+from layerloom.core.errors import LayerloomError
 from layerloom.core.layers.ends import Input, Output
-from layerloom.core.program.operations.products import Convolve
-from layerloom.core.training.inference import Probe
-from layerloom.core.weights import complete_weights, fitting_weights
-from layerloom.widgets.views.focus import sample_shape
-from layerloom.widgets.views.pictures.captions import format_number
-from layerloom.widgets.views.pictures.kinds import Notice, Picture
-from layerloom.widgets.views.pictures.outputs import class_picture, colour_picture, output_picture, thumbnail
-from layerloom.widgets.views.pictures.weights import by_output_channel, weight_picture
-from layerloom.widgets.views.scene import Frame, SampleCard, Scene, Subject
+from layerloom.core.looking.gradients import gradient_size, wire_values
+from layerloom.core.looking.structure import unit_axis
+from layerloom.widgets.views.pictures.kinds import Mosaic, Notice, Paper, Row
+from layerloom.widgets.views.pictures.miniatures import miniature
+from layerloom.widgets.views.scene import Aspect, Frame, SampleCard, Scene, Sheet, View
 
-# A slip of the finger in the inspector can ask for billions of numbers, and a mere preview must not allocate them.
-MOST_NUMBERS = 50_000_000
+WIRE_BATCH = 8
 
 
 class Drawing:
-    """Keeps the probe and the untrained weights for as long as the network stays the same."""
+    """Use it from one thread at a time."""
 
     def __init__(self) -> None:
-        self._analysis: Analysis | None = None
-        self._seed = 0
-        self._untrained: Weights = {}
-        self._probe: tuple[Schema, Probe] | None = None
-
-    def draw(self, scene: Scene, engine_wait: str | None) -> Frame:
-        """`engine_wait` says why the engine can't be used yet, if it can't."""
-        subject = scene.subject
-        if (subject.analysis, subject.seed) != (self._analysis, self._seed):
-            self._analysis, self._seed, self._untrained, self._probe = subject.analysis, subject.seed, {}, None
-        if (numbers := _numbers_to_make(subject)) > MOST_NUMBERS:
-            notice = Notice(f"This network is too large to preview: it would take {numbers:,} numbers.")
-            return Frame(notice, notice)
-        weights = self._complete(subject)
-        frame = self._pictures(scene, weights, engine_wait)
-        return frame if engine_wait else replace(frame, weight_figures=_figures(scene, weights))
-
-    def _pictures(self, scene: Scene, weights: Weights, engine_wait: str | None) -> Frame:
-        subject, picture = scene.subject, _weights_picture(scene, weights)
-        data, split = subject.data, subject.split
-        if data is None or split is None:
-            return Frame(picture, Notice("With data, this shows what the layer makes of one sample."))
-        if engine_wait:
-            return Frame(picture, Notice(engine_wait), _sample_card(scene, data, split, {}))
-        try:
-            if self._probe is None or self._probe[0] != data.schema:
-                self._probe = (data.schema, Probe(subject.analysis, data.schema))
-            outputs = self._probe[1].outputs(weights, split, scene.sample)
-        except Exception as error:  # the weights are still worth showing
-            return Frame(picture, Notice(explain(error)), _sample_card(scene, data, split, {}))
-        return Frame(picture, _outputs_picture(scene, data, split, outputs), _sample_card(scene, data, split, outputs))
-
-    def _complete(self, subject: Subject) -> Weights:
-        held = fitting_weights(subject.analysis, subject.weights)
-        layers = held.keys() | self._untrained.keys()
-        known = {layer: {**self._untrained.get(layer, {}), **held.get(layer, {})} for layer in layers}
-        complete = complete_weights(subject.analysis, known, subject.seed)
-        self._untrained = {
-            layer: {name: array for name, array in arrays.items() if name not in held.get(layer, {})}
-            for layer, arrays in complete.items()
+        self._bench: Bench | None = None
+        self._histories = Histories()
+        self._drawers: dict[Aspect | None, Callable[[Look, Sheet, View], Sheet]] = {
+            "weights": layer_sheets.draw_weights,
+            "outputs": layer_sheets.draw_outputs,
+            "weight gradients": layer_sheets.draw_weight_gradients,
+            "output gradients": layer_sheets.draw_output_gradients,
+            "images": layer_sheets.draw_images,
+            "boundary": plane_sheets.draw_boundary,
+            "unit maps": plane_sheets.draw_unit_maps,
+            "units": draw_units,
+            "histogram": self._histories.draw_histogram,
+            "updates": self._histories.draw_updates,
         }
-        return complete
+
+    def draw(self, scene: Scene) -> Frame:
+        began = time.thread_time()
+        # A network that has blown up is just what the views are there to show.
+        with np.errstate(all="ignore"):
+            look = Look(scene, self._bench_for(scene))
+            sheets = [resolve(look, view.wish) for view in scene.views]
+            nodes = _expect(look, sheets)
+            sheets = [self._drawn(look, sheet, view) for sheet, view in zip(sheets, scene.views, strict=True)]
+            card = _card(look, scene.card) if scene.card else None
+            try:
+                miniatures = {layer: _miniature(look, layer, scene.miniature) for layer in nodes if scene.miniature}
+                sizes = _gradient_sizes(look) if scene.wires else {}
+            except LayerloomError:  # the views say what is wrong, and the canvas goes without
+                miniatures, sizes = {}, {}
+        if scene.figures:
+            self._histories.forget_unused()
+        return Frame(tuple(sheets), card, miniatures, sizes, look.unfinished, time.thread_time() - began)
+
+    def _bench_for(self, scene: Scene) -> Bench:
+        subject, bench = scene.subject, self._bench
+        wanted = subject.analysis, subject.seed, subject.schema, subject.data
+        if bench is None or wanted != (bench.analysis, bench.seed, bench.schema, bench.data):
+            bench = self._bench = Bench(*wanted)
+        return bench
+
+    def _drawn(self, look: Look, sheet: Sheet, view: View) -> Sheet:
+        if sheet.picture.caption:
+            return sheet
+        try:
+            sheet = self._drawers[sheet.shown.aspect](look, sheet, view)
+            picture = sheet.picture
+            for part in picture.parts.values() if isinstance(picture, Row) else [picture]:
+                if isinstance(part, Mosaic):
+                    _ = part.pixels  # coloured here, not on the window's thread
+        except Exception as error:  # the other views are still worth showing
+            return replace(sheet, picture=Notice(explain(error)))
+        return sheet
 
 
-def _numbers_to_make(subject: Subject) -> int:
-    held = fitting_weights(subject.analysis, subject.weights)
-    facts = subject.analysis.facts
-    # A layer's inner values count too: attention's grow with the square of the steps.
-    values = {value for each in facts.values() for value in each.values}
-    values.update(value for operation in subject.analysis.lowered.operations for value in operation.outputs)
-    missing = [
-        weight for layer, each in facts.items() for weight in each.weights if weight.name not in held.get(layer, {})
-    ]
-    return sum(value.size for value in values) + sum(weight.size for weight in missing)
+def _expect(look: Look, sheets: list[Sheet]) -> list[str]:
+    """Gathers what all the views need into one pass, and returns the nodes that can have a picture."""
+    for sheet in sheets:
+        if not sheet.picture.caption:
+            layer_sheets.expect_values(look, sheet)
+    nodes = [layer for layer in look.scene.nodes if look.reaches(layer)]
+    answering = answering_layer(look) if look.scene.card else None
+    for layer in [*nodes, answering] if answering and look.reaches(answering) else nodes:
+        look.expect(layer, look.analysis.facts[layer].values[:1])
+    return nodes
 
 
-def _figures(scene: Scene, weights: Weights) -> str:
-    subject, layer = scene.subject, scene.layer
-    if not (declared := subject.analysis.facts[layer].weights):
-        return ""
-    name, earlier = declared[scene.weight].name, subject.earlier
-    if earlier is None or not earlier.steps:
-        return weight_figures(weights[layer][name], None, 0)
-    before = earlier.weights
-    if name not in before.get(layer, {}):  # the run drew it at its start
-        before = complete_weights(subject.analysis, before, subject.seed)
-    return weight_figures(weights[layer][name], declared[scene.weight].masked(before[layer][name]), earlier.steps)
-
-
-def _weights_picture(scene: Scene, weights: Weights) -> Picture:
-    analysis, data = scene.subject.analysis, scene.subject.data
-    declared = analysis.facts[scene.layer].weights
-    if not declared:
-        return Notice("This layer has no weights. Select a dense or convolution layer to see some.")
-    sample = sample_shape(analysis, scene.layer, data.schema if data else None)
-    weight = declared[scene.weight]
-    array = weights[scene.layer][weight.name]
-    for operation in analysis.lowered.operations:
-        if isinstance(operation, Convolve) and operation.transposed and operation.weight is weight:
-            return weight_picture(by_output_channel(array, operation.groups), scene.weights_paper, sample)
-    return weight_picture(array, scene.weights_paper, sample)
-
-
-def _outputs_picture(scene: Scene, data: Dataset, split: Split, outputs: Mapping[str, tuple[Array, ...]]) -> Picture:
-    analysis = scene.subject.analysis
-    if scene.layer not in outputs:
-        problem = next(
-            (problem.message for problem in analysis.problems if problem.layer in analysis.lowered.inputs), ""
-        )
-        return Notice(f"The data doesn't reach this layer. {problem}")
-    values = outputs[scene.layer][scene.port]
-    is_an_end = isinstance(analysis.graph.node(scene.layer).layer, Input | Output)
-    if is_an_end and values.ndim == len(values) == 3:
-        return colour_picture(values, scene.outputs_paper)
-    target = bind_targets(analysis.inputs, analysis.outputs, data.schema).get(scene.layer)
-    if target and target.classes and values.size == len(target.classes):
-        truth = int(split.targets[target.name][split.rows[scene.sample]])
-        return class_picture(values, target.classes, truth, scene.most_named_bars)
-    return output_picture(values, scene.outputs_paper)
-
-
-def _sample_card(scene: Scene, data: Dataset, split: Split, outputs: Mapping[str, tuple[Array, ...]]) -> SampleCard:
-    row = split.rows[scene.sample]
-    analysis = scene.subject.analysis
-    source = bind(analysis.inputs, data.schema.inputs).get(scene.layer, data.schema.inputs[0])
-    picture = thumbnail(split.inputs[source.name][row], scene.thumbnail_paper)
-    if (image := _predicted_image(scene, outputs)) is not None:
-        return SampleCard(picture, "", "", thumbnail(image, scene.thumbnail_paper))
-    if not data.schema.targets:
-        return SampleCard(picture, "", "")
-    bound = bind([node for node in analysis.outputs if not rebuilds_input(node)], data.schema.targets)
-    layer = scene.layer if scene.layer in bound else next(iter(bound), "")
-    target = bound.get(layer, data.schema.targets[0])
-    truth = split.targets[target.name][row]
-    answer = _answer(outputs[layer][0], target) if layer in outputs else ""
-    return SampleCard(picture, target.classes[int(truth)] if target.classes else _single_number(truth), answer)
-
-
-def _predicted_image(scene: Scene, outputs: Mapping[str, tuple[Array, ...]]) -> Array | None:
-    """What the selected output layer gives, or else the first, if that is a grey or colour image."""
-    ends = [node.id for node in scene.subject.analysis.outputs if node.id in outputs]
-    if not ends:
+def _card(look: Look, paper: Paper) -> SampleCard | None:
+    if look.scene.split is None or look.bench.schema is None:
         return None
-    values = outputs[scene.layer if scene.layer in ends else ends[0]][0]
-    return values if values.ndim == 3 and len(values) in (1, 3) and min(values.shape[1:]) > 1 else None
+    try:
+        return sample_card(look, paper, answered=True)
+    except LayerloomError:
+        return sample_card(look, paper, answered=False)
 
 
-def _answer(prediction: Array, target: TargetSchema) -> str:
-    if target.classes is None:
-        single = prediction.size == np.prod(target.shape) == 1
-        return _single_number(target.scaling.undo(prediction.reshape(1, *target.shape))) if single else ""
-    fits = prediction.size == len(target.classes) and np.isfinite(prediction).all()
-    return target.classes[int(prediction.argmax())] if fits else ""
+def _miniature(look: Look, layer: str, paper: Paper) -> Array:
+    analysis, value = look.analysis, look.analysis.facts[layer].values[0]
+    is_an_end = isinstance(analysis.graph.node(layer).layer, Input | Output)
+    return miniature(look.value(layer, value), paper, is_an_end=is_an_end, steps_first=bool(unit_axis(analysis, value)))
 
 
-def _single_number(values: Array) -> str:
-    return format_number(float(values.item())) if values.size == 1 else ""
+def _gradient_sizes(look: Look) -> dict[str, float]:
+    if look.scene.waiting or look.bench.data is None or look.bench.probe.errors:
+        return {}
+    carried = wire_values(look.analysis)
+    wanted = [value for values in carried.values() for value in values]
+    batch = look.bench.batch(WIRE_BATCH, look.bench.numbers)
+    gradients = look.trace_of(look.weights, batch, wanted).gradients
+    return {layer: gradient_size(gradients[value] for value in values) for layer, values in carried.items()}

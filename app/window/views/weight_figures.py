@@ -1,16 +1,31 @@
-"""The line of figures under the weights. It runs the engine's kernels, so they must be ready."""
+"""The line of figures under the weights."""
 
+from layerloom.app.window.views.look import Look
 from layerloom.core.arrays import Array
+from layerloom.core.program.values import Weight
+from layerloom.core.weights import complete_weights
 from layerloom.widgets.text import count
 from layerloom.widgets.views.pictures.captions import format_number
 
 
-def weight_figures(weight: Array, before: Array | None, steps: int) -> str:
-    """`before` is the same weight in the previous snapshot, which was `steps` earlier."""
+def earlier_weight(look: Look, weight: Weight) -> tuple[Array, int] | None:
+    """The same weight in the previous snapshot, and how many steps ago that was."""
+    earlier = look.scene.subject.earlier
+    if earlier is None or earlier.steps <= 0:
+        return None
+    before = earlier.weights
+    if weight.name not in before.get(weight.layer, {}):  # the run drew it at its start
+        before = complete_weights(look.analysis, before, look.bench.seed)
+    return weight.masked(before[weight.layer][weight.name]), earlier.steps
+
+
+def weight_figures(weight: Array, earlier: tuple[Array, int] | None) -> str:
+    """It runs the engine's kernels, so they must be ready."""
     # Importing it loads Numba, which the window must not wait for as it opens.
     from layerloom.core.engine.vector_maths import asum, sign_flips
 
     size = f"Mean size {format_number(asum(weight) / weight.size)}"
-    if before is None:
+    if earlier is None:
         return size
-    return f"{size} · {count(sign_flips(before, weight), 'sign flip')} in {count(steps, 'step')}"
+    flips = sign_flips(earlier[0].astype(weight.dtype, copy=False), weight)
+    return f"{size} · {count(flips, 'sign flip')} in {count(earlier[1], 'step')}"

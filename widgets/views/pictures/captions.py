@@ -1,5 +1,7 @@
 """The words under a picture."""
 
+import math
+
 import numpy as np
 
 from layerloom.core.arrays import Array
@@ -9,10 +11,9 @@ def format_number(value: float) -> str:
     return (f"{value + 0.0:,.0f}" if 1000 <= abs(value) < 1e6 else f"{value + 0.0:.3g}").replace("-", "−")
 
 
-def counted(shown: int, total: int, noun: str) -> str:
-    """Such as "6 filters", or "first 6 of 40 filters"."""
-    things = f"{total:,} {noun}{'' if total == 1 else 's'}"
-    return things if shown >= total else f"first {shown:,} of {things}"
+def exact_number(value: float) -> str:
+    """For reading one value off a picture."""
+    return f"{value + 0.0:.5g}".replace("-", "−")
 
 
 def caption(description: str, values: Array) -> str:
@@ -21,11 +22,10 @@ def caption(description: str, values: Array) -> str:
 
 
 def _oddity(values: Array) -> str:
+    low, high = float(values.min()), float(values.max())
+    if math.isfinite(low) and math.isfinite(high):
+        return f"Every value is {format_number(low)}." if values.size > 1 and low == high else ""
     bad = values.size - int(np.count_nonzero(np.isfinite(values)))
     if bad == values.size:
         return "Every value is NaN or infinite (magenta)."
-    if bad:
-        return f"{bad:,} of {values.size:,} values {'is' if bad == 1 else 'are'} NaN or infinite (magenta)."
-    if values.size > 1 and values.min() == values.max():
-        return f"Every value is {format_number(float(values.flat[0]))}."
-    return ""
+    return f"{bad:,} of {values.size:,} values {'is' if bad == 1 else 'are'} NaN or infinite (magenta)."

@@ -1,5 +1,6 @@
 """Which colour stands for which number."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -30,6 +31,18 @@ def ramp_colours(ramp: Ramp) -> Array:
     return np.stack(channels, -1).round().astype(np.uint8)
 
 
+def as_words(colours: Array) -> Array:
+    """Opaque RGBA numbers, from colours on a last axis."""
+    opaque = np.full((*colours.shape[:-1], 4), 255, np.uint8)
+    opaque[..., :3] = colours
+    return opaque.view(np.uint32)[..., 0]
+
+
+@cache
+def _ramp_words(ramp: Ramp) -> Array:
+    return as_words(np.vstack([ramp_colours(ramp), NOT_FINITE]))
+
+
 @dataclass(frozen=True)
 class ColourScale:
     """`ramp` runs from `low` to `high`. If they are equal, every value takes its middle colour."""
@@ -40,23 +53,27 @@ class ColourScale:
 
     def paint(self, values: Array) -> Array:
         """The values' colours, on a new last axis."""
-        span = self.high - self.low
-        finite = np.isfinite(values)
-        numbers = np.where(finite, values, 0).astype(np.float64)
-        places = (numbers - self.low) / span if span else np.full(values.shape, 0.5)
-        levels = np.rint(np.clip(places, 0, 1) * (LEVELS - 1)).astype(np.intp)
-        colours: Array = ramp_colours(self.ramp).take(levels, axis=0)
-        colours[~finite] = NOT_FINITE
+        colours: Array = np.ascontiguousarray(self.words(values)[..., None].view(np.uint8)[..., :3])
         return colours
+
+    def words(self, values: Array) -> Array:
+        """Each value's red, green, blue and alpha bytes as one number, which is far quicker to move about."""
+        span = self.high - self.low
+        with np.errstate(all="ignore"):
+            places = np.subtract(values, self.low, dtype=np.float64) / span if span else np.full(values.shape, 0.5)
+            levels = np.where(np.isfinite(values), places.clip(0, 1) * (LEVELS - 1) + 0.5, LEVELS)
+        return _ramp_words(self.ramp).take(levels.astype(np.intp))
 
     def paint_rgb(self, values: Array) -> Array:
         """For values whose last axis is red, green and blue. The ramp must be grey."""
-        colours = self.paint(values)[..., 0]
+        colours = self.paint(values)[..., 0].copy()
         colours[~np.isfinite(values).all(-1)] = NOT_FINITE
         return colours
 
 
 def finite_range(values: Array) -> tuple[float, float]:
+    if values.size and math.isfinite(low := float(values.min())) and math.isfinite(high := float(values.max())):
+        return low, high
     finite = values[np.isfinite(values)]
     return (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
 

@@ -1,7 +1,8 @@
-"""Laying tiles out in the room that a panel has."""
+"""Laying tiles out in the room that a panel has. What doesn't fit lies beyond its edge, to be dragged into sight."""
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,10 +10,11 @@ from layerloom.core.arrays import Array, Shape
 
 GAP = 2
 WIDE_GAP = 7  # between large tiles, whose own pixels would swamp a thin one
+LARGE_TILE = 24
 COARSE = 5  # pixels to a value, from which a thin gap looks like one more edge between values
-LEAST_TILE = 30  # pixels along a tile's longer side, below which it is better to show fewer tiles
+LEAST_TILE = 22  # pixels along a tile's longer side, below which it is better to show fewer tiles at a time
 LEAST_CELL = 15  # the same for the cells of a table, which only make sense when there are many
-MOST_TILES = 256
+MOST_TILES = 1024  # in sight at once
 
 
 @dataclass(frozen=True)
@@ -26,44 +28,57 @@ class Grid:
     gap: int = GAP
     tiles: int = 1
 
+    @property
+    def extent(self) -> tuple[int, int]:
+        return self.rows * (self.height + self.gap) - self.gap, self.columns * (self.width + self.gap) - self.gap
+
     def box(self, tile: int) -> tuple[slice, slice]:
-        """Where a tile lies in the drawn image."""
+        """Where a tile lies, before any zoom."""
         row, column = divmod(tile, self.columns)
         top, left = row * (self.height + self.gap), column * (self.width + self.gap)
         return slice(top, top + self.height), slice(left, left + self.width)
 
-    def draw(self, tiles: Array) -> Array:
-        """N×H×W×3 colours as one RGBA image, clear between the tiles. Each pixel takes its nearest value's colour."""
-        count, height, width, _ = tiles.shape
-        opaque = np.zeros((self.rows * self.columns, height + 1, width + 1, 4), np.uint8)
-        opaque[:count, :height, :width, :3] = tiles
-        opaque[:count, :height, :width, 3] = 255
-        # The spare row and column of each tile are clear, and are what the gaps are drawn from.
-        words = opaque.view(np.uint32).reshape(self.rows, self.columns, height + 1, width + 1)
-        sheet = words.transpose(0, 2, 1, 3).reshape(self.rows * (height + 1), -1)
-        image: Array = sheet.take(self._sources(self.rows, height, self.height), 0)
-        image = image.take(self._sources(self.columns, width, self.width), 1)
-        return image.view(np.uint8).reshape(*image.shape, 4)
 
-    def _sources(self, tiles: int, values: int, pixels: int) -> Array:
-        within = np.concatenate([(2 * np.arange(pixels) + 1) * values // (2 * pixels), np.full(self.gap, values)])
-        sources: Array = (np.arange(tiles)[:, None] * (values + 1) + within).ravel()
-        return sources[: len(sources) - self.gap]
+@dataclass(frozen=True, eq=False)
+class Ruler:
+    """What the pixels along one side show. Pixel p belongs to run `runs[p]`.
+
+    Each run is one line of values, `places` in the tiles of line `cells`, or else the gap after those tiles.
+    """
+
+    runs: Array
+    cells: Array
+    places: Array
+    gaps: Array
 
 
+@lru_cache(maxsize=256)
+def ruler(cells: int, pixels: int, gap: int, values: int, room: int, zoom: float, start: float) -> Ruler:
+    """For `cells` tiles of `pixels` that hold `values` each. The room begins at the share `start` of them all."""
+    extent = cells * (pixels + gap) - gap
+    size = max(1, round(extent * zoom))
+    first = min(max(round(start * size), 0), max(size - room, 0))
+    cell, within = np.divmod((first + np.arange(min(size, room)) + 0.5) * (extent / size), pixels + gap)
+    place = np.minimum(within * values / pixels, values).astype(np.intp)
+    kinds, runs = np.unique(cell.astype(np.intp) * (values + 1) + place, return_inverse=True)
+    cell, place = np.divmod(kinds, values + 1)
+    return Ruler(runs, cell, np.minimum(place, values - 1), place == values)
+
+
+@lru_cache(maxsize=256)
 def flow(count: int, tile: Shape, room: Shape, least: int = LEAST_TILE) -> Grid:
-    """The grid that shows `count` tiles largest. It has fewer tiles than that if they would be too small to read."""
-    count = min(count, math.prod(_places(tile, room, least / max(tile))), MOST_TILES)
-    shapes = [(math.ceil(count / columns), columns) for columns in range(1, count + 1)]
+    """The grid that shows `count` tiles largest. If they would be too small to read, it goes on below the room."""
+    fitting = min(count, math.prod(_places(tile, room, least / max(tile))), MOST_TILES)
+    shapes = [(math.ceil(fitting / columns), columns) for columns in range(1, fitting + 1)]
     rows, columns = max(shapes, key=lambda shape: _zoom(shape, tile, room, GAP))
-    return replace(_sized((rows, columns), tile, room), tiles=count)
+    return replace(_sized((rows, columns), tile, room), rows=math.ceil(count / columns), tiles=count)
 
 
 def table(rows: int, columns: int, tile: Shape, room: Shape) -> Grid:
-    """A grid in which rows and columns have a meaning. It leaves out the last of each if they don't fit."""
-    least = max(1.0, LEAST_CELL / max(tile))
-    most_rows, most_columns = _places(tile, room, least)
-    return _sized((min(rows, most_rows), min(columns, most_columns)), tile, room)
+    """A grid in which rows and columns have a meaning."""
+    most_rows, most_columns = _places(tile, room, max(1.0, LEAST_CELL / max(tile)))
+    grid = _sized((min(rows, most_rows), min(columns, most_columns)), tile, room)
+    return replace(grid, rows=rows, columns=columns, tiles=rows * columns)
 
 
 def _places(tile: Shape, room: Shape, zoom: float) -> list[int]:
@@ -76,7 +91,7 @@ def _zoom(shape: Shape, tile: Shape, room: Shape, gap: int) -> float:
 
 def _sized(shape: Shape, tile: Shape, room: Shape) -> Grid:
     parted = _zoom(shape, tile, room, WIDE_GAP)
-    gap = WIDE_GAP if parted * min(tile) >= (LEAST_TILE if parted >= COARSE else 1.5 * LEAST_TILE) else GAP
+    gap = WIDE_GAP if parted * min(tile) >= (LARGE_TILE if parted >= COARSE else 1.5 * LARGE_TILE) else GAP
     zoom = _zoom(shape, tile, room, gap)
     if zoom >= 4:
         zoom = math.floor(zoom)  # large pixels look wrong unless they are all the same size

@@ -1,63 +1,58 @@
-"""Pictures of weights, chosen by their shapes alone."""
+"""Pictures of weights and of their gradients, chosen by their shapes alone."""
 
 import math
 
 import numpy as np
 
 from layerloom.core.arrays import Array, Shape, format_shape
-from layerloom.widgets.views.pictures.captions import caption, counted
+from layerloom.widgets.text import count
 from layerloom.widgets.views.pictures.colours import signed_scale
 from layerloom.widgets.views.pictures.grid import flow, table
 from layerloom.widgets.views.pictures.kinds import Bars, Mosaic, Paper
-from layerloom.widgets.views.pictures.plain import bars, heat_map
+from layerloom.widgets.views.pictures.plain import bars, heat_map, tiled
 
-LEAST_FILTER = 40  # pixels; patterns in weights are fainter than those in outputs, so they get larger tiles
+LEAST_FILTER = 28  # pixels; patterns in weights are fainter than those in outputs, so they get larger tiles
+_AXES = {2: ("unit", "input"), 3: ("filter", "channel", "tap"), 4: ("filter", "channel", "row", "column")}
 
 
-def weight_picture(weight: Array, paper: Paper, sample: Shape | None = None) -> Mosaic | Bars:
-    """`sample` is the shape in which the data reaches this layer, if no other layer with weights comes first."""
+def weight_picture(
+    weight: Array, paper: Paper, sample: Shape | None = None, transposed_groups: int = 0
+) -> Mosaic | Bars:
+    """`sample` is the shape in which the data reaches this layer, if no other layer with weights comes first.
+
+    A transposed convolution's weight is kept by input channel. Given its groups, it shows like a plain one's.
+    """
     if weight.ndim < 2:
         return bars(weight)
-    noun = "filter"
-    if weight.ndim == 2 and sample and len(sample) > 1 and math.prod(sample) == weight.shape[1]:
-        weight, noun = weight.reshape(len(weight), *sample), "unit"
-    if weight.ndim == 2 or math.prod(weight.shape[2:]) == 1:
-        return heat_map(weight.reshape(len(weight), -1), paper, signed_scale)
-    filters = weight.reshape(len(weight), -1, *weight.shape[-2:])
-    if filters.shape[1] == 1:
-        return _tiles(filters, paper, noun)
-    if weight.ndim == 4 and filters.shape[1] == 3 and sample and sample[0] == 3:
-        return _tiles(filters, paper, noun)
-    return _table(filters, paper, noun)
+    axes = _AXES.get(weight.ndim) or tuple(f"axis {axis}" for axis in range(weight.ndim))
+    shape, noun = weight.shape, "filter"
+    if transposed_groups:
+        axes = (axes[1], axes[0], *axes[2:])
+        shape = (shape[1] * transposed_groups, shape[0] // transposed_groups, *shape[2:])
+    elif weight.ndim == 2 and sample and len(sample) > 1 and math.prod(sample) == shape[1]:
+        shape, noun = (shape[0], *sample), "unit"
 
+    def in_order(array: Array) -> Array:
+        if transposed_groups:
+            array = array.reshape(transposed_groups, -1, *array.shape[1:]).swapaxes(1, 2)
+        return array.reshape(shape)
 
-def by_output_channel(weight: Array, groups: int) -> Array:
-    """A transposed convolution's weight, which is kept by input channel, in the order of a plain convolution's."""
-    grouped = weight.reshape(groups, -1, *weight.shape[1:]).swapaxes(1, 2)
-    return grouped.reshape(-1, *grouped.shape[2:])
+    scale = signed_scale(weight, paper.diverging)
+    if math.prod(shape[2:]) == 1:
+        nouns = ("unit", "input") if len(shape) == 2 else ("filter", "channel")
+        return heat_map(weight, axes, lambda array: in_order(array).reshape(1, shape[0], -1), scale, paper, nouns)
+    filters, tile = shape[0], shape[-2:]
+    channels = math.prod(shape[1:]) // math.prod(tile)
+    coloured = len(shape) == 4 and channels == 3 and sample is not None and sample[0] == 3
 
+    def arrange(array: Array) -> Array:
+        stacked = in_order(array).reshape(filters, channels, *tile)
+        return np.moveaxis(stacked, 1, -1) if coloured else stacked.swapaxes(0, 1).reshape(-1, *tile)
 
-def _tiles(filters: Array, paper: Paper, noun: str) -> Mosaic:
-    """One tile for each filter, which has one channel, or three for red, green and blue."""
-    grid = flow(len(filters), filters.shape[2:], paper.room, LEAST_FILTER)
-    shown = filters[: grid.tiles]
-    each = " in the input's shape," if noun == "unit" else " of"
-    description = f"{counted(len(shown), len(filters), noun)}{each} {format_shape(filters.shape[2:])}"
-    if filters.shape[1] == 3:
-        scale = signed_scale(shown, "grey")
-        colours = scale.paint_rgb(np.moveaxis(shown, 1, -1))
-        description += ", in colour"
-    else:
-        scale = signed_scale(shown, paper.diverging)
-        colours = scale.paint(shown[:, 0])
-    return Mosaic(grid.draw(colours), grid, scale, caption(description, filters))
-
-
-def _table(filters: Array, paper: Paper, noun: str) -> Mosaic:
-    """A column for each filter, and a row for each channel that it reads."""
-    count, channels, *tile = filters.shape
-    grid = table(channels, count, tuple(tile), paper.room)
-    shown = filters[: grid.columns, : grid.rows].swapaxes(0, 1).reshape(-1, *tile)
-    scale = signed_scale(shown, paper.diverging)
-    description = f"{counted(grid.columns, count, noun)} across, {counted(grid.rows, channels, 'channel')} down"
-    return Mosaic(grid.draw(scale.paint(shown)), grid, scale, caption(description, filters))
+    if channels > 1 and not coloured:
+        description = f"{count(filters, noun)} across, {count(channels, 'channel')} down"
+        return tiled(weight, axes, arrange, table(channels, filters, tile, paper.room), scale, paper, description)
+    description = f"{count(filters, noun)}{' as inputs of' if noun == 'unit' else ' of'} {format_shape(tile)}"
+    if coloured:
+        scale, description = signed_scale(weight, "grey"), f"{description}, in colour"
+    return tiled(weight, axes, arrange, flow(filters, tile, paper.room, LEAST_FILTER), scale, paper, description)

@@ -1,0 +1,76 @@
+"""An array as tiles of colour. Only the part that is in sight is ever coloured, however large the array."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.widgets.views.pictures.colours import ColourScale, as_words
+from layerloom.widgets.views.pictures.grid import GAP, Grid, Ruler, ruler
+from layerloom.widgets.views.pictures.paper import Paper
+
+Arrangement: TypeAlias = Callable[[Array], Array]
+
+# Thin gaps are grey: the panel's own colour is too like that of zero to part the tiles.
+RULE = (128, 137, 151)
+_RULE_WORD = as_words(np.array([RULE]))[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Mosaic:
+    """`arrange` turns an array of the shape of `values` into tiles: N×H×W, or N×H×W×3 for colour.
+
+    `axes` names those of `values`. `marker` is a place to ring in every tile, as shares of its width and height.
+    """
+
+    values: Array
+    axes: tuple[str, ...]
+    arrange: Arrangement
+    grid: Grid
+    scale: ColourScale
+    paper: Paper
+    caption: str = ""
+    marker: tuple[float, float] | None = None
+
+    @cached_property
+    def tiles(self) -> Array:
+        return self.arrange(self.values)
+
+    @cached_property
+    def rulers(self) -> tuple[Ruler, Ruler]:
+        """Down, and across."""
+        grid, (height, width), view = self.grid, self.paper.room, self.paper.viewport
+        return (
+            ruler(grid.rows, grid.height, grid.gap, self.tiles.shape[1], height, view.zoom, view.top),
+            ruler(grid.columns, grid.width, grid.gap, self.tiles.shape[2], width, view.zoom, view.left),
+        )
+
+    @cached_property
+    def pixels(self) -> Array:
+        """RGBA at the screen's resolution. Each pixel takes its nearest value's colour."""
+        (down, across), grid, tiles = self.rulers, self.grid, self.tiles
+        numbers = down.cells[:, None] * grid.columns + across.cells
+        shown = tiles[np.minimum(numbers, grid.tiles - 1), down.places[:, None], across.places]
+        words = as_words(self.scale.paint_rgb(shown)) if tiles.ndim == 4 else self.scale.words(shown)
+        words[down.gaps] = words[:, across.gaps] = _RULE_WORD if grid.gap == GAP else 0
+        words[numbers >= grid.tiles] = 0
+        image: Array = words.take(across.runs, 1).take(down.runs, 0)
+        return image.view(np.uint8).reshape(*image.shape, 4)
+
+    def places_at(self, row: int, column: int) -> list[int]:
+        """The flat places in `values` of what a pixel shows: one, three for a colour, or none in a gap."""
+        down, across = self.rulers
+        if not (0 <= row < len(down.runs) and 0 <= column < len(across.runs)):
+            return []
+        y, x = down.runs[row], across.runs[column]
+        tile = down.cells[y] * self.grid.columns + across.cells[x]
+        if down.gaps[y] or across.gaps[x] or tile >= self.grid.tiles:
+            return []
+        return [int(place) for place in self._places[tile, down.places[y], across.places[x]].ravel()]
+
+    @cached_property
+    def _places(self) -> Array:
+        return self.arrange(np.arange(self.values.size, dtype=np.int32).reshape(self.values.shape))
