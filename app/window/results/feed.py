@@ -1,0 +1,255 @@
+"""Keeps the Results page up to date with the stage."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from layerloom.app.window.results.moment import SPLIT_TITLES, Moment
+from layerloom.app.window.results.worker import Worker
+from layerloom.app.window.stage import Sample
+from layerloom.core.arrays import format_shape
+from layerloom.core.data.dataset import Split
+from layerloom.core.results.evidence import Evidence, find_evidence
+from layerloom.core.results.judging import Judgement, judge
+from layerloom.core.results.network import Network, Question
+from layerloom.core.results.projection import Projection, project_layer, telling_layer
+from layerloom.widgets.results.judged import Judged
+from layerloom.widgets.results.page import PROJECTION, ResultsPage
+from layerloom.widgets.results.wording import sample_label
+from layerloom.widgets.text import count
+
+if TYPE_CHECKING:
+    from layerloom.app.window.main_window import MainWindow
+
+# Beside a run, the page rests for this many seconds, or for this many times as long as it worked.
+LEAST_REST, REST_PER_WORK = 1.0, 10
+_PATIENCE = 0.3  # seconds of work before it is mentioned
+_WORKING = "Working it out…"
+_NO_DATA = "There is no data to judge the network on. Load some on the Data page, or try your own samples in “Try it”."
+
+
+class ResultsFeed(QObject):
+    """Each worker has a thread, so that a sample is explained at once while a large split is still being judged."""
+
+    moment_changed = Signal()
+
+    def __init__(self, window: "MainWindow", page: ResultsPage, parent: QObject) -> None:
+        super().__init__(parent)
+        self._document, self._stage, self._training, self._page = window.document, window.stage, window.training, page
+        self.moment: Moment | None = None
+        self._is_shown = self._is_behind = self._has_picked = False
+        self._where = ""
+        self._marked: object = None
+        self._projected: tuple[Split, Projection] | None = None
+        self._workers = self._judge, self._projector, self._explainer = Worker(self), Worker(self), Worker(self)
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._rest = QTimer(self, singleShot=True)
+        for signal, slot in (
+            (self._soon.timeout, self._update),
+            (self._rest.timeout, self.refresh),
+            (self._stage.changed, self.refresh),
+            (self._training.engine.changed, self.refresh),
+            (self._document.selection_changed, self.refresh),
+            (self._document.dataset_changed, self._forget),
+            (page.wishes_changed, self.refresh),
+            (page.picked, self._pick),
+            (page.layer.chosen, lambda: self._select(page.layer.value)),
+            (page.projection.layer.chosen, lambda: self._select(page.projection.layer.value)),
+            (self._judge.failed, page.show_notice),
+            (self._projector.failed, page.projection.show_notice),
+            (self._explainer.failed, self._show_no_evidence),
+            *((worker.ticked, self._show_progress) for worker in self._workers),
+            *((worker.ended, self._catch_up) for worker in self._workers),
+        ):
+            signal.connect(slot)
+        self._forget()
+
+    @property
+    def is_up_to_date(self) -> bool:
+        busy = self._soon.isActive() or self._is_behind or any(worker.watch for worker in self._workers)
+        return self._training.engine.is_ready and not busy
+
+    def set_shown(self, shown: bool) -> None:
+        self._is_shown = shown
+        self._stage.watch(self, shown)
+        self._soon.stop()
+        self.refresh()
+        for worker in () if shown else self._workers:
+            worker.rest()
+
+    def refresh(self) -> None:
+        if self._is_shown:
+            self._soon.start()
+
+    def shutdown(self) -> None:
+        self.set_shown(False)
+        for worker in self._workers:
+            worker.shutdown()
+
+    def _update(self) -> None:
+        page, moment, engine = self._page, self._keep_up(), self._training.engine
+        if not (network := moment.network):
+            for worker in self._workers:
+                worker.abandon()
+            page.show_obstacle(moment.obstacle)
+            self._show_progress()
+            return
+        question = self._offer(moment, network)
+        if not engine.is_ready:
+            page.show_notice(waiting := engine.failure or "The results appear as soon as the engine is ready.")
+            self._show_no_evidence(waiting)
+            return
+        self._want_evidence(network, question)
+        if moment.data:
+            self._want_results(moment, network, question, moment.data.splits[page.split.value])
+        else:
+            page.show_notice(_NO_DATA)
+        self._show_warnings()
+        self._show_mark()
+
+    def _keep_up(self) -> Moment:
+        """Moments that follow by themselves are skipped while the page works or rests. Any other is shown at once."""
+        stage, moment, subject = self._stage, self.moment, self._stage.subject
+        self._is_behind = False
+        if moment and moment.has_setting_of(subject):
+            if moment.subject.weights is subject.weights:
+                return moment
+            if stage.is_live and (self._rest.isActive() or any(worker.watch for worker in self._workers)):
+                self._is_behind = True
+                return moment
+        self.moment = moment = Moment.of(stage, self._document)
+        if stage.is_live and self._training.is_running:
+            worked = self._judge.seconds + self._projector.seconds * (self._page.tabs.currentIndex() == PROJECTION)
+            self._rest.start(round(1000 * max(LEAST_REST, REST_PER_WORK * worked)))
+        self.moment_changed.emit()
+        return moment
+
+    def _offer(self, moment: Moment, network: Network) -> Question:
+        page, analysis, splits = self._page, network.analysis, moment.data.splits if moment.data else {}
+        page.split.offer(
+            (f"{title} samples ({len(splits[name]):,})", name) for name, title in SPLIT_TITLES.items() if name in splits
+        )
+        page.split.setVisible(bool(splits))
+        page.output.offer((question.name, question.objective.layer) for question in network.questions)
+        page.output.setVisible(len(network.questions) > 1)
+        page.layer.offer(
+            [("Look inside a layer…", None), *((f"Inside {node.name}", node.id) for node in analysis.network)]
+        )
+        page.layer.choose(next(iter(self._document.selection), None))
+        layers = [
+            (f"{node.name} ({format_shape(analysis.facts[node.id].shapes[0])})", node.id) for node in analysis.network
+        ]
+        page.projection.layer.offer(((f"Outputs of {text}", layer) for text, layer in layers), telling_layer(analysis))
+        question = network.questions[page.output.currentIndex()]
+        page.show_question(question)
+        page.evidence.offer(network, question)
+        return question
+
+    def _want_results(self, moment: Moment, network: Network, question: Question, split: Split) -> None:
+        page = self._page
+        where = SPLIT_TITLES[page.split.value] + ("" if moment.step is None else f", step {moment.step:,}")
+
+        def show_results(results: Judgement) -> None:
+            self._where = where
+            self._show_judged(Judged(network, question, split, results, page.errors.value.value or 0))
+
+        self._judge.want(
+            (question, split), partial(judge, network=network, question=question, split=split), show_results
+        )
+        judged, value = page.judged, page.errors.value.value or 0
+        if judged and judged.question is question and judged.value != value:
+            self._show_judged(replace(judged, value=value))
+        if page.tabs.currentIndex() != PROJECTION:
+            self._projector.abandon()
+            return
+        layer = page.projection.layer.value
+        previous = self._projected[1] if self._projected and self._projected[0] is split else None
+
+        def show_projection(projection: Projection) -> None:
+            self._projected = split, projection
+            self._show_projection()
+
+        work = partial(project_layer, network=network, layer=layer, split=split, previous=previous)
+        self._projector.want((network, layer, split), work, show_projection)
+
+    def _want_evidence(self, network: Network, question: Question) -> None:
+        page, sample = self._page, self._stage.sample
+        if sample is None or (page.is_trying and not sample.title):
+            self._explainer.abandon()
+            page.answer.show_notice("The network's answer appears here.")
+            what = "Try a sample" if page.is_trying else "Click a sample"
+            page.evidence.show_notice(f"{what} to see which parts of it the answer rests on.")
+            return
+        method, explained = page.evidence.method.value, page.evidence.explained.value
+        # A pointer draws faster than a large network answers, and dropping each answer for the next would show none.
+        if sample.title and self._explainer.watch:
+            self._is_behind = True
+            return
+
+        def show(evidence: Evidence) -> None:
+            page.evidence.show_evidence(evidence, sample.title or sample_label(sample.split, sample.index))
+            page.answer.show_evidence(evidence)
+
+        self._explainer.want(
+            (question, sample, method, explained),
+            lambda runner: find_evidence(runner, network, question, sample.split, sample.index, method, explained),
+            show,
+        )
+
+    def _show_judged(self, judged: Judged) -> None:
+        if not self._page.judged:
+            self._page.projection.show_notice(_WORKING)
+        self._page.show_judged(judged, self._where)
+        self._show_projection()
+        self._show_warnings()
+        self._show_mark()
+        if not (self._has_picked or self._stage.sample or self._page.is_trying):
+            self._page.samples.pick_first()
+
+    def _show_projection(self) -> None:
+        if (judged := self._page.judged) and self._projected and self._projected[0] is judged.split:
+            self._page.projection.show_projection(judged, self._projected[1])
+
+    def _show_no_evidence(self, reason: str) -> None:
+        self._page.answer.show_notice(reason)
+        self._page.evidence.show_notice(reason)
+
+    def _show_warnings(self) -> None:
+        page = self._page
+        if self.moment and self.moment.network:
+            warnings = self.moment.warnings(None if page.is_trying else page.split.value)
+            if page.judged and (unanswered := page.judged.results.unanswered):
+                warnings.append(f"{count(unanswered, 'sample')} got NaN or infinity for an answer.")
+            page.warnings.show_notices([(" ".join(warnings), "advice")] if warnings else [])
+
+    def _show_mark(self) -> None:
+        sample, judged = self._stage.sample, self._page.judged
+        marked = sample.index if sample and judged and sample.split is judged.split else None
+        if marked != self._marked:
+            self._marked = marked
+            self._page.mark(marked)
+
+    def _show_progress(self) -> None:
+        watches = [worker.watch for worker in self._workers if worker.watch and worker.seconds > _PATIENCE]
+        self._page.busy.setText(f"Updating… {watches[0].done / max(watches[0].total, 1):.0%}" if watches else "")
+
+    def _catch_up(self) -> None:
+        if self._is_behind:
+            self.refresh()
+
+    def _pick(self, split: Split, index: int) -> None:
+        self._has_picked, sample = True, self._stage.sample
+        if not (sample and sample.split is split and sample.index == index):
+            self._stage.show_sample(Sample(split, index))
+
+    def _select(self, layer: str | None) -> None:
+        self._document.select([layer] if layer else [])
+
+    def _forget(self) -> None:
+        for worker in self._workers:
+            worker.abandon()
+        self.moment, self._projected, self._has_picked = None, None, False
+        self._page.show_notice(_WORKING)
+        self.refresh()

@@ -1,0 +1,143 @@
+"""Predicting a whole folder or table to a CSV file."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QMessageBox
+
+from layerloom.app.window.dialogs import CANCEL, Role
+from layerloom.app.window.training.wording import explain
+from layerloom.core.data.dataset import DataProblem
+from layerloom.core.data.progress import CancelledError, Watch, report_progress, watched_by
+from layerloom.core.errors import LayerloomError
+from layerloom.core.formats.predictions import check_destination, refuse_to_overwrite, write_predictions
+from layerloom.core.model import Model
+from layerloom.core.predicting import predict_sources
+from layerloom.widgets.results.page import ResultsPage
+from layerloom.widgets.text import count
+
+if TYPE_CHECKING:
+    from layerloom.app.window.main_window import MainWindow
+
+POLL_MS = 50
+_FAILED = "No predictions were written."
+_PROBLEMS_SHOWN = 5
+
+
+class Predicting(QObject):
+    """It uses the project's weights as they are when it starts, whatever the timeline shows."""
+
+    message = Signal(str)
+    changed = Signal()
+
+    def __init__(self, window: "MainWindow", page: ResultsPage, parent: QObject) -> None:
+        super().__init__(parent)
+        self._document, self._dialogs, self._training, self._page = (
+            window.document,
+            window.dialogs,
+            window.training,
+            page,
+        )
+        self._thread = ThreadPoolExecutor(1, "Predicting")
+        self._job: tuple[Future[tuple[int, Sequence[DataProblem]]], Path] | None = None
+        self._watch = Watch()
+        self._timer = QTimer(self, interval=POLL_MS)
+        self._timer.timeout.connect(self._look_in)
+        page.cancel.clicked.connect(self._cancel)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._job is not None
+
+    def choose_folder(self) -> None:
+        if path := self._dialogs.choose_folder("Predict for a folder"):
+            self.start([path])
+
+    def choose_file(self) -> None:
+        if path := self._dialogs.choose_file("Predict for a table or another file", "Any samples (*)"):
+            self.start([path])
+
+    def start(self, sources: Sequence[Path]) -> None:
+        if self.is_busy:
+            self.message.emit("Predictions are already being made. Wait for them, or cancel them.")
+            return
+        self._training.sync_weights()
+        model = self._document.model()
+        try:
+            model.analysis.program()
+            if not self._training.engine.is_ready:
+                raise LayerloomError(self._training.engine.failure or "The engine isn't ready yet. Try again shortly.")
+            if model.untrained_layers and not self._confirm_untrained(model):
+                return
+            name = f"{sources[0].stem} predictions"
+            if not (output := self._dialogs.choose_destination("Save the predictions", name, {".csv": "CSV table"})):
+                return
+            check_destination(output, [node.name for node in model.analysis.outputs])
+            refuse_to_overwrite(output, *sources, *model.files_in_use, *filter(None, [self._document.path]))
+        except LayerloomError as error:
+            self._dialogs.show_error(_FAILED, str(error))
+            return
+        self._watch = Watch()
+        self._job = self._thread.submit(_predict, model, sources, output, self._watch), output
+        self._timer.start()
+        self._show_state()
+
+    def shutdown(self) -> None:
+        self._timer.stop()
+        self._cancel()
+        self._thread.shutdown()
+        self._job = None
+
+    def _confirm_untrained(self, model: Model) -> bool:
+        explanation = f"Not trained yet: {', '.join(model.untrained_layers)}. The predictions will mean little."
+        answers = {"Predict anyway": Role.DestructiveRole, CANCEL: Role.RejectRole}
+        return self._dialogs.ask("The network is untrained.", explanation, answers) != CANCEL
+
+    def _cancel(self) -> None:
+        self._watch.cancelled = True
+
+    def _show_state(self) -> None:
+        page = self._page
+        page.predict.setVisible(not self.is_busy)
+        for widget in (page.progress, page.cancel):
+            widget.setVisible(self.is_busy)
+        self.changed.emit()
+
+    def _look_in(self) -> None:
+        if not self._job:
+            return
+        (future, output), bar, watch = self._job, self._page.progress, self._watch
+        bar.setRange(0, 1000 if watch.total else 0)
+        bar.setValue(1000 * watch.done // max(watch.total, 1))
+        bar.setFormat(f"{watch.doing.partition(' ')[0]} %p%")
+        if not future.done():
+            return
+        self._job = None
+        self._timer.stop()
+        self._show_state()
+        try:
+            self._report(output, *future.result())
+        except CancelledError:
+            self.message.emit(f"Cancelled. {_FAILED}")
+        except Exception as error:
+            self._dialogs.show_error(_FAILED, explain(error))
+
+    def _report(self, output: Path, samples: int, problems: Sequence[DataProblem]) -> None:
+        done = f"Wrote {count(samples, 'row')} of predictions to {output}."
+        self.message.emit(done)
+        if lines := [f"{problem.where}: {problem.message}" for problem in problems]:
+            more = len(lines) > _PROBLEMS_SHOWN
+            shown = [*lines[:_PROBLEMS_SHOWN], *([f"… and {len(lines) - _PROBLEMS_SHOWN:,} more."] * more)]
+            details = "\n".join(lines) if more else ""
+            self._dialogs.ask(done, "\n".join(shown), {"OK": Role.AcceptRole}, QMessageBox.Icon.Warning, details)
+
+
+def _predict(model: Model, sources: Sequence[Path], output: Path, watch: Watch) -> tuple[int, Sequence[DataProblem]]:
+    with watched_by(watch):
+        predictions, problems = predict_sources(model, sources)
+        report_progress("Writing")
+    write_predictions(output, predictions)
+    return len(predictions.inputs), problems

@@ -1,0 +1,1 @@
+"""The arithmetic behind judging, explaining and trying a trained network."""

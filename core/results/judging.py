@@ -1,0 +1,31 @@
+"""Running a network over a split, and holding its answers to the truth."""
+
+import math
+from collections.abc import Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.core.data.dataset import Split
+from layerloom.core.data.errors import DataError
+from layerloom.core.results.classes import ClassResults, answers_of
+from layerloom.core.results.network import Network, Question, Runner
+from layerloom.core.results.numbers import NumberResults, compare_numbers
+
+Judgement: TypeAlias = ClassResults | NumberResults
+
+
+def judge(runner: Runner, network: Network, question: Question, split: Split) -> Judgement:
+    def batches() -> Iterator[tuple[Array, Array]]:
+        for rows, (predictions,) in runner.batches(network, split, split.rows, [question.objective.prediction]):
+            if (truth := question.truth(split, rows)) is None:
+                raise DataError(f"These samples have no targets to hold “{question.name}” to.")
+            yield truth, question.in_own_units(predictions)
+
+    if not len(split):
+        raise DataError("There are no samples in this part of the data. Choose another.")
+    if not question.classes:
+        return compare_numbers(batches(), math.prod(question.target.shape))
+    parts = [(truth, *answers_of(scores)) for truth, scores in batches()]
+    return ClassResults(question.classes, *(np.concatenate(each) for each in zip(*parts, strict=True)))

@@ -1,0 +1,146 @@
+"""A network at one moment, the questions that its outputs answer, and a way to run it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from layerloom.core.arrays import Array, Weights, format_shape
+from layerloom.core.data.dataset import Split
+from layerloom.core.data.errors import DataError
+from layerloom.core.data.progress import report_progress
+from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
+from layerloom.core.engine import open_engine
+from layerloom.core.engine.feed import Feed
+from layerloom.core.graph.analysis import Analysis
+from layerloom.core.graph.data_fit import bind, bind_targets, rebuilds_input
+from layerloom.core.graph.memory import require_room_to_run
+from layerloom.core.program.objective import Objective
+from layerloom.core.program.values import Value
+from layerloom.core.training.feeding import input_feed
+from layerloom.core.weights import complete_weights
+
+if TYPE_CHECKING:
+    from layerloom.core.engine.cpu.engine import Engine
+
+# A batch is a few hundredths of a second's work, so that work which is no longer wanted ends soon.
+_MULTIPLY_ADDS_AT_A_TIME = 1 << 30
+_NUMBERS_AT_A_TIME = 1 << 21
+_MOST_SAMPLES_AT_A_TIME = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """What the output layer called `name` is asked. If it `rebuilds`, the target is one of the inputs."""
+
+    name: str
+    objective: Objective
+    target: TargetSchema
+    rebuilds: bool = False
+
+    @property
+    def classes(self) -> tuple[str, ...] | None:
+        return self.target.classes
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.objective.loss in ("cross-entropy", "binary-cross-entropy", "binary-of-probabilities")
+
+    def in_own_units(self, predictions: Array) -> Array:
+        batch = predictions.reshape(len(predictions), *self.target.shape)
+        return batch if self.classes else self.target.scaling.undo(batch)
+
+    def truth(self, split: Split, rows: Array) -> Array | None:
+        """Class numbers or raw values, for rows of the split's arrays. None if it has no targets."""
+        array = (split.inputs if self.rebuilds else split.targets).get(self.target.name)
+        if array is None:
+            return None
+        return np.asarray(array[rows]).reshape(len(rows), *(() if self.classes else self.target.shape))
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """`analysis` has no errors. Layers that `weights` doesn't cover have the weights that `seed` starts them with."""
+
+    analysis: Analysis
+    schema: Schema
+    weights: Weights
+    seed: int = 0
+
+    @cached_property
+    def questions(self) -> tuple[Question, ...]:
+        analysis = self.analysis
+        targets = bind_targets(analysis.inputs, analysis.outputs, self.schema)
+        return tuple(
+            Question(node.name, objective, targets.get(node.id) or _unnamed(node.name, objective), rebuilds_input(node))
+            for node, objective in zip(analysis.outputs, analysis.program().objectives, strict=True)
+        )
+
+    @cached_property
+    def sources(self) -> dict[str, InputSchema]:
+        """Each input layer's array, by layer id."""
+        return bind(self.analysis.inputs, self.schema.inputs)
+
+    def feed(self, split: Split, rows: Array) -> Feed:
+        """A copy of just these rows, since an engine may convert all that it is given."""
+        arrays = {}
+        for part in self.sources.values():
+            array = split.inputs.get(part.name)
+            if array is None or math.prod(array.shape[1:]) != math.prod(part.shape):
+                raise DataError(f"The sample has no “{part.name}” of {format_shape(part.shape)}. Pick another.")
+            arrays[part.name] = np.asarray(array[rows])
+        return Feed(input_feed(self.analysis.inputs, self.schema, arrays))
+
+
+def bare_schema(analysis: Analysis) -> Schema:
+    """For a network that has never had data: its inputs go in as they are."""
+    return Schema(tuple(InputSchema(node.name, analysis.facts[node.id].shapes[0]) for node in analysis.inputs), ())
+
+
+class Runner:
+    """Keeps an engine for as long as the network's layers stay the same. Use it from one thread at a time."""
+
+    def __init__(self) -> None:
+        self._open: tuple[Network, Engine] | None = None
+
+    def engine(self, network: Network) -> "Engine":
+        if self._open and self._open[0] is network:
+            return self._open[1]
+        require_room_to_run(network.analysis)
+        weights = complete_weights(network.analysis, network.weights, network.seed)
+        if self._open and self._open[0].analysis is network.analysis:
+            engine = self._open[1]
+            engine.load(weights)
+        else:
+            self.close()
+            engine = open_engine(network.analysis.program(), weights, threads=1)
+        self._open = network, engine
+        return engine
+
+    def batches(
+        self, network: Network, split: Split, rows: Array, wanted: Sequence[Value]
+    ) -> Iterator[tuple[Array, list[Array]]]:
+        """Some of the rows at a time, with their wanted values. It reports its progress, and so can be cancelled."""
+        engine = self.engine(network)
+        numbers = sum(value.size for value in wanted) + sum(math.prod(part.shape) for part in network.schema.inputs)
+        most = min(_MULTIPLY_ADDS_AT_A_TIME // max(1, network.analysis.multiply_adds), _NUMBERS_AT_A_TIME // numbers)
+        size = min(max(most, 1), _MOST_SAMPLES_AT_A_TIME)
+        for first in range(0, len(rows), size):
+            report_progress("Predicting", first, len(rows))
+            part = rows[first : first + size]
+            yield part, engine.forward(network.feed(split, part), np.arange(len(part)), wanted)[0]
+
+    def close(self) -> None:
+        if self._open:
+            self._open[1].close()
+        self._open = None
+
+
+def _unnamed(name: str, objective: Objective) -> TargetSchema:
+    """A classifier that has never seen data can only number its classes."""
+    prediction = objective.prediction
+    classes = tuple(map(str, range(prediction.size))) if objective.loss == "cross-entropy" else None
+    return TargetSchema(name, prediction.shape, classes)

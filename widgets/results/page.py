@@ -1,0 +1,236 @@
+"""The Results page: a view of all the samples, a list of some of them, and the evidence for one."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, QSize, Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QLabel,
+    QMenu,
+    QProgressBar,
+    QPushButton,
+    QSplitter,
+    QStackedWidget,
+    QTabBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from layerloom.core.formats.project_file import SUFFIX
+from layerloom.core.results.classes import ClassResults
+from layerloom.core.results.network import Question
+from layerloom.widgets.inspector.page import Column, Notices
+from layerloom.widgets.results.evidence_panes import AnswerPane, EvidencePane, answer_names
+from layerloom.widgets.results.figures import FiguresPane
+from layerloom.widgets.results.judged import Judged
+from layerloom.widgets.results.matrix import MatrixPane
+from layerloom.widgets.results.pane import Chooser, Pane, tool_button
+from layerloom.widgets.results.plots import ErrorsPane, ProjectionPane
+from layerloom.widgets.results.sample_list import SampleList
+from layerloom.widgets.results.try_pane import DIGITS_TIP, TryPane
+from layerloom.widgets.results.wording import class_verdict, number_verdict
+from layerloom.widgets.text import plain_label, plain_tip
+from layerloom.widgets.theme import icon
+from layerloom.widgets.views.labels import LiveLabel
+
+OVERVIEW, FIGURES, PROJECTION, TRY_IT = range(4)
+
+
+class ResultsPage(QWidget):
+    """`picked` carries a split and a sample's place in it, and `dropped` a list of paths."""
+
+    picked = Signal(object, int)
+    dropped = Signal(object)
+    save_wanted = Signal(object)
+    wishes_changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.judged: Judged | None = None
+        self.matrix, self.errors, self.figures = MatrixPane(), ErrorsPane(), FiguresPane()
+        self.projection, self.trying = ProjectionPane(), TryPane()
+        self.samples, self.answer, self.evidence = SampleList(), AnswerPane(), EvidencePane()
+        self._has_classes = True
+        self._left, self._middle, self._body = QStackedWidget(), QStackedWidget(), QStackedWidget()
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 2, 0, 0)
+        column.setSpacing(3)
+        column.addLayout(self._make_controls())
+        column.addLayout(self._make_verdict())
+        self.warnings = Notices()
+        column.addWidget(self.warnings)
+        column.addWidget(self._body, 1)
+        self._body.addWidget(self._make_panes())
+        self._body.addWidget(self._make_obstacle())
+        self.setAcceptDrops(True)
+        self._connect()
+        self._show_tab()
+
+    @property
+    def is_trying(self) -> bool:
+        return self.tabs.currentIndex() == TRY_IT
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(640, 240)
+
+    def show_obstacle(self, text: str) -> None:
+        """Why there is no network to judge or to try."""
+        self.show_notice("")
+        self.obstacle.setText(text)
+        self.warnings.show_notices([])
+        self._body.setCurrentIndex(1)
+
+    def show_question(self, question: Question) -> None:
+        self._has_classes = bool(question.classes)
+        self.tabs.setTabText(OVERVIEW, "Confusion matrix" if question.classes else "Predicted against true")
+        self.tabs.setTabText(FIGURES, "Precision and recall" if question.classes else "Error figures")
+        values = [] if question.classes else answer_names(question)
+        self.errors.value.offer((name, place) for place, name in enumerate(values))
+        self.errors.value.setVisible(len(values) > 1)
+        self.obstacle.clear()
+        self._body.setCurrentIndex(0)
+        self._show_tab()
+
+    def show_notice(self, text: str) -> None:
+        """Why there are no results."""
+        self.judged = None
+        self.samples.forget()
+        for pane in (self.matrix, self.errors, self.figures, self.projection):
+            pane.show_notice(text)
+        self.samples.show_notice("")
+        self.headline.clear()
+        self.verdict.set_text("")
+
+    def show_judged(self, judged: Judged, where: str) -> None:
+        self.judged, results = judged, judged.results
+        if isinstance(results, ClassResults):
+            self.matrix.show_results(results)
+            headline, verdict = class_verdict(results)
+        else:
+            self.errors.show_results(judged, results)
+            headline, verdict = number_verdict(results.errors(judged.value), len(results), judged.value_name)
+        self.headline.setText(f"{where}: {headline}")
+        self.verdict.set_text(verdict)
+        self.figures.show_judged(judged)
+        self.samples.show_judged(judged)
+
+    def mark(self, sample: int | None) -> None:
+        for view in (self.samples, self.projection.plot, *self.errors.plots):
+            view.mark(sample)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(_samples_in(event.mimeData())))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if paths := _samples_in(event.mimeData()):
+            event.accept()
+            self.dropped.emit(paths)
+
+    def _make_controls(self) -> QHBoxLayout:
+        self.tabs = QTabBar()
+        self.tabs.setExpanding(False)
+        self.tabs.setAccessibleName("Views of the results")
+        for title in ("Confusion matrix", "Precision and recall", "Projection", "Try it"):
+            self.tabs.addTab(title)
+        self.split = Chooser("Samples to judge on", letters=16)
+        self.output = Chooser("Output to judge")
+        self.layer = Chooser("Layer to look inside", "The layer that the views below look inside.", 14)
+        self.output.hide()
+        self.predict = QPushButton(icon("mdi6.table-arrow-right"), "Predict to CSV")
+        self.predict.setToolTip(plain_tip("Write the answers for a whole folder or table to a CSV file."))
+        self.predict_menu = QMenu(self)
+        self.predict.setMenu(self.predict_menu)
+        self.progress = QProgressBar()
+        self.progress.setAccessibleName("Progress of the predictions")
+        self.progress.setFixedWidth(11 * self.fontMetrics().height())
+        self.cancel = tool_button("close", "Cancel the predictions")
+        row = QHBoxLayout()
+        row.setContentsMargins(0, 0, 8, 0)
+        row.addWidget(self.tabs)
+        row.addStretch(1)
+        for widget in (self.output, self.split, self.layer, self.predict, self.progress, self.cancel):
+            row.addWidget(widget)
+        self.progress.hide()
+        self.cancel.hide()
+        return row
+
+    def _make_verdict(self) -> QHBoxLayout:
+        self.headline = QLabel()
+        self.headline.setTextFormat(Qt.TextFormat.PlainText)
+        self.headline.setProperty("role", "heading")
+        self.verdict = LiveLabel(colour="muted")
+        self.busy = QLabel()
+        self.busy.setProperty("role", "muted")
+        row = QHBoxLayout()
+        row.setContentsMargins(10, 0, 10, 0)
+        row.setSpacing(10)
+        row.addWidget(self.headline)
+        row.addWidget(self.verdict, 1)
+        row.addWidget(self.busy)
+        return row
+
+    def _make_panes(self) -> QSplitter:
+        for pane in (self.matrix, self.errors, self.figures, self.projection, self.trying):
+            self._left.addWidget(pane)
+        self._middle.addWidget(self.samples)
+        self._middle.addWidget(self.answer)
+        splitter = QSplitter(childrenCollapsible=False, handleWidth=2)
+        for widget in (self._left, self._middle, self.evidence):
+            splitter.addWidget(widget)
+        splitter.setSizes([4200, 3000, 2800])
+        return splitter
+
+    def _make_obstacle(self) -> QWidget:
+        self.obstacle = plain_label(role="muted")
+        self.obstacle.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.digits = QPushButton(icon("mdi6.numeric"), "Or train a digit reader, and draw for it")
+        self.digits.setToolTip(plain_tip(DIGITS_TIP))
+        holder = Column(24)
+        holder.column.addStretch(1)
+        holder.add(self.obstacle)
+        holder.column.addWidget(self.digits, 0, Qt.AlignmentFlag.AlignCenter)
+        holder.column.addStretch(1)
+        return holder
+
+    def _connect(self) -> None:
+        for pane in self.findChildren(Pane):
+            pane.save_wanted.connect(self.save_wanted)
+        for picked in (self.samples.picked, self.errors.picked, self.projection.plot.picked):
+            picked.connect(self._pick)
+        self.matrix.cell_chosen.connect(self.samples.show_cell)
+        self.samples.which.chosen.connect(self.matrix.table.clearSelection)
+        self.figures.row_chosen.connect(self._choose_row)
+        self.tabs.currentChanged.connect(self._show_tab)
+        self.tabs.currentChanged.connect(self.wishes_changed)
+        evidence = self.evidence
+        for each in (
+            self.split,
+            self.output,
+            self.errors.value,
+            self.projection.layer,
+            evidence.method,
+            evidence.explained,
+        ):
+            each.chosen.connect(self.wishes_changed)
+
+    def _show_tab(self) -> None:
+        panes = (self.matrix if self._has_classes else self.errors, self.figures, self.projection, self.trying)
+        self._left.setCurrentWidget(panes[self.tabs.currentIndex()])
+        self._middle.setCurrentWidget(self.answer if self.is_trying else self.samples)
+
+    def _pick(self, sample: int) -> None:
+        if self.judged:
+            self.picked.emit(self.judged.split, sample)
+
+    def _choose_row(self, place: int) -> None:
+        if self._has_classes:
+            self.samples.show_cell(place, None)
+        else:
+            self.errors.value.setCurrentIndex(place)
+
+
+def _samples_in(data: QMimeData) -> list[Path]:
+    """A project is left for the window to open."""
+    paths = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+    return [] if any(path.suffix.lower() == SUFFIX for path in paths) else paths

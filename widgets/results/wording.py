@@ -1,0 +1,86 @@
+"""What the page says about results."""
+
+import math
+from pathlib import PurePath
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.core.data.dataset import Split
+from layerloom.core.results.classes import NO_ANSWER, ClassResults, answers_of
+from layerloom.core.results.evidence import Evidence
+from layerloom.core.results.network import Question
+from layerloom.core.results.numbers import Errors
+from layerloom.widgets.text import count
+
+NOTHING = "–"
+NOT_FINITE = "No answer: a value is NaN or infinite."
+
+
+def percent(share: float) -> str:
+    """Never rounds to 100% or 0% what isn't."""
+    if math.isnan(share):
+        return NOTHING
+    return ">99.9%" if 0.9995 <= share < 1 else "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+
+
+def amount(value: float) -> str:
+    """Four figures, or all those before the point."""
+    if not math.isfinite(value):
+        return NOTHING
+    return (f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value + 0.0:.4g}").replace("-", "−")
+
+
+def confidence_text(question: Question, score: float) -> str:
+    if not question.gives_probabilities:
+        return amount(score)
+    return percent(min(max(score, 1e-9), 1 - 1e-9))  # a probability reaches 0 or 1 only by rounding
+
+
+def class_name(classes: tuple[str, ...], number: int) -> str:
+    return "no answer" if number == NO_ANSWER else classes[number]
+
+
+def sample_label(split: Split, index: int) -> str:
+    """A file is known by its folder and its name."""
+    return "/".join(PurePath(split.origins.label(int(split.rows[index]))).parts[-2:])
+
+
+def class_verdict(results: ClassResults) -> tuple[str, str]:
+    """The figure that matters, and what to hold it against."""
+    low, high = results.interval
+    return (
+        f"{percent(results.accuracy)} right",
+        f"{results.right:,} of {count(len(results), 'sample')}; 95% interval {percent(low)} to {percent(high)}. "
+        f"Always answering the commonest class gets {percent(results.baseline)}.",
+    )
+
+
+def number_verdict(errors: Errors, samples: int, name: str) -> tuple[str, str]:
+    return (
+        f"RMSE {amount(errors.rmse)}, R² {amount(round(errors.r2, 4))}",
+        f"{count(samples, 'sample')}, in the units of “{name}”; mean absolute error {amount(errors.mae)}. "
+        f"Always answering the mean has an RMSE of {amount(errors.spread)}.",
+    )
+
+
+def answer_text(evidence: Evidence) -> str:
+    """A class with its confidence, or a number. It is empty for an output that is looked at as a whole."""
+    question, prediction = evidence.question, evidence.prediction
+    if not np.isfinite(prediction).all():
+        return NOT_FINITE
+    if question.classes:
+        answers, scores = answers_of(prediction[None])
+        return f"{question.classes[answers[0]]} ({confidence_text(question, float(scores[0]))})"
+    return _value_text(prediction, evidence.explained)
+
+
+def truth_text(evidence: Evidence) -> str:
+    if evidence.truth is None:
+        return ""
+    classes = evidence.question.classes
+    return classes[int(evidence.truth)] if classes else _value_text(evidence.truth, evidence.explained)
+
+
+def _value_text(values: Array, place: int | None) -> str:
+    return "" if place is None else amount(float(values.flat[place]))
