@@ -14,4 +14,8 @@ class GraphError(LayerloomError, ValueError):
 
 
 class DivergedError(LayerloomError):
-    """Training met a loss or a weight that is not finite."""
+    """Training met a loss or a weight that is not finite. `fault` is the part of the message that says which."""
+
+    def __init__(self, message: str, fault: str = "the loss stopped being finite") -> None:
+        super().__init__(message)
+        self.fault = fault

@@ -1,11 +1,9 @@
 """Putting a run's result into the project, which someone may have saved again since the run began."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from secrets import token_hex
 
-from layerloom.app.cli.output import note
 from layerloom.core.arrays import Weights
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.errors import FileError
@@ -15,9 +13,10 @@ from layerloom.core.layers.ends import Output
 from layerloom.core.model import Model, load
 from layerloom.core.project import Project
 from layerloom.core.training.runs import Run
+from layerloom.core.training.steering import with_frozen
 
 
-def store_result(path: Path, run: Run, trained: Project, weights: Weights) -> None:
+def store_result(path: Path, run: Run | None, trained: Project, weights: Weights) -> None:
     """The project keeps its own layout and training settings. If it can't take the result, the run's folder does."""
     try:
         current = load(path)
@@ -26,23 +25,12 @@ def store_result(path: Path, run: Run, trained: Project, weights: Weights) -> No
         project = replace(current.project, graph=trained.graph, data=trained.data, schema=trained.schema)
         Model(project, {**current.weights, **weights}, current.given).save(path)
     except FileError as error:
-        rescue = run.folder / f"result{SUFFIX}"
+        rescue = run.folder / f"result{SUFFIX}" if run else path.with_name(f"{path.stem}-{token_hex(4)}{SUFFIX}")
         try:
             Model(trained, weights).save(rescue)
         except FileError as second:
             raise LayerloomError(f"{error} {second}") from None
         raise LayerloomError(f"{error} The trained network is in {rescue}.") from None
-    with despite_file_errors():
-        run.finish()
-
-
-@contextmanager
-def despite_file_errors() -> Iterator[None]:
-    """For a run's own files: failing to write them is no reason to throw the training away."""
-    try:
-        yield
-    except FileError as error:
-        note(f"The run's record is not up to date. {error}")
 
 
 def with_loss(graph: Graph, loss: str) -> Graph:
@@ -53,6 +41,6 @@ def with_loss(graph: Graph, loss: str) -> Graph:
 
 
 def _same_network(first: Graph, second: Graph) -> bool:
-    """The loss doesn't count, since a run can be given its own."""
-    first, second = with_loss(first, "mse"), with_loss(second, "mse")
+    """The loss and what is frozen don't count, since a run can be given its own."""
+    first, second = (with_frozen(with_loss(graph, "mse"), ()) for graph in (first, second))
     return first.nodes == second.nodes and set(first.wires) == set(second.wires)

@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import click
@@ -18,21 +20,27 @@ from layerloom.app.cli.options import (
 )
 from layerloom.app.cli.output import INTERRUPTED, note, note_if_compiling, note_problems, present, report
 from layerloom.app.cli.projects import naming, project_data
-from layerloom.app.cli.storing import despite_file_errors, store_result, with_loss
+from layerloom.app.cli.storing import store_result, with_loss
 from layerloom.app.cli.training_display import TrainingDisplay
 from layerloom.core.data.conform import conform
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.errors import DataError
-from layerloom.core.errors import LayerloomError
+from layerloom.core.errors import DivergedError, LayerloomError
 from layerloom.core.formats.atomic import check_writable
+from layerloom.core.formats.errors import FileError
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.layers.ends import Output
 from layerloom.core.model import Model, load, plan_run
 from layerloom.core.project import Project
+from layerloom.core.training.diagnosis import RolledBackError
 from layerloom.core.training.early_stopping import best_of
 from layerloom.core.training.figures import EpochFigures
-from layerloom.core.training.runs import Run, RunRecorder, list_runs, runs_folder, start_run
+from layerloom.core.training.recorder import Recorder
+from layerloom.core.training.run_folders import folders_for, last_run
+from layerloom.core.training.runs import Run, runs_folder
+from layerloom.core.training.session import Session
 from layerloom.core.training.settings import TrainingSettings
+from layerloom.core.training.steering import in_force, steered
 from layerloom.core.training.trainer import Trainer
 
 
@@ -81,17 +89,16 @@ def _start(path: Path, model: Model, data: Dataset, settings: Mapping[str, Any],
             note(f"--{name.replace('_', '-')} has no effect with this run's optimiser and schedule.")
     note_if_compiling(project.training.precision)
     with Trainer(project, data, weights) as trainer:
-        _run_to_end(path, project, trainer, None, as_json)
+        _run_to_end(path, project, trainer, None, as_json, "the trained weights" if carry_on else "")
 
 
 def _resume(path: Path, source: str | None, as_json: bool) -> None:
-    runs = list_runs(runs_folder(path))
-    if not runs:
+    if (run := last_run(path)) is None:
         raise LayerloomError(f"{path}: there is no run to resume in {runs_folder(path)}.")
-    run = runs[-1]
     project, checkpoint = run.project(), run.checkpoint()
     if run.finished:
-        report(as_json, _result(run, project.training, checkpoint.epochs, 0, 0), "The last run has finished already.")
+        result = _result(run, project.training, run.epochs() if as_json else checkpoint.epochs, 0, 0)
+        report(as_json, result, "The last run has finished already.")
         return
     data = project_data(path, project, DataOptions(source))
     if data.recipe and project.data and data.recipe.fingerprint != project.data.fingerprint:
@@ -103,44 +110,80 @@ def _resume(path: Path, source: str | None, as_json: bool) -> None:
         _run_to_end(path, project, trainer, run, as_json)
 
 
-def _run_to_end(path: Path, project: Project, trainer: Trainer, run: Run | None, as_json: bool) -> None:
-    samples, busy, began = 0, 0.0, time.perf_counter()
-    with stop_requests() as stop:
-        run = run or start_run(runs_folder(path), project, trainer.checkpoint())
-        recorder = RunRecorder(run, trainer.checkpoint)
-        with TrainingDisplay(trainer, lines=not as_json) as display:
-            while not (trainer.finished or stop.is_set()):
-                progress = trainer.advance()
-                with despite_file_errors():
-                    recorder.record(progress)
-                display.show(progress)
-                samples, busy = samples + progress.samples, busy + progress.seconds
-        seconds = time.perf_counter() - began
-        if not trainer.finished:
-            recorder.save()
-            note(f"Stopped at step {trainer.step:,} of {trainer.total_steps:,}. To go on, add --resume.")
-            raise click.exceptions.Exit(INTERRUPTED)
-        with despite_file_errors():
-            recorder.save()
-        store_result(path, run, project, trainer.snapshot().weights)
-    speed = samples / busy if busy else 0
-    result = _result(run, project.training, trainer.epochs, speed, seconds)
+def _run_to_end(
+    path: Path, project: Project, trainer: Trainer, run: Run | None, as_json: bool, origin: str = ""
+) -> None:
+    began, recorder = time.perf_counter(), Recorder(project, folders_for(path), origin)
+    epochs = {epoch.epoch: epoch for epoch in trainer.epochs}
+    try:
+        with stop_requests() as stop, Session(trainer, recorder, run) as session:
+            if run and as_json:
+                with suppress(FileError):  # damaged curves are no reason not to go on
+                    epochs |= {epoch.epoch: epoch for epoch in run.epochs()[: trainer.epochs_done]}
+            speed, hints = _advance(session, stop, epochs if as_json else None)
+            seconds = time.perf_counter() - began
+            if trainer.finished:
+                session.save()
+                recorder.wait()
+                trained = steered(project, in_force(project, trainer.steering, trainer.step))
+                store_result(path, recorder.run, trained, trainer.snapshot().weights)
+                session.finished = True
+    except RolledBackError as error:
+        raise DivergedError(_diverged(error)) from None
+    finally:
+        _note_news(recorder)
+    if not trainer.finished:
+        then = "Its latest checkpoint could not be written." if recorder.is_behind else "To go on, add --resume."
+        note(f"Stopped at step {trainer.step:,} of {trainer.total_steps:,}. {then}")
+        raise click.exceptions.Exit(INTERRUPTED)
+    shown = [epochs[number] for number in sorted(epochs)] if as_json else trainer.epochs
+    result = _result(recorder.run, project.training, shown, speed, seconds) | {"hints": hints}
     lines = [f"Trained in {seconds:.1f} s, at {speed:,.0f} samples a second. The weights are in {path}."]
     if project.training.early_stopping != "off":
-        stopped = f"Stopped early, after epoch {len(trainer.epochs)} of {project.training.epochs}. "
+        stopped = f"Stopped early, after epoch {trainer.epochs_done} of {project.training.epochs}. "
         kept = f"Kept the weights of epoch {trainer.kept_epoch}, the best."
         lines.insert(0, stopped + kept if result["stopped_early"] else kept)
     report(as_json, result, "\n".join(lines))
 
 
+def _advance(session: Session, stop: Event, epochs: dict[int, EpochFigures] | None) -> tuple[float, list[str]]:
+    """Gives the samples a second, and the hints. Each epoch goes into `epochs`, or else is printed."""
+    samples, busy, hints = 0, 0.0, []
+    with TrainingDisplay(session.trainer, lines=epochs is None) as display:
+        while not (session.trainer.finished or stop.is_set()):
+            progress = session.advance()
+            display.show(progress)
+            samples, busy = samples + progress.samples, busy + progress.seconds
+            if progress.epoch and epochs is not None:
+                epochs[progress.epoch.epoch] = progress.epoch
+            for hint in session.take_hints():
+                hints.append(hint.text)
+                note(f"Hint: {hint.text}")
+            _note_news(session.recorder)
+    return samples / busy if busy else 0, hints
+
+
+def _note_news(recorder: Recorder) -> None:
+    while recorder.news:
+        note(recorder.news.popleft())
+
+
+def _diverged(error: RolledBackError) -> str:
+    options = " ".join(f"--{name.replace('_', '-')} {value:g}" for name, value in error.diagnosis.remedy.items())
+    remedy = f" Train again with {options}." if options else ""
+    kept = f", and the run keeps its last good ones, from step {error.good_step:,}" if error.good_step else ""
+    return f"{error}{remedy} The project's weights are unharmed{kept}."
+
+
 def _result(
-    run: Run, settings: TrainingSettings, epochs: Sequence[EpochFigures], speed: float, seconds: float
+    run: Run | None, settings: TrainingSettings, epochs: Sequence[EpochFigures], speed: float, seconds: float
 ) -> dict[str, Any]:
+    done = epochs[-1].epoch if epochs else 0
     return {
         "epochs": [present(asdict(epoch)) for epoch in epochs],
-        "stopped_early": len(epochs) < settings.epochs,
-        "kept_epoch": best_of(epochs).epoch if epochs and settings.early_stopping != "off" else len(epochs),
+        "stopped_early": done < settings.epochs,
+        "kept_epoch": best_of(epochs).epoch if epochs and settings.early_stopping != "off" else done,
         "samples_per_second": speed,
         "seconds": seconds,
-        "run": str(run.folder),
+        "run": str(run.folder) if run else None,
     }

@@ -13,7 +13,7 @@ from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.numpy_files import NumpyFile, write_npz
 from layerloom.core.formats.records import Record, parse_record
 from layerloom.core.formats.tensors import flatten_weights, nest_weights
-from layerloom.core.training.figures import Checkpoint, EpochFigures
+from layerloom.core.training.figures import Checkpoint, EpochFigures, Steer
 
 _FORMAT = 1
 
@@ -25,11 +25,14 @@ class _CheckpointRecord(Record):
     step: NonNegativeInt
     shards: PositiveInt
     epochs: tuple[EpochFigures, ...]
+    steering: tuple[Steer, ...] = ()
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     epochs = [asdict(epoch) for epoch in checkpoint.epochs]
     record = {"format": _FORMAT, "step": int(checkpoint.step), "shards": int(checkpoint.shards), "epochs": epochs}
+    if checkpoint.steering:
+        record["steering"] = [asdict(steer) for steer in checkpoint.steering]
     arrays: dict[str, Array] = {"record": np.frombuffer(json.dumps(record, default=float).encode(), np.uint8)}
     arrays |= {f"weights/{name}": array for name, array in flatten_weights(checkpoint.weights).items()}
     arrays |= {f"state/{name}": array for name, array in checkpoint.state.items()}
@@ -43,7 +46,7 @@ def read_checkpoint(path: Path) -> Checkpoint:
         raise FileError(f"{path}: it is damaged or not a checkpoint.")
     record = parse_record(_CheckpointRecord, arrays["record"].tobytes(), str(path), _FORMAT)
     weights = nest_weights(_under("weights/", arrays), dtype=None)  # a float64 run keeps all its digits
-    return Checkpoint(record.step, record.shards, weights, _under("state/", arrays), record.epochs)
+    return Checkpoint(record.step, record.shards, weights, _under("state/", arrays), record.epochs, record.steering)
 
 
 def _under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 from layerloom.core.arrays import Array, Weights
 
@@ -47,6 +48,17 @@ class Progress:
     samples: int
     seconds: float
     epoch: EpochFigures | None = None
+    rates: Array | None = None
+
+
+@dataclass(frozen=True)
+class Steer:
+    """What holds once `step` steps have been taken. `frozen` has the ids of all the frozen layers."""
+
+    step: int
+    learning_rate: float
+    clip: float | Literal["off"]
+    frozen: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +74,7 @@ class Checkpoint:
     """All that a run needs, beside its project and data, to go on exactly as if it had never stopped.
 
     The step fixes the place in the data and every random number. `state` holds the optimiser's memory, in the
-    weights' own layouts, and the sums of the unfinished epoch.
+    weights' own layouts, and the sums of the unfinished epoch. Of `epochs`, only the best and the last are needed.
     """
 
     step: int
@@ -70,3 +82,8 @@ class Checkpoint:
     weights: Weights
     state: Mapping[str, Array]
     epochs: tuple[EpochFigures, ...]
+    steering: tuple[Steer, ...] = ()
+
+    @property
+    def epochs_done(self) -> int:
+        return self.epochs[-1].epoch if self.epochs else 0

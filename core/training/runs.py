@@ -1,40 +1,58 @@
-"""Runs on disk: a numbered folder for each, in NAME.runs beside the project."""
+"""Reading the runs on disk: a numbered folder for each, in NAME.runs beside the project."""
 
 import csv
-import io
-import json
-import os
-import secrets
-import shutil
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import astuple, dataclass, fields
-from datetime import UTC, datetime
+import math
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 import numpy as np
+from pydantic import ConfigDict, NonNegativeInt
 
 from layerloom.core.arrays import Array
-from layerloom.core.formats.atomic import write_bytes, write_error
-from layerloom.core.formats.checkpoint_file import read_checkpoint, write_checkpoint
+from layerloom.core.formats.atomic import write_bytes
+from layerloom.core.formats.checkpoint_file import read_checkpoint
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.project_file import SUFFIX, read_project, write_project
-from layerloom.core.formats.records import Record, parse_record
+from layerloom.core.formats.project_file import SUFFIX, read_project
+from layerloom.core.formats.records import FORMAT, Record, parse_record
 from layerloom.core.project import Project
-from layerloom.core.training.figures import Checkpoint, EpochFigures, Progress
+from layerloom.core.training.early_stopping import best_of
+from layerloom.core.training.figures import Checkpoint, EpochFigures, Steer
+from layerloom.core.training.timeline import Timeline
 
-# Well under the promised 30 s, to leave time for the writing itself.
-CHECKPOINT_SECONDS = 20.0
+PROJECT, RECORD, CHECKPOINT = f"project{SUFFIX}", "run.json", "checkpoint.npz"
+STEPS, RATES, EPOCHS = "steps.f32", "rates.f32", "epochs.csv"
+STEP = np.dtype([("loss", "<f4"), ("accuracy", "<f4")])
+LONGEST_NAME = 200
+_NAME = "name.txt"
 
-_FORMAT = 1
-_STEP = np.dtype([("loss", "<f4"), ("accuracy", "<f4")])
+Ending: TypeAlias = Literal["", "stopped", "diverged"]
 
 
-class _RunRecord(Record):
-    format: int
+class RunRecord(Record):
+    """Enough to list a run without opening its checkpoint.
+
+    It has `finished` if it trained to the end and its result was stored. `epochs` has the best and the last.
+    """
+
+    model_config = ConfigDict(allow_inf_nan=True, frozen=True)
+
+    format: int = FORMAT
     started: str
-    finished: bool
+    finished: bool = False
+    id: str = ""
+    origin: str = ""
+    ending: Ending = ""
+    step: NonNegativeInt = 0
+    steps_per_epoch: NonNegativeInt = 0
+    samples_per_epoch: NonNegativeInt = 0
+    epochs: tuple[EpochFigures, ...] = ()
+    steering: tuple[Steer, ...] = ()
+
+    @property
+    def best_step(self) -> int | None:
+        return best_of(self.epochs).epoch * self.steps_per_epoch if self.epochs else None
 
 
 @dataclass(frozen=True)
@@ -43,40 +61,60 @@ class Run:
 
     @property
     def finished(self) -> bool:
-        """Whether it trained to the end and its result was stored."""
-        return self._record().finished
+        return self.record().finished
+
+    @property
+    def name(self) -> str:
+        given = ""
+        with suppress(OSError):
+            given = (self.folder / _NAME).read_bytes().decode(errors="replace")
+        return " ".join(given.split())[:LONGEST_NAME] or f"Run {int(self.folder.name)}"
+
+    def rename(self, name: str) -> None:
+        """The name has a file of its own, so that it can be changed while another process trains the run."""
+        write_bytes(self.folder / _NAME, name.encode(errors="replace"))
+
+    def record(self) -> RunRecord:
+        record = parse_record(RunRecord, self._read(RECORD), str(self.folder / RECORD), FORMAT)
+        return record if record.steps_per_epoch else self._completed(record)
 
     def project(self) -> Project:
-        """The graph, data and settings that it trains with."""
-        return read_project(self.folder / f"project{SUFFIX}")[0]
+        """The graph, data and settings that it began with."""
+        return read_project(self.folder / PROJECT)[0]
 
     def checkpoint(self) -> Checkpoint:
-        return read_checkpoint(self.folder / "checkpoint.npz")
+        return read_checkpoint(self.folder / CHECKPOINT)
+
+    def timeline(self) -> Timeline:
+        return Timeline(self.folder)
 
     def steps(self) -> Array:
         """Each step's "loss" and "accuracy", which is NaN where there are no classes."""
-        content = self._read("steps.f32")
-        return np.frombuffer(content, _STEP, len(content) // _STEP.itemsize)
+        content = self._read(STEPS)
+        return np.frombuffer(content, STEP, len(content) // STEP.itemsize)
 
-    def keep(self, checkpoint: Checkpoint, latest_steps: Array) -> None:
-        """Stores the checkpoint, and the figures of the steps since the one before."""
-        # The curves go first. If they get ahead of the checkpoint, resuming writes the same numbers over them.
-        path = self.folder / "steps.f32"
-        with _writing(path), path.open("r+b" if path.exists() else "wb") as file:
-            file.seek((checkpoint.step - len(latest_steps)) * _STEP.itemsize)
-            file.write(latest_steps.tobytes())
-            file.flush()
-            os.fsync(file.fileno())
-        write_checkpoint(self.folder / "checkpoint.npz", checkpoint)
-        table = io.StringIO()
-        csv.writer(table).writerows([[field.name for field in fields(EpochFigures)], *map(astuple, checkpoint.epochs)])
-        write_bytes(self.folder / "epochs.csv", table.getvalue().encode())
+    def rates(self, steps: int) -> Array:
+        """The learning rates of the first so many steps, with NaN for any that were not recorded."""
+        content = self._read(RATES) if (self.folder / RATES).exists() else b""
+        known = np.frombuffer(content, "<f4", min(steps, len(content) // 4))
+        return np.concatenate([known, np.full(steps - len(known), np.nan, np.float32)])
 
-    def finish(self) -> None:
-        _write_record(self.folder, self._record().started, finished=True)
+    def epochs(self) -> list[EpochFigures]:
+        """A line that a crash cut short is left out."""
+        lines = self._read(EPOCHS).decode(errors="replace").split("\n")[1:-1]
+        try:
+            return [_epoch(*row) for row in csv.reader(lines) if row]
+        except (ValueError, TypeError, csv.Error):
+            raise FileError(f"{self.folder / EPOCHS}: it is damaged.") from None
 
-    def _record(self) -> _RunRecord:
-        return parse_record(_RunRecord, self._read("run.json"), str(self.folder / "run.json"), _FORMAT)
+    def _completed(self, record: RunRecord) -> RunRecord:
+        """The first runs said little of themselves, but their checkpoints tell the rest."""
+        checkpoint = self.checkpoint()
+        samples = float(checkpoint.state.get("epoch", [0])[0])
+        under_way = math.ceil(samples / self.project().training.batch_size)
+        per_epoch = (checkpoint.step - under_way) // checkpoint.epochs_done if checkpoint.epochs else checkpoint.step
+        known = {"step": checkpoint.step, "steps_per_epoch": max(1, per_epoch), "epochs": checkpoint.epochs}
+        return record.model_copy(update=known | {"id": f"{record.started}/{self.folder.name}"})
 
     def _read(self, name: str) -> bytes:
         try:
@@ -85,75 +123,19 @@ class Run:
             raise FileError(f"{self.folder / name}: it can't be read: {error.strerror}.") from None
 
 
-class RunRecorder:
-    """Keeps a run up to date while it trains. Call it between a trainer's advances."""
-
-    def __init__(
-        self, run: Run, take_checkpoint: Callable[[], Checkpoint], clock: Callable[[], float] = time.monotonic
-    ) -> None:
-        self._run, self._take_checkpoint, self._clock = run, take_checkpoint, clock
-        self._unsaved = [np.empty(0, _STEP)]
-        self._saved_at = clock()
-
-    def record(self, progress: Progress) -> None:
-        steps = np.empty(len(progress.losses), _STEP)
-        steps["loss"] = progress.losses
-        steps["accuracy"] = np.nan if progress.accuracies is None else progress.accuracies
-        self._unsaved.append(steps)
-        if self._clock() - self._saved_at >= CHECKPOINT_SECONDS:
-            self.save()
-
-    def save(self) -> None:
-        """If this fails, nothing is forgotten, and `record` tries again after the usual time."""
-        self._saved_at = self._clock()
-        self._run.keep(self._take_checkpoint(), np.concatenate(self._unsaved))
-        del self._unsaved[1:]
-
-
 def runs_folder(project_path: Path) -> Path:
     return project_path.with_name(f"{project_path.name.removesuffix(SUFFIX)}.runs")
 
 
 def list_runs(folder: Path) -> list[Run]:
     """Oldest first."""
-    numbered = [entry for entry in folder.glob("*") if entry.name.isdecimal()]
+    try:
+        numbered = [entry for entry in folder.iterdir() if entry.name.isdecimal()]
+    except OSError:
+        return []
     return [Run(entry) for entry in sorted(numbered, key=lambda entry: int(entry.name))]
 
 
-def start_run(folder: Path, project: Project, checkpoint: Checkpoint) -> Run:
-    """Adds a run, which can be resumed from the moment that it appears."""
-    draft = Run(folder / f".new-{secrets.token_hex(4)}")
-    try:
-        with _writing(folder):
-            draft.folder.mkdir(parents=True)
-            write_project(draft.folder / f"project{SUFFIX}", project, {}, {})
-            draft.keep(checkpoint, np.empty(0, _STEP))
-            _write_record(draft.folder, datetime.now(UTC).isoformat(timespec="seconds"), finished=False)
-            return _number(draft)
-    finally:
-        shutil.rmtree(draft.folder, ignore_errors=True)
-
-
-def _number(draft: Run) -> Run:
-    while True:
-        number = max((int(run.folder.name) for run in list_runs(draft.folder.parent)), default=0) + 1
-        numbered = draft.folder.with_name(f"{number:04}")
-        try:
-            return Run(draft.folder.rename(numbered))
-        except OSError:
-            # Go on only if another process has just taken the number.
-            if not numbered.exists():
-                raise
-
-
-def _write_record(folder: Path, started: str, *, finished: bool) -> None:
-    record = {"format": _FORMAT, "started": started, "finished": finished}
-    write_bytes(folder / "run.json", json.dumps(record, indent=1).encode())
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise write_error(path, error.strerror or str(error)) from None
+def _epoch(epoch: str, loss: str, accuracy: str, other_loss: str, other_accuracy: str, seconds: str) -> EpochFigures:
+    first, second, third = (float(cell) if cell else None for cell in (accuracy, other_loss, other_accuracy))
+    return EpochFigures(int(epoch), float(loss), first, second, third, float(seconds))

@@ -1,11 +1,16 @@
 """The figures of a run, boiled down to what a plot can show."""
 
+from collections.abc import Sequence
+from typing import Self
+
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.training.figures import Progress
+from layerloom.core.training.figures import EpochFigures, Progress
+from layerloom.core.training.runs import Run
+from layerloom.core.training.steering import describe_steering
 
-MOST_POINTS = 128
+MOST_POINTS = 256
 
 
 class Series:
@@ -27,6 +32,12 @@ class Series:
             sums += np.bincount(places[finite], numbers, MOST_POINTS)
         self.count += len(x)
 
+    def cut(self, count: int) -> None:
+        """Forgets all but the first so many points, and any mean that has a later one in it."""
+        if count < self.count:
+            self._sums[:, count // self._width :] = 0
+            self.count = count
+
     def points(self) -> tuple[Array, Array]:
         """Values that are not finite are left out."""
         x, y, counts = self._sums[:, self._sums[2] > 0]
@@ -36,41 +47,100 @@ class Series:
         return x / counts, y / counts
 
 
+def smoothed(values: Array, weight: float) -> Array:
+    """Each value's mean with those before it, each of which counts `weight` times as much as the next."""
+    if not (weight and len(values)):
+        return values
+    shares = weight ** np.arange(len(values))
+    return np.asarray(np.convolve(values, shares)[: len(values)] / np.cumsum(shares))
+
+
 class Measure:
-    """Loss or accuracy: in training for each step, and in validation for each epoch."""
+    """In `training` for each step, and in `by_epoch` and `validation` for each epoch."""
 
     def __init__(self) -> None:
-        self.training = Series()
-        self.validation = Series()
+        self.training, self.by_epoch, self.validation = Series(), Series(), Series()
         self.last_validation: float | None = None
 
-    def add(self, epochs: Array, training: Array | None, validation: float | None, reached: float) -> None:
-        if training is not None:
-            self.training.extend(epochs, training)
-        if validation is not None:
-            self.validation.extend(np.array([reached]), np.array([validation]))
-            self.last_validation = validation
+    def add_epochs(self, ends: Array, training: Sequence[float | None], validation: Sequence[float | None]) -> None:
+        for series, values in ((self.by_epoch, training), (self.validation, validation)):
+            if values[-1] is not None:
+                series.extend(ends, np.array(values, float))
+        self.last_validation = validation[-1]
 
 
 class History:
-    """Curves over epochs. A run that continues from another's weights carries on its curves."""
+    """Curves over epochs. A run that continues from another's weights carries on its curves, from `start`.
+
+    `may_go_on` says that the document's weights are those at the curves' end.
+    """
 
     def __init__(self) -> None:
-        self.loss = Measure()
-        self.accuracy = Measure()
-        self.reached = 0.0
-        self.planned = 0.0
-        self.was_taken_back = False  # the weights are not those at the curves' end, so no run can carry them on
-        self._start = 0.0
+        self.loss, self.accuracy, self.rate, self.speed = Measure(), Measure(), Measure(), Measure()
+        self.start = self.reached = self.planned = 0.0
+        self.steps_per_epoch = 1
+        self.marks: list[tuple[float, str]] = []
+        self.may_go_on = False
+        self._steps_before = self._epochs_before = self._marks_before = 0
+
+    @classmethod
+    def of_run(cls, run: Run, steps: int | None = None, epochs: int | None = None) -> Self:
+        """As far as its checkpoint, or as the steps and epochs of one that is in hand. It reads files."""
+        record, project, history = run.record(), run.project(), cls()
+        figures = run.steps()[: record.step if steps is None else steps]
+        history.begin_run(project.training.epochs)
+        history.steps_per_epoch = per_epoch = record.steps_per_epoch
+        done = [epoch for epoch in run.epochs()[:epochs] if 0 < epoch.epoch * per_epoch <= len(figures)]
+        seconds = np.full(len(figures) // per_epoch + 1, np.nan)
+        seconds[[epoch.epoch - 1 for epoch in done]] = [epoch.seconds for epoch in done]
+        with np.errstate(divide="ignore"):
+            speeds = (record.samples_per_epoch or np.nan) / seconds[np.arange(len(figures)) // per_epoch]
+        accuracies = figures["accuracy"] if np.isfinite(figures["accuracy"]).any() else None
+        history._add_steps(0, figures["loss"], accuracies, run.rates(len(figures)), speeds)
+        if done:
+            history._add_epochs(done)
+        history.set_marks(describe_steering(project, record.steering))
+        return history
 
     def begin_run(self, epochs: int) -> None:
-        self._start = self.reached
-        self.planned = self._start + epochs
+        self.start, self.planned = self.reached, self.reached + epochs
+        self._steps_before, self._epochs_before = self.loss.training.count, self.loss.by_epoch.count
+        self._marks_before = len(self.marks)
+
+    def place_of(self, step: int) -> float:
+        return self.start + step / self.steps_per_epoch
 
     def add(self, progress: Progress, steps_per_epoch: int) -> None:
-        steps = progress.first_step + np.arange(len(progress.losses) + 1)
-        epochs = self._start + steps / steps_per_epoch
-        self.reached = float(epochs[-1])
-        ended = progress.epoch
-        self.loss.add(epochs[1:], progress.losses, ended.validation_loss if ended else None, self.reached)
-        self.accuracy.add(epochs[1:], progress.accuracies, ended.validation_accuracy if ended else None, self.reached)
+        self.steps_per_epoch = steps_per_epoch
+        if count := len(progress.losses):
+            speeds = np.full(count, progress.samples / max(progress.seconds, 1e-9))
+            self._add_steps(progress.first_step, progress.losses, progress.accuracies, progress.rates, speeds)
+        if progress.epoch:
+            self._add_epochs([progress.epoch])
+
+    def set_marks(self, marks: Sequence[tuple[int, str]]) -> None:
+        """Those of the present run, by step."""
+        self.marks[self._marks_before :] = [(self.place_of(step), text) for step, text in marks]
+
+    def cut_back(self, step: int) -> None:
+        self.reached = self.place_of(step)
+        for measure in (self.loss, self.accuracy, self.rate, self.speed):
+            measure.training.cut(self._steps_before + step)
+            for series in (measure.by_epoch, measure.validation):
+                series.cut(self._epochs_before + step // self.steps_per_epoch)
+            left = measure.validation.points()[1]
+            measure.last_validation = float(left[-1]) if len(left) else None
+
+    def _add_steps(self, first: int, losses: Array, *others: Array | None) -> None:
+        places = self.start + (first + 1 + np.arange(len(losses))) / self.steps_per_epoch
+        self.reached = self.place_of(first + len(losses))
+        for measure, values in zip((self.loss, self.accuracy, self.rate, self.speed), (losses, *others), strict=True):
+            if values is not None:
+                measure.training.extend(places, values)
+
+    def _add_epochs(self, epochs: Sequence[EpochFigures]) -> None:
+        ends = self.start + np.array([each.epoch for each in epochs])
+        self.loss.add_epochs(ends, [each.loss for each in epochs], [each.validation_loss for each in epochs])
+        self.accuracy.add_epochs(
+            ends, [each.accuracy for each in epochs], [each.validation_accuracy for each in epochs]
+        )

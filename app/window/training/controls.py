@@ -1,6 +1,7 @@
 """Training from the window: the one object that the main window embeds."""
 
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -8,60 +9,66 @@ from layerloom.app.window.document import Document
 from layerloom.app.window.stage import Stage
 from layerloom.app.window.training.actions import RunActions
 from layerloom.app.window.training.document_run import DocumentRun
-from layerloom.app.window.training.engine_start import EngineStart
+from layerloom.app.window.training.launcher import Launcher
+from layerloom.app.window.training.library import RunLibrary
 from layerloom.app.window.training.progress import RunProgress
 from layerloom.app.window.training.start import Start, has_trained_weights
-from layerloom.app.window.training.wording import obstacle, outdated
+from layerloom.app.window.training.travel import ShownRun, TimeTravel
+from layerloom.app.window.training.wording import obstacle, outdated, rolled_back
 from layerloom.core.errors import LayerloomError
+from layerloom.core.training.diagnosis import Diagnosis, RolledBackError
 from layerloom.core.training.figures import Snapshot
+from layerloom.core.training.hints import Hint
 from layerloom.widgets.views.curves_dock import CurvesDock
 from layerloom.widgets.views.history import History
 
-TICK_MS = 66
+TICK_MS = 83
+TICKS_PER_TEXT = 3  # figures that change faster can't be read, and cost as much to paint as pictures
 SNAPSHOT_PATIENCE = 2.0  # seconds that saving waits for the step in hand
 
 
-@dataclass(frozen=True)
-class _Request:
-    afresh: bool
-    single_step: bool
-
-
 class TrainingControls(QObject):
-    """`message` carries news for the status bar, `refused` why a run couldn't start, `failed` why it ended."""
+    """`message` carries news for the status bar, `refused` why a run couldn't start, `failed` why it ended.
+
+    `diverged` carries the `RolledBackError` that paused it, and `changed` says that a run began or ended.
+    """
 
     message = Signal(str)
     refused = Signal(str)
     failed = Signal(str)
+    diverged = Signal(object)
+    changed = Signal()
 
     def __init__(self, document: Document, stage: Stage, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._document, self._stage = document, stage
-        self._run: DocumentRun | None = None
-        self._waiting: _Request | None = None
-        self._shown: Snapshot | None = None
-        self._closed = False
-        self.history = History()
-        self.progress = RunProgress()
-        self.curves = CurvesDock()
-        self.engine = EngineStart(self, early=True)
-        self.float64_engine = EngineStart(self, "float64")
-        self._awaited = self.engine
+        self.run: DocumentRun | None = None
+        self._shown: tuple[Snapshot, bool] | None = None
+        self._earlier: Snapshot | None = None
+        self._closed, self._ticks = False, 0
+        self.progress, self.curves = RunProgress(), CurvesDock()
+        self.library = RunLibrary(document, self)
+        self.travel = TimeTravel(document, stage, self.curves, self)
+        self._launcher = launcher = Launcher(self)
+        self.engine, self.float64_engine = launcher.engine, launcher.float64_engine
         self.actions = actions = RunActions(self.progress, self)
         self.toolbar_actions = (actions.train, actions.pause, actions.step, actions.stop)
         self._timer = QTimer(self, interval=TICK_MS)
         for signal, slot in (
             (actions.train.triggered, self._train_pressed),
-            (actions.carry_on.triggered, self._carry_on),
-            (actions.afresh.triggered, self._start_afresh),
+            (actions.carry_on.triggered, lambda: self.train(afresh=False)),
+            (actions.afresh.triggered, lambda: self.train(afresh=True)),
             (actions.pause.triggered, self._toggle_pause),
             (actions.step.triggered, self._step),
             (actions.stop.triggered, self._stop),
             (self._timer.timeout, self._tick),
-            (self.engine.changed, self._engine_changed),
-            (self.float64_engine.changed, self._float64_changed),
-            (document.project_changed, self._show_changes),
-            (document.dataset_changed, self._show_changes),
+            (launcher.changed, self._engine_changed),
+            (launcher.refused, self.refused),
+            (self.library.message, self.message),
+            (self.travel.message, self.message),
+            (self.travel.returned, self._show_now),
+            (document.project_changed, self._follow_document),
+            (document.dataset_changed, self._follow_document),
             (document.weights_changed, self._yield_to_other_weights),
             (document.about_to_be_replaced, self.end_now),
             (document.replaced, self._forget),
@@ -72,124 +79,115 @@ class TrainingControls(QObject):
     @property
     def is_running(self) -> bool:
         """Also while the run is paused, or waits for the engine."""
-        return self._run is not None or self._waiting is not None
+        return self.run is not None or self._launcher.is_waiting
+
+    @property
+    def history(self) -> History:
+        return self.curves.history
+
+    def train(self, *, afresh: bool, single_step: bool = False, origin: str = "") -> None:
+        if self.is_running or self._closed:
+            return
+        again = partial(self.train, afresh=afresh, single_step=single_step, origin=origin)
+        if reason := obstacle(self._document):
+            self.refused.emit(reason)
+        elif self._launcher.is_ready_for(self._document.project.training.precision, again):
+            try:
+                start = Start.of(self._document, afresh=afresh, origin=origin)
+            except LayerloomError as error:
+                self.refused.emit(f"Training can't continue from the trained weights. {error}")
+            else:
+                self._begin(start, self.history if self.history.may_go_on and not afresh else History(), single_step)
+
+    def resume(self, start: Start, history: History) -> None:
+        again = partial(self.resume, start, history)
+        if not (self.is_running or self._closed) and self._launcher.is_ready_for(
+            start.project.training.precision, again
+        ):
+            self._begin(start, history, single_step=False)
+
+    def remedy(self, diagnosis: Diagnosis) -> None:
+        """Changes the settings as it advises, and lets the run go on."""
+        project = self._document.project
+        self._document.edit(replace(project, training=project.training.replace(**diagnosis.remedy)), "the remedy")
+        if self.run and self.run.worker.is_paused:
+            self._toggle_pause()
 
     def sync_weights(self) -> None:
         """Puts the run's latest weights in the document. The run goes on."""
-        if self._run:
-            self._run.store(self._run.worker.fresh_snapshot(SNAPSHOT_PATIENCE))
+        if self.run:
+            self.run.store(self.run.worker.fresh_snapshot(SNAPSHOT_PATIENCE))
+
+    def end_now(self) -> None:
+        """Stops the run, waits for it, and puts its weights in the document."""
+        self._stop()
+        if self.run:
+            self._finish(self.run)
 
     def shutdown(self) -> None:
         """Ends the run, keeping its weights in the document, and joins every thread."""
         if not self._closed:
             self._closed = True
             self.end_now()
-            self.engine.shutdown()
-            self.float64_engine.shutdown()
+            for part in (self._launcher, self.travel, self.library):
+                part.shutdown()
             self.curves.close_plots()
 
     def _train_pressed(self) -> None:
         if obstacle(self._document) is None and has_trained_weights(self._document):
             self.actions.offer_starts()
         else:
-            self._start_afresh()
-
-    def _carry_on(self) -> None:
-        self._request(_Request(afresh=False, single_step=False))
-
-    def _start_afresh(self) -> None:
-        self._request(_Request(afresh=True, single_step=False))
+            self.train(afresh=True)
 
     def _step(self) -> None:
-        if self._run:
-            self._run.worker.step()
+        if self.run:
+            self.travel.go_to(None)
+            self.run.worker.step()
             self._keep_up()
         else:
-            self._request(_Request(afresh=not has_trained_weights(self._document), single_step=True))
+            self.train(afresh=not has_trained_weights(self._document), single_step=True)
 
     def _toggle_pause(self) -> None:
-        if self._run:
-            worker = self._run.worker
+        if self.run:
+            worker = self.run.worker
+            if worker.is_paused:
+                self.curves.notice.clear()
             (worker.resume if worker.is_paused else worker.pause)()
             self._keep_up()
 
     def _stop(self) -> None:
-        if self._run:
-            self._run.worker.stop()
+        if self.run:
+            self.run.worker.stop()
             self._keep_up()
         else:
-            waited, self._waiting = self._waiting, None
-            if waited and self._awaited is self.float64_engine:
-                self.float64_engine.release()
-            self._engine_changed()
-
-    def _request(self, request: _Request) -> None:
-        if self.is_running or self._closed:
-            return
-        if reason := obstacle(self._document):
-            self._show_state()
-            self.refused.emit(reason)
-        elif (engine := self._missing_engine()) is None:
-            self._begin(request)
-        else:
-            self._waiting, self._awaited = request, engine
-            engine.start()
-            self._engine_changed()
-
-    def _missing_engine(self) -> EngineStart | None:
-        # The views run in float32 whatever the training does.
-        precise = self._document.project.training.precision == "float64"
-        needed = (self.engine, self.float64_engine) if precise else (self.engine,)
-        return next((engine for engine in needed if not engine.is_ready), None)
-
-    def _float64_changed(self) -> None:
-        if self._waiting:  # otherwise it works for a gradient check, which shows its own progress
-            self._engine_changed()
+            self._launcher.withdraw()
 
     def _engine_changed(self) -> None:
-        if self._run:
-            return
-        request = self._waiting
-        engine = self._awaited if request else self.engine
-        if engine.is_compiling:
-            self.progress.show_compiling(engine.share_done, engine.precision, run_waits=request is not None)
-        elif engine.failure:
-            self._waiting = None
-            self.progress.show_text(engine.failure)
-        else:
-            self.progress.show_text("Starting the engine…" if request else "")
-        self._show_state()
-        if request and engine.failure:
-            self.refused.emit(engine.failure)
-        elif request and engine.is_ready:
-            self._waiting = None
-            self.progress.show_text("")
-            self._request(request)
+        if not self.run:
+            self._launcher.show_in(self.progress)
+            self._show_state()
 
-    def _begin(self, request: _Request) -> None:
-        try:
-            start = Start.of(self._document, afresh=request.afresh)
-        except LayerloomError as error:
-            self.refused.emit(f"Training can't continue from the trained weights. {error}")
-            return
-        history = History() if request.afresh or self.history.was_taken_back else self.history
-        self._run = run = DocumentRun(self._document, start, history, paused=request.single_step)
-        self.history, self._shown = history, run.worker.latest
+    def _begin(self, start: Start, history: History, single_step: bool) -> None:
+        self.run = run = DocumentRun(self._document, start, history, self.library.claim(), paused=single_step)
+        self.library.recorder = run.recorder
         run.worker.is_watched = self._stage.is_watched
-        if request.single_step:
+        if single_step:
             run.worker.step()
-        self._stage.show(run.subject(run.worker.latest, None), 0, live=True)
         run.worker.start()
-        self.curves.show_history(history)
+        self._shown = self._earlier = None
+        self.curves.notice.clear()
+        self.travel.show_run(ShownRun.live(run))
         self._keep_up()
+        self.changed.emit()
 
     def _keep_up(self) -> None:
+        self._ticks = 0
         self._show_state()
         if not self._timer.isActive():
             self._timer.start()
 
     def _tick(self) -> None:
-        if (run := self._run) is None:
+        if (run := self.run) is None:
             return
         worker = run.worker
         # Read first: whatever the worker reported before it came to rest is then sure to be collected below.
@@ -197,57 +195,98 @@ class TrainingControls(QObject):
         if ended:
             self._finish(run)
             return
-        worker.is_watched = self._stage.is_watched
-        if run.collect_figures():
-            self.curves.show_history(self.history)
-        if (latest := worker.latest) is not self._shown:
-            self._stage.show(run.subject(latest, self._shown), latest.step, live=True)
-            self._shown = latest
-        if self.engine.is_compiling and not run.pace.step:
-            self.progress.show_compiling(self.engine.share_done, self.engine.precision, run_waits=True)
-        else:
-            self.progress.show_run(worker, run.pace)
+        worker.is_watched = self._stage.is_watched and self.travel.step is None
+        roll_back = self._hear(run)
+        if self._shown != (worker.latest, not worker.is_paused):
+            self._show_now()
+        if resting or roll_back or not run.pace.step or self._ticks % TICKS_PER_TEXT == 0:
+            self._show_figures(run)
+        self._ticks += 1
         if resting:
             self._timer.stop()
             run.store(worker.latest)
         else:
             run.store_now_and_then()
+        if roll_back:  # last, since whoever hears of it may ask a question
+            self._show_state()
+            self.diverged.emit(roll_back)
+
+    def _hear(self, run: DocumentRun) -> RolledBackError | None:
+        roll_back = None
+        for report in run.collect_reports():
+            if isinstance(report, RolledBackError):
+                roll_back, remedy = report, partial(self.remedy, report.diagnosis)
+                self.travel.go_to(None)
+                self.curves.notice.say(
+                    rolled_back(report), "Lower the rate", remedy if report.diagnosis.remedy else None
+                )
+            else:
+                self._tell(report.text if isinstance(report, Hint) else f"The run goes on as it was. {report}")
+        while run.recorder.news:
+            self._tell(run.recorder.news.popleft())
+        return roll_back
+
+    def _tell(self, text: str) -> None:
+        self.curves.notice.say(text)
+        self.message.emit(text)
+
+    def _show_figures(self, run: DocumentRun) -> None:
+        self.curves.show_history(run.history)
+        self.travel.changed.emit()
+        if self.engine.is_compiling and not run.pace.step:
+            self.progress.show_compiling(self.engine.share_done, self.engine.precision, run_waits=True)
+        else:
+            self.progress.show_run(run.worker, run.pace)
+
+    def _show_now(self) -> None:
+        if self.travel.step is not None:
+            return
+        if (run := self.run) is None:
+            self._stage.show(None)
+            return
+        latest, live = run.worker.latest, not run.worker.is_paused
+        if self._shown and self._shown[0] is not latest:
+            self._earlier = self._shown[0]
+        self._shown = latest, live
+        self._stage.show(run.subject(latest, self._earlier), latest.step, live=live)
 
     def _finish(self, run: DocumentRun) -> None:
-        self._run = self._shown = None
         self._timer.stop()
         run.worker.join()
-        run.collect_figures()
+        self._hear(run)
         run.store_last()
-        self.curves.show_history(self.history)
-        self._stage.show(None)
-        self._show_changes()
+        self.run = self._shown = self._earlier = None
+        self.curves.show_history(run.history)
+        self._show_now()
+        self._follow_document()
         self._show_state()
+        self.library.refresh()
+        self.travel.changed.emit()
+        self.changed.emit()
         outcome = run.outcome()
         self.progress.show_text(outcome)
         (self.failed if run.worker.error and not self._closed else self.message).emit(outcome)
 
-    def end_now(self) -> None:
-        """Stops the run, waits for it, and puts its weights in the document."""
-        self._stop()
-        if self._run:
-            self._finish(self._run)
-
     def _yield_to_other_weights(self) -> None:
-        if self._run and self._run.overruled:
+        if self.run and self.run.overruled:
             self.end_now()
             self.message.emit("Training stopped, so that it doesn't overwrite the weights that were just loaded.")
+        if not self.run:
+            self.history.may_go_on = False
+            self.travel.go_to(None)
 
     def _forget(self) -> None:
-        self.history = History()
-        self.curves.show_history(self.history)
+        self.curves.notice.clear()
+        self.travel.show_run(None)
         self._engine_changed()
 
-    def _show_changes(self) -> None:
-        self.curves.set_banner(outdated(self._run.start.changes(self._document)) if self._run else "")
+    def _follow_document(self) -> None:
+        if self.run and self.run.follow_document():
+            self._keep_up()
+        self.curves.set_banner(outdated(self.run.start.changes(self._document)) if self.run else "")
 
     def _show_state(self) -> None:
-        worker = self._run.worker if self._run else None
+        worker = self.run.worker if self.run else None
         self.actions.show_state(
             running=self.is_running,
             paused=worker is not None and worker.is_paused,

@@ -1,15 +1,21 @@
-"""A run as the document sees it: where it began, how far it is, and putting its weights back."""
+"""A run as the document sees it: where it began, how far it is, how it is steered, and putting its weights back."""
 
 import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from layerloom.app.window.document import Document
 from layerloom.app.window.training.pace import Pace
-from layerloom.app.window.training.run import Run
+from layerloom.app.window.training.run import Worker
 from layerloom.app.window.training.start import Start
 from layerloom.app.window.training.wording import ending, explain
 from layerloom.core.data.schema import Schema
-from layerloom.core.errors import DivergedError
-from layerloom.core.training.figures import Snapshot
+from layerloom.core.errors import LayerloomError
+from layerloom.core.training.diagnosis import RolledBackError
+from layerloom.core.training.figures import Progress, Snapshot, Steer
+from layerloom.core.training.hints import Hint
+from layerloom.core.training.recorder import Recorder
+from layerloom.core.training.steering import describe_steering, steer_of
 from layerloom.core.weights import complete_weights
 from layerloom.widgets.views.history import History
 from layerloom.widgets.views.scene import Earlier, Subject
@@ -20,20 +26,27 @@ STORE_INTERVAL = 5.0  # seconds
 class DocumentRun:
     """Weights go back by layer id, so they find their layers whatever was edited, deleted or undone meanwhile."""
 
-    def __init__(self, document: Document, start: Start, history: History, *, paused: bool) -> None:
+    def __init__(
+        self, document: Document, start: Start, history: History, folders: Sequence[Path], *, paused: bool
+    ) -> None:
         self.start, self.history = start, history
-        self.worker = Run(start.project, start.data, start.weights, paused=paused)
-        self.pace = Pace()
+        self.recorder = Recorder(start.kept_project, folders, start.origin)
+        self.worker = Worker(start, self.recorder, paused=paused)
+        self.pace = Pace(start.step)
         self._document = document
-        self._stored_step = 0
+        self._stored_step = start.step
         self._store_at = 0.0
         self._weights_before = self._known_weights = document.weights
         self._storing = False
-        history.begin_run(start.project.training.epochs)
+        self._wish = steer_of(start.project)
+        self._wish = self._wanted()
+        self._marked: tuple[Steer, ...] = ()
+        if not start.resumed:
+            history.begin_run(start.project.training.epochs)
 
     def subject(self, snapshot: Snapshot, previous: Snapshot | None) -> Subject:
-        start = self.start
-        earlier = Earlier(previous.weights, snapshot.step - previous.step) if previous else None
+        start, steps = self.start, snapshot.step - previous.step if previous else 0
+        earlier = Earlier(previous.weights, steps) if previous and steps > 0 else None
         return Subject(start.analysis, snapshot.weights, start.project.training.seed, start.data, earlier)
 
     @property
@@ -43,13 +56,41 @@ class DocumentRun:
             return set()
         return {layer for layer, held in self._document.weights.items() if held is not self._known_weights.get(layer)}
 
-    def collect_figures(self) -> bool:
-        """Whether there were any."""
-        figures = list(self.worker.take_figures())
-        for progress in figures:
-            self.pace.add(progress)
-            self.history.add(progress, self.worker.steps_per_epoch)
-        return bool(figures)
+    def follow_document(self) -> bool:
+        """Steers the run as the document's settings say. Whether that changed anything."""
+        wish, before = self._wanted(), self._wish
+        if wish != before:
+            self._wish = wish
+            self.worker.steer(wish)
+        return wish != before
+
+    def _wanted(self) -> Steer:
+        project = self._document.project
+        frozen = set(self._wish.frozen)
+        for node in self.start.analysis.network:
+            if node.id in project.graph and (layer := project.graph.node(node.id).layer).kind == node.layer.kind:
+                (frozen.add if layer.frozen else frozen.discard)(node.id)
+        return Steer(0, project.training.learning_rate, project.training.clip, tuple(sorted(frozen)))
+
+    def collect_reports(self) -> list[Hint | LayerloomError]:
+        """Puts the figures in the history, and gives what else the worker has to say."""
+        return list(self._collect())
+
+    def _collect(self) -> Iterator[Hint | LayerloomError]:
+        worker, history = self.worker, self.history
+        for report in worker.take_reports():
+            if isinstance(report, Progress):
+                self.pace.add(report)
+                history.add(report, worker.steps_per_epoch)
+                continue
+            if isinstance(report, RolledBackError):
+                self.pace.step = report.good_step
+                history.cut_back(report.good_step)
+                self._take_back(worker.sound)
+            yield report
+        if (steering := worker.steering) is not self._marked and worker.steps_per_epoch:
+            self._marked, history.steps_per_epoch = steering, worker.steps_per_epoch
+            history.set_marks(describe_steering(self.start.project, steering))
 
     def store_now_and_then(self) -> None:
         """So that the project shows as unsaved, and whatever saves it finds recent weights."""
@@ -61,22 +102,20 @@ class DocumentRun:
             self._write(snapshot, self.start.data.schema)
 
     def store_last(self) -> None:
-        """Once the run has ended. If it diverged, this also takes back weights that were stored on the way there."""
-        start, sound = self.start, self.worker.sound
-        if not isinstance(self.worker.error, DivergedError):
-            # Even if this step was stored: early stopping may since have put the best epoch's weights back.
-            if self.worker.is_complete:
-                self._write(self.worker.latest, start.data.schema)
-            self.store(self.worker.latest)
-            return
-        self.history.was_taken_back = True
-        if sound.step:
-            self._write(sound, start.data.schema)
+        # Even if this step was stored: early stopping may since have put the best epoch's weights back.
+        if self.worker.is_complete:
+            self._write(self.worker.latest, self.start.data.schema)
+        self.store(self.worker.latest)
+        self.history.may_go_on = self._stored_step > 0 or self.start.continues
+
+    def _take_back(self, good: Snapshot) -> None:
+        """Weights that were stored on the way to blowing up give way to the last good ones."""
+        start = self.start
+        if good.step:
+            self._write(good, start.data.schema)
         elif self._stored_step:
             before = complete_weights(start.analysis, self._weights_before, start.project.training.seed)
-            self._write(
-                Snapshot(0, {layer: before[layer] for layer in self.worker.latest.weights}), start.project.schema
-            )
+            self._write(Snapshot(0, {layer: before[layer] for layer in good.weights}), start.project.schema)
 
     def _write(self, snapshot: Snapshot, schema: Schema | None) -> None:
         overruled = self.overruled

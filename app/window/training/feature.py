@@ -1,32 +1,194 @@
-"""Training from the window, with its curves."""
+"""Training from the window, with its curves, its runs and its timeline."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
-from layerloom.app.window.features import Feature, Panel
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QMessageBox
+
+from layerloom.app.window.dialogs import Role
+from layerloom.app.window.features import Command, Feature, Panel
+from layerloom.app.window.training.browser import RunBrowser
 from layerloom.app.window.training.controls import TrainingControls
+from layerloom.app.window.training.exports import figure_rows
+from layerloom.app.window.training.past_runs import PastRuns
+from layerloom.app.window.training.rate_dialog import RateDialog
+from layerloom.app.window.training.start import Start
+from layerloom.app.window.training.timeline import TimelineControls
+from layerloom.app.window.training.wording import obstacle, remedy, rolled_back
+from layerloom.app.window.views.saving import save_view
+from layerloom.core.errors import LayerloomError
+from layerloom.core.layers.weighted import Weighted
+from layerloom.core.training.diagnosis import RolledBackError
+from layerloom.core.training.listing import RunEntry
+from layerloom.core.training.steering import steer_of, with_frozen
+from layerloom.core.training.untitled import KEPT_DAYS, mark_closed
+from layerloom.widgets.runs.buttons import tool_button
 
 if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
+
+_PAGES = ("network", "results")
+_STAY = "Stay paused"
 
 
 class Training(Feature):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
-        self._dialogs = window.dialogs
+        self._window, self._document, self._dialogs = window, window.document, window.dialogs
         self.controls = controls = TrainingControls(window.document, window.stage, self)
-        controls.message.connect(self.message)
-        controls.refused.connect(self._report_refusal)
-        controls.failed.connect(self._report_failure)
+        self.past = PastRuns(window, controls, self)
+        self.browser = RunBrowser(controls, self.past, window.dialogs, self)
+        self.timeline = TimelineControls(window, controls, self.past, self.browser, self)
+        self.recover = tool_button(
+            "Recover an interrupted run…", "Layerloom ended before a project was saved", "lifebuoy"
+        )
+        self.recover.setProperty("role", "primary")
+        for signal, slot in (
+            (controls.message, self.message),
+            (self.past.message, self.message),
+            (self.timeline.message, self.message),
+            (controls.refused, partial(self._dialogs.show_error, "Training can't start.")),
+            (controls.failed, partial(self._dialogs.show_error, "Training can't go on.")),
+            (controls.diverged, self._offer_remedy),
+            (controls.changed, self.commands_changed),
+            (self.timeline.changed, self.commands_changed),
+            (self.browser.changed, self._runs_changed),
+            (self.recover.clicked, self._offer_recovery),
+        ):
+            signal.connect(slot)
+        self.recover.hide()
+        menu = controls.curves.panel.save_menu
+        menu.addAction("Save as a &picture…", self._save_picture)
+        menu.addAction("Save the &numbers…", self._save_numbers)
+        QTimer.singleShot(0, self, controls.library.refresh)
 
     def panels(self) -> Iterable[Panel]:
-        return [Panel("curves", "Curves", self.controls.curves, "bottom left", pages=("network", "results"))]
+        return [
+            Panel("curves", "Curves", self.controls.curves, "bottom left", pages=_PAGES),
+            Panel("runs", "Runs", self.browser.table, "bottom left", pages=_PAGES),
+            Panel("timeline", "Timeline", self.timeline.strip, "strip", pages=_PAGES),
+            Panel("recover", "Recover an interrupted run", self.recover, "status"),
+        ]
+
+    def commands(self) -> Iterator[Command]:
+        steer, run = partial(Command, menu="Train/steer"), partial(Command, menu="Train/timeline")
+        has_curves = lambda: self.controls.travel.shown  # noqa: E731
+        yield Command("resume_run", "Resume the &last run", self._resume_last, menu="Train/run", enabled=self._last_run)
+        yield steer("find_rate", "&Find a learning rate…", self._find_rate, ["F9"], "magnify")
+        yield steer("halve_rate", "&Halve the learning rate", partial(self._scale_rate, 0.5))
+        yield steer("double_rate", "&Double the learning rate", partial(self._scale_rate, 2))
+        yield steer(
+            "freeze",
+            "Free&ze the selected layers",
+            self._toggle_frozen,
+            enabled=self._freezable,
+            checked=self._are_frozen,
+        )
+        yield from self.timeline.commands()
+        yield run("show_runs", "Show the r&uns", partial(self._window.reveal, "runs"), icon="history")
+        yield run("save_curves", "Save the &curves as a picture…", self._save_picture, enabled=has_curves)
+        yield run("save_figures", "Save the curves' &numbers…", self._save_numbers, enabled=has_curves)
 
     def shutdown(self) -> None:
-        self.controls.shutdown()
+        for dialog in self._window.findChildren(RateDialog):
+            dialog.reject()
+        for part in (self.controls, self.browser, self.timeline, self.past.errands):
+            part.shutdown()
 
-    def _report_refusal(self, message: str) -> None:
-        self._dialogs.show_error("Training can't start.", message)
+    def _offer_remedy(self, error: RolledBackError) -> None:
+        diagnosis, window = error.diagnosis, self._window
+        offer = remedy(diagnosis)
+        answers = {offer: Role.AcceptRole, _STAY: Role.RejectRole}
+        if self._dialogs.ask("Training has paused.", rolled_back(error), answers, QMessageBox.Icon.Warning) == _STAY:
+            return
+        if diagnosis.remedy:
+            self.controls.remedy(diagnosis)
+            return
+        self.controls.end_now()
+        window.reveal("data" if diagnosis.cause == "data" and "data" in window.workspace.panels else "network")
+        self._document.select([diagnosis.layer])
 
-    def _report_failure(self, message: str) -> None:
-        self._dialogs.show_error("Training can't go on.", message)
+    def _last_run(self) -> RunEntry | None:
+        own = [entry for entry in self.controls.library.entries if not entry.stray]
+        return own[0] if own and own[0].can_resume and not self.controls.is_running else None
+
+    def _resume_last(self) -> None:
+        if entry := self._last_run():
+            self.past.restore(entry, resume=True)
+
+    def _crashed(self) -> list[RunEntry]:
+        return [entry for entry in self.controls.library.entries if entry.crashed]
+
+    def _runs_changed(self) -> None:
+        self.recover.setVisible(bool(self._crashed()))
+        self.commands_changed.emit()
+
+    def _offer_recovery(self) -> None:
+        for entry in self._crashed()[:1]:
+            step = entry.record.step if entry.record else 0
+            explanation = (
+                f"Layerloom ended before its project was saved. The network, and its weights at step {step:,}, are "
+                f"safe. If you put it away, the Runs panel lists it for {KEPT_DAYS} more days."
+            )
+            answers = {"Recover": Role.AcceptRole, "Put away": Role.ActionRole, "Later": Role.RejectRole}
+            answer = self._dialogs.ask("Recover the interrupted run?", explanation, answers)
+            if answer == "Recover":
+                self.past.restore(entry, resume=entry.can_resume)
+            elif answer == "Put away":
+                mark_closed(entry.run.folder.parent)
+                self.controls.library.refresh()
+
+    def _find_rate(self) -> None:
+        try:
+            if reason := obstacle(self._document):
+                raise LayerloomError(reason)
+            self.controls.sync_weights()
+            start = Start.of(self._document, afresh=not self.controls.is_running)
+        except LayerloomError as error:
+            self._dialogs.show_error("No learning rate can be found yet.", str(error))
+        else:
+            RateDialog(self._document, start, self.controls.engine, self._window).open()
+
+    def _scale_rate(self, factor: float) -> None:
+        project = self._document.project
+        rate = min(max(float(f"{project.training.learning_rate * factor:.4g}"), 1e-30), 1e30)
+        self._document.edit(
+            replace(project, training=project.training.replace(learning_rate=rate)), "change the learning rate"
+        )
+        self.message.emit(f"The learning rate is {rate:g}.")
+
+    def _freezable(self) -> set[str]:
+        graph = self._document.project.graph
+        return {key for key in self._document.selection if isinstance(graph.node(key).layer, Weighted)}
+
+    def _are_frozen(self) -> bool:
+        graph, chosen = self._document.project.graph, self._freezable()
+        return bool(chosen) and all(graph.node(key).layer.frozen for key in chosen)
+
+    def _toggle_frozen(self) -> None:
+        project, thaw = self._document.project, self._are_frozen()
+        frozen = set(steer_of(project).frozen)
+        graph = with_frozen(project.graph, frozen - self._freezable() if thaw else frozen | self._freezable())
+        self._document.edit(replace(project, graph=graph), "unfreeze" if thaw else "freeze")
+
+    def _save_picture(self) -> None:
+        save_view(self._dialogs, self, "curves", image=self.controls.curves.picture())
+
+    def _save_numbers(self) -> None:
+        live, shown = self.controls.run, self.browser.shown
+        others = [entry.run for entry in self.browser.ticked if entry != shown]
+        recorder, travel = self.controls.library.recorder, self.controls.travel
+        own = recorder if recorder and travel.shown and travel.shown.timeline is recorder.timeline else None
+
+        def rows() -> Iterator[Sequence[object]]:
+            if live:
+                live.worker.wait_until_saved()
+            first = own.run if own else shown.run if shown else None
+            if own and (own.is_behind or first is None):
+                raise LayerloomError("The run's figures could not be written to disk, so they can't be read back.")
+            yield from figure_rows([first, *others] if first else others)
+
+        save_view(self._dialogs, self, "curves", rows=rows())

@@ -6,12 +6,15 @@ MEMORY = 3.0  # seconds of training over which the speed is smoothed
 
 
 class Pace:
-    def __init__(self) -> None:
-        self.step = 0
+    def __init__(self, step: int = 0) -> None:
+        self.step = step
+        self.rate: float | None = None
         self._steps = self._samples = self._seconds = 0.0
 
     def add(self, progress: Progress) -> None:
         self.step = progress.first_step + len(progress.losses)
+        if progress.rates is not None and len(progress.rates):
+            self.rate = float(progress.rates[-1])
         kept = MEMORY / (MEMORY + progress.seconds)
         self._steps = self._steps * kept + len(progress.losses)
         self._samples = self._samples * kept + progress.samples

@@ -4,7 +4,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QVBoxLayout, QWidget
 
 from layerloom.app.window.training.pace import Pace
-from layerloom.app.window.training.run import Run
+from layerloom.app.window.training.run import Worker
 from layerloom.app.window.training.wording import duration
 from layerloom.widgets.views.labels import LiveLabel
 
@@ -43,12 +43,12 @@ class RunProgress(QWidget):
         engine = "engine" if precision == "float32" else f"{precision} engine"
         self.show_text(f"Compiling the {engine} for this computer, once only. {then}", share)
 
-    def show_run(self, run: Run, pace: Pace) -> None:
+    def show_run(self, run: Worker, pace: Pace) -> None:
         if not run.total_steps:
             self.show_text("Starting…", 0)
             return
         epoch = max(0, pace.step - 1) // run.steps_per_epoch + 1
-        parts = [f"Epoch {epoch:,} of {run.project.training.epochs:,}"]
+        parts = [f"Epoch {epoch:,} of {run.total_steps // run.steps_per_epoch:,}"]
         speed, left = pace.samples_per_second, pace.seconds_left(run.total_steps)
         if run.is_stopping:
             parts.append("stopping…")
@@ -57,4 +57,5 @@ class RunProgress(QWidget):
         elif speed and left is not None:
             parts.append(f"{speed:.3g} samples/s" if speed < 999 else f"{round(speed, -2):,.0f} samples/s")
             parts.append(f"{duration(left)} left")
-        self.show_text(" · ".join(parts), pace.step / run.total_steps)
+            parts.append(f"rate {pace.rate:.3g}" if pace.rate else "")
+        self.show_text(" · ".join(filter(None, parts)), pace.step / run.total_steps)

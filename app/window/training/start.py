@@ -1,6 +1,6 @@
 """What a run starts from, and how the document has moved on since."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -12,22 +12,55 @@ from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.schema import Schema
 from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.analysis import Analysis
+from layerloom.core.layers.weighted import Weighted
 from layerloom.core.project import Project
+from layerloom.core.training.figures import Checkpoint
+from layerloom.core.training.runs import Run
+from layerloom.core.training.trainer import Trainer
 from layerloom.core.weights import fitting_weights, starting_weights
 
 
 @dataclass(frozen=True, eq=False)
+class Resumed:
+    run: Run
+    checkpoint: Checkpoint
+
+
+@dataclass(frozen=True, eq=False)
 class Start:
-    """The document as it was when a run began. `data` is `dataset`, scaled as `weights` expect."""
+    """The document as it was when a run began. `data` is `dataset`, scaled as `weights` expect.
+
+    `origin` says where the weights came from, unless they are fresh.
+    """
 
     project: Project
     analysis: Analysis
     dataset: Dataset
     data: Dataset
     weights: Weights
+    origin: str = ""
+    resumed: Resumed | None = None
+
+    @property
+    def continues(self) -> bool:
+        return bool(self.origin or self.resumed)
+
+    @property
+    def step(self) -> int:
+        return self.resumed.checkpoint.step if self.resumed else 0
+
+    @property
+    def kept_project(self) -> Project:
+        """As the run's folder has it."""
+        return replace(self.project, data=self.data.recipe or self.project.data, schema=self.data.schema)
+
+    def trainer(self) -> Trainer:
+        if self.resumed:
+            return Trainer.resume(self.project, self.data, self.resumed.checkpoint)
+        return Trainer(self.project, self.data, self.weights)
 
     @classmethod
-    def of(cls, document: Document, *, afresh: bool) -> "Start":
+    def of(cls, document: Document, *, afresh: bool, origin: str = "") -> "Start":
         """Raises `LayerloomError` if asked to continue on data that the weights were not made for."""
         analysis, dataset, schema = document.analysis, document.dataset, document.project.schema
         assert dataset is not None
@@ -35,14 +68,17 @@ class Start:
             weights = _fresh_weights(document)
             return cls(document.project, analysis, dataset, data_for(document, weights) or dataset, weights)
         data = conform(dataset, schema) if schema else dataset
-        return cls(document.project, analysis, dataset, data, fitting_weights(analysis, document.weights))
+        weights = fitting_weights(analysis, document.weights)
+        return cls(document.project, analysis, dataset, data, weights, origin or "the trained weights")
 
     def changes(self, document: Document) -> list[str]:
-        """What a new run would do differently. Names, positions and layers off to one side don't count."""
+        """What a new run would do differently. Names, positions, layers off to one side and steering don't count."""
+        ours = self.project.training
+        theirs = document.project.training.replace(learning_rate=ours.learning_rate, clip=ours.clip)
         changed = {
             "network": _essence(document.analysis) != _essence(self.analysis),
             "data": document.dataset is not self.dataset,
-            "training settings": document.project.training != self.project.training,
+            "training settings": theirs != ours,
         }
         return [part for part, differs in changed.items() if differs]
 
@@ -78,5 +114,10 @@ def _fresh_weights(document: Document) -> Weights:
 
 
 def _essence(analysis: Analysis) -> object:
-    layers = {node.id: node.layer for node in analysis.network}
+    layers = {
+        node.id: node.layer.replace(trainable=True)
+        if isinstance(node.layer, Weighted) and node.layer.frozen
+        else node.layer
+        for node in analysis.network
+    }
     return layers, {wire for wire in analysis.graph.wires if wire.target in layers}

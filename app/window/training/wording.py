@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from layerloom.app.window.document import Document
 from layerloom.core.errors import LayerloomError
+from layerloom.core.training.diagnosis import Diagnosis, RolledBackError
 from layerloom.core.training.figures import EpochFigures
 from layerloom.widgets.memory import memory_refusal
 from layerloom.widgets.text import count
@@ -47,11 +48,24 @@ def scores(epoch: EpochFigures) -> str:
 
 def ending(epochs: Sequence[EpochFigures], planned: int, kept: int) -> str:
     """How a run that wasn't interrupted ended. `kept` is the epoch whose weights it ends with."""
-    done, best = len(epochs), scores(epochs[kept - 1])
+    done, best = epochs[-1].epoch, scores(next(epoch for epoch in epochs if epoch.epoch == kept))
     if done < planned:
         return f"Stopped early, after epoch {done:,} of {planned:,}. Kept the best weights, of epoch {kept:,}: {best}."
     trained = f"Trained for {count(done, 'epoch')}"
     return f"{trained}: {best}." if kept == done else f"{trained}. Kept the best weights, of epoch {kept:,}: {best}."
+
+
+def rolled_back(error: RolledBackError) -> str:
+    where = f"step {error.good_step:,}, its last good one" if error.good_step else "its start"
+    return f"{error} The run is back at {where}."
+
+
+def remedy(diagnosis: Diagnosis) -> str:
+    """The words on the button."""
+    if not diagnosis.remedy:
+        return "Stop, and show the data" if diagnosis.cause == "data" else "Stop, and show the layer"
+    clipping = "Clip the gradient, lower" if "clip" in diagnosis.remedy else "Lower"
+    return f"{clipping} the rate to {diagnosis.remedy['learning_rate']:g} and go on"
 
 
 def duration(seconds: float) -> str:
@@ -67,4 +81,4 @@ def outdated(changes: list[str]) -> str:
     if not changes:
         return ""
     parts = " and ".join(filter(None, (", ".join(changes[:-1]), changes[-1])))
-    return f"This run, and these views, keep the {parts} that it began with. Stop and train again to use your changes."
+    return f"This run keeps the {parts} that it began with. Stop and train again to use your changes."

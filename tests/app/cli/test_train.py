@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from layerloom.core import Dense, Model, load
-from layerloom.core.training import runs
+from layerloom.core.training import session
 from layerloom.core.training.runs import list_runs
 from layerloom.core.training.trainer import Trainer
 from support.commands import PROGRAM, refusal, run, run_json
@@ -25,7 +25,7 @@ def at_step(monkeypatch):
     def arrange(step, action):
         advance = Trainer.advance
 
-        def one_step(trainer):
+        def one_step(trainer, most):
             progress = advance(trainer, 1)
             if trainer.step == step:
                 monkeypatch.setattr(Trainer, "advance", advance)
@@ -99,7 +99,7 @@ def test_ctrl_c_then_resume_gives_the_same_weights(project, at_step, step):
 
 def test_a_crash_resumes_from_the_periodic_checkpoint(project, at_step, monkeypatch):
     expected = uninterrupted(project, *OPTIONS)
-    monkeypatch.setattr(runs, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(session, "CHECKPOINT_SECONDS", 0)
     at_step(10, lambda: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         run("train", project, *OPTIONS)
@@ -138,11 +138,12 @@ def test_diverging_leaves_the_project_as_it_was(project):
     assert project.read_bytes() == before
 
 
-def test_training_goes_on_when_its_checkpoints_cannot_be_written(project, at_step, monkeypatch):
+def test_a_run_whose_folder_is_deleted_goes_on_in_a_new_one(project, at_step, monkeypatch):
     expected = uninterrupted(project, *OPTIONS)
-    monkeypatch.setattr(runs, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(session, "CHECKPOINT_SECONDS", 0)
     at_step(2, lambda: shutil.rmtree("p.runs"))
-    assert "The run's record is not up to date." in run("train", project, *OPTIONS).stderr
+    assert "The run is now kept in p.runs" in run("train", project, *OPTIONS).stderr
+    assert list_runs(Path("p.runs"))[0].finished
     assert same_weights(load(project).weights, expected)
 
 

@@ -1,0 +1,109 @@
+"""Where runs are kept, and making, copying and deleting their folders. A run is there whole, or not at all."""
+
+import hashlib
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+
+from layerloom.core.errors import LayerloomError
+from layerloom.core.formats.atomic import write_error
+from layerloom.core.formats.errors import FileError
+from layerloom.core.formats.project_file import write_project
+from layerloom.core.training.run_lock import LOCK_FILE, FolderLock
+from layerloom.core.training.runs import PROJECT, Run, list_runs, runs_folder
+
+
+def user_runs_folder() -> Path:
+    return platformdirs.user_data_path("layerloom", appauthor=False) / "runs"
+
+
+def folders_for(project_path: Path) -> tuple[Path, Path]:
+    """Beside the project, and in the user's data folder for when that can't be written."""
+    key = hashlib.sha256(os.fsencode(os.path.realpath(project_path))).hexdigest()[:16]
+    return runs_folder(project_path), user_runs_folder() / f"project-{key}"
+
+
+def last_run(project_path: Path) -> Run | None:
+    """Of two that began together, the second is a copy that went on where the first couldn't."""
+    ends = [runs[-1] for folder in folders_for(project_path) if (runs := list_runs(folder))]
+    if len(ends) == 2:
+        return max(reversed(ends), key=lambda run: run.record().started)
+    return ends[0] if ends else None
+
+
+def add_run(folder: Path, fill: Callable[[Path], object]) -> Run:
+    """`fill` writes the run's files into a draft, which then takes the next number."""
+    draft = folder / f".new-{secrets.token_hex(4)}"
+    try:
+        with writing(folder):
+            draft.mkdir(parents=True)
+            fill(draft)
+            return _number(draft)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def copy_run(run: Run, *folders: Path) -> Run:
+    """Into the first folder that can take it."""
+
+    def fill(draft: Path) -> None:
+        shutil.copytree(
+            run.folder,
+            draft,
+            ignore=shutil.ignore_patterns(".*", LOCK_FILE),
+            copy_function=_link_or_copy,
+            dirs_exist_ok=True,
+        )
+        for copied in (draft, *filter(Path.is_dir, draft.iterdir())):
+            copied.chmod(copied.stat().st_mode | 0o700)  # the original may be read-only
+        with suppress(LayerloomError):  # a damaged run is copied as it is
+            write_project(draft / PROJECT, run.project(), {}, {})  # the data's path is relative
+
+    for folder in folders[:-1]:
+        with suppress(FileError):
+            return add_run(folder, fill)
+    return add_run(folders[-1], fill)
+
+
+def delete_run(run: Run) -> None:
+    """Raises `BusyError` if it is being trained."""
+    gone = run.folder.with_name(f".old-{secrets.token_hex(4)}")
+    with writing(run.folder):
+        with closing(FolderLock(run.folder)):
+            pass  # Windows renames no folder that has an open file
+        run.folder.rename(gone)
+    shutil.rmtree(gone, ignore_errors=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise write_error(path, error.strerror or str(error)) from None
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    """The large files are only ever replaced, never changed, so two runs can share them."""
+    if source.endswith(".npz") and os.access(source, os.W_OK):
+        with suppress(OSError):
+            os.link(source, target)
+            return
+    shutil.copyfile(source, target)
+
+
+def _number(draft: Path) -> Run:
+    while True:
+        number = max((int(run.folder.name) for run in list_runs(draft.parent)), default=0) + 1
+        numbered = draft.with_name(f"{number:04}")
+        try:
+            return Run(draft.rename(numbered))
+        except OSError:
+            # Go on only if another process has just taken the number.
+            if not numbered.exists():
+                raise

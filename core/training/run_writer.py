@@ -1,0 +1,119 @@
+"""Writes one run's files. A save costs the same however long the run has been."""
+
+import csv
+import io
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import astuple, fields
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.core.formats.atomic import write_bytes
+from layerloom.core.formats.checkpoint_file import write_checkpoint
+from layerloom.core.formats.errors import FileError
+from layerloom.core.formats.project_file import write_project
+from layerloom.core.project import Project
+from layerloom.core.training.figures import Checkpoint, EpochFigures, Progress
+from layerloom.core.training.run_folders import add_run, writing
+from layerloom.core.training.run_lock import FolderLock
+from layerloom.core.training.runs import CHECKPOINT, EPOCHS, PROJECT, RATES, RECORD, STEPS, Run, RunRecord
+
+_HEADER = [field.name for field in fields(EpochFigures)]
+
+
+def start_run(folder: Path, project: Project, record: RunRecord, checkpoint: Checkpoint) -> Run:
+    """Adds a run, which can be resumed from the moment that it appears."""
+
+    def fill(draft: Path) -> None:
+        write_project(draft / PROJECT, project, {}, {})
+        (draft / STEPS).touch()
+        (draft / EPOCHS).write_bytes(_lines([_HEADER]))
+        write_checkpoint(draft / CHECKPOINT, checkpoint)
+        _write_record(draft, record)
+
+    return add_run(folder, fill)
+
+
+class RunWriter:
+    """It has the run to itself until it is closed. Any failure is a `FileError`, and the call may be made again."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        with writing(run.folder):
+            self._lock = FolderLock(run.folder)
+            self._epochs_end = (run.folder / EPOCHS).stat().st_size if (run.folder / EPOCHS).exists() else 0
+        for litter in (*run.folder.glob(".*.tmp"), *run.folder.glob("*/.*.tmp")):  # from a process that was killed
+            with suppress(OSError):
+                litter.unlink()
+
+    def close(self) -> None:
+        self._lock.close()
+
+    def add_figures(self, figures: Sequence[Progress]) -> None:
+        """They go before their checkpoint. If they get ahead of it, resuming cuts them back."""
+        if not figures:
+            return
+        first = figures[0].first_step
+        losses = np.concatenate([each.losses for each in figures])
+        accuracies = np.concatenate([_known(each.accuracies, each) for each in figures])
+        self._put(STEPS, first, np.column_stack([losses, accuracies]))
+        self._put(RATES, first, np.concatenate([_known(each.rates, each) for each in figures])[:, None])
+        if lines := _lines(astuple(each.epoch) for each in figures if each.epoch):
+            with self._changing(EPOCHS) as file:
+                file.seek(self._epochs_end)
+                file.write(lines)
+            self._epochs_end += len(lines)
+
+    def cut_back(self, checkpoint: Checkpoint, unwritten: Sequence[Progress]) -> None:
+        """Forgets the figures of later steps. `unwritten` are those that will be added next."""
+        self._put(STEPS, checkpoint.step, np.empty((0, 2)))
+        self._put(RATES, checkpoint.step, np.empty((0, 1)))
+        epochs = {each.epoch: each for each in checkpoint.epochs}
+        with suppress(FileError):  # damaged curves are no reason not to go on
+            epochs |= {each.epoch: each for each in self.run.epochs() if each.epoch <= checkpoint.epochs_done}
+        numbers = sorted(epochs.keys() - {each.epoch.epoch for each in unwritten if each.epoch})
+        content = _lines([_HEADER, *(astuple(epochs[number]) for number in numbers)])
+        write_bytes(self.run.folder / EPOCHS, content)
+        self._epochs_end = len(content)
+
+    def keep(self, record: RunRecord, checkpoint: Checkpoint | None = None) -> None:
+        if checkpoint:
+            write_checkpoint(self.run.folder / CHECKPOINT, checkpoint)
+        _write_record(self.run.folder, record)
+
+    def _put(self, name: str, first: int, rows: Array) -> None:
+        width = 4 * rows.shape[1]
+        with self._changing(name) as file, np.errstate(over="ignore"):
+            held = min(first, file.seek(0, os.SEEK_END) // width)
+            file.seek(held * width)
+            file.write(np.full((first - held, rows.shape[1]), np.nan, "<f4").tobytes())
+            file.write(rows.astype("<f4").tobytes())
+
+    @contextmanager
+    def _changing(self, name: str) -> Iterator[BinaryIO]:
+        """The file ends where the writing does."""
+        path = self.run.folder / name
+        with writing(path), path.open("r+b") if path.exists() else path.open("w+b") as file:
+            yield file
+            file.truncate()
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _known(numbers: Array | None, progress: Progress) -> Array:
+    return np.full(len(progress.losses), np.nan) if numbers is None else numbers
+
+
+def _lines(rows: Iterable[Sequence[object]]) -> bytes:
+    table = io.StringIO()
+    csv.writer(table).writerows(rows)
+    return table.getvalue().encode()
+
+
+def _write_record(folder: Path, record: RunRecord) -> None:
+    write_bytes(folder / RECORD, json.dumps(record.model_dump(), indent=1).encode())

@@ -1,0 +1,122 @@
+"""Training as the window and the command line both do it: kept on disk, guarded, and with advice."""
+
+import time
+from collections.abc import Iterator
+from typing import Self
+
+from layerloom.core.errors import DivergedError
+from layerloom.core.training.diagnosis import RolledBackError
+from layerloom.core.training.figures import Progress, Steer
+from layerloom.core.training.guard import Guard
+from layerloom.core.training.hints import Adviser, Hint
+from layerloom.core.training.recorder import Recorder
+from layerloom.core.training.runs import Ending, Run
+from layerloom.core.training.timeline import next_moment
+from layerloom.core.training.trainer import Trainer
+
+# Well under the promised 30 s, to leave time for the writing itself.
+CHECKPOINT_SECONDS = 20.0
+_MOST_WAITING_BYTES = 32_000_000
+_MOMENT_SHARE, _MOMENT_ALLOWANCE = 0.01, 0.3  # of the time, and seconds on top of that
+
+
+class Session:
+    """None of this changes the result. With `run`, the trainer has been resumed from that run's checkpoint.
+
+    Set `finished` once the result is safely stored. Closing keeps a checkpoint, unless an error left the trainer in
+    an unknown state.
+    """
+
+    def __init__(self, trainer: Trainer, recorder: Recorder, run: Run | None = None) -> None:
+        self.trainer, self.recorder = trainer, recorder
+        self.finished = False
+        trainer.forget_epochs()
+        start = trainer.checkpoint()
+        self.guard = Guard(trainer, start)
+        self._adviser = Adviser(trainer)
+        self._hints: list[Hint] = []
+        self._ending: Ending = "stopped"
+        self._saved_at = self._began = time.monotonic()
+        self._is_saved = True
+        self._moment_seconds = 0.0
+        self._moment_due = next_moment(trainer.step, trainer.total_steps)
+        recorder.open(start, trainer.steps_per_epoch, len(trainer.data.train), run)
+        if not trainer.step:
+            recorder.add_moment(trainer.snapshot())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        try:
+            if kind is None:
+                self.save()
+        finally:
+            ending = self._ending if kind is None or issubclass(kind, DivergedError) else ""
+            self.recorder.close("" if self.finished else ending, finished=self.finished)
+
+    def advance(self, max_steps: int | None = None) -> Progress:
+        """As the trainer's. If that diverges, it goes back to its last good step, and `RolledBackError` says why."""
+        trainer, room = self.trainer, self._moment_due - self.trainer.step
+        try:
+            progress = trainer.advance(min(room, max_steps or room))
+        except DivergedError as error:
+            raise self._recover(error) from None
+        self._is_saved, self._ending = False, "stopped"
+        self.guard.watch(progress)
+        self.recorder.add(progress)
+        self.recorder.timeline.best = self.guard.best
+        if progress.epoch:
+            self._hints += self._adviser.after(progress.epoch)
+            trainer.forget_epochs()
+        if trainer.step >= self._moment_due:
+            self._keep_moment()
+        if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
+            self._checkpoint()
+        return progress
+
+    def steer(self, wish: Steer) -> None:
+        self.trainer.steer(wish)
+        self._checkpoint()
+
+    def save(self) -> None:
+        """For a pause or an end. The writing goes on in the background."""
+        if not self._is_saved or self.recorder.is_behind:
+            if self._weights_are_the_steps:
+                self.recorder.add_moment(self.trainer.snapshot())
+            self._checkpoint()
+
+    def take_hints(self) -> Iterator[Hint]:
+        while self._hints:
+            yield self._hints.pop(0)
+
+    @property
+    def _weights_are_the_steps(self) -> bool:
+        """Early stopping ends by putting an earlier epoch's back."""
+        return not self.trainer.finished or self.trainer.kept_epoch == self.trainer.epochs_done
+
+    def _checkpoint(self) -> None:
+        self._saved_at, self._is_saved = time.monotonic(), True
+        self.recorder.save(self.trainer.checkpoint())
+
+    def _keep_moment(self) -> None:
+        """Moments are left out, rather than hold up training."""
+        began = time.monotonic()
+        self._moment_due = next_moment(self.trainer.step, self.trainer.total_steps)
+        waiting = self.recorder.timeline.waiting_bytes
+        affordable = self._moment_seconds <= _MOMENT_ALLOWANCE + _MOMENT_SHARE * (began - self._began)
+        if affordable and waiting < _MOST_WAITING_BYTES and self._weights_are_the_steps:
+            self.recorder.add_moment(self.trainer.snapshot())
+            self._moment_seconds += time.monotonic() - began
+
+    def _recover(self, error: DivergedError) -> RolledBackError:
+        diagnosis, went_well = self.guard.examine(error)
+        checkpoint = self.guard.roll_back()
+        for progress in went_well:
+            self.recorder.add(progress)
+        self.recorder.timeline.best = self.guard.best
+        self.recorder.cut_back(checkpoint)
+        self.recorder.add_moment(self.trainer.snapshot())
+        self._moment_due = next_moment(checkpoint.step, self.trainer.total_steps)
+        self._is_saved, self._ending, self._adviser = True, "diverged", Adviser(self.trainer)
+        return RolledBackError(diagnosis, checkpoint.step, went_well)

@@ -1,0 +1,55 @@
+"""The slider that goes back in time."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QSlider, QToolButton, QWidget
+
+from layerloom.widgets.views.labels import LiveLabel
+
+
+class TimelineStrip(QWidget):
+    """The slider has a notch for each kept moment, and one more for now."""
+
+    chosen = Signal(object)  # a step, or None for now
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._steps: Sequence[int] = ()
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setPageStep(3)
+        self.slider.setAccessibleName("Moment of the run")
+        self.slider.setToolTip("Drag back to see the network as it was")
+        self.slider.valueChanged.connect(self._moved)
+        self.label = LiveLabel()
+        self.label.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.label.setFixedWidth(self.fontMetrics().averageCharWidth() * 50)
+        self._row = QHBoxLayout(self)
+        self._row.setContentsMargins(0, 0, 0, 0)
+        self._row.setSpacing(4)
+        self._row.addWidget(self.slider, 1)
+        self._row.addSpacing(6)
+        self._row.addWidget(self.label)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def add_button(self, action: QAction, text: str, *, first: bool = False) -> None:
+        action.setIconText(text)
+        button = QToolButton()
+        button.setDefaultAction(action)
+        button.setAccessibleName(text)
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._row.insertWidget(0 if first else -1, button)
+
+    def show_moments(self, steps: Sequence[int], step: int | None) -> None:
+        if self.slider.isSliderDown():  # the notches must not move under the pointer
+            return
+        self._steps = steps
+        with QSignalBlocker(self.slider):
+            self.slider.setEnabled(bool(steps))
+            self.slider.setRange(0, max(1, len(steps)))
+            earlier = [each for each in steps if step is not None and each < step]
+            self.slider.setValue(self.slider.maximum() if step is None else len(earlier))
+
+    def _moved(self, place: int) -> None:
+        self.chosen.emit(self._steps[place] if place < len(self._steps) else None)
