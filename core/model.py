@@ -15,11 +15,12 @@ import numpy as np
 from layerloom.core.arrays import Array, Shape, Weights
 from layerloom.core.comparison import TOLERANCE, Comparison, compare_arrays
 from layerloom.core.data.conform import conform
-from layerloom.core.data.dataset import Dataset, Split
-from layerloom.core.data.inputs import Inputs, InputSource, gather_inputs
-from layerloom.core.data.loading import load_data, load_to_score
-from layerloom.core.data.schema import InputSchema
+from layerloom.core.data.dataset import DataRecipe, Dataset, Split
+from layerloom.core.data.inputs import Inputs, InputSource, gather_inputs, gather_row
+from layerloom.core.data.loading import load_data, load_to_score, make_recipe
+from layerloom.core.data.schema import InputSchema, Schema
 from layerloom.core.data.sequences import with_sequences
+from layerloom.core.data.sources import absolute
 from layerloom.core.errors import GraphError
 from layerloom.core.formats import dot
 from layerloom.core.formats.exports import exporter_for
@@ -95,15 +96,24 @@ class Model:
         theirs = other._named_weights() if isinstance(other, Model) else read_named(Path(other), self.analysis)
         return compare_arrays(self._named_weights(), theirs, tolerance)
 
-    def gather(self, inputs: InputSource) -> Inputs:
-        """The samples as `predict` would read them, with what is wrong with them."""
-        self.analysis.program()
-        if self.project.schema:
-            return gather_inputs(inputs, self.project.schema.inputs)
-        facts = self.analysis.facts
-        return gather_inputs(
-            inputs, [InputSchema(node.name, facts[node.id].shapes[0]) for node in self.analysis.inputs]
-        )
+    @property
+    def files_in_use(self) -> tuple[str, ...]:
+        """The paths of the project's data, which no result may be written over."""
+        recipe = self.project.data
+        return tuple(filter(None, (recipe.source, recipe.joined))) if recipe else ()
+
+    def gather(self, inputs: InputSource, **choices: Any) -> Inputs:
+        """The samples as `predict` would read them, with their names and what is wrong with them.
+
+        For a table, `choices` are fields of `DataRecipe` that say how to read it, such as `sheet` or `joined`.
+        """
+        if isinstance(inputs, str | os.PathLike):
+            return gather_inputs(self._recipe_for(inputs, choices), self._input_schema())
+        return gather_inputs(inputs, self._input_schema())
+
+    def gather_row(self, cells: Mapping[str, str]) -> Inputs:
+        """One sample for a network that was trained on a table, from the text of each column. Blank is missing."""
+        return gather_row(cells, self._input_schema())
 
     def predict(self, inputs: InputSource) -> Array | dict[str, Array]:
         """One row of outputs for each raw sample; with several outputs, a dictionary of them by name."""
@@ -111,7 +121,7 @@ class Model:
         return next(iter(outputs.values())) if len(outputs) == 1 else outputs
 
     def predict_outputs(self, inputs: Inputs) -> dict[str, Array]:
-        """The outputs by name. Those of a sample that is not finite are NaN."""
+        """The outputs by name. Those of a sample that is not usable are NaN."""
         from layerloom.core.training.inference import predict
 
         predictions = (objective.prediction for objective in self.analysis.program().objectives)
@@ -139,14 +149,29 @@ class Model:
         _, split = evaluation_split(data)
         return evaluate(analysis, self._runnable_weights(), data.schema, split, self.project.training.threads)
 
-    def prepare(self, data: Dataset | AnyPath) -> Dataset:
+    def prepare(self, data: Dataset | AnyPath, **choices: Any) -> Dataset:
         """The data in this model's own scaling and class order. Data read from a path gets no validation split."""
         schema = self.project.schema
         if schema and self.analysis.outputs and all(map(rebuilds_input, self.analysis.outputs)):
             schema = replace(schema, targets=())
         if not isinstance(data, Dataset):
-            data = load_to_score(data, schema, input_shapes(self.project))
+            data = load_to_score(self._recipe_for(data, choices), schema, input_shapes(self.project))
         return conform(data, schema) if schema else data
+
+    def _recipe_for(self, source: AnyPath, choices: Mapping[str, Any]) -> DataRecipe:
+        """The project's own table is read as it was for training, from the same worksheet and with the same folder."""
+        recipe, own = make_recipe(source, **choices), self.project.data
+        if own is None or absolute(recipe.source) not in self.files_in_use:
+            return recipe
+        partner = own.source if absolute(recipe.source) == own.joined else own.joined
+        chosen = {name: getattr(recipe, name) for name in choices}
+        return replace(replace(own, source=recipe.source, joined=partner), **chosen)
+
+    def _input_schema(self) -> Schema:
+        self.analysis.program()
+        facts = self.analysis.facts
+        bare = (InputSchema(node.name, facts[node.id].shapes[0]) for node in self.analysis.inputs)
+        return self.project.schema or Schema(tuple(bare), ())
 
     def _named_weights(self) -> dict[str, Array]:
         return named_weights(self.analysis, self.weights, self.project.training.seed)

@@ -1,42 +1,40 @@
 """`layerloom data`."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Any
 
 import click
 import numpy as np
 
-from layerloom.app.cli.data_options import data_option, task_option, validation_option
+from layerloom.app.cli.data_options import DataOptions, data_options
 from layerloom.app.cli.options import json_option
 from layerloom.app.cli.output import report, table_text
+from layerloom.app.cli.projects import fetched, problem_records, progress_bar
 from layerloom.core.arrays import format_shape
 from layerloom.core.data.dataset import DataRecipe, Dataset, Split
 from layerloom.core.data.loading import load_data
-from layerloom.core.data.schema import TargetSchema, Task
+from layerloom.core.data.schema import TargetSchema
+
+_MOST_COLUMNS_SHOWN = 60
 
 
 @click.command()
 @click.argument("path", required=False)
-@data_option
-@validation_option
-@task_option
+@data_options
 @json_option
-def data(path: str | None, source: str | None, validation: float | None, task: Task | None, as_json: bool) -> None:
+def data(path: str | None, chosen: DataOptions, as_json: bool) -> None:
     """Say what a data set holds, and what is wrong with it."""
-    chosen = path or source
-    if not chosen or (path and source):
+    source = path or chosen.source
+    if not source or (path and chosen.source):
         raise click.UsageError("Give one PATH to the data.")
-    result = _describe(
-        load_data(chosen, validation=DataRecipe.validation if validation is None else validation, task=task)
-    )
+    with progress_bar():
+        result = _describe(load_data(**vars(chosen.applied_to(DataRecipe(fetched(source))))))
     report(as_json, result, _as_text(result))
 
 
 def _describe(dataset: Dataset) -> dict[str, Any]:
-    named = {"train": dataset.train, "validation": dataset.validation, "test": dataset.test}
-    splits = {name: split for name, split in named.items() if split is not None}
-    schema = dataset.schema
+    splits, schema = dataset.splits, dataset.schema
+    columns = dataset.table.columns if dataset.table else ()
     targets = [_target(part, splits.values()) for part in schema.targets]
     first = targets[0] if targets else {"shape": None, "classes": (), "class_counts": []}
     return {
@@ -49,8 +47,10 @@ def _describe(dataset: Dataset) -> dict[str, Any]:
         "class_counts": first["class_counts"],
         "inputs": [{"name": part.name, "shape": part.shape} for part in schema.inputs],
         "targets": targets,
-        "features": {},
-        "problems": [asdict(problem) for problem in dataset.problems],
+        "features": {own.column: own.kind for part in schema.inputs for own in part.features},
+        "columns": [{"name": own.name, "kind": own.kind, "role": own.role, "missing": own.missing} for own in columns],
+        "notes": dataset.notes,
+        "problems": problem_records(dataset.problems),
     }
 
 
@@ -66,7 +66,13 @@ def _as_text(result: dict[str, Any]) -> str:
     splits = ", ".join(f"{count:,} {name}" for name, count in result["splits"].items())
     inputs, targets = result["inputs"], result["targets"]
     shapes = [format_shape(x["shape"]) + (f" ({x['name']})" if len(inputs) > 1 else "") for x in inputs]
-    lines = [f"{result['samples']:,} samples of {' and '.join(shapes)}: {splits}."]
+    lines = [f"{result['samples']:,} samples of {' and '.join(shapes)}: {splits}.", *result["notes"]]
+    if columns := result["columns"]:
+        shown = [
+            (own["name"], own["kind"], own["role"], f"{own['missing']:,}") for own in columns[:_MOST_COLUMNS_SHOWN]
+        ]
+        more = [f"There are {len(columns):,} columns; --json lists them all."] * (len(columns) > len(shown))
+        lines += ["", table_text(("Column", "Kind", "Role", "Missing"), shown, 3), *more, ""]
     for target in targets:
         task = f"The task of “{target['name']}”" if len(targets) > 1 else "The task"
         if target["classes"]:

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from layerloom.app.cli.data_options import data_option
+from layerloom.app.cli.data_options import DataOptions, data_option, reading_options
 from layerloom.app.cli.options import json_option, project_argument
 from layerloom.app.cli.output import note_if_compiling, note_if_untrained, note_problems, present, report
-from layerloom.app.cli.projects import naming, project_data
+from layerloom.app.cli.projects import fetched, naming, progress_bar, project_data
 from layerloom.core.model import evaluation_split, load
 from layerloom.core.training.figures import Scores
 
@@ -17,8 +17,9 @@ from layerloom.core.training.figures import Scores
 @click.command()
 @project_argument
 @data_option
+@reading_options
 @json_option
-def evaluate(path: Path, source: str | None, as_json: bool) -> None:
+def evaluate(path: Path, source: str | None, chosen: DataOptions, as_json: bool) -> None:
     """Score the network on data that it didn't train on.
 
     That is the test split, or else the validation split. Other data that has no splits is used whole.
@@ -26,7 +27,9 @@ def evaluate(path: Path, source: str | None, as_json: bool) -> None:
     model = load(path)
     with naming(path):
         model.analysis.program()
-        data = model.prepare(project_data(path, model.project) if source is None else source)
+        own = project_data(path, model.project, chosen) if source is None else None
+        with progress_bar():
+            data = model.prepare(own) if own else model.prepare(fetched(source or ""), **chosen.choices)
         note_if_compiling()
         scores = model.evaluate(data)
     note_problems(data.problems)

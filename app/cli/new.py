@@ -1,5 +1,6 @@
 """`layerloom new`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -7,8 +8,10 @@ import click
 from layerloom.app.cli.data_options import DataOptions, data_options
 from layerloom.app.cli.options import FILE, json_option
 from layerloom.app.cli.output import note, note_problems, report, table_text
-from layerloom.app.cli.projects import project_data, refuse_to_overwrite
+from layerloom.app.cli.projects import project_data
 from layerloom.core.errors import LayerloomError
+from layerloom.core.formats.predictions import refuse_to_overwrite
+from layerloom.core.formats.project_file import SUFFIX
 from layerloom.core.model import Model
 from layerloom.core.templates import describe_template, from_template, template_names
 
@@ -41,9 +44,10 @@ def new(
         raise click.UsageError("Give a TEMPLATE and a PROJECT file. `layerloom new --list` names the templates.")
     if path.exists() and not force:
         raise LayerloomError(f"{path}: it exists already. Choose another name, or add --force to replace it.")
-    if chosen.source:
-        refuse_to_overwrite(path, chosen.source)
-    data = project_data(path, from_template(template), chosen)
+    if chosen.source and path.suffix != SUFFIX:
+        refuse_to_overwrite(path, chosen.source, *filter(None, [chosen.choices.get("joined")]))
+    drawn = from_template(template)
+    data = project_data(path, replace(drawn, data=None) if chosen.source else drawn, chosen)
     model = Model(from_template(template, data))
     model.save(path)
     note_problems(data.problems)

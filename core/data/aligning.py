@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from layerloom.core.arrays import Array, Shape, format_shape
-from layerloom.core.data.audit import list_some
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.layout import as_numbers, channels_first
 from layerloom.core.data.raw import NamedSplit, RawArray, RawData, SplitName
+from layerloom.core.data.wording import list_some
 
 
 def aligned_splits(raw: RawData, input_shapes: Sequence[Shape]) -> dict[SplitName, NamedSplit]:
@@ -17,7 +17,9 @@ def aligned_splits(raw: RawData, input_shapes: Sequence[Shape]) -> dict[SplitNam
     parts: dict[SplitName, NamedSplit] = {}
     for name, split in raw.named_splits().items():
         inputs = {
-            key: replace(x, array=as_numbers(channels_first(x.array, x.place, input_shapes), x.place))
+            key: x
+            if x.is_ready
+            else replace(x, array=as_numbers(channels_first(x.array, x.place, input_shapes), x.place))
             for key, x in split.inputs.items()
         }
         first = next(iter(inputs.values()))
@@ -27,7 +29,7 @@ def aligned_splits(raw: RawData, input_shapes: Sequence[Shape]) -> dict[SplitNam
                 raise DataError(f"{first.place} has {len(first.array):,} samples, but {other.place} has {count:,}.")
         targets = {key: _as_targets(y) for key, y in split.targets.items()}
         if len(first.array):
-            parts[name] = NamedSplit(inputs, targets)
+            parts[name] = NamedSplit(inputs, targets, split.origins)
     if not parts:
         raise DataError(f"{raw.place}: it holds no samples.")
     if "train" not in parts:

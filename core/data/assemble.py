@@ -8,37 +8,36 @@ import numpy as np
 
 from layerloom.core.arrays import Array, Shape
 from layerloom.core.data.aligning import aligned_splits, joined
-from layerloom.core.data.audit import class_problems, list_some, usable_rows
+from layerloom.core.data.audit import class_problems, group_problems, lookalike_problems, merged_problems, usable_rows
 from layerloom.core.data.dataset import DataProblem, Dataset, Split
+from layerloom.core.data.duplicates import duplicate_problems
 from layerloom.core.data.errors import DataError
-from layerloom.core.data.fitting import fit_input, fit_target
+from layerloom.core.data.fitting import fit_raw_input, fit_target
 from layerloom.core.data.labels import encode_labels, guess_task, is_whole_column
 from layerloom.core.data.layout import as_numbers, channels_first
 from layerloom.core.data.precision import precision_problems
-from layerloom.core.data.raw import NamedSplit, RawData, SplitName
+from layerloom.core.data.raw import NamedSplit, RawData, Request, SplitName
 from layerloom.core.data.schema import Schema, Task
-from layerloom.core.data.splitting import split_rows
+from layerloom.core.data.spellings import Names, merge_spellings
+from layerloom.core.data.splitting import set_aside
+from layerloom.core.data.wording import list_some
 from layerloom.core.errors import SettingError
 
 # One task for all targets, or some of them by name. What is not given is guessed.
 Tasks: TypeAlias = Task | Mapping[str, Task] | None
 
 
-def assemble(
-    raw: RawData, validation: float, task: Tasks, input_shapes: Sequence[Shape], *, for_training: bool = True
-) -> Dataset:
-    if not 0 <= validation < 1:
-        raise SettingError(f"Validation must be a fraction of at least 0 and below 1, not {validation}.")
+def assemble(raw: RawData, request: Request, task: Tasks, *, for_training: bool = True) -> Dataset:
+    recipe, input_shapes = request.recipe, request.input_shapes
     if raw.sequence and (1, *raw.sequence) not in input_shapes:
         input_shapes = [*input_shapes, raw.sequence]
     parts = aligned_splits(raw, input_shapes)
-    if validation == 0 and "validation" in parts:
+    if recipe.validation == 0 and "validation" in parts:
         parts["train"] = joined(parts["train"], parts.pop("validation"))
     sources = parts["train"].targets
-    tasks = _tasks_by_name(task, list(sources))
-    rows, problems = {}, list(raw.problems)
+    rows, problems, notes = {}, list(raw.problems), list(raw.notes)
     for name, part in parts.items():
-        rows[name], skipped = usable_rows(part)
+        rows[name], skipped = usable_rows(part, None if raw.rows is None else np.concatenate(list(raw.rows.values())))
         problems += skipped
     if not len(rows["train"]):
         raise DataError(f"{raw.place}: no sample is usable. Each has a value that is NaN, infinite or blank.")
@@ -47,31 +46,68 @@ def assemble(
 
     targets: dict[str, Array] = {}
     classes: dict[str, tuple[str, ...]] = {}
+    tasks, origins = _tasks_by_name(task, list(sources)), parts["train"].origins
     for key, source in sources.items():
         y = np.concatenate([part.targets[key].array[rows[name]] for name, part in parts.items()])
-        names = source.class_names
-        if (tasks.get(key) or ("classification" if names else guess_task(y))) == "classification":
-            targets[key], classes[key] = encode_labels(y, source.place, names)
-            continue
-        targets[key] = _amounts(y, source.place, input_shapes)
-        problems += precision_problems(source)
-        if key not in tasks and is_whole_column(y):
-            advice = "These whole numbers are taken as amounts. If they are classes, set the task to classification."
-            problems.append(DataProblem(source.place, advice))
+        guess = "classification" if source.class_names else "regression" if source.amounts else None
+        if (tasks.get(key) or guess or guess_task(y)) == "regression":
+            targets[key] = _amounts(y, source.place, input_shapes)
+            problems += precision_problems(source)
+            if key not in tasks and is_whole_column(y):
+                advice = (
+                    "These whole numbers are taken as amounts. If they are classes, set the task to classification."
+                )
+                problems.append(DataProblem(source.place, advice, setting="task"))
+        elif origins.files and y.dtype.kind == "U":
+            names = _folder_names(source.array, rows["train"], recipe.match_case)
+            targets[key], classes[key] = names.codes[rows["train"]], names.names
+            problems += merged_problems(source.place, names, origins)
+        else:
+            targets[key], classes[key] = encode_labels(y, source.place, source.class_names)
+            problems += () if source.class_names else lookalike_problems(source.place, classes[key])
 
-    splits = _with_targets(parts, rows, targets)
+    splits = _carved(_with_targets(parts, rows, targets), raw, recipe.validation)
     train = splits["train"]
-    if "validation" not in splits:
-        kept, held_out = split_rows(train.rows, validation, train.targets[next(iter(classes))] if classes else None)
-        if len(held_out):
-            train, splits["validation"] = replace(train, rows=kept), replace(train, rows=held_out)
+    if "validation" not in splits and recipe.validation and raw.table is None:
+        labels = train.targets[next(iter(classes))] if classes else None
+        aside = set_aside(train.rows, recipe, labels, origins, raw.place)
+        problems += aside.problems
+        if len(aside.validation):
+            train, splits["validation"] = replace(train, rows=aside.train), replace(train, rows=aside.validation)
+            notes.append(aside.note)
     schema = Schema(
-        tuple(fit_input(key, x, train.rows) for key, x in train.inputs.items()),
+        tuple(fit_raw_input(key, x, train.rows) for key, x in parts["train"].inputs.items()),
         tuple(fit_target(key, y, train.rows, classes.get(key)) for key, y in train.targets.items()),
+        raw.layout,
     )
-    for target in schema.targets if for_training else ():
-        problems += class_problems(sources[target.name].place, target, train)
-    return Dataset(schema, train, splits.get("validation"), splits.get("test"), problems=tuple(problems))
+    data = Dataset(schema, train, splits.get("validation"), splits.get("test"), table=raw.table, notes=tuple(notes))
+    if for_training:
+        for target in schema.targets:
+            problems += class_problems(sources[target.name].place, target, data.splits)
+        problems += [*group_problems(raw.place, data.splits), *duplicate_problems(raw.place, schema, data.splits)]
+    return replace(data, problems=tuple(problems))
+
+
+def _folder_names(labels: Array, rows: Array, match_case: bool) -> Names:
+    spellings, used = np.unique(labels[rows], return_inverse=True)
+    codes = np.full(len(labels), -1)
+    codes[rows] = used
+    return merge_spellings(codes, spellings.tolist(), match_case)
+
+
+def _carved(splits: dict[SplitName, Split], raw: RawData, validation: float) -> dict[SplitName, Split]:
+    """Divides the usable samples as the reader said, if it handed them over together."""
+    if raw.rows is None:
+        return splits
+    pool, given = splits["train"], dict(raw.rows)
+    if validation == 0 and "validation" in given:
+        given["train"] = np.union1d(given["train"], given.pop("validation"))
+    usable = np.zeros(len(next(iter(pool.inputs.values()))), bool)
+    usable[pool.rows] = True
+    carved = {name: replace(pool, rows=rows[usable[rows]]) for name, rows in given.items() if usable[rows].any()}
+    if "train" not in carved:
+        raise DataError(f"{raw.place}: no sample of the training split is usable.")
+    return carved
 
 
 def _tasks_by_name(task: Tasks, names: Sequence[str]) -> Mapping[str, Task]:
@@ -103,5 +139,5 @@ def _with_targets(
             y[rows[name]] = targets[key][taken : taken + len(rows[name])]
         taken += len(rows[name])
         if len(rows[name]):
-            splits[name] = Split(inputs, own, rows[name])
+            splits[name] = Split(inputs, own, rows[name], part.origins)
     return splits

@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.data.audit import list_some
 from layerloom.core.data.dataset import DataProblem, Dataset, Split
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.fitting import EIGHT_BIT
 from layerloom.core.data.layout import fit_samples
+from layerloom.core.data.loading import CHANGED, load_recipe
 from layerloom.core.data.schema import InputSchema, Part, Schema, TargetSchema, in_order_of
+from layerloom.core.data.spellings import name_key
+from layerloom.core.data.wording import list_some
 
 
 def conform(data: Dataset, schema: Schema) -> Dataset:
@@ -19,6 +21,10 @@ def conform(data: Dataset, schema: Schema) -> Dataset:
     if data.schema == schema:
         return data
     place = data.recipe.source if data.recipe else "The data"
+    if data.recipe and _read_otherwise(data.schema, schema):
+        changed = [problem for problem in data.problems[:1] if problem.message == CHANGED]
+        data = load_recipe(data.recipe, input_shapes=[part.shape for part in schema.inputs], schema=schema)
+        data = replace(data, problems=(*changed, *data.problems))
     _check_counts(data.schema, schema, place)
     inputs, targets = _paired(data.schema.inputs, schema.inputs), _paired(data.schema.targets, schema.targets)
     converted: dict[int, Split] = {}
@@ -30,6 +36,7 @@ def conform(data: Dataset, schema: Schema) -> Dataset:
                 {new.name: fit_samples(split.inputs[old.name], new.shape, place) for old, new in inputs},
                 {new.name: _convert_targets(split.targets[old.name], old, new, place) for old, new in targets},
                 split.rows,
+                split.origins,
             )
         return replace(converted[id(split.inputs)], rows=split.rows)
 
@@ -41,16 +48,33 @@ def conform(data: Dataset, schema: Schema) -> Dataset:
         for old, new in targets
         if _numbers_for_names(old, new)
     ]
-    return Dataset(schema, train, validation, test, data.recipe, (*data.problems, *problems))
+    return replace(
+        data, schema=schema, train=train, validation=validation, test=test, problems=(*data.problems, *problems)
+    )
 
 
 def range_problems(batch: Array, wanted: InputSchema, place: str) -> list[DataProblem]:
     """Catches the commonest slip: pictures of 0 to 1 for a network that was trained on 0 to 255, or the reverse."""
+    if isinstance(batch, np.memmap):
+        batch = batch[:: 1 + len(batch) // 100]
     if wanted.scaling == EIGHT_BIT and batch.dtype.kind == "f" and 0 < np.fmax.reduce(batch, None, initial=0) <= 1:
         return [DataProblem(place, "Its values are at most 1, but the project expects 8-bit values, from 0 to 255.")]
     if wanted.scaling.scale == (1.0,) and batch.dtype == np.uint8 and batch.max(initial=0) > 100:
         return [DataProblem(place, "Its values are 8-bit, but the project expects small numbers, such as 0 to 1.")]
     return []
+
+
+def _read_otherwise(has: Schema, wanted: Schema) -> bool:
+    """Whether the files must be read again, with the encoding that was fitted for the network or at its size."""
+    if has.table and wanted.table:
+        return has.table != wanted.table or _encodings(has) != _encodings(wanted)
+    return any(
+        ours.media and ours.media != theirs.media for ours, theirs in zip(has.inputs, wanted.inputs, strict=False)
+    )
+
+
+def _encodings(schema: Schema) -> list[object]:
+    return [(part.features, part.media, part.shape) for part in schema.inputs]
 
 
 def _paired(has: Sequence[Part], wanted: Sequence[Part]) -> list[tuple[Part, Part]]:
@@ -63,6 +87,8 @@ def _check_counts(has: Schema, wanted: Schema, place: str) -> None:
             f"{place}: it has {len(has.inputs)} input and {len(has.targets)} target arrays, "
             f"but the project needs {len(wanted.inputs)} and {len(wanted.targets)}."
         )
+    if not wanted.table and any(own.origin or own.categories for part in has.inputs for own in part.features):
+        raise DataError(f"{place}: the project was not trained on a table, so it can't take categories or dates.")
 
 
 def _convert_targets(y: Array, old: TargetSchema, new: TargetSchema, place: str) -> Array:
@@ -73,6 +99,9 @@ def _convert_targets(y: Array, old: TargetSchema, new: TargetSchema, place: str)
         return fit_samples(y, new.shape, place, "targets")
     names = map(str, range(len(new.classes))) if _numbers_for_names(old, new) else new.classes
     places = {name: number for number, name in enumerate(names)}
+    keys = {name_key(name): number for name, number in places.items()}
+    if len(keys) == len(places):  # Unless case tells the project's classes apart, “Cat” is its “cat”.
+        places |= {name: keys[name_key(name)] for name in old.classes if name_key(name) in keys}
     if unknown := [f"“{name}”" for name in old.classes if name not in places]:
         raise DataError(
             f"{place}: the project doesn't know the class {list_some(unknown)}. "

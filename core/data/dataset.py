@@ -34,7 +34,8 @@ class Origins:
     """Where samples came from. Each member that is given has an entry for every row of the samples' arrays.
 
     `lines` holds a spreadsheet's row numbers; for a window, that of its first row. `groups` holds places in
-    `group_names`. `digests` holds whole numbers or bytes that are equal where two files' contents are.
+    `group_names`. `digests` holds whole numbers that are equal where two files' contents are.
+    `found` counts the files by their own size and depth.
     """
 
     files: Sequence[str] | None = None
@@ -42,6 +43,7 @@ class Origins:
     groups: Array | None = None
     group_names: Sequence[str] = ()
     digests: Array | None = None
+    found: tuple[tuple[str, int], ...] = ()
 
     def name(self, row: int) -> str:
         """The sample's file, or its row in the table, or else its number from 0."""

@@ -29,7 +29,7 @@ class Feature:
 class TableLayout:
     """What is needed, beside the features, to read another table as the training data was read.
 
-    The first four name columns. With `window`, a sample is that many rows, laid out as values × rows.
+    The first five name columns. With `window`, a sample is that many rows, laid out as values × rows.
     `decimal` and `day_first` settle a new table that could be read in two ways.
     """
 
@@ -37,6 +37,7 @@ class TableLayout:
     group: str | None = None
     time: str | None = None
     file: str | None = None
+    split: str | None = None
     window: int | None = None
     stride: int | None = None
     decimal: DecimalMark | None = None

@@ -1,5 +1,6 @@
 """Refusals that concern data."""
 
+from layerloom.core.data.tables.table import Table
 from layerloom.core.errors import LayerloomError
 
 
@@ -13,3 +14,11 @@ class DataMissingError(DataError):
     def __init__(self, message: str, source: str = "") -> None:
         super().__init__(message)
         self.source = source
+
+
+class TableError(DataError):
+    """A table that was read, but is no data set until `setting`, a field of `DataRecipe`, is changed."""
+
+    def __init__(self, message: str, table: Table | None = None, setting: str | None = None) -> None:
+        super().__init__(message)
+        self.table, self.setting = table, setting

@@ -1,11 +1,14 @@
 """Choosing a scaling from the training samples."""
 
 import math
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.data.progress import report_progress
+from layerloom.core.data.raw import RawArray
 from layerloom.core.data.schema import InputSchema, Scaling, TargetSchema
 
 EIGHT_BIT = Scaling((1 / 255,), (0.0,))
@@ -13,11 +16,21 @@ EIGHT_BIT = Scaling((1 / 255,), (0.0,))
 _LARGEST_MODEST_VALUE = 10
 _SMALLEST_MODEST_SPREAD = 0.1
 _NUMBERS_AT_A_TIME = 1 << 21
+_ENOUGH_NUMBERS, _ENOUGH_SAMPLES = 1 << 25, 200
 
 
 def fit_input(name: str, array: Array, rows: Array) -> InputSchema:
     scaling, beyond_unit = _fit(array, rows)
     return InputSchema(name, array.shape[1:], scaling, beyond_unit=beyond_unit)
+
+
+def fit_raw_input(name: str, raw: RawArray, rows: Array) -> InputSchema:
+    """Pictures and sounds may be larger than memory, so evenly spread ones stand for them all."""
+    if raw.scaling:
+        return InputSchema(name, raw.array.shape[1:], raw.scaling, beyond_unit=True, features=raw.features)
+    if raw.media:
+        rows = rows[:: max(1, len(rows) // max(_ENOUGH_SAMPLES, _ENOUGH_NUMBERS // raw.array[0].size))]
+    return replace(fit_input(name, raw.array, rows), media=raw.media)
 
 
 def fit_target(name: str, array: Array, rows: Array, classes: tuple[str, ...] | None) -> TargetSchema:
@@ -50,6 +63,7 @@ def _statistics(array: Array, rows: Array) -> tuple[Array, Array, float, float]:
     """Each channel's mean and standard deviation, and the least and greatest value, without copying the array."""
     channels = array.reshape(len(array), array.shape[1], -1)
     pieces = np.array_split(rows, min(len(rows), math.ceil(len(rows) * array[0].size / _NUMBERS_AT_A_TIME)))
+    report_progress("Measuring the values")
     count = len(rows) * channels.shape[2]
     mean = np.sum([channels[piece].sum((0, 2), np.float64) for piece in pieces], 0) / count
     squares = np.sum([np.square(channels[piece] - mean[:, None]).sum((0, 2)) for piece in pieces], 0)

@@ -2,69 +2,87 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from layerloom.core.arrays import Array, Shape
-from layerloom.core.data.audit import list_some
 from layerloom.core.data.conform import range_problems
-from layerloom.core.data.dataset import DataProblem
+from layerloom.core.data.dataset import DataProblem, DataRecipe, Origins
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.layout import finite_samples, fit_samples
 from layerloom.core.data.loading import as_array
-from layerloom.core.data.raw import RawInputs
+from layerloom.core.data.raw import RawInputs, Request
 from layerloom.core.data.readers.registry import read_inputs
-from layerloom.core.data.readers.samples import SAMPLE_PREFIX, read_sample
-from layerloom.core.data.schema import InputSchema
+from layerloom.core.data.readers.samples import SAMPLES
+from layerloom.core.data.schema import Schema
+from layerloom.core.data.sources import as_path, is_path, read_source
+from layerloom.core.data.tables.predicting import row_inputs
+from layerloom.core.data.wording import list_some, rows_named
 
 InputSource: TypeAlias = str | os.PathLike[str] | Mapping[str, ArrayLike] | ArrayLike
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """`usable` says, for each sample, whether all its numbers are finite."""
+    """`usable` says, for each sample, whether it can have a prediction. `failures` says, by row, why some can't."""
 
     arrays: Mapping[str, Array]
     usable: Array
     problems: tuple[DataProblem, ...]
+    origins: Origins = Origins()  # noqa: RUF009 (it is frozen)
+    failures: Mapping[int, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.usable)
 
 
-def gather_inputs(source: InputSource, wanted: Sequence[InputSchema]) -> Inputs:
+def gather_inputs(source: InputSource | DataRecipe, schema: Schema) -> Inputs:
     """Takes a file or folder, a sample that ships, a batch, one sample, or a batch for each input by name."""
-    names = [part.name for part in wanted]
     if isinstance(source, str | os.PathLike):
-        place = os.fspath(source)
-        raw = _from_sample(place, names) if place.startswith(SAMPLE_PREFIX) else read_inputs(Path(source), names)
-    else:
-        place, raw = "The input", _from_memory(source, names)
+        source = DataRecipe(os.fspath(source))
+    if isinstance(source, DataRecipe):
+        return _fitted(_from_source(source, schema), schema, source.source)
+    return _fitted(_from_memory(source, [part.name for part in schema.inputs]), schema, "The input")
+
+
+def gather_row(cells: Mapping[str, str], schema: Schema) -> Inputs:
+    return _fitted(row_inputs(cells, schema), schema, "The row")
+
+
+def _fitted(raw: RawInputs, schema: Schema, place: str) -> Inputs:
     arrays, problems = {}, list(raw.problems)
-    for part, array in zip(wanted, raw.arrays, strict=True):
+    for part, array in zip(schema.inputs, raw.arrays, strict=True):
         batch = array[None] if _is_one_sample(array.shape, part.shape) else array
         arrays[part.name] = fit_samples(batch, part.shape, place)
-        problems += range_problems(arrays[part.name], part, place)
+        problems += () if raw.origins.files else range_problems(arrays[part.name], part, place)
     counts = [len(array) for array in arrays.values()]
     if len(set(counts)) > 1:
-        raise DataError(f"{place}: {list_some(names)} must have as many samples each, not {list_some(counts)}.")
+        raise DataError(f"{place}: {list_some(list(arrays))} must have as many samples each, not {list_some(counts)}.")
     if not counts[0]:
         raise DataError(f"{place}: it holds no samples.")
     usable = np.all([finite_samples(array) for array in arrays.values()], axis=0)
-    if unusable := np.flatnonzero(~usable).tolist():
-        where = f"{place}, sample{'s' if len(unusable) > 1 else ''} {list_some(unusable, 100)}"
-        problems.append(DataProblem(where, "No prediction, because a value is NaN or infinite."))
-    return Inputs(arrays, usable, tuple(problems))
+    if len(unusable := np.flatnonzero(~usable)):
+        lines = raw.origins.lines
+        listed = f"sample{'s' * (len(unusable) > 1)} {list_some(unusable.tolist(), 100)}"
+        where = f"{place}, {listed if lines is None else rows_named(lines[unusable], 100)}"
+        problems.append(DataProblem(where, "No prediction, because a value is NaN or infinite.", skipped=True))
+    usable[list(raw.failures)] = False
+    return Inputs(arrays, usable, tuple(problems), raw.origins, raw.failures)
 
 
-def _from_sample(source: str, names: Sequence[str]) -> RawInputs:
-    if len(names) > 1:
-        raise DataError(f"{source}: it has one input, but the network needs {list_some(names)}.")
-    return RawInputs((read_sample(source).splits["test"].x,))
+def _from_source(recipe: DataRecipe, schema: Schema) -> RawInputs:
+    sample = SAMPLES.get(recipe.source)
+    if is_path(recipe.source) or (sample and sample.file):
+        return read_inputs(sample.file if sample and sample.file else as_path(recipe.source), recipe, schema)
+    if len(schema.inputs) > 1:
+        needed = list_some([part.name for part in schema.inputs])
+        raise DataError(f"{recipe.source}: it has one input, but the network needs {needed}.")
+    raw = read_source(Request(recipe))
+    (x,) = raw.named_splits()["train" if raw.rows else "test"].inputs.values()
+    return RawInputs((x.array[raw.rows["test"]] if raw.rows else x.array,))
 
 
 def _from_memory(source: Mapping[str, ArrayLike] | ArrayLike, names: Sequence[str]) -> RawInputs:

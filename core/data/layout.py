@@ -11,6 +11,7 @@ from layerloom.core.graph.data_fit import same_numbers
 from layerloom.core.settings import MOST_AXES
 
 _MOST_COLOURS = 4
+_NUMBERS_AT_A_TIME = 1 << 19
 
 
 def as_numbers(array: Array, place: str) -> Array:
@@ -57,7 +58,16 @@ def finite_samples(batch: Array) -> Array:
     """For each sample, whether all its numbers are finite."""
     if batch.dtype.kind != "f":
         return np.ones(len(batch), bool)
-    return np.asarray(np.isfinite(batch).all(axis=tuple(range(1, batch.ndim))))
+    finite = np.empty(len(batch), bool)
+    for piece in in_pieces(batch):
+        finite[piece] = np.isfinite(batch[piece]).all(axis=tuple(range(1, batch.ndim)))
+    return finite
+
+
+def in_pieces(batch: Array) -> list[slice]:
+    """For going through an array that may be larger than memory."""
+    rows = max(1, _NUMBERS_AT_A_TIME // max(1, math.prod(batch.shape[1:])))
+    return [slice(start, start + rows) for start in range(0, len(batch), rows)]
 
 
 def _looks_channels_last(sample: Shape) -> bool:

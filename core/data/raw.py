@@ -1,7 +1,7 @@
 """What a reader hands over: arrays as the files hold them."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -9,12 +9,17 @@ import numpy as np
 
 from layerloom.core.arrays import Array, Shape
 from layerloom.core.data.dataset import DataProblem, DataRecipe, Origins
+from layerloom.core.data.encoding import Feature, TableLayout
+from layerloom.core.data.layout import in_pieces
 from layerloom.core.data.media.formats import MediaFormat
-from layerloom.core.data.schema import Schema
+from layerloom.core.data.schema import Scaling, Schema
+from layerloom.core.data.tables.table import Table
 
 SplitName: TypeAlias = Literal["train", "validation", "test"]
 
-INPUT, TARGET = "x", "y"
+INPUT, TARGET, COLUMNS = "x", "y", "columns"
+
+_MOST_BYTES_HASHED = 1 << 28
 
 
 @dataclass(frozen=True)
@@ -23,20 +28,28 @@ class Request:
 
     recipe: DataRecipe
     schema: Schema | None = None
+    input_shapes: Sequence[Shape] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class RawArray:
     """`place` says where it came from, for messages. `class_names`, if there are any, name the labels 0, 1, 2…
 
-    With `media`, the array is taken as it is and never copied: it is finite, C-contiguous and channels first, and
-    uint8, uint16 or float32.
+    With `media` or `features`, the array is taken as it is and never copied: it is finite, C-contiguous and channels
+    first, and uint8, uint16 or float32. With `scaling`, none is fitted. `amounts` says that a target is not classes.
     """
 
     array: Array
     place: str
     class_names: tuple[str, ...] | None = None
     media: MediaFormat | None = None
+    features: tuple[Feature, ...] = ()
+    scaling: Scaling | None = None
+    amounts: bool = False
+
+    @property
+    def is_ready(self) -> bool:
+        return bool(self.media or self.features)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +83,7 @@ class RawData:
     `sequence` is the samples' shape, if the reader knows that their two axes are not a grey picture's.
     With `rows`, "train" holds the samples of all splits, and `rows` says which belong to each. Others are not used.
     `digest` is the fingerprint, from a reader that knows it without going through the arrays.
+    A reader that gives a `table` has set the validation samples aside already, to fit its features without them.
     """
 
     place: str
@@ -81,17 +95,27 @@ class RawData:
     rows: Mapping[SplitName, Array] | None = None
     notes: tuple[str, ...] = ()
     digest: str = ""
+    table: Table | None = None
+    layout: TableLayout | None = None
 
     def named_splits(self) -> Mapping[SplitName, NamedSplit]:
         return self.named or {name: split.named(self.class_names) for name, split in self.splits.items()}
 
     def fingerprint(self) -> str:
-        """Follows the samples alone, so renaming or unpacking the files doesn't change it."""
+        """Follows the samples alone, so renaming or unpacking the files doesn't change it.
+
+        Of an array that is mapped from a large file, only evenly spread pieces are read.
+        """
+        if self.digest:
+            return self.digest
         digest = hashlib.sha256()
         for name, split in sorted(self.named_splits().items()):
             for part in (*split.inputs.values(), *split.targets.values()):
                 digest.update(f"{name} {part.array.dtype.str} {part.array.shape}".encode())
-                digest.update(np.ascontiguousarray(part.array).reshape(-1).view(np.uint8).data)
+                array = np.atleast_1d(part.array)
+                step = 1 + array.nbytes // _MOST_BYTES_HASHED if isinstance(array, np.memmap) else 1
+                for piece in in_pieces(array)[::step]:
+                    digest.update(np.ascontiguousarray(array[piece]).reshape(-1).view(np.uint8).data)
         return digest.hexdigest()[:32]
 
 

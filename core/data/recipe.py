@@ -1,12 +1,14 @@
 """Every choice that a user can make about how data is read."""
 
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
+
+from layerloom.core.errors import SettingError
 
 Task = Literal["classification", "regression"]
 DecimalMark: TypeAlias = Literal[".", ","]
 ColumnKind: TypeAlias = Literal["number", "category", "date", "text"]
-ColumnRole: TypeAlias = Literal["input", "target", "group", "time", "file", "ignored"]
+ColumnRole: TypeAlias = Literal["input", "target", "group", "time", "file", "split", "ignored"]
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,10 @@ class ColumnChoice:
     name: str
     kind: ColumnKind | None = None
     role: ColumnRole | None = None
+
+    def __post_init__(self) -> None:
+        _check_among("A column's kind", self.kind, get_args(ColumnKind))
+        _check_among("A column's role", self.role, get_args(ColumnRole))
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,15 @@ class DataRecipe:
     day_first: bool | None = None
     match_case: bool = False
 
+    def __post_init__(self) -> None:
+        _check_among("The decimal mark", self.decimal, get_args(DecimalMark))
+        for name, least in (("window", 2), ("stride", 1), ("header_row", 0), ("split_seed", 0)):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, int) and least <= value < 2**31):
+                raise SettingError(f"The {name.replace('_', ' ')} must be a whole number from {least}, not {value}.")
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n\0'):
+            raise SettingError(f"The separator must be one character, such as ; or a tab, not “{self.separator}”.")
+
     def with_column(self, name: str, *, kind: ColumnKind | None = None, role: ColumnRole | None = None) -> "DataRecipe":
         """Sets a column's kind, its role or both. A role that only one column can have is taken from the last."""
         old = next((choice for choice in self.columns if choice.name == name), ColumnChoice(name))
@@ -65,3 +80,8 @@ class DataRecipe:
         # A task that was chosen for one target says nothing about another, or about another kind.
         task = self.task if target == self.target and not (kind and name == target) else None
         return replace(self, columns=columns, target=target, group=group, task=task)
+
+
+def _check_among(what: str, value: str | None, allowed: tuple[str, ...]) -> None:
+    if value is not None and value not in allowed:
+        raise SettingError(f"{what} must be {' or '.join(f'“{each}”' for each in allowed)}, not “{value}”.")

@@ -25,7 +25,9 @@ def with_sequences(data: Dataset, input_shapes: Sequence[Shape]) -> Dataset:
     train = convert(data.train)
     validation, test = (None if split is None else convert(split) for split in (data.validation, data.test))
     inputs = tuple(
-        fit_input(part.name, train.inputs[part.name], train.rows) if part.name in shapes else part
+        replace(fit_input(part.name, train.inputs[part.name], train.rows), media=part.media)
+        if part.name in shapes
+        else part
         for part in data.schema.inputs
     )
     return replace(data, schema=replace(data.schema, inputs=inputs), train=train, validation=validation, test=test)

@@ -1,23 +1,52 @@
 """The data's recipe and preprocessing in project.json, and back."""
 
+import math
 import os
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from layerloom.core.data.dataset import DataRecipe
-from layerloom.core.data.readers.samples import SAMPLE_PREFIX
+from layerloom.core.data.encoding import Feature, TableLayout
+from layerloom.core.data.media.formats import PictureFormat, SoundFormat
+from layerloom.core.data.recipe import ColumnChoice, DecimalMark
 from layerloom.core.data.schema import InputSchema, Scaling, Schema, TargetSchema
+from layerloom.core.data.sources import is_path
 from layerloom.core.formats.records import Record, Sizes
+
+_Source = Annotated[str, Field(pattern=r"^[^\x00]+$")]
 
 
 class DataRecord(Record):
-    source: Annotated[str, Field(pattern=r"^[^\x00]+$")]
+    source: _Source
     validation: Annotated[float, Field(ge=0, lt=1)] = 0.1
     task: Literal["classification", "regression"] | None = None
     fingerprint: str = ""
+    target: str | None = None
+    group: str | None = None
+    image_size: tuple[int, int] | None = None
+    image_fit: Literal["stretch", "crop", "pad"] = "stretch"
+    clip_seconds: float | None = None
+    columns: tuple[ColumnChoice, ...] = ()
+    joined: _Source | None = None
+    second_input: bool = False
+    window: int | None = None
+    stride: int | None = None
+    split_seed: int = 0
+    sheet: str | None = None
+    header_row: int | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: DecimalMark | None = None
+    day_first: bool | None = None
+    match_case: bool = False
+
+    @model_validator(mode="after")
+    def _check_choices(self) -> Self:
+        DataRecipe(**dict(self))
+        return self
 
 
 class ArrayRecord(Record):
@@ -35,6 +64,23 @@ class ArrayRecord(Record):
         return self
 
 
+class InputRecord(ArrayRecord):
+    features: tuple[Feature, ...] = ()
+    picture: PictureFormat | None = None
+    sound: SoundFormat | None = None
+
+    @model_validator(mode="after")
+    def _check_encoding(self) -> Self:
+        media = self.picture or self.sound
+        if sum(map(bool, (self.features, self.picture, self.sound))) > 1:
+            raise ValueError("an input comes from columns, pictures or sounds, and not from several of them")
+        if media and math.prod(media.shape) != math.prod(self.shape):
+            raise ValueError("the shape must be that of the pictures or sounds")
+        if self.features and sum(feature.size for feature in self.features) != self.shape[self.axis]:
+            raise ValueError("the shape must be the number of values that the columns give")
+        return self
+
+
 class TargetRecord(ArrayRecord):
     classes: tuple[str, ...] | None = None
 
@@ -46,17 +92,32 @@ class TargetRecord(ArrayRecord):
 
 
 class SchemaRecord(Record):
-    inputs: Annotated[list[ArrayRecord], Field(min_length=1)]
+    inputs: Annotated[list[InputRecord], Field(min_length=1)]
     targets: list[TargetRecord]
+    table: TableLayout | None = None
+
+    @model_validator(mode="after")
+    def _check_windows(self) -> Self:
+        window, stride = (self.table.window, self.table.stride) if self.table else (None, None)
+        if window is not None and not (window in self.inputs[0].shape and stride and stride > 0):
+            raise ValueError("a window needs a stride, and must be as long as the input")
+        return self
 
 
 def recipe_document(recipe: DataRecipe, folder: Path) -> dict[str, Any]:
     """`folder` is where the file will be; the data's path is stored relative to it."""
-    return asdict(replace(recipe, source=_relative(recipe.source, folder)))
+    # What was not chosen is left out, so that a project opens in any Layerloom that has what it uses.
+    unused = {each.name for each in fields(recipe) if each.kw_only and getattr(recipe, each.name) == each.default}
+    document = {name: value for name, value in asdict(recipe).items() if name not in unused}
+    return document | {name: _relative(document[name], folder) for name in ("source", "joined") if name in document}
 
 
 def read_recipe(record: DataRecord, folder: Path) -> DataRecipe:
-    return DataRecipe(_absolute(record.source, folder), record.validation, record.task, record.fingerprint)
+    paths: dict[str, Any] = {
+        "source": _absolute(record.source, folder),
+        "joined": record.joined and _absolute(record.joined, folder),
+    }
+    return DataRecipe(**dict(record) | paths)
 
 
 def schema_document(schema: Schema) -> dict[str, Any]:
@@ -65,10 +126,15 @@ def schema_document(schema: Schema) -> dict[str, Any]:
     def entry(part: InputSchema | TargetSchema) -> dict[str, Any]:
         return {"name": part.name, "shape": part.shape, **asdict(part.scaling), "beyond_unit": part.beyond_unit}
 
+    def encoding(part: InputSchema) -> dict[str, Any]:
+        if part.media:
+            return {"picture" if isinstance(part.media, PictureFormat) else "sound": asdict(part.media)}
+        return {"features": [asdict(feature) for feature in part.features]} if part.features else {}
+
     return {
-        "inputs": [entry(part) for part in schema.inputs],
+        "inputs": [entry(part) | encoding(part) for part in schema.inputs],
         "targets": [entry(part) | {"classes": part.classes} for part in schema.targets],
-    }
+    } | ({"table": asdict(schema.table)} if schema.table else {})
 
 
 def read_schema(record: SchemaRecord) -> Schema:
@@ -76,20 +142,26 @@ def read_schema(record: SchemaRecord) -> Schema:
         return Scaling(part.scale, part.offset, part.axis)
 
     return Schema(
-        tuple(InputSchema(x.name, x.shape, scaling(x), beyond_unit=x.beyond_unit) for x in record.inputs),
+        tuple(
+            InputSchema(
+                x.name, x.shape, scaling(x), beyond_unit=x.beyond_unit, features=x.features, media=x.picture or x.sound
+            )
+            for x in record.inputs
+        ),
         tuple(TargetSchema(y.name, y.shape, y.classes, scaling(y), beyond_unit=y.beyond_unit) for y in record.targets),
+        record.table,
     )
 
 
 def _relative(source: str, folder: Path) -> str:
-    if source.startswith(SAMPLE_PREFIX):
+    if not is_path(source):
         return source
     try:
         relative = Path(os.path.relpath(source, folder)).as_posix()
     except ValueError:  # Windows has no path from one drive to another.
         return Path(source).as_posix()
-    return f"./{relative}" if relative.startswith(SAMPLE_PREFIX) else relative
+    return relative if is_path(relative) else f"./{relative}"
 
 
 def _absolute(source: str, folder: Path) -> str:
-    return source if source.startswith(SAMPLE_PREFIX) else os.path.normpath(folder / source)
+    return os.path.normpath(folder / source) if is_path(source) else source

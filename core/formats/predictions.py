@@ -1,21 +1,21 @@
 """Predictions as files and as rows of a table."""
 
-import codecs
-import csv
-import re
+import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.formats.atomic import atomic_write, check_writable
+from layerloom.core.formats.atomic import check_writable
+from layerloom.core.formats.csv_rows import write_csv
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.numpy_files import write_npy, write_npz
 
 _SUFFIXES = (".npy", ".npz", ".csv")
-_PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +67,18 @@ def write_predictions(path: Path, predictions: Predictions) -> None:
     elif path.suffix.lower() == ".npz":
         write_npz(path, predictions.outputs)
     else:
-        with atomic_write(path) as file:
-            table = csv.writer(codecs.getwriter("utf-8")(file, "replace"))
-            table.writerow(map(_inert, predictions.header()))
-            table.writerows(map(_inert, row) for row in predictions.rows())
+        write_csv(path, chain([predictions.header()], predictions.rows()))
 
 
-def _inert(cell: str) -> str:
-    """Stops a spreadsheet from running a class or file name as a formula."""
-    is_formula = cell.lstrip().startswith(("=", "+", "-", "@")) and len(cell) > 1 and not _PLAIN_NUMBER.fullmatch(cell)
-    return f"'{cell}" if is_formula else cell
+def refuse_to_overwrite(output: Path, *needed: Path | str) -> None:
+    """Results are of the same kinds as data, so one slip could destroy a data set, or the sheet in its folder."""
+    real = Path(os.path.realpath(output))
+    for other in map(os.path.realpath, needed):
+        if real == Path(other) or (real.parent == Path(other) and real.exists() and not _holds_predictions(real)):
+            raise FileError(f"{output}: writing there would destroy the project or its data. Choose another name.")
+
+
+def _holds_predictions(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(6) == b"input,"
+    return False

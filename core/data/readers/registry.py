@@ -1,39 +1,101 @@
 """Which reader reads what."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from layerloom.core.data.errors import DataError, DataMissingError
-from layerloom.core.data.raw import RawData, RawInputs
-from layerloom.core.data.readers import idx, npz
+from layerloom.core.data.errors import DataError, DataMissingError, TableError
+from layerloom.core.data.media.listing import is_litter, suffix_of
+from layerloom.core.data.raw import RawData, RawInputs, Request
+from layerloom.core.data.readers import cifar, folders, idx, npz, tables
+from layerloom.core.data.recipe import DataRecipe
+from layerloom.core.data.schema import Schema
+from layerloom.core.data.tables.opening import TABLE_SUFFIXES
+
+# Text beside pictures is more often a read-me than a table.
+_SHEET_SUFFIXES = set(TABLE_SUFFIXES) - {".txt", ".dat"}
 
 
 @dataclass(frozen=True)
 class Reader:
-    """`read` gets a data set. `read_inputs` gets samples to predict for, given the names of the network's inputs."""
+    """`read` gets a data set, and `read_inputs` samples for a network to predict for."""
 
     description: str
     accepts: Callable[[Path], bool]
-    read: Callable[[Path], RawData]
-    read_inputs: Callable[[Path, Sequence[str]], RawInputs]
+    read: Callable[[Path, Request], RawData]
+    read_inputs: Callable[[Path, DataRecipe, Schema], RawInputs]
+
+
+def _names(schema: Schema) -> list[str]:
+    return [part.name for part in schema.inputs]
 
 
 READERS = (
-    Reader("NumPy's .npz files", npz.accepts, npz.read, npz.read_inputs),
-    Reader("IDX files such as train-images-idx3-ubyte, plain or gzip", idx.accepts, idx.read, idx.read_inputs),
+    Reader(
+        "NumPy's .npz files",
+        npz.accepts,
+        lambda path, _: npz.read(path),
+        lambda path, _, schema: npz.read_inputs(path, _names(schema)),
+    ),
+    Reader(
+        "IDX files such as train-images-idx3-ubyte",
+        idx.accepts,
+        lambda path, _: idx.read(path),
+        lambda path, _, schema: idx.read_inputs(path, _names(schema)),
+    ),
+    Reader(
+        "CIFAR-10's binary files", cifar.accepts, cifar.read, lambda path, _, schema: cifar.read_inputs(path, schema)
+    ),
+    Reader("tables (CSV, TSV, XLSX, XLS, ODS)", tables.accepts, tables.read, tables.read_inputs),
+    Reader(
+        "folders of pictures or sounds",
+        folders.accepts,
+        folders.read,
+        lambda path, _, schema: folders.read_inputs(path, schema),
+    ),
 )
 
 
-def read_path(path: Path) -> RawData:
+def read_path(path: Path, request: Request) -> RawData:
+    recipe = request.recipe
     with _reader_for(path) as reader:
-        return reader.read(path)
+        if path.is_dir() and recipe.joined:
+            return _read_joined(Path(recipe.joined), path, request)
+        if reader.read is folders.read and path.is_dir() and (sheet := _only_sheet(path)):
+            # A folder whose subfolders aren't classes may have its labels in the sheet that lies in it.
+            asked = recipe.target or (request.schema and request.schema.table)
+            if asked or sum(child.is_dir() and not is_litter(child.name) for child in path.iterdir()) < 2:
+                try:
+                    return _read_joined(sheet, path, request)
+                except TableError:
+                    if recipe.target:
+                        raise
+        if recipe.joined and reader.read is not tables.read:
+            raise DataError(f"{path}: only a table and a folder of pictures or sounds can be joined.")
+        return reader.read(path, request)
 
 
-def read_inputs(path: Path, names: Sequence[str]) -> RawInputs:
+def read_inputs(path: Path, recipe: DataRecipe, schema: Schema) -> RawInputs:
+    needs_columns = any(part.features for part in schema.inputs)
     with _reader_for(path) as reader:
-        return reader.read_inputs(path, names)
+        if needs_columns and reader.read is folders.read and path.is_dir() and (sheet := _only_sheet(path)):
+            return tables.read_inputs(sheet, replace(recipe, joined=str(path)), schema)
+        return reader.read_inputs(path, recipe, schema)
+
+
+def _read_joined(sheet: Path, folder: Path, request: Request) -> RawData:
+    with _reader_for(sheet) as reader:
+        if reader.read is not tables.read:
+            raise DataError(f"{sheet}: it is not a table, so it can't be joined with {folder}.")
+        return tables.read(sheet, replace(request, recipe=replace(request.recipe, joined=str(folder))))
+
+
+def _only_sheet(folder: Path) -> Path | None:
+    names = (name for name in os.listdir(folder) if suffix_of(name) in _SHEET_SUFFIXES)  # noqa: PTH208 (it is quicker)
+    sheets = [folder / name for name in names if not is_litter(name) and tables.accepts(folder / name)]
+    return sheets[0] if len(sheets) == 1 else None
 
 
 @contextmanager
@@ -44,8 +106,11 @@ def _reader_for(path: Path) -> Iterator[Reader]:
         reader = next((reader for reader in READERS if reader.accepts(path)), None)
         if reader is None:
             what = "the folder holds no data set" if path.is_dir() else "this is not a kind of data"
-            known = " and ".join(reader.description for reader in READERS)
-            raise DataError(f"{path}: {what} that Layerloom can read. It reads {known}.")
+            known = ", ".join(reader.description for reader in READERS[:-1])
+            advice = " For a table, choose its file." * path.is_dir()
+            raise DataError(
+                f"{path}: {what} that Layerloom can read. It reads {known} and {READERS[-1].description}.{advice}"
+            )
         yield reader
     except OSError as error:
         raise DataError(f"{error.filename or path}: it can't be read: {error.strerror or error}.") from None
