@@ -10,11 +10,6 @@ def noise(*shape, dtype=np.uint8, top=None, seed=0):
     return (np.random.default_rng(seed).random(shape) * top).astype(dtype)
 
 
-def stripes(across, height=12, width=12, seed=0):
-    bands = (np.indices((height, width))[0 if across else 1] // 2 % 2) * 180
-    return (bands + noise(height, width, top=60, seed=seed)).astype(np.uint8)
-
-
 def save_picture(path, pixels, **options):
     """Returns the path as text."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -95,6 +95,6 @@ def mapped_entry(file: IO[bytes], facts: np.dtype[np.void]) -> Entry:
     records = np.frombuffer(ending[:records_size], record_type(facts))
     if start != len(records) * sample_bytes(format):
         raise ValueError("samples are missing")
-    array = np.memmap(file, sample_type(format), "r", shape=(len(records), *format.shape))  # type: ignore[call-overload]
+    array = np.memmap(file, sample_type(format), "r", shape=(len(records), *format.shape))
     faults = {int(row): fault for row, fault in description["faults"].items()}
     return Entry(format, array, records, faults, ending[records_size : records_size + paths_size])

@@ -10,7 +10,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.errors import DataError
-from layerloom.core.data.media.decoding import Codec, Format, Remark, Unusable, read_bytes
+from layerloom.core.data.media.decoding import Codec, Format, Unusable, read_bytes
 from layerloom.core.data.media.entry import Entry
 from layerloom.core.data.media.filling import Files, states_of
 from layerloom.core.data.media.formats import Fit, MediaFormat, PictureFormat, SoundFormat
@@ -164,11 +164,11 @@ def _media(paths: Sequence[str], store: Store[Format], entry: Entry, format: For
     usable = np.ones(len(paths), bool)
     usable[list(entry.faults)] = False
     rows, facts = np.flatnonzero(usable), entry.records["facts"][usable]
-
-    def problem(remark: Remark) -> DataProblem:
-        return files_problem([paths[row] for row in rows[remark.concerns].tolist()], remark.message)
-
-    remarks = tuple(problem(remark) for remark in codec.remarks(facts, format) if remark.concerns.any())
+    remarks: tuple[DataProblem, ...] = tuple(
+        files_problem([paths[row] for row in rows[remark.concerns].tolist()], remark.message)
+        for remark in codec.remarks(facts, format)
+        if remark.concerns.any()
+    )
     return Media(
         paths,
         format,

@@ -10,6 +10,7 @@ from layerloom.core.data.loading import load_recipe
 from support.datasets import idx_bytes, save_idx, save_npz, stripes
 
 X, Y = stripes()
+UNSEEN = stripes(6, seed=1)
 
 
 def message_of(source):
@@ -30,7 +31,7 @@ def test_the_sample_is_balanced_and_named():
 @pytest.mark.parametrize("joint", ["-", "."])
 @pytest.mark.parametrize("packed", [False, True])
 def test_idx_is_read_from_its_folder_or_any_of_its_files(tmp_path, joint, packed):
-    files = save_idx(tmp_path, X, Y, "train", joint, packed) + save_idx(tmp_path, X[:6], Y[:6], "t10k", joint, packed)
+    files = save_idx(tmp_path, X, Y, "train", joint, packed) + save_idx(tmp_path, *UNSEEN, "t10k", joint, packed)
     (tmp_path / f"._{files[0].name}").write_bytes(b"litter")
     for source in (tmp_path, *files):
         data = load_data(source, validation=0)
@@ -128,7 +129,7 @@ def test_idx_with_no_labels(tmp_path):
     ],
 )
 def test_npz_splits(tmp_path, names):
-    data = load_data(save_npz(tmp_path / "a.npz", **dict(zip(names, (X, Y, X[:6], Y[:6]), strict=True))))
+    data = load_data(save_npz(tmp_path / "a.npz", **dict(zip(names, (X, Y, *UNSEEN), strict=True))))
     assert (len(data.train), len(data.validation), len(data.test), data.problems) == (36, 4, 6, ())
 
 
