@@ -11,7 +11,7 @@ import numpy as np
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.errors import LayerloomError
 
-MOST_BINS = 64
+FEWEST_BINS, MOST_BINS = 24, 64
 Summary = TypeVar("Summary")
 
 
@@ -43,10 +43,11 @@ def count_values(values: Array) -> Counts:
 
 
 def on_common_bins(moments: Sequence[Counts]) -> tuple[Array, Array]:
-    """The bins' edges, and a row of counts for each moment."""
+    """The bins' edges, and a row of counts for each moment. Few values get few bins."""
     low = min(each.first * each.width for each in moments)
     high = max((each.first + len(each.counts) - 1) * each.width for each in moments)
-    width = max(_width(low, high), *(each.width for each in moments))
+    bins_wanted = min(max(2 * math.sqrt(moments[0].counts.sum()), FEWEST_BINS), MOST_BINS)
+    width = max(_width(low, high, bins_wanted), *(each.width for each in moments))
     first = math.floor(low / width)
     table = np.zeros((len(moments), math.floor(high / width) - first + 1), np.int64)
     for row, each in zip(table, moments, strict=True):
@@ -55,9 +56,9 @@ def on_common_bins(moments: Sequence[Counts]) -> tuple[Array, Array]:
     return (first + np.arange(table.shape[1] + 1)) * width, table
 
 
-def _width(low: float, high: float) -> float:
+def _width(low: float, high: float, bins: float = MOST_BINS) -> float:
     span = max(high - low, max(abs(low), abs(high)) / 1024, 1e-30)
-    return 2.0 ** math.ceil(math.log2(span / MOST_BINS))
+    return 2.0 ** math.ceil(math.log2(span / bins))
 
 
 def update_ratio(before: Array, after: Array, steps: int) -> float:

@@ -1,16 +1,21 @@
-"""How quickly the window answers while it trains with the views live, and what watching costs.
+"""What watching costs, and how quickly the real window answers while it trains.
 
-    python tests/benchmarks/window_delay.py [--seconds 10] [--layer NAME] [TEMPLATE ...]
+    PYTHONPATH=tests python -m benchmarks.window_delay [--seconds 2] [--rounds 4] [--layer NAME] [TEMPLATE ...]
+    PYTHONPATH=tests python -m benchmarks.window_delay --memory 1000000
 
-It uses the display if there is one, and draws off screen if not.
+Each round trains with no window, with the default views live, and with the views hidden, in turn, so that a machine
+whose speed drifts favours none. It uses the display if there is one, and draws off screen if not.
 """
 
 import argparse
 import gc
 import os
 import sys
+import tempfile
+import threading
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
@@ -22,13 +27,25 @@ from layerloom.app.window.system_check import lacks_display
 from layerloom.core.training.trainer import Trainer
 from layerloom.widgets.theme import themes
 
-KNOCK_MS = 5
-COLUMNS = ("template", "median ms", "99% ms", "worst ms", "frames/s", "samples/s", "headless", "share", "steps")
+KNOCK_MS = 10
+COLUMNS = (
+    "template",
+    "views",
+    "samples/s",
+    "share",
+    "lowest",
+    "highest",
+    "frames/s",
+    "99% ms",
+    "worst ms",
+    "window",
+    "drawing",
+)
 
 
 def run_until(condition):
     """Runs the real event loop, which sleeps between events as it does for a user."""
-    loop, timer = QEventLoop(), QTimer(interval=20)
+    loop, timer = QEventLoop(), QTimer(interval=50)
     timer.timeout.connect(lambda: condition() and loop.quit())
     timer.start()
     loop.exec()
@@ -47,55 +64,117 @@ def delays_over(seconds):
     return np.maximum(waits - KNOCK_MS, 0)
 
 
-def headless_speed(project, data, seconds):
-    trainer = Trainer(project, data)
-    try:
-        trainer.advance()
-        began, first = time.perf_counter(), trainer.step
-        while time.perf_counter() - began < seconds:
-            trainer.advance()
-        return (trainer.step - first) / (time.perf_counter() - began)
-    finally:
-        trainer.close()
+def clocks():
+    """The wall's, and the processor time of the window's thread and of the one that draws."""
+    drawing = [thread.ident for thread in threading.enumerate() if thread.name.startswith("Views")]
+    drawn = sum(time.clock_gettime(time.pthread_getcpuclockid(ident)) for ident in drawing)
+    return np.array([time.perf_counter(), time.thread_time(), drawn])
 
 
-def measure(window, template, layer, seconds):
-    """Speeds are by the clock on the wall, so both include validation."""
-    document, training = window.document, window.training
-    window.files.new_from_template(template)
-    run_until(lambda: document.dataset is not None and (training.engine.is_ready or training.engine.failure))
-    run_until(lambda: not training.engine.is_compiling)
-    endless = replace(document.project.training, epochs=1_000_000)
-    document.edit(replace(document.project, training=endless), "train for ever")
-    if layer:
-        document.select([document.project.graph.node(layer).id])
-    headless = headless_speed(document.project, document.dataset, seconds / 2)
-
-    run_until(lambda: window.views.feed.is_up_to_date)
-    QTimer.singleShot(0, training.actions.train.trigger)  # so that the start of the run is measured too
-    began, first_frame = time.perf_counter(), window.views.feed.frames
-    delays = delays_over(seconds)
-    elapsed, steps = time.perf_counter() - began, training.history.loss.training
-    watched, frames = steps.count / elapsed, (window.views.feed.frames - first_frame) / elapsed
-    training.actions.stop.trigger()
-    run_until(lambda: not training.is_running)
-
-    # Half before and half after, so that a machine that warms up favours neither.
-    headless = (headless + headless_speed(document.project, document.dataset, seconds / 2)) / 2
+def open_template(window, template, **settings):
+    document, engine = window.document, window.training.engine
     document.mark_saved(document.path)
-    figures = (f"{figure:.1f}" for figure in (*np.percentile(delays, (50, 99, 100)), frames))
-    speeds = (f"{speed * endless.batch_size:,.0f}" for speed in (watched, headless))
-    return template, *figures, *speeds, f"{watched / headless:.0%}", f"{steps.count:,}"
+    window.files.new_from_template(template)
+    run_until(lambda: document.dataset is not None and (engine.is_ready or engine.failure) and not engine.is_compiling)
+    training = replace(document.project.training, epochs=1_000_000, **settings)
+    document.edit(replace(document.project, training=training), "train for ever")
+    window.reveal("network")
+    show_views(window, True)
+
+
+def show_views(window, shown):
+    for name, dock in window.workspace.docks.items():
+        if window.workspace.panels[name].place.startswith("bottom"):
+            dock.setVisible(shown)
+    if shown:
+        window.reveal("curves")
+        window.reveal("layer")
+    if window.views.on_canvas.shows_pictures != shown:
+        window.views.on_canvas.toggle_pictures()
+    run_until(lambda: window.views.feed.is_up_to_date or not shown)
+
+
+def steps_of(window):
+    return window.training.run.pace.step
+
+
+def rest(window):
+    window.training.actions.pause.trigger()
+    run_until(lambda: window.training.run.worker.is_resting)
+    delays_over(0.2)
+
+
+def headless_turn(trainer, seconds):
+    began, first = time.perf_counter(), trainer.step
+    while time.perf_counter() - began < seconds:
+        trainer.advance()
+    return (trainer.step - first) / (time.perf_counter() - began)
+
+
+def window_turn(window, seconds):
+    """Steps and frames a second, each thread's share of a core, and the delays. It includes validation, as above."""
+    first, frames, began = steps_of(window), window.views.feed.frames, clocks()
+    window.training.actions.pause.trigger()
+    delays = delays_over(seconds)
+    spent, frames = clocks() - began, window.views.feed.frames - frames
+    rest(window)
+    return np.array([steps_of(window) - first, frames, *spent[1:]]) / spent[0], delays
+
+
+def measure(window, template, options):
+    document, training = window.document, window.training
+    open_template(window, template, threads=options.threads)
+    if options.layer:
+        document.select([document.project.graph.node(options.layer).id])
+    training.actions.train.trigger()
+    run_until(lambda: training.run and steps_of(window))
+    rest(window)
+    headless, turns = [], {"live": [], "hidden": []}
+    with Trainer(document.project, document.dataset) as trainer:
+        trainer.advance()
+        for _ in range(options.rounds):
+            for name, results in turns.items():
+                show_views(window, name == "live")
+                results.append(window_turn(window, options.seconds))
+                if name == "live":
+                    headless.append(headless_turn(trainer, options.seconds))
+    training.end_now()
+    batch = document.project.training.batch_size
+    yield template, "headless", f"{np.median(headless) * batch:,.0f}"
+    for name, results in turns.items():
+        figures, delays = np.array([each for each, _ in results]), np.concatenate([each for _, each in results])
+        speed, frames, *cores = np.median(figures, 0)
+        shares = (f"{share:.0%}" for share in np.percentile(figures[:, 0] / headless, (50, 0, 100)))
+        times = (f"{figure:.1f}" for figure in (frames, *np.percentile(delays, (99, 100))))
+        yield template, name, f"{speed * batch:,.0f}", *shares, *times, *(f"{share:.1%}" for share in cores)
+
+
+def follow_memory(window, steps, threads):
+    """With batches of 8, so that the steps come quickly."""
+    open_template(window, "mlp", batch_size=8, threads=threads)
+    window.training.actions.train.trigger()
+    for tenth in range(1, 11):
+        run_until(lambda tenth=tenth: window.training.run and steps_of(window) >= steps * tenth / 10)
+        resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        print(
+            f"{steps_of(window):>11,} steps {resident / 1e6:>7.1f} MB {window.views.feed.frames:>7,} frames", flush=True
+        )
+    window.training.end_now()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("templates", nargs="*", default=["mlp", "lenet5", "convnet"], metavar="TEMPLATE")
-    parser.add_argument("--seconds", type=float, default=10, help="how long to watch each template")
+    parser.add_argument("templates", nargs="*", default=["lenet5", "convnet"], metavar="TEMPLATE")
+    parser.add_argument("--seconds", type=float, default=2, help="the length of a turn")
+    parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--layer", help="the layer to watch, if not the first with weights")
+    parser.add_argument("--memory", type=int, metavar="STEPS", help="instead, follow the memory over so many of mlp's")
     options = parser.parse_args()
     if lacks_display():
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    home = tempfile.TemporaryDirectory()  # the user's own panels and runs stay out of it
+    os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = home.name
     application = QApplication(["layerloom"])
     collector = GarbageCollector(application)
     themes().choose("light")
@@ -106,14 +185,20 @@ def main():
     window.resize(1366, 768)
     window.show()
     gc.freeze()
-    print(f"Window of 1366×768 on {application.platformName()}, {os.cpu_count()} cores, {options.seconds:g} s each")
-    print("".join(f"{cell:>11}" for cell in COLUMNS))
-    for template in options.templates:
-        print("".join(f"{cell:>11}" for cell in measure(window, template, options.layer, options.seconds)), flush=True)
-    window.close()
+    print(f"Window of 1366×768 on {application.platformName()}, {os.cpu_count()} cores, {options.threads} threads")
+    if options.memory:
+        follow_memory(window, options.memory, options.threads)
+    else:
+        print("The shares are of the headless speed, round by round; “window” and “drawing” are shares of one core.")
+        print("".join(f"{cell:>10}" for cell in COLUMNS))
+        for template in options.templates:
+            for row in measure(window, template, options):
+                print("".join(f"{cell:>10}" for cell in row), flush=True)
+    window.shutdown()
     window.deleteLater()
     application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     collector.stop()
+    home.cleanup()
 
 
 if __name__ == "__main__":

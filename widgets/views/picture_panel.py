@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPoint, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QHideEvent, QImage, QShowEvent
+from PySide6.QtGui import QHideEvent, QImage, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QToolButton
 
 from layerloom.widgets.theme import current_theme, icon
@@ -21,6 +21,7 @@ from layerloom.widgets.views.title_button import TitleButton
 from layerloom.widgets.views.working_popup import WorkingPopup
 
 LEAST_WIDTH = 180
+ROOMY_WIDTH = 240  # below it, saving is only in the menu
 
 
 class PicturePanel(Card):
@@ -86,7 +87,7 @@ class PicturePanel(Card):
         before, self.sheet = self.sheet, sheet
         if sheet.shown != before.shown:
             self.view.viewport = Viewport()
-        self.title.set_text(sheet.title or self.title.text())
+        self.title.set_text(sheet.title or self.title.text(), sheet.short_title)
         if sheet.note is not None:
             self.note.set_text(sheet.note)
         self.view.show_picture(sheet.picture)
@@ -100,6 +101,9 @@ class PicturePanel(Card):
         press = Press(self.font(), current_theme(), self.devicePixelRatioF())
         width, height = self.view.width() + 2 * MARGIN, self.view.height() + 2 * press.line
         return press.image(width, height, [(self.sheet, press.easel(QRectF(0, 0, width, height), self.view.viewport))])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.save.setVisible(self.width() >= ROOMY_WIDTH)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.is_shown = True

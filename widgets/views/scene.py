@@ -135,6 +135,7 @@ class Sheet:
     choices: tuple[str, ...] = ()
     note: str | None = ""
     arithmetic: Arithmetic | None = None
+    short_title: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +145,7 @@ class SampleCard:
     `answer_picture` is the prediction, where that is an image.
     """
 
-    thumbnail: Mosaic
+    thumbnail: Picture
     truth: str
     answer: str
     answer_picture: Mosaic | None = None

@@ -15,16 +15,17 @@ class TitleButton(QToolButton):
 
     def __init__(self) -> None:
         super().__init__()
-        self._text = ""
+        self._text = self._short = ""
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
 
     def text(self) -> str:
         return self._text
 
-    def set_text(self, text: str) -> None:
+    def set_text(self, text: str, short: str = "") -> None:
+        """`short` stands in where there is no room for `text`."""
         if text != self._text:
-            self._text = text
+            self._text, self._short = text, short or text
             self.setAccessibleName(text)
             self.setToolTip(plain_tip(text, "Click to choose what this view shows."))
             self.updateGeometry()
@@ -46,7 +47,10 @@ class TitleButton(QToolButton):
                 painter.drawRoundedRect(self.rect(), 5, 5)
             painter.setFont(self._font())
             painter.setPen(QColor(theme.text))
-            text = painter.fontMetrics().elidedText(self._text, Qt.TextElideMode.ElideRight, words.width())
+            fits = painter.fontMetrics().horizontalAdvance(self._text) <= words.width()
+            text = painter.fontMetrics().elidedText(
+                self._text if fits else self._short, Qt.TextElideMode.ElideRight, words.width()
+            )
             painter.drawText(words, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
             icon("mdi6.chevron-down", "accent").paint(painter, words.right() + 2, 0, ARROW, self.height())
 

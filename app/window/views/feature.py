@@ -24,9 +24,8 @@ class LiveViews(Feature):
         self._window = window
         self.views = TrainingViews()
         self.feed = ViewFeed(window.document, window.stage, self.views, window.training.engine, self)
-        if hasattr(window.canvas, "visible_layers"):
-            self.on_canvas = self.feed.on_canvas = OnCanvas(window.canvas, self)
-            self.on_canvas.changed.connect(self.feed.refresh)
+        self.on_canvas = self.feed.on_canvas = OnCanvas(window.canvas, self)
+        self.on_canvas.changed.connect(self.feed.refresh)
         self.views.save_wanted.connect(self._save)
 
     def panels(self) -> Iterable[Panel]:
@@ -37,8 +36,6 @@ class LiveViews(Feature):
             "inside", "Look &inside the layer", self._reveal, ["Ctrl+Shift+I"], "magnify-scan", menu="View/views"
         )
         yield Command("pin_view", "Pin the layer's &outputs", self._pin, icon="pin-outline", menu="View/views")
-        if not hasattr(self, "on_canvas"):
-            return
         on_canvas = self.on_canvas
         yield Command(
             "node_pictures",

@@ -12,22 +12,20 @@ from layerloom.widgets.views.painting.easel import as_image
 from layerloom.widgets.views.pictures.kinds import Paper
 from layerloom.widgets.views.scene import Frame, Scene
 
-MINIATURE = 64  # pixels along a side
+MINIATURE = 72  # pixels along a side: twice a node's slot, for zooming in
 SETTLE_MS = 120  # after the canvas has moved
 
 
 class OnCanvas(QObject):
-    """`changed` says that it needs another frame. `gradient_sizes` holds, by layer id, what the tints stand for."""
+    """`changed` says that it needs another frame."""
 
     changed = Signal()
-    tinted = Signal()
 
     def __init__(self, canvas: Canvas, parent: QObject) -> None:
         super().__init__(parent)
         self._canvas = canvas
         self.shows_pictures = preferences().value("node_pictures", "true") != "false"
         self.tints_wires = False
-        self.gradient_sizes: dict[str, float] = {}
         self._is_shown = False
         self._asked_for: set[str] = set()
         self._settle = QTimer(self, singleShot=True, interval=SETTLE_MS)
@@ -47,7 +45,7 @@ class OnCanvas(QObject):
 
     def toggle_tint(self) -> None:
         self.tints_wires = not self.tints_wires
-        self._tint({})
+        self._canvas.drawing.tint_wires(None)
         self.changed.emit()
 
     def added_to(self, scene: Scene) -> Scene:
@@ -60,18 +58,13 @@ class OnCanvas(QObject):
         if self._is_shown and self.shows_pictures:
             self._canvas.drawing.show_pictures({layer: as_image(each) for layer, each in frame.miniatures.items()})
         if self._is_shown and self.tints_wires:
-            self._tint(dict(frame.gradient_sizes))
+            self._canvas.drawing.tint_wires(tints(frame.gradient_sizes) or None)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Show, QEvent.Type.Hide):
             self._is_shown = event.type() == QEvent.Type.Show
             self.changed.emit()
         return False
-
-    def _tint(self, sizes: dict[str, float]) -> None:
-        self.gradient_sizes = sizes
-        self._canvas.drawing.tint_wires(tints(sizes) or None)
-        self.tinted.emit()
 
     def _look_for_new_nodes(self) -> None:
         if self._is_shown and self.shows_pictures and not self._asked_for.issuperset(self._canvas.visible_layers()):

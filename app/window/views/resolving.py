@@ -34,11 +34,12 @@ def resolve(look: Look, wish: Wish) -> Sheet:
     assert layer is not None
     choices = _choices(analysis, layer, aspect)
     choice = wish.choice if wish.choice in choices else next(iter(choices), "")
+    short = aspect.capitalize() if aspect in _OF_THE_NETWORK else f"{graphs[0].node(layer).name} {aspect}"
     if choice and choice != choices[0]:
         title += f": {choice}"
     if aspect == "weights" and choices and layer not in fitting_weights(analysis, scene.subject.weights):
         title += " (untrained)"
-    return Sheet(Notice(""), title, Wish(wish.usual, aspect, layer, choice), aspects, choices)
+    return Sheet(Notice(""), title, Wish(wish.usual, aspect, layer, choice), aspects, choices, short_title=short)
 
 
 def image_outputs(analysis: Analysis) -> list[str]:

@@ -9,9 +9,11 @@ from layerloom.app.window.views.resolving import image_outputs
 from layerloom.core.arrays import Array
 from layerloom.core.graph.data_fit import bind, rebuilds_input
 from layerloom.widgets.views.pictures.captions import format_number
-from layerloom.widgets.views.pictures.kinds import Paper
+from layerloom.widgets.views.pictures.kinds import Notice, Paper, Picture
 from layerloom.widgets.views.pictures.outputs import thumbnail
 from layerloom.widgets.views.scene import SampleCard
+
+MOST_WRITTEN = 3  # a sample of so few numbers says more as text
 
 
 def answering_layer(look: Look) -> str | None:
@@ -43,7 +45,10 @@ def prediction_of(look: Look, layer: str) -> Array:
 
 
 def sample_card(look: Look, paper: Paper, *, answered: bool) -> SampleCard:
-    picture, layer = thumbnail(source_of(look, look.scene.selected), paper), answering_layer(look)
+    source, layer = source_of(look, look.scene.selected), answering_layer(look)
+    picture: Picture = thumbnail(source, paper)
+    if source.size <= MOST_WRITTEN:
+        picture = Notice("\n".join(format_number(value) for value in source.ravel().tolist()))
     answer = prediction_of(look, layer) if layer and answered and look.reaches(layer) else None
     if answer is not None and layer in image_outputs(look.analysis):
         return SampleCard(picture, "", "", thumbnail(answer, paper))

@@ -47,7 +47,7 @@ def draw_units(look: Look, sheet: Sheet, view: View) -> Sheet:
     )
     after = "" if activation.layer == layer else f" after {look.analysis.graph.node(activation.layer).name}"
     picture = Bars(health.responsive, description, axis=noun, verdicts=tuple(verdicts.tolist()))
-    return replace(sheet, picture=picture, note=f"How often each responds{after}, in {count(len(batch), 'sample')}.")
+    return replace(sheet, picture=picture, note=f"Share responding{after}; {count(len(batch), 'sample')}.")
 
 
 class Histories:
@@ -70,7 +70,7 @@ class Histories:
 
         present, step = array_of(look.weights), look.scene.step
         assert present is not None
-        moments: dict[int | None, Counts] = {**self._read(look, sheet, summarise), step: count_values(present)}
+        moments = dict([*self._read(look, sheet, summarise).items(), (step, count_values(present))])
         steps = tuple(sorted(moments, key=lambda each: np.inf if each is None else each))
         edges, counts = on_common_bins([moments[each] for each in steps])
         description = count(present.size, "value")

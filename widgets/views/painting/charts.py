@@ -27,7 +27,8 @@ class LinePainter(Painter[Lines]):
         lines, room, xs = self.picture, self.room, self._across(self.picture.steps)
         first = max(int(np.searchsorted(xs, room.left() - 0.5)), 0)
         last = min(int(np.searchsorted(xs, room.right() + 0.5)), len(xs))
-        pitch = room.height() / len(lines.values)
+        pitch, backing = room.height() / len(lines.values), QColor(self.theme.canvas)
+        backing.setAlpha(190)
         for number, (name, values) in enumerate(zip(lines.names, lines.values, strict=True)):
             lane = QRectF(room.left(), room.top() + number * pitch, room.width(), pitch - 3)
             painter.fillRect(lane, QColor(self.theme.canvas))
@@ -39,7 +40,9 @@ class LinePainter(Painter[Lines]):
             shown = slice(max(first - 1, 0), last + 1)
             self._paint_line(painter, lane, xs[shown], lane.bottom() - 2 - shares[shown] * (lane.height() - 4))
             painter.setPen(QColor(self.theme.text))
-            painter.drawText(lane.adjusted(0, 0, -3, 0), Align.AlignTop | Align.AlignRight | ONE_LINE, name)
+            label = painter.boundingRect(lane.adjusted(0, 0, -2, 0), Align.AlignTop | Align.AlignRight, name)
+            painter.fillRect(label.adjusted(-2, 0, 2, 0), backing)
+            painter.drawText(label, ONE_LINE, name)
         if lines.now is not None and room.left() <= (x := float(self._across(np.array(lines.now)))) <= room.right():
             painter.fillRect(QRectF(x - 1, room.top(), 1, room.height()), QColor(self.theme.text))
         if first < last:

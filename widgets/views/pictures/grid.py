@@ -13,7 +13,7 @@ WIDE_GAP = 7  # between large tiles, whose own pixels would swamp a thin one
 LARGE_TILE = 24
 COARSE = 5  # pixels to a value, from which a thin gap looks like one more edge between values
 LEAST_TILE = 22  # pixels along a tile's longer side, below which it is better to show fewer tiles at a time
-LEAST_CELL = 15  # the same for the cells of a table, which only make sense when there are many
+LEAST_CELL = 9  # the same for the cells of a table, which only make sense when there are many
 MOST_TILES = 1024  # in sight at once
 
 

@@ -11,7 +11,7 @@ from layerloom.widgets.views.pictures.outputs import image_picture, is_image_sha
 from layerloom.widgets.views.pictures.plain import unnamed_axes
 
 WIDEST_BAR = 28
-LEAST_MINIATURE = 20  # pixels along a channel's side
+MOST_ROWS = 2  # of channels in a miniature
 
 
 def bar_axis(values: Array) -> tuple[float, float]:
@@ -64,7 +64,7 @@ def miniature(values: Array, paper: Paper, *, is_an_end: bool, steps_first: bool
         grid = Grid(1, 1, height, width)
     else:
         tiles = values.reshape(-1, *values.shape[-2:])
-        rows = max(1, min(height // LEAST_MINIATURE, int(len(tiles) ** 0.5)))
+        rows = min(MOST_ROWS, int(len(tiles) ** 0.5))
         columns = max(1, min(width * rows // height, len(tiles) // rows))
         # Channels that are all zero come last, since they say nothing.
         tiles = tiles[np.sort(np.argsort(~tiles.any((1, 2)), kind="stable")[: rows * columns])]

@@ -34,19 +34,19 @@ def boundary_picture(
     legend: tuple[tuple[str, str], ...] = ()
     if scale:
         colours = scale.paint(answers[..., 0])
-        description = "the prediction at each point, under the training data"
+        description = "the prediction, under the training data"
     else:
         classes = target.classes or ()
         names = class_colours(len(classes), paper.dark)
-        finite = np.isfinite(answers).all(-1)
-        scores = np.where(finite[..., None], answers, 0)
+        finite = np.isfinite(answers).all(-1, keepdims=True)
+        scores = np.where(finite, answers, 0)
         ranked = np.sort(scores, -1)
         lead = (ranked[..., -1] - ranked[..., -min(2, len(classes))]).clip(0, 1)[..., None]
         backdrop = _bytes([(DARK if paper.dark else LIGHT).panel])
         colours = backdrop + (_bytes(names)[scores.argmax(-1)] - backdrop) * (FAINTEST + (STRONGEST - FAINTEST) * lead)
-        colours = np.where(finite[..., None], colours.round(), NOT_FINITE)
+        colours = np.where(finite, colours.round(), NOT_FINITE)
         legend = tuple(zip(classes, names, strict=True))
-        description = "the class predicted at each point; paler is less sure"
+        description = "the predicted class; paler is less sure"
     pixels = as_words(colours)[..., None].view(np.uint8)
     return Boundary(plane, answers, pixels, dots, legend, scale, marker, caption(description, answers))
 
