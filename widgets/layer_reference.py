@@ -2,7 +2,7 @@
 
 import html
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QListWidget, QListWidgetItem, QTextBrowser, QWidget
 
@@ -27,6 +27,7 @@ class LayerReference(QDialog):
         self.search = QLineEdit(placeholderText="Search the help", clearButtonEnabled=True)
         self.search.addAction(icon("mdi6.magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
         self.index, self.page = QListWidget(), QTextBrowser()
+        self.index.setIconSize(QSize(16, 16))
         self.found: list[type[Layer]] = []
         self.page.document().setDocumentMargin(14)
         for widget, name in ((self.search, "Search the help"), (self.index, "Layers"), (self.page, "Help")):

@@ -7,9 +7,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 from layerloom.core import Conv1d, Conv2d, Input, analyse, chain
+from layerloom.core.drawing import edits
 from layerloom.core.layers.registry import layer_kinds
 from layerloom.core.settings import Kind
-from layerloom.widgets.canvas import edits
 from layerloom.widgets.inspector.editors import EDITORS
 from layerloom.widgets.inspector.inspector import Inspector
 from layerloom.widgets.inspector.layer_page import describe
@@ -94,6 +94,16 @@ def test_typing_for_one_layer_never_reaches_the_next(page, document):
     assert document.project.graph.nodes[2].name == "relu1"
 
 
+def test_nor_does_it_reach_the_next_of_its_kind(page, inspector, document):
+    document.edit(edits.add_layer(document.project, Conv2d(4), (0, 200)), "add")
+    type_into(page.form.editors["stride"], "0")
+    type_into(page.form.editors["channels"], "77", then=None)
+    document.select([document.project.graph.node("conv2").id])
+    form = inspector.layer_page.form
+    assert (form.editors["channels"].text(), form.refusals["stride"].isVisible()) == ("4", False)
+    assert (inspector.layer_page.name.text(), document.undo_label) == ("conv2", "add")
+
+
 def test_renaming(page, document, inspector):
     type_into(page.name, "dense1")
     assert page.naming.refusals["name"].text() == "There is already a layer named “dense1”."
@@ -132,7 +142,7 @@ def test_a_layer_shows_its_costs_and_its_help(page, qtbot):
         "Sees 3×3 of the input (receptive field)",
     ]
     shown = [label.text() for label in page.findChildren(QLabel) if label.isVisible()]
-    assert Conv2d.when_to_use in shown and Conv2d.formula in shown
+    assert {Conv2d.when_to_use, *Conv2d.formula.splitlines()} <= set(shown)
 
 
 def test_a_problem_comes_with_its_fix(page, document, qtbot):

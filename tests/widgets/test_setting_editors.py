@@ -3,9 +3,9 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
+from layerloom.core.drawing import edits
 from layerloom.core.layers.registry import layer_kinds
 from layerloom.core.layers.shapes import Permute
-from layerloom.widgets.canvas import edits
 from layerloom.widgets.inspector.inspector import Inspector
 from layerloom.widgets.layer_reference import LayerReference
 from support.editor import LEFT, type_into

@@ -7,11 +7,11 @@ from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.templates import fit_to_data
 from layerloom.widgets.explaining.findings import Findings
-from layerloom.widgets.explaining.fix_offer import FixOffer, IconLabel
-from layerloom.widgets.explaining.problems_panel import mark_of
+from layerloom.widgets.explaining.fix_offer import FixOffer
+from layerloom.widgets.explaining.labels import FittedLabel, IconLabel, mark_of, worded
 from layerloom.widgets.explaining.while_shown import WhileShown, pause_for
 from layerloom.widgets.memory import memory_estimate
-from layerloom.widgets.text import count, plain_label, plain_tip
+from layerloom.widgets.text import count
 
 _EMPTY = "mdi6.information-outline", "muted"
 _OFFER_CHARACTERS = 38
@@ -27,7 +27,7 @@ class VerdictBar(QWidget):
         super().__init__()
         self._findings, self._document = findings, findings.document
         self._mark = IconLabel(*_EMPTY)
-        self.message = plain_label()
+        self.message = FittedLabel()
         self.offer = FixOffer(findings, self)
         self.offer.setMaximumWidth(_OFFER_CHARACTERS * self.fontMetrics().horizontalAdvance("x"))
         self.next_button = QToolButton()
@@ -52,22 +52,21 @@ class VerdictBar(QWidget):
 
     def _refresh(self) -> None:
         # A height that followed the text would shift the canvas under the pointer.
-        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 8)
+        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 10)
         analysis, problems, problem = self._document.analysis, self._findings.problems(), self._findings.current()
         if not analysis.order:
             text, mark, problems = "There are no layers yet.", _EMPTY, []
         elif problem:
-            text, mark = problem.message, mark_of(problem)
+            text, mark = worded(problem, analysis.graph), mark_of(problem)
             if not problems[0].is_error:
-                text = f"The network can train. {text}"
+                text = f"Ready to train, with advice: {text}"
         else:
             size = f"{count(len(analysis.network), 'layer')}, {count(analysis.parameters, 'parameter')}"
             if frozen := sum(node.layer.frozen for node in analysis.network):
                 size += f" to learn ({count(frozen, 'layer')} frozen)"
             text = f"The network is complete: {size}. Training takes about {memory_estimate(self._document)} of memory."
             mark = "mdi6.check-circle", "success"
-        self.message.setText(text)
-        self.message.setToolTip(plain_tip(text))
+        self.message.show_text(text)
         self._mark.show_icon(*mark)
         self.offer.offer_for(problem if self.fit_button.isHidden() else None)
         self.next_button.setText(f"{problems.index(problem) + 1} of {len(problems):,} ▸" if problem in problems else "")

@@ -32,6 +32,7 @@ class Findings(QObject):
     def __init__(self, document: Editable, parent: QObject) -> None:
         super().__init__(parent)
         self.document = document
+        self._visited: tuple[Problem, tuple[str, ...]] | None = None
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._work)
         self._start_afresh()
@@ -103,7 +104,7 @@ class Findings(QObject):
         self._fixes: dict[Problem, tuple[Fix, ...]] = {}
         self._fields: dict[str, Shape] | None = None
         self._jobs: dict[Problem | None, Iterator[None]] = {}
-        self._visited: tuple[Problem, tuple[str, ...]] | None = None
+        self._visited = None
         self._timer.stop()
 
     def _begin(self, key: Problem | None, job: Iterator[None]) -> None:

@@ -2,35 +2,16 @@
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QMenu, QPushButton, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QSizePolicy, QToolButton, QWidget
 
 from layerloom.core.graph.fixes import Fix
 from layerloom.core.graph.problems import Problem
 from layerloom.widgets.explaining.findings import Findings
+from layerloom.widgets.explaining.labels import ICON_SIDE, IconLabel
 from layerloom.widgets.text import plain_label, plain_tip
-from layerloom.widgets.theme import icon, themes
+from layerloom.widgets.theme import icon
 
-_ICON_SIDE = 16
 _PADDING = 7
-
-
-class IconLabel(QLabel):
-    """An icon that follows the theme."""
-
-    def __init__(self, name: str, colour: str) -> None:
-        super().__init__()
-        self._look = name, colour
-        self.setFixedSize(_ICON_SIDE + 2, _ICON_SIDE + 2)
-        themes().changed.connect(self._draw)
-        self._draw()
-
-    def show_icon(self, name: str, colour: str) -> None:
-        if (name, colour) != self._look:
-            self._look = name, colour
-            self._draw()
-
-    def _draw(self) -> None:
-        self.setPixmap(icon(*self._look).pixmap(self.size(), self.devicePixelRatioF()))
 
 
 class WrappingButton(QPushButton):
@@ -54,10 +35,10 @@ class WrappingButton(QPushButton):
 
     def sizeHint(self) -> QSize:
         metrics = self.words.fontMetrics()
-        return QSize(metrics.horizontalAdvance(self.words.text()) + _ICON_SIDE + 4 * _PADDING, metrics.height() + 8)
+        return QSize(metrics.horizontalAdvance(self.words.text()) + ICON_SIDE + 4 * _PADDING, metrics.height() + 8)
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(6 * _ICON_SIDE, self.sizeHint().height())
+        return QSize(6 * ICON_SIDE, self.sizeHint().height())
 
 
 class FixOffer(QWidget):

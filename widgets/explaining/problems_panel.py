@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
 from layerloom.core.graph.problems import Problem
 from layerloom.widgets.explaining.findings import Findings
-from layerloom.widgets.explaining.fix_offer import FixOffer, IconLabel
+from layerloom.widgets.explaining.fix_offer import FixOffer
+from layerloom.widgets.explaining.labels import IconLabel, mark_of, worded
 from layerloom.widgets.explaining.while_shown import WhileShown, pause_for
 from layerloom.widgets.inspector.page import Column, tab_through
 from layerloom.widgets.text import count, plain_label
@@ -16,11 +17,6 @@ from layerloom.widgets.theme import current_theme
 
 MOST_ROWS = 20
 _GO_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
-
-
-def mark_of(problem: Problem) -> tuple[str, str]:
-    """Its icon, and that icon's colour."""
-    return ("mdi6.alert-circle", "error") if problem.is_error else ("mdi6.lightbulb-on-outline", "advice")
 
 
 class ProblemRow(QWidget):
@@ -45,11 +41,9 @@ class ProblemRow(QWidget):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def show_problem(self, problem: Problem) -> None:
-        graph = self._findings.document.analysis.graph
-        name = f"“{graph.node(problem.layer).name}”" if problem.layer else ""
         self.problem = problem
         self._mark.show_icon(*mark_of(problem))
-        self.message.setText(problem.message if name in problem.message else f"{name}: {problem.message}")
+        self.message.setText(worded(problem, self._findings.document.analysis.graph))
         self.setAccessibleName(f"{problem.severity.capitalize()}: {self.message.text()}")
         self.setStatusTip("Click to go there." if problem.layer else "")
         self.offer.offer_for(problem)

@@ -39,7 +39,7 @@ class _Column:
 
 
 COLUMNS = (
-    _Column("#", "The order in which the layers run.", lambda place, _: place),
+    _Column("No.", "The order in which the layers run.", lambda place, _: place),
     _Column("Layer", "The layer's name.", lambda _, row: row.node.name, key=natural_key),
     _Column("Kind", "The kind of layer.", lambda _, row: row.node.layer.title, key=natural_key),
     _Column("Output", "The shape that it gives for one sample.", lambda _, row: row.shape, format_shape, _size),
@@ -55,7 +55,7 @@ COLUMNS = (
     ),
 )
 NAME, KIND = 1, 2
-_EXPORTED_TITLES = {"Operations": "Multiply-adds", "Memory": "Bytes", "Sees": "Receptive field"}
+_EXPORTED_TITLES = {"No.": "Order", "Operations": "Multiply-adds", "Memory": "Bytes", "Sees": "Receptive field"}
 
 
 class SummaryModel(QAbstractTableModel):

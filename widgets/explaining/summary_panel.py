@@ -15,6 +15,7 @@ from layerloom.widgets.memory import itemsize, memory_estimate
 from layerloom.widgets.text import count, plain_label, plain_tip
 
 _ROWS_MEASURED = 40
+_COLUMN_GAP = 8
 
 
 class _Table(QTreeView):
@@ -91,7 +92,8 @@ class SummaryPanel(Column):
             place = bar.value()
             self.model.show_rows(rows)
             for column in set(range(len(COLUMNS))) - {NAME, KIND}:
-                self.table.resizeColumnToContents(column)
+                cells = self.table.sizeHintForColumn(column) + _COLUMN_GAP
+                self.table.setColumnWidth(column, max(cells, self.table.header().sectionSizeHint(column)))
             bar.setValue(place)
         sums = f"{count(analysis.parameters, 'parameter')} and {count(analysis.multiply_adds, 'operation')} in all"
         self.note.setText(sums if rows else "Add a layer, and its shape and costs appear here.")

@@ -24,11 +24,14 @@ class FoldHeading(QAbstractButton):
         self.setAccessibleName(title)
         self.setStatusTip("Click to fold or unfold this section.")
         self.setCheckable(True)
-        self.setChecked(title not in folded)
+        self.recall()
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.toggled.connect(self._remember)
+
+    def recall(self) -> None:
+        self.setChecked(self.text() not in self._folded)
 
     def show_gist(self, gist: str) -> None:
         if gist != self.gist:
@@ -69,5 +72,6 @@ class Section(Column):
         self.heading, self.body = FoldHeading(title, folded), Column()
         self.column.setSpacing(4)
         self.add(self.heading, self.body)
-        self.body.setHidden(not self.heading.isChecked())
+        if not self.heading.isChecked():
+            self.body.hide()
         self.heading.toggled.connect(self.body.setVisible)

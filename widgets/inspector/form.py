@@ -58,6 +58,14 @@ class Form(QWidget):
         self._explaining = shown
         self._show_rows()
 
+    def abandon(self) -> None:
+        """Drops whatever is typed but not entered, and every refusal."""
+        for name, editor in self.editors.items():
+            if isinstance(editor, TextEditor):
+                editor.abandon()
+            if self.refusals[name].text():
+                self._refuse(name, "")
+
     def first_editor(self) -> Editor | None:
         """The first that has an effect. Its section is unfolded."""
         name = next((name for name in self.editors if name not in self._idle), None)

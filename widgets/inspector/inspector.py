@@ -41,6 +41,7 @@ class Inspector(QScrollArea):
         self._document, self._findings = document, findings or Findings(document, self)
         self._folded = set(_FOLDED_AT_FIRST)
         self._page: LayerPage | SeveralPage | None = None
+        self._layer_pages: dict[type, LayerPage] = {}
         self._subject: list[tuple[str, type]] = []
         self.back_button = tool_button(
             "Data and training", "mdi6.chevron-left", "Show the data and the training settings"
@@ -130,32 +131,42 @@ class Inspector(QScrollArea):
     def _turn_page(self) -> None:
         old, self._page = self._page, None
         if old:
-            old.hide()
+            old.hide()  # first, so that a field which loses the focus enters nothing
+        if isinstance(old, SeveralPage):
             old.deleteLater()
-        page: LayerPage | SeveralPage
-        if len(self._subject) == 1:
-            page = LayerPage(self._findings, self._subject[0][0], self._folded)
-            page.reset_wanted.connect(self.reset_wanted)
-            page.problems.grew.connect(self._order_tabs)
-        elif self._subject:
-            page = SeveralPage(self._document, self._folded)
-            page.rebuilt.connect(self._order_tabs)
-        else:
+        if not self._subject:
             return
-        self._page = page
-        page.delete_wanted.connect(self.delete_wanted)
+        self._page = page = self._page_for(*self._subject[0]) if len(self._subject) == 1 else self._page_for_several()
         page.explain(self.explain_button.isChecked())
-        self._pages.column.insertWidget(1, page)
         page.show()
         self._order_tabs()
         self.verticalScrollBar().setValue(0)
+
+    def _page_for(self, layer_id: str, kind: type) -> LayerPage:
+        if kind not in self._layer_pages:
+            page = self._layer_pages[kind] = LayerPage(self._findings, layer_id, self._folded)
+            page.reset_wanted.connect(self.reset_wanted)
+            page.problems.grew.connect(self._order_tabs)
+            self._adopt(page)
+        self._layer_pages[kind].serve(layer_id)
+        return self._layer_pages[kind]
+
+    def _page_for_several(self) -> SeveralPage:
+        page = SeveralPage(self._document, self._folded)
+        page.rebuilt.connect(self._order_tabs)
+        self._adopt(page)
+        return page
+
+    def _adopt(self, page: LayerPage | SeveralPage) -> None:
+        page.delete_wanted.connect(self.delete_wanted)
+        self._pages.column.insertWidget(1, page)
 
     def _order_tabs(self) -> None:
         if self._page:
             tab_through(self.explain_button, self._page)
 
     def _abandon_typing(self) -> None:
-        for editor in self.project_page.findChildren(TextEditor):
+        for editor in self.findChildren(TextEditor):
             editor.abandon()
 
     def _explain(self, shown: bool) -> None:

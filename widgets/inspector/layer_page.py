@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLabel, QPushButton
 
 from layerloom.core.arrays import Shape, format_shape
@@ -67,7 +67,7 @@ class LayerProblems(Column):
 
 
 class LayerPage(Column):
-    """Serves one layer for its whole life, so that nothing typed for one can reach another."""
+    """Serves layers of one class, since making its editors anew for each would be slow."""
 
     delete_wanted = Signal()
     reset_wanted = Signal()
@@ -87,11 +87,9 @@ class LayerPage(Column):
         self.facts = plain_label()
         self.sizes, self.about = Section("Sizes", folded), Section("When to use it", folded)
         self.sizes.body.add(self.facts)
-        self.formula = plain_label(layer.formula, "muted")
-        self.formula.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.about.body.add(plain_label(layer.when_to_use))
         self.maths = Section("Formula", folded)
-        self.maths.body.add(self.formula)
+        self.maths.body.add(*map(plain_label, layer.formula.splitlines()))
         self.delete_button = QPushButton(icon("mdi6.trash-can-outline"), "Delete layer")
         self.add_heading(layer.title)
         # Problems go below, so that the fields stay put as they come and go.
@@ -102,11 +100,20 @@ class LayerPage(Column):
             (self.about, layer.when_to_use),
             (self.maths, layer.formula),
         ):
-            widget.setHidden(not content)
+            if not content:
+                widget.hide()
         self.name.entered.connect(self._rename)
         self.form.changed.connect(self._configure)
         self.delete_button.clicked.connect(self.delete_wanted)
         self.reset_button.clicked.connect(self.reset_wanted)
+
+    def serve(self, layer_id: str) -> None:
+        """Nothing that was typed or refused for one layer reaches the next."""
+        self.layer_id = layer_id
+        for form in (self.naming, self.form):
+            form.abandon()
+        for heading in (*self.form.headings.values(), self.sizes.heading, self.about.heading, self.maths.heading):
+            heading.recall()
         self.refresh()
 
     def refresh(self) -> None:

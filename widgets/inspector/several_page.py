@@ -116,7 +116,8 @@ class SeveralPage(Column):
         )
         self.add_heading(count(len(self.layer_ids), "layer"))
         self.add(self.totals, self.kinds, self.note, self.form, self.delete_button)
-        self.kinds.setHidden(len(self._kinds) < 2)
+        if len(self._kinds) < 2:
+            self.kinds.hide()
         self.kinds.currentIndexChanged.connect(self._narrow)
         self.delete_button.clicked.connect(self.delete_wanted)
         self.refresh()

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from layerloom.app.window.features import Command, Feature, Panel
+from layerloom.core.drawing.blocks import blocks_of
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.csv_rows import write_csv
 from layerloom.core.graph.fixes import Fix
@@ -104,12 +105,16 @@ class Explaining(Feature):
         self.findings.go_to_next(step)
 
     def _reveal(self, problem: Problem) -> None:
-        if problem.layer:
+        if problem.wire:
+            self._window.canvas.reveal_wire(problem.wire)
+        elif problem.layer:
             self._window.canvas.reveal(problem.layer)
 
     def _tell_of_fix(self, fix: Fix, added: list[str]) -> None:
-        for layer in added[:1]:
-            self._window.canvas.reveal(layer)
+        # Showing a layer inside a collapsed block would open it, and that is an undo step of its own.
+        if added and not any(block.collapsed for block in blocks_of(self._document.project, added)):
+            self._window.canvas.reveal(added[0])
+        self._back_to_page()  # the button that was pressed is gone
         self.message.emit(f"Done: {fix.title[0].lower()}{fix.title[1:]}. Undo takes it back.")
 
     def _tell_of_copy(self) -> None:

@@ -148,7 +148,15 @@ def _ending_in(graph: Graph, wire: Wire, have: Shape, want: Shape) -> Iterator[I
 
 def for_loss(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
     loss = "mse" if problem.cause == "loss" else "cross-entropy"
-    yield setting(analysis.graph, _node(analysis, problem), "loss", f"Use the {loss} loss", loss=loss)
+    graph, node = analysis.graph, _node(analysis, problem)
+    if loss == "cross-entropy" and len(analysis.facts[node.id].shapes[0]) > 1:
+        yield Idea(
+            "loss",
+            "Insert a flatten, and use the cross-entropy loss",
+            lambda: inserted(changed(graph, node, loss=loss), graph.wires_into(node.id)[0], [Flatten()]),
+        )
+    else:
+        yield setting(graph, node, "loss", f"Use the {loss} loss", loss=loss)
 
 
 def for_class_settings(analysis: Analysis, problem: Problem) -> Iterator[Idea]:

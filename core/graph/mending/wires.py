@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 from layerloom.core.graph.advice import upstream
 from layerloom.core.graph.analysis import Analysis
@@ -27,6 +28,8 @@ def for_unwired(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
     sources = _loose_ends(analysis, node, port)
     if isinstance(node.layer, Merge) and wires:
         sources += _skips(analysis, wires[0], port)
+    if not (sources or wires) and (graph.wires_out_of(node.id) or isinstance(node.layer, Output)):
+        sources = _from_elder(analysis, node, port)
     for wire in sources:
         yield replace(_wiring(graph, wire), is_certain=True)
     if node.layer.input_ports[port].type == "index":
@@ -81,6 +84,16 @@ def _loose_ends(analysis: Analysis, node: Node, port: int) -> list[Wire]:
     ]
     wires.sort(key=lambda wire: (wire.source not in analysis.facts, abs(age[node.id] - 0.6 - age[wire.source])))
     return wires[:_MOST_SOURCES]
+
+
+def _from_elder(analysis: Analysis, node: Node, port: int) -> list[Wire]:
+    """A wire from the last working layer that was added before this one, though it feeds others already."""
+    graph, later = analysis.graph, _reached(analysis.graph, node.id)
+    elders = takewhile(lambda each: each is not node, graph.nodes)
+    working = [
+        each for each in elders if each.id in analysis.facts and each.layer.output_ports and each.id not in later
+    ]
+    return [Wire(each.id, node.id, 0, port) for each in working[-1:]]
 
 
 def _skips(analysis: Analysis, wired: Wire, port: int) -> list[Wire]:

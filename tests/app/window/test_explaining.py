@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from layerloom.core import Dropout
+from layerloom.core.drawing.edits import delete
 from layerloom.widgets.explaining.summary_model import COLUMNS
 from support.editor import LEFT
 
@@ -35,7 +36,7 @@ def test_the_list_keeps_errors_and_advice_apart_goes_to_each_and_mends_it(user, 
     QTest.mouseClick(
         error.offer.menu, LEFT, pos=error.offer.menu.actionGeometry(error.offer.menu.actions()[0]).center()
     )
-    assert user.document.analysis.errors == ()
+    assert user.document.project.graph.node("conv2").layer.kernel == 14
     assert user.document.undo_label == "shrink the filter to 14×14"
     user.document.undo()
     assert user.document.undo_label == "spoil"
@@ -56,12 +57,24 @@ def test_a_network_is_mended_by_keyboard(user):
 def test_a_layer_that_a_fix_adds_gets_a_place_and_is_shown(user):
     graph = user.document.project.graph
     relu = graph.node("relu3")
-    user.hand.click(user.hand.body("relu3"))
-    user.press("Del")
+    user.document.edit(delete(user.document.project, [relu.id]), "delete")
     user.press("Ctrl+.")
     (added,) = user.document.selection
     assert user.document.project.graph.node(added).layer == relu.layer
     assert added in user.document.project.positions and user.document.analysis.problems == ()
+
+
+def test_a_fix_inside_a_collapsed_block_is_one_undo_step(user):
+    user.window.files.new_from_template("resnet8")
+    user.wait_for_data()
+    document = user.document
+    document.edit(delete(document.project, [document.project.graph.node("layer2.0.downsample.0").id]), "delete")
+    assert any(block.collapsed for block in document.project.blocks)
+    user.press("Ctrl+.")
+    assert document.analysis.problems == ()
+    assert document.undo_label.startswith("match the shape with a 1×1 convolution of stride 2")
+    document.undo()
+    assert document.undo_label == "delete"
 
 
 def test_the_keyboard_goes_to_the_first_setting_and_back(user):
@@ -79,7 +92,7 @@ def test_the_summary_sorts_by_number_selects_and_is_taken_away(user, qtbot, tmp_
     document.edit(replace(document.project, graph=document.project.graph.rename("dense1", "=1+1")), "rename")
     assert "61,706 parameters" in explaining.totals.text()
     user.click(explaining.totals)
-    qtbot.waitUntil(lambda: summary.model.rows and summary.model.rows[1][1].receptive_field)
+    qtbot.waitUntil(lambda: any(row.receptive_field for _, row in summary.model.rows))
     column = [each.title for each in COLUMNS].index("Parameters")
     for _ in range(2):
         QTest.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(column) + 20, 8))

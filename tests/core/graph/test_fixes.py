@@ -100,6 +100,12 @@ EXPECTED = [
     ("Add a dense layer of 3 units, then an Output", MLP.remove("output", "dense2"), classes((4,))),
     ("Wire “relu1” to “dense2”", cut(MLP, "dense2"), None),
     ("Wire “input” to “merge”", cut(residual(Conv2d(4, 1), ReLU(), Conv2d(4, 1)), "merge", 1), None),
+    ("Wire “input” to “conv1”", cut(residual(Conv2d(4, 1)), "conv1"), None),
+    (
+        "Insert a flatten, and use the cross-entropy loss",
+        chain(Input((1, 5, 5)), Conv2d(3, 5), MSE),
+        classes((1, 5, 5)),
+    ),
     ("Give “merge” just 2 inputs", residual(ReLU(), merge=Add(3)), None),
     ("Take the places from “pool1”", chain(Input((2, 8, 8)), ll.MaxPool2d(), ll.MaxUnpool(), MSE), None),
     ("Feed “dense2” from “dropout1” instead", MLP.add(ll.Dropout(), "relu1"), None),

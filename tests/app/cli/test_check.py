@@ -1,0 +1,21 @@
+from layerloom.core import Conv2d, Dense, Input, Model, Output, chain
+from layerloom.core.project import Project
+from support.commands import run, run_json
+
+
+def test_it_gives_each_layers_costs_and_each_problems_fixes(tmp_path):
+    path = tmp_path / "a.layerloom"
+    Model(Project(chain(Input((1, 8, 8)), Conv2d(4), Dense(3), Output()))).save(path)
+    result = run_json("check", path)
+    assert result["layers"][1] == {
+        "name": "conv1",
+        "kind": "conv2d",
+        "shape": [4, 6, 6],
+        "parameters": 40,
+        "multiply_adds": 1296,
+        "bytes": 4 * (40 + 144),
+        "receptive_field": [3, 3],
+    }
+    assert result["problems"][0]["fixes"] == ["Insert a ReLU after “conv1”", "Remove “conv1”"]
+    text = run("check", path).stdout
+    assert "Receptive field" in text and "\n  Fix: Insert a ReLU after “conv1”\n" in text
