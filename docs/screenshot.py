@@ -34,7 +34,7 @@ def main() -> None:
     while training.is_running and training.history.reached < EPOCHS_SHOWN:
         application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
     window.grab().save(str(PICTURE))
-    training.shutdown()
+    window.shutdown()
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ needs() {
         libxcb-icccm4:libxcb-icccm.so.4 libxcb-image0:libxcb-image.so.0 libxcb-keysyms1:libxcb-keysyms.so.1 \
         libxcb-randr0:libxcb-randr.so.0 libxcb-render-util0:libxcb-render-util.so.0 libxcb-shape0:libxcb-shape.so.0 \
         libxcb-sync1:libxcb-sync.so.1 libxcb-xfixes0:libxcb-xfixes.so.0 libxcb-xkb1:libxcb-xkb.so.1 ;;
-    tests) echo xvfb:Xvfb xauth:xauth xdotool:xdotool openbox:openbox ;;
+    tests) echo xvfb:Xvfb xauth:xauth xdotool:xdotool openbox:openbox graphviz:dot ;;
     *) echo "There is no group of packages named $1." >&2 && exit 2 ;;
     esac
 }

@@ -9,17 +9,18 @@ from typing import Protocol
 
 from PySide6.QtCore import QObject, Signal
 
+from layerloom.app.diagrams import DIAGRAM_KINDS, export_diagram
 from layerloom.app.window.background import BackgroundJob
 from layerloom.app.window.dialogs import CANCEL, Dialogs, Role
 from layerloom.app.window.document import Document
 from layerloom.core.data.loading import SAMPLE, load_data
+from layerloom.core.drawing.placement import placed
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.exports import EXPORTERS
 from layerloom.core.graph.memory import require_memory
 from layerloom.core.model import Model, load
 from layerloom.core.project import Project
 from layerloom.core.templates import describe_template, from_template
-from layerloom.widgets.canvas.placement import placed
 
 PROJECT_KINDS = {".layerloom": "Layerloom project"}
 EXPORT_KINDS = {suffix: exporter.title for suffix, exporter in EXPORTERS.items()}
@@ -102,6 +103,21 @@ class ProjectFiles(QObject):
                 model.export(path)
                 untrained = ", ".join(model.untrained_layers)
                 self.message.emit(f"Exported {path}." + (f" Not trained yet: {untrained}." if untrained else ""))
+
+    def export_diagram(self) -> None:
+        if path := self._dialogs.choose_destination("Export the diagram", self._document.name, DIAGRAM_KINDS):
+            with self._reporting("The diagram can't be exported."):
+                document = self._document
+                export_diagram(
+                    path,
+                    Model(
+                        replace(
+                            document.project,
+                            schema=document.dataset.schema if document.dataset else document.project.schema,
+                        )
+                    ),
+                )
+                self.message.emit(f"Exported {path}.")
 
     def may_discard(self) -> bool:
         """Whether the open project may go: it is saved, or the user has just saved it or given it up."""

@@ -1,6 +1,7 @@
 """How soon training starts, with an empty kernel cache and a full one, and what an app at rest uses."""
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -71,8 +72,31 @@ def window(and_more):
     os._exit(0)
 
 
+def launch():
+    """Runs `layerloom`, and leaves once the start page is painted and the window takes events."""
+    from PySide6.QtCore import QEvent, QObject, QTimer
+
+    from layerloom.app.cli import main
+    from layerloom.app.window import application
+
+    class LeaveWhenPainted(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Paint:
+                QTimer.singleShot(0, lambda: os._exit(0))
+            return False
+
+    class Window(application.MainWindow):
+        def __init__(self):
+            super().__init__()
+            self.start.page.gallery.viewport().installEventFilter(LeaveWhenPainted(self))
+
+    application.MainWindow, sys.argv = Window, ["layerloom"]
+    main()
+
+
 def seconds_of(cache, *arguments):
     environment = {**os.environ, "LAYERLOOM_CACHE": str(cache), "QT_QPA_PLATFORM": "offscreen"}
+    environment |= dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME"), str(cache.with_name("home")))
     began = time.perf_counter()
     subprocess.run([sys.executable, "-m", "benchmarks.start_up", *map(str, arguments)], env=environment, check=True)
     return time.perf_counter() - began
@@ -85,8 +109,10 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         Model(from_template("lenet5")).save(folder / "p.layerloom")
-        for cache in ("empty", "full"):
-            seconds = seconds_of(folder / "one", "command", folder / "p.layerloom")
+        for cache, tries in (("empty", 1), ("full", 5)):
+            seconds = statistics.median(
+                seconds_of(folder / "one", "command", folder / "p.layerloom") for _ in range(tries)
+            )
             print(f"| `layerloom train`, from launch to the first step, {cache} cache | {seconds:.1f} s |", flush=True)
         seconds = seconds_of(folder / "two", "window")
         print(f"| the window, from launch to the first step, empty cache | {seconds:.1f} s |", flush=True)
@@ -94,6 +120,8 @@ def main():
         subprocess.run(
             [sys.executable, "-c", fill], env={**os.environ, "LAYERLOOM_CACHE": str(folder / "two")}, check=True
         )
+        seconds = statistics.median(seconds_of(folder / "two", "launch") for _ in range(5))
+        print(f"| the window, from launch to a usable start page, full cache | {seconds:.1f} s |", flush=True)
         seconds_of(folder / "two", "window", "more")
 
 
@@ -101,6 +129,8 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["command", project]:
             command_line(project)
+        case ["launch"]:
+            launch()
         case ["window", *more]:
             window(bool(more))
         case _:

@@ -69,6 +69,9 @@ class Shell(Feature):
             on_layers("load_weights", "&Load weights…", files.load_weights, icon="import", menu="File/weights"),
             on_layers("export", "&Export weights…", files.export_weights, ["Ctrl+E"], "export", menu="File/weights"),
             on_layers(
+                "diagram", "Export the &diagram…", files.export_diagram, icon="image-outline", menu="File/diagram"
+            ),
+            on_layers(
                 "compare",
                 "&Compare weights with…",
                 tools.compare_weights,

@@ -5,9 +5,21 @@ import sys
 import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QAccessible, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QLineEdit,
+    QMenuBar,
+    QScrollBar,
+    QTabBar,
+    QWidget,
+)
 
 from layerloom import core as ll
 from layerloom.app.window.main_window import MainWindow
@@ -142,3 +154,25 @@ def test_the_desktop_entry_starts_this_installation(user, user_folders, monkeypa
     command = entry["Desktop Entry"]["Exec"].replace("\\\\", "\\").replace("%%", "%")
     assert shlex.split(command) == [sys.executable, "-P", "-m", "layerloom.app", "%f"]
     assert (user_folders / "data/icons/hicolor/scalable/apps/layerloom.svg").is_file()
+
+
+def test_the_diagram_is_exported_from_the_file_menu(user, tmp_path):
+    user.choose(user.window.menus.actions["diagram"], tmp_path / "net")
+    assert ">conv1<" in (tmp_path / "net.svg").read_text()
+
+
+def test_every_control_has_a_name_for_a_screen_reader(user):
+    kinds = (QAbstractButton, QAbstractItemView, QAbstractSlider, QAbstractSpinBox, QComboBox, QLineEdit)
+    inner = (QAbstractItemView, QAbstractSpinBox, QComboBox, QLineEdit, QMenuBar, QTabBar)
+    nameless = set()
+    user.document.select([user.hand.id("conv1")])
+    for name in user.window.workspace.panels:
+        if user.window.workspace.panels[name].place != "status":
+            user.window.reveal(name)
+            user.qtbot.wait(1)
+        for control in user.window.findChildren(QWidget):
+            own = not isinstance(control, QScrollBar) and not isinstance(control.parent(), inner)
+            shown = isinstance(control, kinds) and own and control.isVisible()
+            if shown and not QAccessible.queryAccessibleInterface(control).text(QAccessible.Text.Name):
+                nameless.add((name, type(control.parent()).__name__, type(control).__name__, control.toolTip()))
+    assert nameless == set()
