@@ -69,7 +69,9 @@ def neighbour(outline: Outline, rects: Mapping[str, Rect], box: str, across: int
 
     wired = [link.target for link in outline.links if across > 0 and link.source == box]
     if across < 0:
-        wired = [link.source for link in sorted(outline.links, key=lambda link: link.target_port) if link.target == box][:1]
+        wired = [
+            link.source for link in sorted(outline.links, key=lambda link: link.target_port) if link.target == box
+        ][:1]
     beyond = (key for key, rect in rects.items() if (rect.centre[0] - x) * across + (rect.centre[1] - y) * down > GRID)
     # The first wire that was drawn, or the nearest, could be a skip; the layer that runs next never is.
     order = {key: at for at, key in enumerate(outline.running_order)}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from layerloom.core.drawing.edits import delete, rewired, wires_between
 from layerloom.core.drawing.layout import lay_out
-from layerloom.core.drawing.outline import Outline, consumers, feeder, in_order, sockets, standing_blocks
+from layerloom.core.drawing.outline import Outline, consumers, in_order, sockets, standing_blocks
 from layerloom.core.drawing.pieces import Piece, cut_out, next_name, renewed
 from layerloom.core.drawing.placement import placed, rearranged
 from layerloom.core.drawing.room import clear_around, close_gap, open_row, shifted

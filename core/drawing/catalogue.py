@@ -40,7 +40,7 @@ class Entry:
     def match(self, words: Sequence[str]) -> tuple[int, int]:
         """How many of the first words it is known by, and how loosely: 0 is by its very name."""
         name, title = self.key.rpartition(":")[2].lower(), self.title.lower()
-        own = [name, *title.split(), *re.split(r"[-\s]", name), *title.replace("-", "").split()]
+        own = [name, *title.split(), *re.split(r"[-\s]", name), *title.replace("-", "").split(), name.replace("-", "")]
         others = [*self.keywords.lower().split(), "".join(word[0] for word in title.split())]
         known = [*own, *others, *self.family.lower().split()]
         count = 0

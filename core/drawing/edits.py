@@ -3,7 +3,7 @@
 Each fixes the automatic positions first, so that no layer jumps because another changed.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from layerloom.core.drawing.outline import End, consumers, feeder, in_order, sockets, standing_blocks, target_of
@@ -68,7 +68,10 @@ def _healed(graph: Graph, gone: set[str]) -> tuple[Wire, ...]:
             last = next(iter(graph.wires_into(last.source)), None)
         if last is wire:
             wires.append(wire)
-        elif last and nodes[last.source].outputs[last.source_port].type == nodes[wire.target].inputs[wire.target_port].type:
+        elif (
+            last
+            and nodes[last.source].outputs[last.source_port].type == nodes[wire.target].inputs[wire.target_port].type
+        ):
             wires.append(Wire(last.source, wire.target, last.source_port, wire.target_port))
     return tuple(wires)
 
@@ -121,7 +124,9 @@ def is_loose(graph: Graph, layers: Collection[str]) -> bool:
     """Whether no wire joins them to the rest."""
     inside, wiring = set(layers), graph.wiring
     return all(
-        wire.source in inside and wire.target in inside for key in inside for wire in wiring.into[key] + wiring.out_of[key]
+        wire.source in inside and wire.target in inside
+        for key in inside
+        for wire in wiring.into[key] + wiring.out_of[key]
     )
 
 

@@ -62,7 +62,12 @@ def _edges(outline: Outline, groups: Sequence[Sequence[str]]) -> list[_Edge]:
     number = {layer: at for at, group in enumerate(groups) for layer in group}
     out_of = outline.graph.wiring.out_of
     return sorted(
-        {(at, number[wire.target]) for key, at in number.items() for wire in out_of[key] if number.get(wire.target, 0) > at}
+        {
+            (at, number[wire.target])
+            for key, at in number.items()
+            for wire in out_of[key]
+            if number.get(wire.target, 0) > at
+        }
     )
 
 

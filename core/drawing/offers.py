@@ -136,8 +136,7 @@ class Adder:
 
         found = [each for each in find(self._project, text) if set(each[2]).isdisjoint(self._selection)]
         return [
-            Offer(f"{way} {name}", family, f"Connect {way} it", partial(join, layers))
-            for name, family, layers in found
+            Offer(f"{way} {name}", family, f"Connect {way} it", partial(join, layers)) for name, family, layers in found
         ]
 
     def _outlet(self, name: str) -> End:

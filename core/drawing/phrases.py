@@ -121,7 +121,9 @@ def _next(waiting: list[str], after: str) -> str:
 
 def _field(entry: Entry, key: str) -> Field:
     key = key.replace("-", "_")
-    found = sorted((each for each in entry.fields if key and each.name.startswith(key)), key=lambda each: each.name != key)
+    found = sorted(
+        (each for each in entry.fields if key and each.name.startswith(key)), key=lambda each: each.name != key
+    )
     if not found:
         raise SettingError(f"{entry.title} has no setting “{key}”.")
     return found[0]

@@ -16,6 +16,7 @@ from layerloom.core.drawing.sizes import (
     Point,
     Rect,
     bounds,
+    box_at,
 )
 from layerloom.core.project import Block, Project
 
@@ -107,13 +108,17 @@ def settled(project: Project, layers: Collection[str], wanted: Point | None = No
         rects = outline.bodies(positions)
     mine = [body for body in rects if outline.layers_in(body)[0] in own]
     shape = bounds([rects.pop(body) for body in mine])
+    rects_before = list(rects.values())
     place, is_branch = _place(outline, own, shape, rects, positions, wanted)
     positions = shifted(positions, own, place.left - shape.left, place.top - shape.top)
     layers_in = (lambda box: (box,)) if host else outline.layers_in
     if is_branch:
         positions, rects = open_row(positions, rects, place, place.top - ROW_GAP, layers_in)
     positions = clear_around(positions, rects, place, layers_in)
-    if host and not host.collapsed:
+    if host and host.collapsed:
+        was, now = bounds(rects_before), bounds(box_at(positions[key]) for key in host.layers if key in positions)
+        positions = shifted(positions, host.layers, was.left - now.left, was.top - now.top)
+    elif host:
         rects = outline.bodies(positions)
         frame = rects.pop(host.id)
         positions = clear_around(positions, rects, frame, outline.layers_in)
@@ -121,7 +126,12 @@ def settled(project: Project, layers: Collection[str], wanted: Point | None = No
 
 
 def _place(
-    outline: Outline, own: set[str], shape: Rect, others: dict[str, Rect], positions: dict[str, Point], wanted: Point | None
+    outline: Outline,
+    own: set[str],
+    shape: Rect,
+    others: dict[str, Rect],
+    positions: dict[str, Point],
+    wanted: Point | None,
 ) -> tuple[Rect, bool]:
     """Where the shape goes, and whether it needs a row of its own there."""
 

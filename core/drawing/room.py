@@ -26,7 +26,9 @@ def clear_around(
         ahead = [each.right for each in pushers if each.top < rect.bottom and rect.top < each.bottom]
         if ahead and rect.left < max(ahead) + COLUMN_GAP - _CLEARANCE / 2:
             push = max(ahead) + COLUMN_GAP - rect.left
-            result |= {key: (positions[key][0] + push, positions[key][1]) for key in layers_in(body) if key in positions}
+            result |= {
+                key: (positions[key][0] + push, positions[key][1]) for key in layers_in(body) if key in positions
+            }
             pushers.append(rect.moved(push, 0))
             top, bottom = min(top, rect.top), max(bottom, rect.bottom)
     return result

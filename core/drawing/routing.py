@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from layerloom.core.drawing.sizes import LAYER_HEIGHT, LAYER_WIDTH, Obstacles, Point, Rect
+from layerloom.core.drawing.sizes import LAYER_WIDTH, Obstacles, Point, Rect
 
-_LEADS = (16.0, 23.0, 9.0, 30.0)  # how far a wire runs straight from its port before it turns
+_LEADS = (16.0, 23.0, 9.0, 30.0, 37.0, 44.0)  # how far a wire runs straight from its port before it turns
 _LANES = (13.0, 27.0, 41.0, 20.0, 34.0, 47.0)  # distances from a row of layers; the first three leave room for labels
 _MARGIN = 6.0
 
@@ -60,26 +60,35 @@ class _Router:
             return None
         left, right = sorted((x0 + _LEADS[0], x1 - _LEADS[0]))
         level = self._levels.claim(self._level(span, left, right), left, right, span.start)
-        return Detour(self._upright(span.start, 1, level, span.start), level, self._upright(span.end, -1, level, span.start))
+        return Detour(
+            self._upright(span.start, 1, level, span.start), level, self._upright(span.end, -1, level, span.start)
+        )
 
     def _level(self, span: Span, left: float, right: float) -> float:
         clear = []
         for y in _levels(span):
-            if not self._obstacles.meet(left, y - _MARGIN, right, y + _MARGIN):
+            if self._obstacles.meet(left, y - _MARGIN, right, y + _MARGIN):
+                continue
+            if any(self._ways(span.start, 1, y)) and any(self._ways(span.end, -1, y)):
                 # A near lane is worth more than room for its label.
                 if self._levels.is_free(y, left, right, 13 if len(clear) < 3 else 5, span.start):
                     return y
                 clear.append(y)
         return clear[0] if clear else next(_levels(span))
 
-    def _upright(self, port: Point, side: int, level: float, owner: Point) -> float:
+    def _ways(self, port: Point, side: int, level: float) -> Iterator[tuple[float, float, float]]:
+        """The upright pieces from a port to a level that pass no box."""
         x, y = port
         low, high = (y, level) if y < level else (level, y)
         for lead in _LEADS:
-            at = x + side * lead
-            if self._uprights.is_free(at, low, high, 6, owner) and not self._obstacles.meet(at - 2, low, at + 2, high):
-                return self._uprights.claim(at, low, high, owner)
-        return self._uprights.claim(x + side * _LEADS[0], low, high, owner)
+            if not self._obstacles.meet(x + side * lead - 2, low, x + side * lead + 2, high):
+                yield x + side * lead, low, high
+
+    def _upright(self, port: Point, side: int, level: float, owner: Point) -> float:
+        for way in self._ways(port, side, level):
+            if self._uprights.is_free(*way, 6, owner):
+                return self._uprights.claim(*way, owner)
+        return next((at for at, _, _ in self._ways(port, side, level)), port[0] + side * _LEADS[0])
 
 
 def plan_detours(spans: Sequence[Span], boxes: Iterable[Rect]) -> dict[int, Detour]:

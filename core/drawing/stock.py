@@ -129,7 +129,9 @@ class Inception(StockBlock):
 
     kind, title, keywords = "inception", "Inception block", "googlenet branches"
 
-    channels: Annotated[int | Literal["same"], Setting("How many channels come out.", minimum=4, maximum=65_536)] = "same"
+    channels: Annotated[int | Literal["same"], Setting("How many channels come out.", minimum=4, maximum=65_536)] = (
+        "same"
+    )
 
     def _draw(self, parts: _Parts, shape: Shape) -> None:
         convolution, channels = self._convolution(shape), max(4, shape[0]) if self.channels == "same" else self.channels

@@ -1,13 +1,11 @@
 """A project as project.json, and back."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from layerloom.core.errors import GraphError
 from layerloom.core.formats.canvas_json import CanvasRecord, canvas_document, with_canvas
 from layerloom.core.formats.data_json import (
     DataRecord,
@@ -17,11 +15,8 @@ from layerloom.core.formats.data_json import (
     recipe_document,
     schema_document,
 )
-from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.layer_json import configured, graph_document, read_graph
 from layerloom.core.formats.records import FORMAT, GraphRecord, Record, parse_record
-from layerloom.core.graph.graph import Graph
-from layerloom.core.graph.parts import Wire
 from layerloom.core.project import Project
 from layerloom.core.training.settings import TrainingSettings
 

@@ -1,6 +1,7 @@
 import pytest
 
 from layerloom.app.window.document import Document
+from layerloom.core.drawing.placement import placed
 from layerloom.core.graph.graph import chain
 from layerloom.core.layers.activations import ReLU
 from layerloom.core.layers.convolution import Conv2d
@@ -9,7 +10,6 @@ from layerloom.core.layers.ends import Input, Output
 from layerloom.core.model import Model
 from layerloom.core.project import Project
 from layerloom.widgets.canvas.canvas import Canvas
-from layerloom.widgets.canvas.placement import placed
 from support.editor import Hand, dispose, show
 
 

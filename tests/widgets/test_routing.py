@@ -1,35 +1,35 @@
 import itertools
+from dataclasses import replace
 
 import pytest
 from PySide6.QtGui import QPainterPathStroker
 
-from layerloom.app.window.document import Document
-from layerloom.core.model import Model
-from layerloom.core.project import Project
+from layerloom.core.drawing.blocks import set_collapsed
+from layerloom.core.drawing.placement import placed, rearranged
 from layerloom.core.templates import from_template, template_names
-from layerloom.widgets.canvas.canvas import Canvas
-from layerloom.widgets.canvas.routing import plan_detours
+from layerloom.widgets.canvas.geometry import qrect
+from layerloom.widgets.canvas.marks import Marks
+from layerloom.widgets.canvas.sheet import Sheet
+from layerloom.widgets.canvas.wires import state_of
 
 
-@pytest.fixture
-def scene_of(on_screen):
-    return lambda name: on_screen(Canvas(Document(Model(Project(from_template(name).graph))))).drawing
+def ways_to_draw(name):
+    project = placed(from_template(name))
+    return [project, set_collapsed(project, project.blocks, collapsed=False), rearranged(replace(project, blocks=()))]
 
 
 @pytest.mark.parametrize("name", template_names())
-def test_no_wire_passes_behind_a_layer_or_along_another(scene_of, name):
-    scene = scene_of(name)
-    boxes = [item.scene_box() for item in scene.layers.values()]
-    for item in scene.wires.values():
-        line = QPainterPathStroker().createStroke(item.path)
-        assert not any(line.intersects(box.adjusted(3, 3, -3, -3)) for box in boxes)
-    ends = {wire: (item.path.pointAtPercent(0), item.path.pointAtPercent(1)) for wire, item in scene.wires.items()}
-    for one, other in itertools.combinations(plan_detours(ends, boxes).values(), 2):
-        (left, right), (start, end) = sorted((one.out, one.back)), sorted((other.out, other.back))
-        assert abs(one.level - other.level) > 4 or right <= start or end <= left
+def test_no_wire_passes_behind_a_layer_or_along_one_from_another_port(qapp, name):
+    for sheet in map(Sheet, ways_to_draw(name)):
+        for line in sheet.lines:
+            stroke = QPainterPathStroker().createStroke(line.path)
+            assert not any(stroke.intersects(qrect(rect.grown(-3, -3))) for rect in sheet.rects.values())
+        for one, other in itertools.combinations([line for line in sheet.lines if line.detour], 2):
+            (left, right), (start, end) = sorted(one.detour[::2]), sorted(other.detour[::2])
+            assert abs(one.detour.level - other.detour.level) > 4 or right <= start or end <= left or one.start == other.start
 
 
-def test_each_residual_block_has_one_skip_wire(scene_of):
-    scene = scene_of("resnet8")
-    ends = [scene.layers[wire.target].look.layer.kind for wire, item in scene.wires.items() if item.state == "skip"]
-    assert ends == ["add"] * 3
+def test_each_residual_block_has_one_skip_wire(qapp):
+    sheet = Sheet(ways_to_draw("resnet8")[1])
+    skips = [line for line in sheet.lines if state_of(sheet, line, Marks()) == "skip"]
+    assert [sheet.project.graph.node(line.link.target).layer.kind for line in skips] == ["add"] * 3

@@ -117,7 +117,9 @@ def repaint_picture(painter: QPainter, sheet: Sheet, box: str, marks: Marks, the
     _paint_picture(painter, sheet.rects[box], face, picture_of(sheet, box, marks), theme)
 
 
-def paint_far_boxes(painter: QPainter, sheet: Sheet, boxes: Sequence[str], marks: Marks, theme: Theme, named: bool) -> None:
+def paint_far_boxes(
+    painter: QPainter, sheet: Sheet, boxes: Sequence[str], marks: Marks, theme: Theme, named: bool
+) -> None:
     """From too far to read more than their names, or even those."""
     nodes = sheet.project.graph.wiring.nodes
     painter.setFont(canvas_font(21))
@@ -154,8 +156,13 @@ def _paint_picture(painter: QPainter, rect: Rect, face: Face, picture: QImage | 
         longest = max(picture.width(), picture.height())
         shown = QRectF(0, 0, *(PICTURE * max(side / longest, 0.4) for side in (picture.width(), picture.height())))
         shown.moveCenter(slot.center())
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, longest > PICTURE * painter.transform().m11())
-        painter.drawImage(shown, picture)
+        pixels = painter.transform().mapRect(shown).toRect()  # whole ones, for crisp edges
+        painter.save()
+        painter.resetTransform()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, picture.width() > pixels.width())
+        painter.drawImage(pixels, picture)
+        painter.restore()
 
 
 @lru_cache(2048)

@@ -58,7 +58,7 @@ class Pan(Gesture):
 
 
 class Move(Gesture):
-    """Moves the selection by one of its parts, `held`. Layers that are wired to no others go into a wire if dropped on it.
+    """Moves the selection by one of its parts, `held`. Loose layers go into a wire if dropped on it.
 
     A click that goes nowhere selects that part alone. `reach` says how near a snap is taken, or None for no snapping.
     """
@@ -146,7 +146,9 @@ class RubberBand(Gesture):
     def move(self, point: QPointF) -> None:
         self._area = QRectF(self._corner, point).normalized()
         sheet, area = self._scene.sheet, rect_of(self._area)
-        layers = [layer for box, rect in sheet.rects.items() if rect.meets(area) for layer in sheet.outline.members[box]]
+        layers = [
+            layer for box, rect in sheet.rects.items() if rect.meets(area) for layer in sheet.outline.members[box]
+        ]
         notes = [number for number, rect in enumerate(sheet.notes) if rect.meets(area)]
         self._scene.select([*self._kept[0], *layers], self._kept[1], [*self._kept[2], *notes])
 
@@ -155,7 +157,9 @@ class RubberBand(Gesture):
 
     def cancel(self) -> None:
         scene, (layers, wires, notes) = self._scene, self._before
-        scene.select(layers, wires.intersection(scene.sheet.line_of), (at for at in notes if at < len(scene.sheet.notes)))
+        scene.select(
+            layers, wires.intersection(scene.sheet.line_of), (at for at in notes if at < len(scene.sheet.notes))
+        )
 
     def paint(self, painter: QPainter, theme: Theme) -> None:
         fill = QColor(theme.accent)

@@ -1,7 +1,6 @@
 """What the commands do to the selection. Each is one undo step."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication
@@ -9,7 +8,7 @@ from PySide6.QtGui import QGuiApplication
 from layerloom.core.drawing import arranging, blocks, edits
 from layerloom.core.drawing.offers import Change
 from layerloom.core.drawing.pieces import Anchor, Piece, attach, cut_out
-from layerloom.core.drawing.placement import rearranged, with_room
+from layerloom.core.drawing.placement import rearranged
 from layerloom.core.drawing.sizes import ROW_GAP, Point, Rect, bounds
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.piece_json import decode_piece, encode_piece
@@ -45,7 +44,11 @@ class Operations:
     def selected_area(self) -> Rect | None:
         sheet, marks = self._scene.sheet, self._scene.marks
         rects = [sheet.rects[box] for box in marks.boxes] + [sheet.notes[number] for number in marks.notes]
-        rects += [frame for key, frame in sheet.frames.items() if all(map(marks.boxes.__contains__, sheet.outline.layers_in(key)))]
+        rects += [
+            frame
+            for key, frame in sheet.frames.items()
+            if all(map(marks.boxes.__contains__, sheet.outline.layers_in(key)))
+        ]
         rects += [sheet.line_of[wire].span for wire in marks.wires if wire in sheet.line_of]
         return bounds(rects) if rects else None
 
@@ -120,9 +123,13 @@ class Operations:
         data = QGuiApplication.clipboard().mimeData()
         content = bytes(data.data(PIECE_MIME_TYPE).data()) or data.text().encode(errors="replace") if data else b""
         if not content.lstrip().startswith(b"{"):
-            raise LayerloomError("The clipboard holds no layers. Select some, in this window or another, and copy them.")
+            raise LayerloomError(
+                "The clipboard holds no layers. Select some, in this window or another, and copy them."
+            )
         wires = sorted(self._scene.marks.wires, key=self._scene.project.graph.wires.index)
-        self._put(decode_piece(content, "The clipboard"), Anchor.on(wires) if wires else Anchor(corner=pointer), "paste")
+        self._put(
+            decode_piece(content, "The clipboard"), Anchor.on(wires) if wires else Anchor(corner=pointer), "paste"
+        )
 
     def duplicate(self) -> None:
         """The copy is unwired, and lies under the original if there is room, and else under everything."""

@@ -56,7 +56,9 @@ class Prompts:
         return Adder(project, self._document.analysis, self.entries, anchor, layers)
 
     def add(self, text: str = "", anchor: Anchor | None = None) -> None:
-        corner = self._on_screen(box_at(anchor.corner)).topLeft() if anchor and anchor.corner else self._beside_selection()
+        corner = (
+            self._on_screen(box_at(anchor.corner)).topLeft() if anchor and anchor.corner else self._beside_selection()
+        )
         self.search.open(corner, "Add a layer or a block", _ADD_HELP, self.adder(anchor).offers, text)
 
     def connect(self, way: str) -> None:
@@ -105,7 +107,11 @@ class Prompts:
         notes, area = self._scene.project.notes, self._scene.sheet.area
         left = (self._operations.selected_area() or area.grown(-10, 0)).left
         taken = {note.position for note in notes}
-        above = next(at for row in range(len(notes) + 1) if (at := (left, area.top - LAYER_HEIGHT - row * ROW_PITCH)) not in taken)
+        above = next(
+            at
+            for row in range(len(notes) + 1)
+            if (at := (left, area.top - LAYER_HEIGHT - row * ROW_PITCH)) not in taken
+        )
         position = (corner or above) if number is None else notes[number].position
 
         def accept(text: str) -> None:

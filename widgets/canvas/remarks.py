@@ -35,13 +35,17 @@ class Remark:
         painter.drawRoundedRect(qrect(self.rect), 4, 4)
         painter.setFont(canvas_font(11))
         painter.setPen(colour(theme.text))
-        painter.drawText(qrect(self.rect).adjusted(_PADDING, _PADDING - 2, -_PADDING, 0), Qt.TextFlag.TextWordWrap, self.text)
+        painter.drawText(
+            qrect(self.rect).adjusted(_PADDING, _PADDING - 2, -_PADDING, 0), Qt.TextFlag.TextWordWrap, self.text
+        )
         for number, (title, rect) in enumerate(self.buttons):
             painter.setPen(QPen(colour(theme.border if number else theme.accent), 1))
             painter.setBrush(colour(theme.panel if number else theme.accent))
             painter.drawRoundedRect(qrect(rect), 4, 4)
             painter.setPen(colour(theme.text if number else theme.on_accent))
-            painter.drawText(qrect(rect.grown(-_PADDING, 0)), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, title)
+            painter.drawText(
+                qrect(rect.grown(-_PADDING, 0)), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, title
+            )
 
 
 def brief_remark(text: str, is_error: bool, box: Rect) -> Remark:

@@ -62,7 +62,9 @@ class SceneView(Viewport):
         if block := sheet.outline.blocks.get(box):
             titles = ", ".join(sheet.project.graph.node(layer).layer.title for layer in block.copies[0][:20])
             how = f"Double-click to {'open' if block.collapsed else 'collapse'} it."
-            return plain_tip(f"{block.name}: a block of {count(len(block.layers), 'layer')}", *(problems or [titles]), how)
+            return plain_tip(
+                f"{block.name}: a block of {count(len(block.layers), 'layer')}", *(problems or [titles]), how
+            )
         node = sheet.project.graph.node(box)
         heading = f"{node.name}: {node.layer.title}{' (frozen)' if node.layer.frozen else ''}"
         return plain_tip(heading, *(problems or node.layer.help().split("\n\n")[:1]))
@@ -75,7 +77,9 @@ class SceneView(Viewport):
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
             # A tooltip would cover the wire's verdict.
-            QToolTip.showText(event.globalPos(), "" if self.gesture else self.tip_at(self.mapToScene(event.pos())), self)
+            QToolTip.showText(
+                event.globalPos(), "" if self.gesture else self.tip_at(self.mapToScene(event.pos())), self
+            )
             return True
         return super().viewportEvent(event)
 
@@ -112,7 +116,9 @@ class SceneView(Viewport):
         if not scene.sheet.rects and not scene.sheet.notes:
             painter.setFont(canvas_font(14))
             painter.setPen(colour(theme.muted))
-            painter.drawText(room.adjusted(24, 0, -24, 0), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, EMPTY_HINT)
+            painter.drawText(
+                room.adjusted(24, 0, -24, 0), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, EMPTY_HINT
+            )
 
     def _pictured_boxes(self) -> list[str]:
         if self.zoom < DETAILED_ZOOM or not self.isVisible():
@@ -128,5 +134,5 @@ class SceneView(Viewport):
     def _follow_pictures(self) -> None:
         for box in self._pictured_boxes():
             area = self.viewportTransform().mapRect(picture_rect(self.drawing.sheet.rects[box]))
-            self._stale_pictures = self._stale_pictures.united(area.toAlignedRect())
+            self._stale_pictures = self._stale_pictures.united(area.toAlignedRect().adjusted(-1, -1, 1, 1))
         self.viewport().update(self._stale_pictures)

@@ -20,7 +20,7 @@ _STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1, Qt.Key.Key_Page
 
 
 class SearchBox(QFrame):
-    """`chosen` carries the `Change` of the offer that was taken. One that is refused leaves the box open, and says why."""
+    """`chosen` carries the `Change` of the offer that was taken. A refusal leaves the box open, and says why."""
 
     chosen = Signal(object)
 

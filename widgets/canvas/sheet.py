@@ -138,10 +138,14 @@ class Sheet:
     def frame_at(self, point: QPointF) -> str | None:
         """The open block whose header is there."""
         at = point.x(), point.y()
-        return next((key for key, rect in self.frames.items() if rect.holds(at) and at[1] < rect.top + FRAME_HEADER), None)
+        return next(
+            (key for key, rect in self.frames.items() if rect.holds(at) and at[1] < rect.top + FRAME_HEADER), None
+        )
 
     def note_at(self, point: QPointF) -> int | None:
-        return next((at for at in reversed(range(len(self.notes))) if self.notes[at].holds((point.x(), point.y()))), None)
+        return next(
+            (at for at in reversed(range(len(self.notes))) if self.notes[at].holds((point.x(), point.y()))), None
+        )
 
     def chevron_at(self, point: QPointF) -> str | None:
         """The block whose button for opening or collapsing is there."""

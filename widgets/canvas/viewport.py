@@ -3,7 +3,17 @@
 import math
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QInputDevice, QNativeGestureEvent, QPainter, QPen, QPolygonF, QResizeEvent, QTransform, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QInputDevice,
+    QNativeGestureEvent,
+    QPainter,
+    QPen,
+    QPolygonF,
+    QResizeEvent,
+    QTransform,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView
 
 from layerloom.core.drawing.sizes import EXTENT
@@ -19,7 +29,7 @@ _GRID = 36
 class Viewport(QGraphicsView):
     """While `untouched`, the user has not chosen where to look, so the view may choose for them.
 
-    Its scene holds no items: with hundreds of layers, it is quicker to paint those in view than to keep items up to date.
+    Its scene holds no items: with hundreds of layers, painting those in view is quicker than updating items.
     """
 
     view_changed = Signal()  # panned, zoomed or resized

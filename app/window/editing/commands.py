@@ -64,7 +64,9 @@ def block_commands(canvas: Canvas, save: Callable[[], object]) -> Iterator[Comma
     def toggle() -> None:
         do.toggle_blocks(do.blocks)
 
-    yield block("group", "&Group into a block…", ask.group, ["Ctrl+G"], "group", enabled=lambda: canvas.document.selection)
+    yield block(
+        "group", "&Group into a block…", ask.group, ["Ctrl+G"], "group", enabled=lambda: canvas.document.selection
+    )
     yield block("ungroup", "&Ungroup", do.ungroup, ["Ctrl+Shift+G"], "ungroup", enabled=any_block)
     yield block("toggle_block", "Open or collapse the &block", toggle, ["Ctrl+B"], "arrow-expand", enabled=any_block)
     yield block(
@@ -88,7 +90,9 @@ def arranging_commands(canvas: Canvas, toggle_snapping: Callable[[], object]) ->
     def note() -> None:
         canvas.prompts.write_note(corner=canvas.pointer_position())
 
-    yield arrange("tidy", "&Tidy up the layout", do.tidy, ["Ctrl+L"], "view-grid-outline", enabled=lambda: scene.sheet.rects)
+    yield arrange(
+        "tidy", "&Tidy up the layout", do.tidy, ["Ctrl+L"], "view-grid-outline", enabled=lambda: scene.sheet.rects
+    )
     edges: tuple[tuple[Edge, str, str], ...] = (
         ("top", "Up", "vertical"),
         ("bottom", "Down", "vertical"),

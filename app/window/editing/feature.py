@@ -80,7 +80,9 @@ class Editing(Feature):
         for fix in canvas.drawing.finder.finish():
             menu.addAction(icon("mdi6.auto-fix"), fix.title.replace("&", "&&"), partial(canvas.operations.mend, fix))
         canvas.menu_at = canvas.mapToScene(canvas.viewport().mapFromGlobal(point))
-        for group in _ON_LAYERS if marks.boxes else _ON_WIRES if marks.wires else _ON_NOTES if marks.notes else _ON_NOTHING:
+        for group in (
+            _ON_LAYERS if marks.boxes else _ON_WIRES if marks.wires else _ON_NOTES if marks.notes else _ON_NOTHING
+        ):
             menu.addSeparator()
             menu.addActions([actions[name] for name in group.split() if actions[name].isEnabled()])
         menu.destroyed.connect(canvas.forget_menu)

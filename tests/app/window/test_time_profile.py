@@ -1,5 +1,7 @@
 import pytest
 
+from layerloom.widgets.theme import current_theme
+
 
 @pytest.fixture
 def timed(user, qtbot):
@@ -16,18 +18,19 @@ def test_each_working_layer_gets_its_share_under_its_box_until_asked_again(timed
     assert names == {"input", "conv1", "conv2", "dense1", "dense2", "dense3", "output"}
     assert 0 < sum(item.share for item in scene.costs.values()) <= 1
     layer = graph.node("conv1").id
-    scene.show_at({layer: (900, 700)})
-    assert scene.costs[layer].pos() == scene.layers[layer].scene_box().bottomLeft()
+    box, canvas = scene.layers[layer], timed.canvas
+    bar = canvas.mapFromScene(box.left + 1, box.bottom + 9)
+    assert canvas.grab().toImage().pixelColor(bar).name() == current_theme().accent
     assert scene.costs[layer].text.startswith(f"{scene.costs[layer].share:.0%} · ")
     timed.menus.actions["profile"].trigger()
     assert not scene.costs
 
 
 def test_an_edit_takes_the_figures_away_and_a_broken_network_is_refused(timed, monkeypatch):
-    timed.document.select([timed.document.project.graph.node("conv2").id])
+    timed.document.select([timed.document.project.graph.node("input").id])
     timed.menus.actions["delete"].trigger()
     assert not timed.canvas.drawing.costs
     refusals = []
     monkeypatch.setattr(timed.dialogs, "show_error", lambda *words: refusals.append(" ".join(words)))
     timed.menus.actions["profile"].trigger()
-    assert "Nothing feeds “relu2”" in refusals[0]
+    assert "Nothing feeds “conv1”" in refusals[0]

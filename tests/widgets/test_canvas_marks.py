@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+from PySide6.QtCore import QBuffer, QPoint
+from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QApplication
+
+from layerloom.core.project import Note
+from layerloom.widgets.canvas import scene_view
+from layerloom.widgets.canvas.boxes import picture_rect
+from layerloom.widgets.canvas.diagram import Diagram
+
+
+def filled(colour):
+    picture = QImage(6, 6, QImage.Format.Format_RGB32)
+    picture.fill(QColor(colour))
+    return picture
+
+
+def on_screen_now(hand):
+    """What has been painted, where `grab` would paint everything again."""
+    QApplication.processEvents()
+    return hand.canvas.screen().grabWindow(hand.canvas.winId()).toImage()
+
+
+def test_new_pictures_repaint_only_themselves_and_leave_what_a_full_repaint_would(hand, monkeypatch):
+    hand.scene.show_pictures({hand.id("conv1"): filled("blue"), hand.id("relu1"): filled("blue")})
+    on_screen_now(hand)
+    with monkeypatch.context() as patch:
+        patch.setattr(scene_view, "paint_sheet", None)
+        hand.scene.show_pictures({hand.id("conv1"): filled("red")})
+        partly = on_screen_now(hand)
+    slot = picture_rect(hand.scene.layers[hand.id("conv1")]).center()
+    assert partly.pixelColor(hand.canvas.mapFromScene(slot)) == QColor("red")
+    hand.viewport.update()
+    assert on_screen_now(hand) == partly
+
+
+def test_visible_layers_are_those_in_view_and_big_enough_and_a_block_counts_as_its_last(hand):
+    hand.canvas.drawing.select([hand.id("conv1"), hand.id("relu1")])
+    hand.canvas.operations.group("both")
+    assert hand.canvas.visible_layers() == [hand.id(name) for name in ("input", "relu1", "dense1", "output")]
+    hand.scroll(hand.body("input"), 9)
+    assert hand.id("output") not in hand.canvas.visible_layers()
+    hand.scroll(hand.body("input"), -14)
+    assert hand.canvas.visible_layers() == []
+
+
+def test_tinted_wires_are_thicker_for_larger_gradients(hand):
+    def thickness(target):
+        painted, at = hand.canvas.grab().toImage(), hand.wire_into(target)
+        return sum(painted.pixelColor(at + QPoint(0, y)) != painted.pixelColor(at + QPoint(0, 7)) for y in range(-4, 5))
+
+    plain = hand.canvas.grab().toImage()
+    hand.scene.tint_wires({hand.id("input"): 0.0, hand.id("conv1"): 1.0, hand.id("relu1"): float("nan")})
+    assert thickness("relu1") >= thickness("conv1") + 3
+    hand.scene.tint_wires(None)
+    assert hand.canvas.grab().toImage() == plain
+
+
+def test_a_diagram_keeps_its_text_as_text(document):
+    project = replace(document.project, graph=document.project.graph.rename("conv1", "a<b"), notes=(Note("Why & how", (0, 90)),))
+    diagram, file, drawing = Diagram(project), QBuffer(), QSvgGenerator()
+    drawing.setOutputDevice(file)
+    with QPainter(drawing) as painter:
+        diagram.paint(painter)
+    text = bytes(file.data().data()).decode()
+    assert all(f">{words}</text>" in text for words in ("a&lt;b", "4×6×6", "Why &amp; how")) and "<image" not in text
+    assert diagram.size.width() > 1020 and diagram.size.height() > 120
