@@ -37,15 +37,16 @@ def speak(word: str, voice: str, random: np.random.Generator) -> np.ndarray:
     return samples[heard[0] : heard[-1]][: SOUND.length]
 
 
-def noise(random: np.random.Generator) -> np.ndarray:
-    """Anything from white to brown, at a level from inaudible to a noisy room's."""
+def noise(random: np.random.Generator, quietest: float) -> np.ndarray:
+    """Anything from white to brown, up to a noisy room's level. `quietest` is a power of ten."""
     spectrum = np.fft.rfft(random.normal(size=SOUND.length))
     samples = np.fft.irfft(spectrum / (50 + np.arange(len(spectrum))) ** random.uniform(0, 1))
-    return samples / samples.std() * 10 ** random.uniform(-4, -1.7)
+    return samples / samples.std() * 10 ** random.uniform(quietest, -1.7)
 
 
 def clip(word: str, voice: str, random: np.random.Generator) -> np.ndarray:
-    samples = noise(random)
+    # Clips of silence alone would be copies of each other.
+    samples = noise(random, -3 if word == "noise" else -4)
     if word != "noise":
         speech = speak(random.choice(OTHER_WORDS.split()) if word == "other" else word, voice, random)
         start = random.integers(SOUND.length - len(speech) + 1)

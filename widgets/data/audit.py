@@ -1,6 +1,6 @@
 """What the audit found, and how many samples each class has."""
 
-from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtCore import QModelIndex, QSize, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QListWidget, QListWidgetItem
 
 from layerloom.core.data.dataset import DataProblem, Dataset
@@ -28,7 +28,8 @@ class Audit(Column):
         self.list = QListWidget()
         self.list.setAccessibleName("Audit")
         self.list.setWordWrap(True)
-        self.list.setSpacing(1)
+        self.list.setIconSize(QSize(16, 16))
+        self.list.setSpacing(2)
         self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)

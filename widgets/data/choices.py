@@ -4,25 +4,19 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
 
 from layerloom.core.data.dataset import DataRecipe, Dataset
-from layerloom.core.data.media.formats import LONGEST_WORKING_SIDE, PictureFormat, SoundFormat
+from layerloom.core.data.media.formats import LONGEST_WORKING_SIDE
 from layerloom.core.data.tables.table import Table
 from layerloom.core.errors import SettingError
 from layerloom.widgets.data.controls import Picker
+from layerloom.widgets.data.offers import offers_for, original_sizes
 from layerloom.widgets.inspector.editors import TextEditor
 from layerloom.widgets.text import plain_label, plain_tip
-
-_TASKS = {"classification": "classes", "regression": "amounts"}
-_FITS = {"stretch": "stretch", "crop": "crop the middle", "pad": "pad with black"}
-_SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
-_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "mac-roman", "cp932", "gb18030")
-_MOST_SIZES = 3
 
 
 def _number(kind: Callable[[str], float], least: float, below: float, wanted: str, text: str) -> float | None:
@@ -115,10 +109,10 @@ class Choices(QWidget):
             if name == "image_size":
                 rows.addRow(self.originals)
 
-    def show_recipe(self, recipe: DataRecipe, data: Dataset | None, table: Table | None, *, is_table: bool) -> None:
+    def show_recipe(self, recipe: DataRecipe, data: Dataset | None, table: Table | None) -> None:
         """`data` is None while the recipe can't be used, and `table` too if its file can't even be read."""
         self._recipe = recipe
-        offers = _offers(recipe, data) | (_table_offers(recipe, data, table) if is_table else {})
+        offers = offers_for(recipe, data, table)
         for name, editor in self.editors.items():
             value, offer = getattr(recipe, name), offers.get(name)
             self._rows.setRowVisible(editor, offer is not None)
@@ -126,12 +120,12 @@ class Choices(QWidget):
                 words = dict(offer) if isinstance(offer, Mapping) else {}
                 editor.offer(words if value in words else {**words, value: str(value)}, value)
             else:
-                editor.setPlaceholderText(str(offer or ""))
+                editor.hint = str(offer or "")
                 editor.show_value(value)
                 editor.abandon()
-        self.originals.setText(_originals(data))
+        self.originals.setText(original_sizes(data))
         self._rows.setRowVisible(self.originals, "image_size" in offers and bool(self.originals.text()))
-        self._rows.setRowVisible(self._reading, is_table)
+        self._rows.setRowVisible(self._reading, "header_row" in offers)
 
     def _add(self, name: str, title: str, help_text: str, parse: Callable[[str], object] | None) -> None:
         editor: Picker | TextEditor
@@ -165,58 +159,3 @@ class Choices(QWidget):
         elif name in ("target", "group") and value:
             recipe = recipe.with_column(value, role="target" if name == "target" else "group")
         self.changed.emit(replace(recipe, **{name: value}), f"change the data's {name.replace('_', ' ')}")
-
-
-def _guess(chosen: object, found: str | None) -> dict[object, str]:
-    return {None: f"{found} (guessed)" if chosen is None and found else "guess"}
-
-
-def _offers(recipe: DataRecipe, data: Dataset | None) -> dict[str, object]:
-    """For each choice that applies, its list or the text that stands in its empty field."""
-    offers: dict[str, object] = {"validation": "", "split_seed": ""}
-    if data is None or data.schema.targets:
-        offers["task"] = _guess(recipe.task, _TASKS[data.schema.task] if data else None) | _TASKS
-    media = data.schema.inputs[0].media if data else None
-    if isinstance(media, PictureFormat) or recipe.image_size:
-        size = f"{media.height}×{media.width} (guessed)" if isinstance(media, PictureFormat) else "guess"
-        offers |= {"image_size": "guess" if recipe.image_size else size, "image_fit": _FITS}
-    if (isinstance(media, SoundFormat) and Path(recipe.source).is_absolute()) or recipe.clip_seconds:
-        offers["clip_seconds"] = f"{media.seconds:.3g} (guessed)" if isinstance(media, SoundFormat) else "guess"
-    return offers
-
-
-def _table_offers(recipe: DataRecipe, data: Dataset | None, table: Table | None) -> dict[str, object]:
-    columns = table.columns if table else ()
-    names = {column.name: column.name for column in columns}
-    holder = {column.role: column.name for column in columns}
-    layout = data.schema.table if data else None
-    offers: dict[str, object] = {
-        "target": _guess(recipe.target, holder.get("target")) | names,
-        "group": {None: f"{holder['group']} (guessed)" if "group" in holder and not recipe.group else "nothing"}
-        | names,
-        "header_row": f"{table.header_row} (guessed)" if table and recipe.header_row is None else "guess",
-        "decimal": _guess(recipe.decimal, None) | {".": "point: 0.5", ",": "comma: 0,5"},
-        "match_case": {False: "are the same", True: "differ"},
-    }
-    if "file" in holder or recipe.second_input:
-        offers["second_input"] = {False: "left out", True: "a second input"}
-    if "file" not in holder or recipe.window:
-        offers["window"] = f"{layout.window} (guessed)" if layout and layout.window and not recipe.window else "off"
-    if recipe.window or (layout and layout.window):
-        offers["stride"] = f"{layout.stride} (guessed)" if layout and layout.stride and not recipe.stride else "guess"
-    if recipe.day_first is not None or any(column.kind == "date" for column in columns):
-        offers["day_first"] = _guess(recipe.day_first, None) | {True: "day first", False: "month first"}
-    if table and table.sheets:
-        return offers | {"sheet": _guess(recipe.sheet, table.sheet) | {name: name for name in table.sheets}}
-    separator, encoding = (table.separator, table.encoding) if table else (None, None)
-    return offers | {
-        "separator": _guess(recipe.separator, _SEPARATORS.get(separator or "")) | _SEPARATORS,
-        "encoding": _guess(recipe.encoding, encoding) | {name: name for name in _ENCODINGS},
-    }
-
-
-def _originals(data: Dataset | None) -> str:
-    found = data.train.origins.found if data else ()
-    kinds = [f"{kind} ({number:,})" for kind, number in found[:_MOST_SIZES]]
-    others = [f"and {len(found) - _MOST_SIZES:,} more"] if len(found) > _MOST_SIZES else []
-    return f"The files are {'; '.join(kinds + others)}." if found else ""

@@ -49,8 +49,8 @@ class NextStep(Strip):
         seconds = epoch_seconds(analysis, training, len(data.train))
         start = f"The network “{template}” was drawn for this data" if template else "The network fits this data"
         text = (
-            f"{start}, and has {count(analysis.parameters, 'weight')}. An epoch should take {rough_time(seconds)}, "
-            f"and a run of {training.epochs:,} {rough_time(seconds * training.epochs)}."
+            f"{start}, and has {count(analysis.parameters, 'parameter')}. An epoch should take {rough_time(seconds)}, "
+            f"and the whole run {rough_time(seconds * training.epochs)}."
         )
         if not data.schema.targets:
             text += " With no labels it only learns to rebuild its input: drop a spreadsheet of file names and labels."

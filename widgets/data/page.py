@@ -15,7 +15,7 @@ from layerloom.widgets.data.next_step import NextStep
 from layerloom.widgets.data.preview import Job, Preview
 from layerloom.widgets.data.roster import Roster
 from layerloom.widgets.data.sources import Sources
-from layerloom.widgets.data.state import DataState, has_table
+from layerloom.widgets.data.state import DataState
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.inspector.page import Column
 from layerloom.widgets.text import plain_label
@@ -53,6 +53,7 @@ class DataPage(Column):
         for widget in (self.body, self.invitation):
             self.column.addWidget(widget, 1)
         self.add(self.next_step)
+        self.next_step.setContentsMargins(0, 4, 0, 0)
         self.tabs.currentChanged.connect(self._fill_tab)
         self.choices.changed.connect(self.recipe_wanted)
         self.columns.changed.connect(self._change_column)
@@ -62,22 +63,28 @@ class DataPage(Column):
     def refresh(self, state: DataState, template: str | None) -> None:
         data = None if state.draft else self._document.dataset
         self._recipe = state.draft or self._document.project.data
-        self.sources.show_data(self._document.project.data, self._document.dataset, state)
+        if state.loading:
+            self._shown = None
+        elif (data, state) != self._shown:
+            self._shown = data, state
+            self._show_data(data, state)
+        # Data stays in view while it is read again with another choice, but not while other data is read.
+        is_replaced = state.loading not in ("", self._recipe and self._recipe.source)
+        in_view = not is_replaced and bool(state.draft or (self._roster and self._roster.data is data))
+        self.sources.show_data(self._document.project.data, data if in_view else None, state)
         self.next_step.refresh(template)
-        self.next_step.setVisible(data is not None)
-        self.body.setVisible(bool(data or state.draft))
-        self.invitation.setVisible(not (data or state.draft))
+        self.next_step.setVisible(in_view and data is not None)
+        self.body.setVisible(in_view)
+        self.invitation.setVisible(not in_view)
         self.invitation.setText("" if state.loading else INVITATION)
         # A choice made now would be made to the recipe that is about to be replaced.
         for widget in (self.choices, self.columns, self.next_step):
             widget.setEnabled(not state.loading)
-        if not state.loading and (data, state) != self._shown:
-            self._shown = data, state
-            self._show_data(data, state)
-        self._fill_tab()
+        if in_view:
+            self._fill_tab()
 
     def show_problem(self, problem: DataProblem) -> None:
-        if problem.files and self._has(self.thumbnails):
+        if problem.files and self._has(self.thumbnails) and not (problem.skipped and problem.lines):
             self.tabs.setCurrentWidget(self.thumbnails)
             self.thumbnails.show_problem(problem)
         elif problem.lines and self._has(self.columns):
@@ -107,7 +114,7 @@ class DataPage(Column):
         side.add(self.counts, self.choices)
         side.column.addStretch()
         self._side = scrolling(side)
-        self._side.setFixedWidth(16 * line)
+        self._side.setFixedWidth(18 * line)
         body = QWidget()
         row = QHBoxLayout(body)
         row.setContentsMargins(0, 0, 0, 0)
@@ -126,13 +133,13 @@ class DataPage(Column):
             self._roster = Roster(data)
             self.counts.show_roster(self._roster)
             self.audit.show_data(data)
-            lines = min(3 + 2 * self.audit.list.count(), 9)
+            lines = min(3 + 2 * self.audit.list.count(), 12)
             self._splitter.setSizes([self.height(), lines * self.fontMetrics().height()])
         self.audit.setVisible(data is not None)
-        if table:
+        if table is not None:
             self.columns.show_table(table)
         if recipe := self._recipe:
-            self.choices.show_recipe(recipe, data, table, is_table=table is not None or has_table(recipe))
+            self.choices.show_recipe(recipe, data, table)
         pictured = data is not None and len(data.schema.inputs[0].shape) > 1
         offered = [pictured, data is not None and (table is not None or not pictured), table is not None, bool(data)]
         same_source = bool(earlier and earlier.recipe and recipe and earlier.recipe.source == recipe.source)

@@ -49,9 +49,11 @@ class Sources(Column):
 
     def show_data(self, recipe: DataRecipe | None, data: Dataset | None, state: DataState) -> None:
         self._state, shown = state, state.draft or recipe
+        if state.loading and not data:
+            shown = DataRecipe(state.loading)
         self.title.setText(recipe_name(shown) if shown else "No data yet")
         self.title.setToolTip(plain_tip(shown.source, shown.joined or "") if shown else "")
-        self.summary.setText(" ".join(describe(data)) if data and not state.draft else "")
+        self.summary.setText(" ".join(describe(data)) if data else "")
         self.summary.setVisible(bool(self.summary.text()))
         self.failure.say("" if state.loading else without_folders(state.failure, shown))
         self.retry_button.setVisible(state.draft is None)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 
 from layerloom.app.window.background import BackgroundJob
 from layerloom.app.window.data.keeper import CHANGE, DataKeeper
@@ -24,9 +24,13 @@ if TYPE_CHECKING:
 
 class _Holder(Column):
     shown = Signal()
+    hidden = Signal()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.shown.emit()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.hidden.emit()
 
 
 class Data(Feature):
@@ -49,6 +53,8 @@ class Data(Feature):
             (keeper.message, self.message),
             (self.network.message, self.message),
             (self._holder.shown, self._refresh),
+            (self._holder.shown, panel.page_button.hide),
+            (self._holder.hidden, panel.page_button.show),
             (window.document.project_changed, self._refresh),
             (window.document.dataset_changed, self._refresh),
         ):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -18,6 +19,12 @@ from layerloom.core.templates import describe_template, fit_to_data, from_templa
 from layerloom.core.templates.proposal import suits, templates_for
 
 
+class _Drawn(NamedTuple):
+    template: str
+    was_picked: bool  # by the user, and not proposed
+    project: Project
+
+
 class NetworkFitter(QObject):
     """It replaces a network unasked only while that is an untrained template, and always as a step to undo."""
 
@@ -27,8 +34,7 @@ class NetworkFitter(QObject):
         super().__init__(parent)
         self._document, self._dialogs, self._is_training = document, dialogs, is_training
         self._first: Project | None = None if document.project.graph.nodes else document.project
-        # Each template that was drawn here: its name, whether the user picked it, and the project as drawn.
-        self._drawn: list[tuple[str, bool, Project]] = []
+        self._drawn: list[_Drawn] = []
         self._first_name = document.name
         document.replaced.connect(self._start_over)
         document.project_changed.connect(self._retitle)
@@ -37,7 +43,7 @@ class NetworkFitter(QObject):
     def template(self) -> str | None:
         """The template that was drawn for the data, while the network is still that."""
         drawn = self._as_drawn()
-        return drawn[0] if drawn else None
+        return drawn.template if drawn else None
 
     def project_for(self, data: Dataset, *, over_template: bool) -> Project:
         """The project with this data. A network drawn for the last data is drawn again; so may a first template be."""
@@ -76,7 +82,7 @@ class NetworkFitter(QObject):
         if data := self._document.dataset:
             drawn = self._as_drawn()
             picked = name != propose_template(data.schema)
-            project = self._draw(name, data, drawn[2] if drawn else None, picked=picked)
+            project = self._draw(name, data, drawn.project if drawn else None, picked=picked)
             self._document.edit(project, f"use the template {name}")
             self.message.emit(f"Drew {name} for the data. Undo brings back the last network, with its weights.")
 
@@ -84,26 +90,27 @@ class NetworkFitter(QObject):
         why = errors[0].message if errors else "It lacks an input for some of the data."
         answers = {f"Use {name}": Role.AcceptRole, "Keep my network": Role.RejectRole}
         explanation = f"{why}\n\nThe template {name} suits it. {describe_template(name)} Undo brings your network back."
-        return self._dialogs.ask("Even when fitted, this network can't train on the data.", explanation, answers) == (
-            f"Use {name}"
-        )
+        answer = self._dialogs.ask("Even when fitted, this network can't train on the data.", explanation, answers)
+        return answers[answer] == Role.AcceptRole
 
     def _draw(self, name: str, data: Dataset, before: Project | None, *, picked: bool) -> Project:
-        """Training settings that the user has changed since `before` are kept."""
+        """Training settings that the user has changed since `before` are kept, unless the data is of another kind."""
         document = self._document
         current, drawn = document.project, placed(from_template(name, data))
         if _outline(drawn) == _outline(current):
             drawn = replace(drawn, graph=current.graph, positions=current.positions, blocks=current.blocks)
-        self._drawn.append((name, picked, drawn))
+        self._drawn.append(_Drawn(name, picked, drawn))
+        if before and before.schema and propose_template(before.schema) != propose_template(data.schema):
+            before = None  # flips that suit cells would spoil spectrograms
         were = (before or current).training.settings()
         changed = {key: value for key, value in current.training.settings().items() if value != were[key]}
         schema = current.schema if document.weights else data.schema
         return replace(drawn, training=drawn.training.replace(**changed), schema=schema, notes=current.notes)
 
-    def _as_drawn(self) -> tuple[str, bool, Project] | None:
+    def _as_drawn(self) -> _Drawn | None:
         project = self._document.project
-        alike = [drawn for drawn in reversed(self._drawn) if drawn[2].graph == project.graph]
-        return max(alike, key=lambda drawn: drawn[2].data == project.data, default=None)
+        alike = [drawn for drawn in reversed(self._drawn) if drawn.project.graph == project.graph]
+        return max(alike, key=lambda drawn: drawn.project.data == project.data, default=None)
 
     def _start_over(self) -> None:
         document = self._document
