@@ -88,7 +88,7 @@ def compare(title, folder, size=None):
 
 def train_on(folder):
     data = load_data(folder, image_size=(LARGE_SIDE,) * 2)
-    layers = AvgPool2d(8), Conv2d(8, kernel=3), ReLU(), AvgPool2d(4), Dense(2)
+    layers = Conv2d(8, kernel=8, stride=8), ReLU(), AvgPool2d(4), Dense(2)
     train(chain(Input((1, LARGE_SIDE, LARGE_SIDE)), *layers, Output("cross-entropy")), data, epochs=1)
 
 

@@ -13,6 +13,7 @@ Fit: TypeAlias = Literal["stretch", "crop", "pad"]
 MOST_CHANNELS = 1024
 LONGEST_WORKING_SIDE = 8192
 MOST_WORKING_NUMBERS = 1 << 28
+BRIGHTEST_FLOAT = 1e38
 HIGHEST_RATE = 1_000_000
 LONGEST_CLIP = 1 << 25
 
@@ -47,7 +48,7 @@ class PictureFormat:
                 raise SettingError(f"A picture's {name} must be one of {', '.join(allowed)}, not “{value}”.")
         if not self.planes and self.channels not in (1, 3):
             raise SettingError(f"A grey or colour picture has 1 or 3 channels, not {self.channels}.")
-        brightest = 1e38 if self.depth == "float32" else FULL_SCALE[self.depth]
+        brightest = BRIGHTEST_FLOAT if self.depth == "float32" else FULL_SCALE[self.depth]
         if self.white is not None and not 0 < self.white <= brightest:
             raise SettingError(f"White must be above 0 and at most {brightest:g}, not {self.white}.")
 

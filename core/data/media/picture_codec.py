@@ -10,6 +10,7 @@ from layerloom.core.arrays import Array
 from layerloom.core.data.media.converting import ABOUT_ONE, brought_to
 from layerloom.core.data.media.decoding import Decoded, Facts, Remark, Unusable, commonest, digest_of
 from layerloom.core.data.media.formats import (
+    BRIGHTEST_FLOAT,
     DEPTH_NAMES,
     LONGEST_WORKING_SIDE,
     Depth,
@@ -141,4 +142,4 @@ def _white(depth: Depth, highs: Array) -> float | None:
     high = float(highs.max())
     if depth == "uint8" or (depth == "float32" and high <= ABOUT_ONE):
         return None
-    return next((2.0**bits - 1 for bits in _CAMERA_BITS if high < 2**bits), high)
+    return next((2.0**bits - 1 for bits in _CAMERA_BITS if high < 2**bits), min(high, BRIGHTEST_FLOAT))

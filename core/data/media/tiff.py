@@ -82,14 +82,21 @@ def _stack(file: Any, pages: list[Any]) -> Array:
     first = pages[0]
     # (samples stored apart, depth, height, width, samples stored together)
     _, _, height, width, together = first.shaped
-    # MetaMorph, and ImageJ for a large stack, describe only the first plane, and put the rest straight after it.
-    if len(file.pages) == 1 and (file.is_stk or file.is_imagej or file.is_shaped):
+    if _hides_planes(file):
         check_size(height, width, file.series[0].size // (height * width))
         stored = file.series[0].asarray(maxworkers=1)
     else:
         stored = np.stack([page.asarray(maxworkers=1) for page in pages])
     pixels: Array = np.moveaxis(stored.reshape(-1, height, width, together), 3, 1).reshape(-1, height, width)
     return pixels
+
+
+def _hides_planes(file: Any) -> bool:
+    """MetaMorph, and ImageJ for a large stack, describe only the first plane, and put the rest straight after it."""
+    # OME's and Micro-Manager's descriptions may count planes that lie in other files.
+    if len(file.pages) > 1 or file.is_ome or file.is_micromanager:
+        return False
+    return bool(file.is_stk or file.is_imagej or '"truncated"' in file.pages.first.description)
 
 
 def _through_palette(places: Array, palette: Array) -> Array:

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.data.audit import list_some
 from layerloom.core.data.dataset import DataProblem, Origins
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.media.arrangement import Placing, Route, arrange, split_named
@@ -29,6 +28,7 @@ from layerloom.core.data.media.loading import Media, files_problem, load_media, 
 from layerloom.core.data.media.wanted import format_of
 from layerloom.core.data.raw import INPUT, TARGET, NamedSplit, RawArray, RawData, RawInputs, Request, SplitName
 from layerloom.core.data.schema import Schema
+from layerloom.core.data.wording import list_some
 
 _KNOWN_SUFFIXES = MEDIA_SUFFIXES | FOREIGN_SUFFIXES.keys()
 _SPLIT_NAMES: tuple[SplitName, ...] = ("train", "validation", "test")

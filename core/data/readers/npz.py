@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from layerloom.core.data.audit import list_some
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.labels import as_text
 from layerloom.core.data.raw import INPUT, TARGET, NamedSplit, RawArray, RawData, RawInputs, RawSplit, SplitName
 from layerloom.core.data.readers.npy_files import NpyFiles, is_archive, npy_files_in
+from layerloom.core.data.wording import list_some
 from layerloom.core.formats.numpy_files import NumpyFile
 
 _SPLIT_WORDS: Mapping[SplitName, tuple[str, ...]] = {

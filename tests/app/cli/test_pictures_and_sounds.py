@@ -1,7 +1,9 @@
 """From a folder to predictions, with files made here and with the pictures in ../shared/inputs."""
 
 import csv
+import os
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +74,16 @@ def test_tones_from_one_recorder_are_known_from_another():
         save_sound(Path("new", name, "a.flac"), np.tile(tone(hertz + 20, 44100, 0.7)[:, None], 2), 44100)
     train_on("tones")
     assert share_right("new") == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs names that are not Unicode")
+def test_names_from_an_old_disk_break_nothing():
+    for number, (pixels, label) in enumerate(zip(*stripes(12), strict=True)):
+        save_picture(Path(os.fsdecode(b"old/%s/\xe9t\xe9 %d.png" % ((b"tea", b"caf\xe9")[label], number))), pixels)
+    Path(os.fsdecode(b"old/tea/ab\xeem\xe9.png")).touch()
+    assert "Skipped" in run("data", "old").output
+    train_on("old")
+    assert {row["prediction"] for row in predictions("old")} - {""} == {"tea", "caf\\xe9"}
 
 
 def test_a_network_trained_on_arrays_predicts_for_picture_files(project):

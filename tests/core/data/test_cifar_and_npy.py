@@ -5,6 +5,7 @@ import pytest
 
 from layerloom.core import load_data
 from layerloom.core.data.errors import DataError
+from layerloom.core.data.media import mapping
 from layerloom.core.data.readers import cifar, npy_files
 from support.cifar_files import archive, batch
 from support.media_files import noise
@@ -71,6 +72,18 @@ def test_an_npy_file_of_another_name_stands_alone(tmp_path):
     for name in ("x", "y", "spectra"):
         np.save(tmp_path / name, noise(8, 5))
     assert load_data(tmp_path / "spectra.npy").schema.targets == ()
+
+
+def test_a_large_mapped_array_is_converted_on_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(mapping, "_MOST_BYTES_COPIED_IN_MEMORY", 0)
+    monkeypatch.setattr(mapping, "_BYTES_AT_A_TIME", 1000)
+    np.save(tmp_path / "x.npy", noise(8, 5, 5, 3, dtype=np.float64))
+    mapped = np.load(tmp_path / "x.npy", mmap_mode="r")
+    assert np.shares_memory(mapping.contiguous(mapped, np.float64), mapped)
+    converted = mapping.contiguous(mapped.transpose(0, 3, 1, 2), np.float32)
+    np.testing.assert_array_equal(converted, mapped.transpose(0, 3, 1, 2).astype(np.float32))
+    assert isinstance(converted.base, np.memmap)
+    assert converted.flags.c_contiguous
 
 
 def test_a_large_npy_file_is_mapped_and_still_checked(tmp_path, monkeypatch):

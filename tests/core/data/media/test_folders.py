@@ -121,7 +121,7 @@ def test_all_that_is_not_used_is_named(tmp_path):
     assert "inner" not in told(data)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and names that are bytes")
+@pytest.mark.skipif(os.name != "posix", reason="needs links and pipes")
 def test_links_are_followed_but_not_in_circles(tmp_path):
     root = filled(tmp_path / "set", "a")
     (root / "b").symlink_to(filled(tmp_path / "elsewhere", "."))

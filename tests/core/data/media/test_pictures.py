@@ -138,6 +138,7 @@ def test_other_number_types_keep_their_values(tmp_path, dtype):
         {},
         {"photometric": "minisblack"},
         {"photometric": "minisblack", "planarconfig": "separate"},
+        {"photometric": "minisblack", "truncate": True},
         {"imagej": True},
         {"imagej": True, "truncate": True},
         {"ome": True, "photometric": "minisblack", "metadata": {"axes": "CYX"}},
@@ -151,6 +152,11 @@ def test_pages_and_stains_are_channels(tmp_path, options, count):
     path = tiff(tmp_path, stack, **options)
     assert_holds(path, stack)
     assert decode_picture(path).planes
+
+
+def test_one_plane_saved_with_its_whole_stacks_description_is_one_plane(tmp_path):
+    description = "ImageJ=1.54f\nimages=30\nslices=30\n"
+    assert_holds(tiff(tmp_path, DEEP, description=description, metadata=None), planes(DEEP))
 
 
 def test_a_thumbnail_is_no_channel_and_other_pages_are_mentioned(tmp_path):
