@@ -1,5 +1,6 @@
 """Finds any command by typing, and shows its shortcut."""
 
+import re
 from collections.abc import Iterable
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt
@@ -67,16 +68,16 @@ class CommandSearch(QFrame):
 
         def rank(command: tuple[str, QAction]) -> tuple[bool, ...]:
             action, typed = command[1], " ".join(words)
-            name = action.iconText().lower()
+            name = name_of(action).lower()
             return not action.isEnabled(), bool(words) and name != typed, not name.startswith(typed), typed not in name
 
-        known = [(menu, action, f"{action.iconText()} {menu}".lower()) for menu, action in self._commands]
+        known = [(menu, action, f"{name_of(action)} {menu}".lower()) for menu, action in self._commands]
         found = sorted(((menu, action) for menu, action, name in known if all(map(name.count, words))), key=rank)
         self.found.clear()
         self._listed = [action for _, action in found]
         for menu, action in found:
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            item = QTreeWidgetItem(self.found, [action.iconText() + " ✓" * action.isChecked(), menu, keys])
+            item = QTreeWidgetItem(self.found, [name_of(action) + " ✓" * action.isChecked(), menu, keys])
             item.setForeground(1, QColor(current_theme().muted))
             item.setDisabled(not action.isEnabled())
         self.nothing.setVisible(not found)
@@ -88,3 +89,8 @@ class CommandSearch(QFrame):
         if row >= 0 and (action := self._listed[row]).isEnabled():
             self.close()
             action.trigger()
+
+
+def name_of(action: QAction) -> str:
+    """Its menu entry without the mark for its letter, or the dots."""
+    return re.sub("&(.)", r"\1", action.text()).removesuffix("…")

@@ -8,6 +8,7 @@ from string import Template
 
 STYLE_SHEET = Template("""
 QToolBar { background: $window; border: none; border-bottom: 1px solid $border; padding: 3px 6px; spacing: 3px; }
+QToolBar[role="strip"] { border-top: 1px solid $border; border-bottom: none; padding: 0 6px; }
 QToolBar::separator { background: $border; width: 1px; margin: 5px 6px; }
 QToolButton { border: 1px solid transparent; border-radius: 5px; padding: 3px 6px; }
 QToolButton:hover { background: $hover; }

@@ -53,6 +53,7 @@ class Start(Feature):
 
     def leave(self) -> None:
         if self._window.workspace.page == "start":
+            self._window.status.forget()
             self._window.reveal("network")
             self._window.canvas.setFocus()
 

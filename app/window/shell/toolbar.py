@@ -19,6 +19,7 @@ def make_toolbar(
     progress.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
     toolbar.addWidget(progress)
     toolbar.addSeparator()
+    actions["export"].setIconText("Export")
     toolbar.addAction(actions["export"])
     for action in toolbar.actions():
         if isinstance(button := toolbar.widgetForAction(action), QToolButton):

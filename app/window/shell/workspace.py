@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from PySide6.QtCore import QByteArray, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QToolBar, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabBar, QTabWidget, QToolBar, QWidget
 
 from layerloom.app.window.features import Panel
 from layerloom.app.window.shell.preferences import preferences
@@ -90,6 +90,7 @@ class Workspace(QObject):
         elif panel.place == "strip":
             strip = self._strips[panel.name] = QToolBar(panel.title, movable=False)
             strip.setObjectName(panel.name)
+            strip.setProperty("role", "strip")
             strip.addWidget(panel.widget)
             self._window.addToolBar(Qt.ToolBarArea.BottomToolBarArea, strip)
         else:
@@ -167,3 +168,11 @@ class Workspace(QObject):
             )
             if tabbed != (dock.titleBarWidget() is not None):
                 dock.setTitleBarWidget(self._no_titles[name] if tabbed else None)  # type: ignore[arg-type]
+        self._clear_stray_tabs()
+
+    def _clear_stray_tabs(self) -> None:
+        """Qt can leave the tabs of docks that are all hidden lying over the page. It places them anew when needed."""
+        shown = {dock.windowTitle() for dock in self.docks.values() if not dock.isHidden()}
+        for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            if sum(bar.tabText(tab) in shown for tab in range(bar.count())) < 2:
+                bar.move(-bar.width(), -bar.height())

@@ -89,7 +89,7 @@ def test_draw_train_watch_and_export(tmp_path):
         desktop.click(state["layers"]["conv1"]["body"])
         desktop.wait(lambda state: state["selected"] == ["conv1"] and not state["errors"])
         train_and_watch(desktop)
-        write_file(desktop, "Export weights", tmp_path / "drawn.safetensors")
+        write_file(desktop, "Export", tmp_path / "drawn.safetensors")
         write_file(desktop, "Save", tmp_path / "drawn.layerloom")
         desktop.xdotool("key", "ctrl+q")
         assert desktop.app.wait(PATIENCE) == 0

@@ -24,6 +24,7 @@ from PySide6.QtWidgets import (
 from layerloom import core as ll
 from layerloom.app.window.main_window import MainWindow
 from layerloom.app.window.shell.preferences import preferences, recent_projects
+from layerloom.widgets.command_search import name_of
 from layerloom.widgets.start.gallery import template_pictures
 from support.editor import LEFT, PLAIN, dispose, show
 
@@ -48,7 +49,7 @@ def test_the_command_search_lists_every_menu_entry_with_its_shortcut(user):
     search.close()
     listed = sorted((name.removesuffix(" ✓"), keys) for name, _, keys in rows)
     offered = entries(user.window.menuBar().actions())
-    assert listed == sorted((action.iconText(), action.shortcut().toString()) for action in offered)
+    assert listed == sorted((name_of(action), action.shortcut().toString()) for action in offered)
     assert ["Save", "File", "Ctrl+S"] in rows
 
 
