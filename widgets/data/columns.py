@@ -26,6 +26,7 @@ _ROLES = {
     "group": "its rows stay in one split, as a patient's must",
     "time": "it puts a log's rows in order",
     "file": "it names each row's picture or sound",
+    "split": "it says train, validation or test",
     "ignored": "it is left out",
 }
 
