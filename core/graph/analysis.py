@@ -62,6 +62,11 @@ class Analysis:
     def multiply_adds(self) -> int:
         return sum(facts.multiply_adds for facts in self.network_facts)
 
+    @cached_property
+    def numbers(self) -> tuple[int, int]:
+        """How many there are in the network's weights, and in one sample's values."""
+        return sum(each.stored for each in self.network_facts), sum(each.computed for each in self.network_facts)
+
     def shape_on(self, wire: Wire) -> Shape | None:
         facts = self.facts.get(wire.source)
         return facts.shapes[wire.source_port] if facts else None
@@ -116,11 +121,13 @@ def analyse(graph: Graph, schema: Schema | None = None, previous: Analysis | Non
         problems += _lower(graph, node, builder, facts)
     for node in strays:
         found = _lower(graph, node, builder, facts)
-        if members:
+        # Only a branch's last layer is remarked on, or one cut wire would cover the canvas in notes.
+        if members and not graph.wiring.out_of[node.id]:
             how = "leads to no output" if node.id in connected else "is not connected to the network"
-            found.append(Problem(node.id, f"“{node.name}” {how}, so training leaves it out.", cause="stray"))
-            found = [replace(problem, severity="advice") for problem in found]
-        problems += found
+            has_more = any(wire.source not in members for wire in graph.wiring.into[node.id])
+            rest = ", with the rest of its branch" if has_more else ""
+            found.append(Problem(node.id, f"“{node.name}” {how}, so training leaves it out{rest}.", cause="stray"))
+        problems += [replace(problem, severity="advice") for problem in found] if members else found
     nodes = [node for node in graph.nodes if node.id in members]
     if schema:
         arriving = {objective.layer: objective.prediction.shape for objective in builder.objectives}

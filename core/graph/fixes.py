@@ -51,11 +51,11 @@ class FixSearch:
 
     def __init__(self, analysis: Analysis, problem: Problem) -> None:
         self._trials = _trials(analysis, problem, _MOST_FOLLOW_UPS)
-        self._found: list[tuple[tuple[bool, int, int], Fix]] = []
+        self._found: list[tuple[tuple[bool, int, int, int], Fix]] = []
 
     @property
     def fixes(self) -> tuple[Fix, ...]:
-        """Those that keep the user's layers come first, and among them those that leave the fewest problems."""
+        """Best is one that keeps the layers, leaves few of them unused, and leaves few problems."""
         by_title: dict[str, Fix] = {}
         for _, fix in sorted(self._found, key=lambda found: found[0]):
             by_title.setdefault(fix.title, fix)
@@ -66,7 +66,8 @@ class FixSearch:
         for trial in self._trials:
             if trial:
                 idea, fix, after = trial
-                self._found.append(((idea.last_resort, len(after.errors), len(after.problems)), fix))
+                left_out = len(after.order) - len(after.network)
+                self._found.append(((idea.last_resort, left_out, len(after.errors), len(after.problems)), fix))
             return True
         return False
 

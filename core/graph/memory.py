@@ -1,5 +1,7 @@
 """How much memory a network takes."""
 
+from functools import cache
+
 import psutil
 
 from layerloom.core.errors import GraphError
@@ -13,7 +15,7 @@ _COPIES_AT_REST = 2  # a weight, and its bytes on their way to a file
 
 def training_bytes(analysis: Analysis, batch_size: int, itemsize: int = 4) -> int:
     """An estimate, without the data: the weights with all that training keeps beside them, and a batch's values."""
-    weights, values = _sizes(analysis)
+    weights, values = analysis.numbers
     return itemsize * (_COPIES_OF_WEIGHTS * weights + batch_size * values)
 
 
@@ -33,20 +35,15 @@ def require_room_for_weights(analysis: Analysis) -> None:
 
 def require_room_to_run(analysis: Analysis, results: int = 0) -> None:
     """`results` is how many numbers the caller will keep."""
-    weights, values = _sizes(analysis)
+    weights, values = analysis.numbers
     needed = 4 * (_COPIES_IN_RUNNING * weights + values)
     _require(needed, "Running this network", "smaller layers")
     _require(needed + 4 * results, "Running this network on these samples", "fewer at a time")
 
 
+@cache
 def installed_bytes() -> int:
     return psutil.virtual_memory().total
-
-
-def _sizes(analysis: Analysis) -> tuple[int, int]:
-    """The numbers in the network's weights, and in one sample's values."""
-    facts = analysis.network_facts
-    return sum(each.stored for each in facts), sum(each.computed for each in facts)
 
 
 def _require(needed: int, what: str, remedy: str) -> None:

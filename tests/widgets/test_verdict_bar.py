@@ -38,11 +38,11 @@ def test_its_button_goes_round_the_problems(document, bar, findings):
     findings.problem_wanted.connect(lambda problem: document.select([problem.layer]))
     change(document, graph.disconnect(*graph.wires[2:]))
     visited = []
-    for _ in range(7):
+    for _ in range(5):
         QTest.mouseClick(bar.next_button, LEFT)
         visited.append((graph.node(document.selection[0]).name, bar.message.text()))
-    assert visited[0] == visited[6] and visited[0][0] == "output"
-    assert (len(set(visited)), bar.next_button.text()) == (6, "1 of 6 ▸")
+    assert visited[0] == visited[4] and visited[0][0] == "output"
+    assert (len(set(visited)), bar.next_button.text()) == (4, "1 of 4 ▸")
 
 
 def test_it_offers_fitting_only_when_that_mends_several_errors(document, bar, qtbot):

@@ -9,6 +9,7 @@ from layerloom.core.arrays import Shape
 from layerloom.core.graph.fixes import Fix, FixSearch, fixes_for
 from layerloom.core.graph.problems import Problem
 from layerloom.core.graph.receptive_field import each_receptive_field
+from layerloom.core.training.settings import TrainingSettings
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.explaining.mending import apply_fix
 from layerloom.widgets.explaining.while_shown import pause_for
@@ -33,16 +34,20 @@ class Findings(QObject):
         super().__init__(parent)
         self.document = document
         self._visited: tuple[Problem, tuple[str, ...]] | None = None
+        self._listed: tuple[TrainingSettings, list[Problem]] | None = None
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._work)
         self._start_afresh()
 
     def problems(self) -> list[Problem]:
         """Errors before advice, and among each those of the whole network first."""
-        analysis = self.document.analysis
-        refusal = None if analysis.errors else memory_refusal(self.document)
-        problems = [*([Problem(None, refusal)] if refusal else []), *analysis.problems]
-        return sorted(problems, key=lambda problem: (not problem.is_error, problem.layer is not None))
+        self._follow_analysis()
+        analysis, training = self._analysis, self.document.project.training
+        if self._listed is None or self._listed[0] is not training:
+            refusal = None if analysis.errors else memory_refusal(self.document)
+            problems = [*([Problem(None, refusal)] if refusal else []), *analysis.problems]
+            self._listed = training, sorted(problems, key=lambda each: (not each.is_error, each.layer is not None))
+        return self._listed[1]
 
     def current(self) -> Problem | None:
         """The one that was last gone to, or else the selection's, or else the most pressing."""
@@ -104,7 +109,7 @@ class Findings(QObject):
         self._fixes: dict[Problem, tuple[Fix, ...]] = {}
         self._fields: dict[str, Shape] | None = None
         self._jobs: dict[Problem | None, Iterator[None]] = {}
-        self._visited = None
+        self._visited = self._listed = None
         self._timer.stop()
 
     def _begin(self, key: Problem | None, job: Iterator[None]) -> None:

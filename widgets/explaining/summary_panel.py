@@ -8,7 +8,7 @@ from layerloom.core.formats.csv_rows import inert
 from layerloom.core.graph.summary import summarise
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.explaining.findings import Findings
-from layerloom.widgets.explaining.summary_model import COLUMNS, KIND, NAME, SummaryModel
+from layerloom.widgets.explaining.summary_model import COLUMNS, KIND, SummaryModel
 from layerloom.widgets.explaining.while_shown import WhileShown, pause_for
 from layerloom.widgets.inspector.page import Column, tool_button
 from layerloom.widgets.memory import itemsize, memory_estimate
@@ -51,8 +51,7 @@ class SummaryPanel(Column):
         header.setStretchLastSection(False)
         header.setResizeContentsPrecision(_ROWS_MEASURED)
         header.setMinimumSectionSize(self.fontMetrics().height() * 2)
-        for column in (NAME, KIND):
-            header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(KIND, QHeaderView.ResizeMode.Stretch)
         self.note = plain_label(role="muted")
         self.note.setWordWrap(False)
         self.copy_button = tool_button("Copy", "mdi6.content-copy", "Copy the table, to paste into a spreadsheet")
@@ -91,8 +90,8 @@ class SummaryPanel(Column):
         if rows != [row for _, row in sorted(self.model.rows, key=lambda row: row[0])]:
             place = bar.value()
             self.model.show_rows(rows)
-            for column in set(range(len(COLUMNS))) - {NAME, KIND}:
-                cells = self.table.sizeHintForColumn(column) + _COLUMN_GAP
+            for column in set(range(len(COLUMNS))) - {KIND}:
+                cells = min(self.table.sizeHintForColumn(column) + _COLUMN_GAP, self.width() // 4)
                 self.table.setColumnWidth(column, max(cells, self.table.header().sectionSizeHint(column)))
             bar.setValue(place)
         sums = f"{count(analysis.parameters, 'parameter')} and {count(analysis.multiply_adds, 'operation')} in all"

@@ -60,9 +60,11 @@ def for_mismatch(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
 def _for_merge(analysis: Analysis, node: Node, wire: Wire, shapes: list[Shape]) -> Iterator[Idea]:
     graph, layer = analysis.graph, node.layer
     wires = graph.wires_into(node.id)
-    place = {each.id: number for number, each in enumerate(analysis.order)}
-    # A skip leaves earlier than the branch that it goes round, and is the one to adapt.
-    early, late = sorted([wires[0], wire], key=lambda each: place[each.source])
+    depth: dict[str, int] = {}
+    for each in analysis.order:
+        depth[each.id] = 1 + max((depth[feed.source] for feed in graph.wiring.into[each.id]), default=0)
+    # A skip is shorter than the branch that it goes round, and is the one to adapt.
+    early, late = sorted([wires[0], wire], key=lambda each: depth[each.source])
 
     def wanted(port: int, like: Shape) -> Shape:
         have = shapes[port]
@@ -86,9 +88,9 @@ def _for_merge(analysis: Analysis, node: Node, wire: Wire, shapes: list[Shape]) 
 
         def flattened() -> Graph:
             result = graph.replace_layer(node.id, layer.replace(axis=0))
-            for each in wires:
-                if len(shapes[each.target_port]) > 1:
-                    result = inserted(result, each, [Flatten()])
+            for feed in wires:
+                if len(shapes[feed.target_port]) > 1:
+                    result = inserted(result, feed, [Flatten()])
             return result
 
         yield Idea("flatten", "Flatten each branch", flattened)

@@ -44,9 +44,7 @@ def for_unwired(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
 
 def for_stray(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
     graph, members = analysis.graph, {node.id for node in analysis.network}
-    node = graph.node(str(problem.layer))
-    after = _reached(graph, node.id)
-    tip = next(each for each in reversed(analysis.order) if each.id in after)
+    tip = graph.node(str(problem.layer))
     if tip.layer.output_ports:
         free = [Wire(tip.id, each.id, 0, port) for each in analysis.network for port in _free_ports(graph, each)]
         for wire in free[:_MOST_SOURCES]:
@@ -56,8 +54,12 @@ def for_stray(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
         for wire in onward[:1]:
             title = f"Feed “{graph.node(wire.target).name}” from “{tip.name}” instead"
             yield Idea("wire", title, partial(rewired, graph, wire, tip.id))
-    title = f"Remove “{node.name}”" + (" and what follows it" if len(after) > 1 else "")
-    yield Idea("remove", title, lambda: graph.remove(*after), last_resort=True)
+    dead = {tip.id}
+    for each in reversed(analysis.order):
+        if (fed := {wire.target for wire in graph.wiring.out_of[each.id]}) and fed <= dead:
+            dead.add(each.id)
+    title = f"Remove “{tip.name}”" + (" and the layers that lead only to it" if len(dead) > 1 else "")
+    yield Idea("remove", title, lambda: graph.remove(*dead), last_resort=True)
 
 
 def _wiring(graph: Graph, wire: Wire) -> Idea:

@@ -78,6 +78,14 @@ def test_a_softmax_is_called_harmless_only_where_the_loss_looks_through_it():
     assert "no harm" in plain.problems[0].message and "there are two" in hidden.problems[0].message
 
 
+def test_a_cut_wire_brings_one_error_and_one_piece_of_advice():
+    graph = chain(Input((4,)), Dense(8), ll.ReLU(), Dense(3), Output())
+    assert [problem.message for problem in analyse(graph.disconnect(graph.wires[2])).problems] == [
+        "Nothing feeds “dense2”. Draw a wire to it from another layer.",
+        "“relu1” is not connected to the network, so training leaves it out, with the rest of its branch.",
+    ]
+
+
 def test_no_template_gets_false_advice():
     projects = {name: from_template(name) for name in template_names()}
     advised = {name: found for name, each in projects.items() if (found := causes(each.graph, each.schema))}

@@ -109,6 +109,7 @@ EXPECTED = [
     ("Give “merge” just 2 inputs", residual(ReLU(), merge=Add(3)), None),
     ("Take the places from “pool1”", chain(Input((2, 8, 8)), ll.MaxPool2d(), ll.MaxUnpool(), MSE), None),
     ("Feed “dense2” from “dropout1” instead", MLP.add(ll.Dropout(), "relu1"), None),
+    ("Remove “sigmoid1” and the layers that lead only to it", MLP.add(Input((2,))).add(ll.Sigmoid(), "input2"), None),
     ("Remove “tanh1”", MLP.add(ll.Tanh()), None),
     ("Insert a ReLU after “dense1”", chain(Input((4,)), Dense(8), Dense(3), Output()), None),
     ("Insert a ReLU after “norm1”", chain(Input((2, 8, 8)), Conv2d(), ll.BatchNorm(), Conv2d(), MSE), None),
