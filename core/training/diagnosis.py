@@ -48,11 +48,15 @@ class RolledBackError(DivergedError):
 
 def diagnose(trainer: Trainer, step: int, weights: Weights, rows: Array, fault: str) -> Diagnosis:
     """`step` went wrong on `rows`, starting from `weights`. The trainer is as that left it, and is spoiled by this."""
+    after = trainer.machine.engine.weights()
+    trainer.rebuild(weights)
     machine, settings = trainer.machine, trainer.settings
-    after = machine.engine.weights()
-    machine.engine.load(weights)
     with np.errstate(all="ignore"):
-        node, found, going_forward = _first_wrong(machine, rows, after)
+        try:
+            node, found, going_forward = _first_wrong(machine, rows, after)
+        except MemoryError:  # the roll-back matters more than the layer's name
+            node = machine.analysis.outputs[0]
+            found, going_forward = f"{fault} at “{node.name}”", False
         odd = _odd_sample(machine.feed, rows)
     fault = found or f"{fault}, and the outputs of “{node.name}” grew most"
     if odd:

@@ -70,6 +70,7 @@ class Guard:
 
     def _replay(self, anchor: _Anchor, step: int) -> None:
         trainer, self.best = self._trainer, anchor.best
+        trainer.rebuild(anchor.checkpoint.weights)
         trainer.restore(replace(anchor.checkpoint, steering=trainer.steering))
         with suppress(DivergedError):  # from the check of the result, which `examine` meets again
             while trainer.step < step or (trainer.is_validating and step < trainer.total_steps):

@@ -154,15 +154,20 @@ class Trainer:
         self._training, self._validation = Tally.from_array(checkpoint.state["epoch"]), Tally()
         self.step, self.epochs, self.steering = checkpoint.step, list(checkpoint.epochs), checkpoint.steering
 
+    def rebuild(self, weights: Weights) -> None:
+        """A new engine. Divergence needs one too: NaN gets into the padding, which loading weights doesn't reach."""
+        old = self.machine
+        self.machine = Machine(steered(self.project, self._applied), self.data, weights, old.shards)
+        old.close()
+
     def _follow_steering(self) -> None:
         if (steer := in_force(self.project, self.steering, self.step)) == self._applied:
             return
-        project, old = steered(self.project, steer), self.machine
-        if (steer.clip, steer.frozen) != (self._applied.clip, self._applied.frozen):
-            self.machine = Machine(project, self.data, old.engine.weights(), old.shards)
-            self.machine.load_memory(old.memory())
-            old.close()
-        self.settings, self._applied = project.training, steer
+        before, self._applied, self.settings = self._applied, steer, steered(self.project, steer).training
+        if (steer.clip, steer.frozen) != (before.clip, before.frozen):
+            memory = self.machine.memory()
+            self.rebuild(self.machine.engine.weights())
+            self.machine.load_memory(memory)
 
     def next_batches(self, most: int) -> Array:
         """Up to `most` whole batches, or else the epoch's last, smaller one."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QMenu, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QMenu, QSlider, QToolButton, QWidget
 
 from layerloom.widgets.runs.axes import round_up
 from layerloom.widgets.runs.buttons import tool_button
@@ -63,8 +63,8 @@ class CurvesPanel(Card):
         self.show_history(History())
 
     def _lay_out(self) -> None:
-        smooth = plain_label("Smooth", "muted")
-        smooth.setFixedWidth(smooth.fontMetrics().horizontalAdvance("Smooth") + 4)
+        smooth = QLabel("Smooth")
+        smooth.setContentsMargins(4, 0, 2, 0)
         tools = QHBoxLayout(self._tools)
         tools.setContentsMargins(0, 0, 0, 0)
         tools.setSpacing(2)

@@ -82,7 +82,7 @@ class RunBrowser(QObject):
     def _run_changed(self) -> None:
         self.table.select(())
         self._show_overlays()
-        QTimer.singleShot(300, self, self._library.refresh)  # by when a new run has its folder
+        self._enable()
 
     def _listed(self) -> None:
         entries = self._library.entries

@@ -11,14 +11,13 @@ from layerloom.app.window.training.actions import RunActions
 from layerloom.app.window.training.document_run import DocumentRun
 from layerloom.app.window.training.launcher import Launcher
 from layerloom.app.window.training.library import RunLibrary
+from layerloom.app.window.training.presenter import Presenter
 from layerloom.app.window.training.progress import RunProgress
 from layerloom.app.window.training.start import Start, has_trained_weights
-from layerloom.app.window.training.travel import ShownRun, TimeTravel
-from layerloom.app.window.training.wording import obstacle, outdated, rolled_back
+from layerloom.app.window.training.travel import TimeTravel
+from layerloom.app.window.training.wording import obstacle, outdated
 from layerloom.core.errors import LayerloomError
-from layerloom.core.training.diagnosis import Diagnosis, RolledBackError
-from layerloom.core.training.figures import Snapshot
-from layerloom.core.training.hints import Hint
+from layerloom.core.training.diagnosis import Diagnosis
 from layerloom.widgets.views.curves_dock import CurvesDock
 from layerloom.widgets.views.history import History
 
@@ -41,14 +40,13 @@ class TrainingControls(QObject):
 
     def __init__(self, document: Document, stage: Stage, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._document, self._stage = document, stage
+        self._document = document
         self.run: DocumentRun | None = None
-        self._shown: tuple[Snapshot, bool] | None = None
-        self._earlier: Snapshot | None = None
         self._closed, self._ticks = False, 0
         self.progress, self.curves = RunProgress(), CurvesDock()
         self.library = RunLibrary(document, self)
         self.travel = TimeTravel(document, stage, self.curves, self)
+        self._presenter = Presenter(stage, self.curves, self.travel, self.remedy, self)
         self._launcher = launcher = Launcher(self)
         self.engine, self.float64_engine = launcher.engine, launcher.float64_engine
         self.actions = actions = RunActions(self.progress, self)
@@ -66,7 +64,7 @@ class TrainingControls(QObject):
             (launcher.refused, self.refused),
             (self.library.message, self.message),
             (self.travel.message, self.message),
-            (self.travel.returned, self._show_now),
+            (self._presenter.message, self.message),
             (document.project_changed, self._follow_document),
             (document.dataset_changed, self._follow_document),
             (document.weights_changed, self._yield_to_other_weights),
@@ -150,8 +148,6 @@ class TrainingControls(QObject):
     def _toggle_pause(self) -> None:
         if self.run:
             worker = self.run.worker
-            if worker.is_paused:
-                self.curves.notice.clear()
             (worker.resume if worker.is_paused else worker.pause)()
             self._keep_up()
 
@@ -170,13 +166,10 @@ class TrainingControls(QObject):
     def _begin(self, start: Start, history: History, single_step: bool) -> None:
         self.run = run = DocumentRun(self._document, start, history, self.library.claim(), paused=single_step)
         self.library.recorder = run.recorder
-        run.worker.is_watched = self._stage.is_watched
+        self._presenter.begin(run)
         if single_step:
             run.worker.step()
         run.worker.start()
-        self._shown = self._earlier = None
-        self.curves.notice.clear()
-        self.travel.show_run(ShownRun.live(run))
         self._keep_up()
         self.changed.emit()
 
@@ -195,10 +188,7 @@ class TrainingControls(QObject):
         if ended:
             self._finish(run)
             return
-        worker.is_watched = self._stage.is_watched and self.travel.step is None
-        roll_back = self._hear(run)
-        if self._shown != (worker.latest, not worker.is_paused):
-            self._show_now()
+        roll_back = self._presenter.keep_up(run)
         if resting or roll_back or not run.pace.step or self._ticks % TICKS_PER_TEXT == 0:
             self._show_figures(run)
         self._ticks += 1
@@ -211,57 +201,24 @@ class TrainingControls(QObject):
             self._show_state()
             self.diverged.emit(roll_back)
 
-    def _hear(self, run: DocumentRun) -> RolledBackError | None:
-        roll_back = None
-        for report in run.collect_reports():
-            if isinstance(report, RolledBackError):
-                roll_back, remedy = report, partial(self.remedy, report.diagnosis)
-                self.travel.go_to(None)
-                self.curves.notice.say(
-                    rolled_back(report), "Lower the rate", remedy if report.diagnosis.remedy else None
-                )
-            else:
-                self._tell(report.text if isinstance(report, Hint) else f"The run goes on as it was. {report}")
-        while run.recorder.news:
-            self._tell(run.recorder.news.popleft())
-        return roll_back
-
-    def _tell(self, text: str) -> None:
-        self.curves.notice.say(text)
-        self.message.emit(text)
-
     def _show_figures(self, run: DocumentRun) -> None:
-        self.curves.show_history(run.history)
-        self.travel.changed.emit()
+        self._presenter.show_figures(run)
+        self.library.notice_new_run()
         if self.engine.is_compiling and not run.pace.step:
             self.progress.show_compiling(self.engine.share_done, self.engine.precision, run_waits=True)
         else:
             self.progress.show_run(run.worker, run.pace)
 
-    def _show_now(self) -> None:
-        if self.travel.step is not None:
-            return
-        if (run := self.run) is None:
-            self._stage.show(None)
-            return
-        latest, live = run.worker.latest, not run.worker.is_paused
-        if self._shown and self._shown[0] is not latest:
-            self._earlier = self._shown[0]
-        self._shown = latest, live
-        self._stage.show(run.subject(latest, self._earlier), latest.step, live=live)
-
     def _finish(self, run: DocumentRun) -> None:
         self._timer.stop()
         run.worker.join()
-        self._hear(run)
+        self._presenter.keep_up(run)
         run.store_last()
-        self.run = self._shown = self._earlier = None
-        self.curves.show_history(run.history)
-        self._show_now()
+        self.run = None
+        self._presenter.end(run)
         self._follow_document()
         self._show_state()
         self.library.refresh()
-        self.travel.changed.emit()
         self.changed.emit()
         outcome = run.outcome()
         self.progress.show_text(outcome)

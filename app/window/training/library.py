@@ -11,6 +11,7 @@ from layerloom.app.window.training.errands import Errands
 from layerloom.core.training.listing import RunEntry, list_entries, move_runs
 from layerloom.core.training.recorder import Recorder
 from layerloom.core.training.run_folders import folders_for
+from layerloom.core.training.runs import Run
 from layerloom.core.training.untitled import UntitledFolder
 
 
@@ -30,6 +31,7 @@ class RunLibrary(QObject):
         self._untitled = UntitledFolder()
         self.entries: Sequence[RunEntry] = ()
         self.recorder: Recorder | None = None
+        self._listed_run: Run | None = None
         self.errands = Errands("Runs", self)
         self.errands.failed.connect(self.message)
         document.replaced.connect(self._start_afresh)
@@ -57,6 +59,12 @@ class RunLibrary(QObject):
 
     def refresh(self, *, first: bool = False) -> None:
         self.errands.run(partial(list_entries, self.folders), partial(self._listed, self.folders, first))
+
+    def notice_new_run(self) -> None:
+        """A run gets its folder a little after it starts, and may have to move."""
+        if self.recorder and self.recorder.run != self._listed_run:
+            self._listed_run = self.recorder.run
+            self.refresh()
 
     def shutdown(self) -> None:
         self.errands.shutdown()

@@ -131,7 +131,7 @@ class TimelineControls(QObject):
         def frames() -> Iterator[QImage]:
             for step in shown.timeline.steps:
                 with suppress(LayerloomError):  # a run that goes on may have thinned it away
-                    yield film.frame(shown.subject(step, dataset), _caption(shown, step))
+                    yield film.frame(shown.subject(step, dataset), _caption(shown, step), step)
 
         def done(written: bool) -> None:
             self.message.emit(

@@ -141,7 +141,7 @@ def test_diverging_leaves_the_project_as_it_was(project):
 def test_a_run_whose_folder_is_deleted_goes_on_in_a_new_one(project, at_step, monkeypatch):
     expected = uninterrupted(project, *OPTIONS)
     monkeypatch.setattr(session, "CHECKPOINT_SECONDS", 0)
-    at_step(2, lambda: shutil.rmtree("p.runs"))
+    at_step(2, lambda: Path("p.runs").rename("bin"))
     assert "The run is now kept in p.runs" in run("train", project, *OPTIONS).stderr
     assert list_runs(Path("p.runs"))[0].finished
     assert same_weights(load(project).weights, expected)

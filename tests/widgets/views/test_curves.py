@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor
 
 from layerloom.core.training.figures import EpochFigures, Progress
-from layerloom.widgets.theme import DARK, themes
+from layerloom.widgets.theme import DARK, current_theme, themes
 from layerloom.widgets.views.curves_dock import CurvesDock
 from layerloom.widgets.views.history import MOST_POINTS, History
 from support.pictures import screen_pixels
@@ -53,10 +54,57 @@ def test_any_losses_stay_in_view_as_few_points(curves, losses):
 
 
 def test_the_curves_follow_the_theme(curves):
-    curves.show_history(history_of([2.0, 1.0]))
+    curves.parent().show_history(history_of([2.0, 1.0]))
     before = themes().choice
     try:
         themes().choose("dark")
         assert (screen_pixels(curves.loss.plot) == QColor(DARK.validation).getRgb()[:3]).all(-1).any()
     finally:
         themes().choose(before)
+
+
+def test_the_controls_choose_scale_smoothing_epochs_and_measure(curves):
+    history = History()
+    history.begin_run(1)
+    epoch = EpochFigures(1, 37.0, None, 0.1, None, 1.0)
+    history.add(Progress(0, np.array([100.0, 10.0, 1.0]), None, 6, 2.0, epoch, np.array([0.3, 0.2, 0.1])), 3)
+    curves.parent().show_history(history)
+    curves.log.click()
+    assert curves.loss.training.getData()[1].tolist() == [2, 1, 0] and curves.loss.dots.getData()[1].tolist() == [-1]
+    curves.log.click()
+    curves.smoothing.setValue(1)
+    assert curves.loss.training.getData()[1][1] == pytest.approx((10 + 0.3 * 100) / 1.3)
+    curves.by_epoch.click()
+    assert curves.loss.training.getData()[1].tolist() == [37]
+    curves.choice.setCurrentText("Learning rate")
+    assert curves.plot("rate").training.getData()[1].tolist() == [0.3, 0.2, 0.1] and not curves.loss.isVisible()
+    curves.choice.setCurrentText("Speed")
+    assert curves.plot("speed").training.getData()[1] == pytest.approx([3, 3, 3])
+
+
+def test_the_pointer_reads_values_and_marks(curves):
+    history = history_of([4.0, 3.0, 2.0, 1.0], np.array([0.1, 0.2, 0.3, 0.4]))
+    history.set_marks([(3, "froze conv1")])
+    curves.choice.setCurrentText("Loss")
+    curves.show_history(history)
+    curves.grab()
+    plot = curves.loss
+    plot.plot.scene().sigMouseMoved.emit(plot.plot.getViewBox().mapViewToScene(QPointF(0.5, 1)))
+    assert plot.training_legend.text().endswith(" 3") and plot.title.text().endswith("poch 0.5, step 2")
+    curves.read_at(0.75)
+    assert plot.title.text() == "▼ froze conv1" and plot.marks.getData()[0].tolist() == [0.75, 0.75]
+
+
+def test_hidden_curves_are_not_drawn(curves, qtbot):
+    dock = curves.parent()
+    dock.hide()
+    dock.show_history(history_of([2.0, 1.0]))
+    assert curves.plots == {}
+    dock.show()
+    qtbot.waitUntil(lambda: curves.plots != {} and len(curves.loss.training.getData()[1]) == 2)
+
+
+def test_the_picture_has_the_curves(curves):
+    curves.parent().show_history(history_of([2.0, 1.0]))
+    image = curves.parent().picture()
+    assert QColor(current_theme().training).rgb() in np.frombuffer(image.constBits(), np.uint32)

@@ -1,7 +1,8 @@
 import numpy as np
+import pytest
 
 from layerloom.core.training.figures import EpochFigures, Progress
-from layerloom.widgets.views.history import MOST_POINTS, History, Series
+from layerloom.widgets.views.history import MOST_POINTS, History, Series, smoothed
 
 
 def test_few_points_are_kept_as_they_are():
@@ -35,3 +36,19 @@ def test_a_continued_run_carries_on_the_curves():
     assert [part.tolist() for part in history.loss.training.points()] == [[0.5, 1, 1.5, 2], [2, 2, 1, 1]]
     assert [part.tolist() for part in history.loss.validation.points()] == [[1, 2], [3, 2]]
     assert history.accuracy.training.count == 0
+
+
+def test_smoothing_is_pandas_weighted_mean():
+    pandas = pytest.importorskip("pandas")
+    values = np.random.default_rng(0).random(200)
+    np.testing.assert_allclose(smoothed(values, 0.9), pandas.Series(values).ewm(alpha=0.1).mean())
+
+
+def test_a_roll_back_leaves_nothing_of_the_blow_up():
+    history = History()
+    history.begin_run(epochs=9)
+    history.add(Progress(0, np.r_[np.ones(1001), np.full(300, 1e30)], None, 8, 0.1), 500)
+    history.cut_back(1001)
+    history.add(Progress(1001, np.ones(99), None, 8, 0.1), 500)
+    assert (history.loss.training.count, history.reached) == (1100, 2.2)
+    assert set(history.loss.training.points()[1]) == {1}

@@ -27,7 +27,7 @@ def test_moving_renaming_and_stray_layers_are_not_changes_to_the_run(desk):
 
 def test_a_real_change_is_announced_until_it_is_undone(desk):
     desk.edit(graph=desk.document.project.graph.replace_layer("dense1", Dense(7)))
-    desk.edit(training=replace(desk.document.project.training, learning_rate=0.5))
+    desk.edit(training=replace(desk.document.project.training, batch_size=5))
     assert (
         desk.controls.curves.banner.isVisible()
         and "the network and training settings" in desk.controls.curves.banner.text()

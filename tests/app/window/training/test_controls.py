@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtCore import Qt, QTimer
 
-from layerloom.core.errors import DivergedError
+from layerloom.core.training.steering import with_frozen
 from layerloom.core.training.trainer import Trainer
 from support.training_window import ENDLESS, STEPS_PER_EPOCH, same_weights, stripes, trained_headless
 
@@ -140,30 +140,59 @@ def test_a_run_that_blows_up_at_once_leaves_the_trained_weights(desk, start):
         desk.pause.trigger()
     else:
         getattr(desk.controls.actions, start).trigger()
-    desk.wait_for_end()
-    (failure,) = desk.failures
-    assert "learning rate" in failure and failure.endswith("The weights are as they were.")
-    assert same_weights(desk.document.weights, trained) and desk.enabled() == ["Train", "Step"]
+    notice = desk.controls.curves.notice
+    desk.wait(notice.isVisible)
+    assert "learning rate" in notice.label.text() and notice.label.text().endswith("The run is back at its start.")
+    assert same_weights(desk.document.weights, trained) and desk.enabled() == ["Resume", "Step", "Stop"]
+    desk.controls.end_now()
+    assert desk.status == "Stopped. The weights are as they were." and same_weights(desk.document.weights, trained)
     desk.document.undo()
     desk.controls.actions.carry_on.trigger()
     desk.wait_for_end()
-    assert desk.controls.history.reached == 3 and desk.controls.history.loss.training.points()[1].max() < 2
+    history = desk.controls.history
+    assert history.reached == (3 if start == "afresh" else 6) and history.loss.training.points()[1].max() < 2
 
 
-def test_a_run_that_blows_up_later_keeps_the_last_weights_that_proved_good(desk, monkeypatch):
+def test_a_run_that_blows_up_later_pauses_with_the_last_weights_that_proved_good(make_desk):
+    desk = make_desk(optimizer="sgd")
+    project = desk.document.project
     for count in (1, 2, 3):
         desk.step.trigger()
         desk.wait(lambda count=count: f"after step {count} " in desk.status)
+    desk.edit(training=project.training.replace(learning_rate=1e30))
+    desk.pause.trigger()
+    desk.wait(desk.controls.curves.notice.isVisible)
+    assert "paused after step 3 " in desk.status and desk.steps == 3
+    assert same_weights(desk.document.weights, trained_headless(project, desk.document.dataset, steps=3))
+    desk.controls.curves.notice.button.click()
+    desk.wait_for_end()
+    assert desk.controls.history.marks == [(0.5, "learning rate 0.1")] and desk.status.startswith("Trained for 3")
 
-    def diverge(*_):
-        raise DivergedError("It diverged.")
 
-    with monkeypatch.context() as patch:
-        patch.setattr(Trainer, "advance", diverge)
-        desk.pause.trigger()
-        desk.wait_for_end()
-    assert desk.failures == ["It diverged. The weights from step 2 are kept."]
-    assert same_weights(desk.document.weights, trained_headless(desk.document.project, desk.document.dataset, steps=2))
+def test_scrubbing_and_the_film_change_no_bit(make_desk):
+    desk = make_desk(epochs=200)
+    travel, seen = desk.controls.travel, {}
+    desk.train.trigger()
+    desk.wait_for_steps()
+    for step in (0, 3, 1):
+        travel.go_to(step)
+        desk.wait(lambda step=step: desk.stage.step == step or travel.step is None)
+        seen[desk.stage.step] = desk.stage.subject.weights
+    travel.toggle_film()
+    desk.wait_for_end()
+    project, data = desk.document.project, desk.document.dataset
+    assert same_weights(desk.document.weights, trained_headless(project, data))
+    assert all(same_weights(seen[step], trained_headless(project, data, steps=step)) for step in (0, 3, 1))
+
+
+def test_freezing_everything_is_refused_and_the_run_goes_on(make_desk):
+    desk = make_desk(epochs=ENDLESS)
+    desk.train.trigger()
+    desk.wait_for_steps()
+    desk.edit(graph=with_frozen(desk.document.project.graph, {desk.id_of("conv1"), desk.id_of("dense1")}))
+    desk.wait(lambda: desk.messages)
+    assert "nothing to learn" in desk.messages[0]
+    desk.wait_for_steps()
 
 
 def test_any_error_in_the_worker_is_said_and_the_last_good_weights_stay(desk, monkeypatch):

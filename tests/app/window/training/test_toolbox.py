@@ -32,7 +32,7 @@ def test_sign_flips_and_mean_size_follow_each_step(make_desk):
         desk.wait_for_views()
         now = desk.document.weights[conv]["weight"]
         flips = np.count_nonzero(np.signbit(now) != np.signbit(before))
-        text = desk.views.weight_figures.text()
+        text = desk.views.weights.note.text()
         assert flips and text.startswith(f"Mean size {format_number(np.abs(now).mean())} · {flips} sign flip")
         assert text.endswith("in 1 step")
         before = now
@@ -40,7 +40,7 @@ def test_sign_flips_and_mean_size_follow_each_step(make_desk):
 
 def test_early_stopping_keeps_the_best_weights_and_says_so(make_desk, monkeypatch):
     # Validation takes several calls and each is followed by a snapshot, as with a large network.
-    monkeypatch.setattr("layerloom.app.window.training.run.Run._snapshot_is_due", lambda run: True)
+    monkeypatch.setattr("layerloom.app.window.training.run.Worker._snapshot_is_due", lambda run: True)
     monkeypatch.setattr("layerloom.core.training.trainer.Trainer._validate", _every_other_call())
     data = stripes()
     wrong = Split(data.validation.inputs, {"y": (data.validation.targets["y"] + 1) % 3}, data.validation.rows)
@@ -95,7 +95,7 @@ def test_data_without_labels_trains_and_shows(make_desk):
     train(desk)
     desk.select("output")
     assert "validation loss" in desk.status
-    assert not isinstance(desk.views.outputs.picture, Notice) and desk.views.outputs.truth.text() == ""
+    assert not isinstance(desk.views.outputs.picture, Notice) and desk.views.card.truth.text() == ""
 
 
 def test_each_of_several_outputs_shows_its_own_target(make_desk):
@@ -112,6 +112,6 @@ def test_each_of_several_outputs_shows_its_own_target(make_desk):
     desk = make_desk(replace(stripes_project(), graph=graph), data)
     train(desk)
     desk.select("height")
-    assert desk.views.outputs.truth.text() == "7"
+    assert desk.views.card.truth.text() == "7"
     desk.select("y")
-    assert desk.views.outputs.truth.text() in schema.targets[0].classes
+    assert desk.views.card.truth.text() in schema.targets[0].classes
