@@ -13,6 +13,7 @@ class ColumnEffect:
     column: str
     cell: str
     effect: float
+    is_category: bool
 
 
 def is_row(part: InputSchema) -> bool:
@@ -51,5 +52,6 @@ def column_effects(part: InputSchema, sample: Array, gradient: Array) -> list[Co
             effects[feature.column] = float(steps[own].sum() - steps[~own].mean()) if (~own).any() else 0.0
         else:
             effects[feature.column] = float(gradient[slots][0])
-    found = [ColumnEffect(column, cell, effects[column]) for column, cell in cells.items()]
+    categories = {feature.column for feature in part.features if feature.kind == "category"}
+    found = [ColumnEffect(column, cell, effects[column], column in categories) for column, cell in cells.items()]
     return sorted(found, key=lambda each: -abs(each.effect))

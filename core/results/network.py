@@ -34,12 +34,21 @@ _MOST_SAMPLES_AT_A_TIME = 1024
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """What the output layer called `name` is asked. If it `rebuilds`, the target is one of the inputs."""
+    """What the output layer called `name` is asked. If it `rebuilds`, the target is one of the inputs.
+
+    `column` is the table's column that the target came from.
+    """
 
     name: str
     objective: Objective
     target: TargetSchema
     rebuilds: bool = False
+    column: str | None = None
+
+    @property
+    def subject(self) -> str:
+        """What the user calls the target."""
+        return self.column if self.column and not self.rebuilds else self.target.name
 
     @property
     def classes(self) -> tuple[str, ...] | None:
@@ -72,10 +81,16 @@ class Network:
 
     @cached_property
     def questions(self) -> tuple[Question, ...]:
-        analysis = self.analysis
+        analysis, column = self.analysis, self.schema.table.target if self.schema.table else None
         targets = bind_targets(analysis.inputs, analysis.outputs, self.schema)
         return tuple(
-            Question(node.name, objective, targets.get(node.id) or _unnamed(node.name, objective), rebuilds_input(node))
+            Question(
+                node.name,
+                objective,
+                targets.get(node.id) or _unnamed(node.name, objective),
+                rebuilds_input(node),
+                column,
+            )
             for node, objective in zip(analysis.outputs, analysis.program().objectives, strict=True)
         )
 

@@ -24,7 +24,7 @@ from layerloom.widgets.views.labels import LiveLabel
 def answer_names(question: Question) -> list[str]:
     """The classes, or the predicted values. A large output has none."""
     size = question.objective.prediction.size
-    values = [] if is_large(question) else [value_name(question.target.name, place, size) for place in range(size)]
+    values = [] if is_large(question) else [value_name(question.subject, place, size) for place in range(size)]
     return list(question.classes or values)
 
 
@@ -47,7 +47,12 @@ class EvidencePane(Pane):
     def offer(self, network: Network, question: Question) -> None:
         def text(method: Method) -> str:
             name = network.analysis.graph.node(method.layer).name
-            saliency = f"Saliency of {name}" if len(network.sources) > 1 else "Saliency"
+            source = network.sources.get(method.layer)
+            saliency = (
+                f"Saliency of {'columns' if source and source.features else name}"
+                if len(network.sources) > 1
+                else "Saliency"
+            )
             return {"grad-cam": f"Grad-CAM at {name}", "saliency": saliency}.get(method.kind, "Answer and truth")
 
         self.method.offer((text(method), method) for method in methods_for(network, question))
@@ -58,8 +63,8 @@ class EvidencePane(Pane):
     def show_evidence(self, evidence: Evidence, label: str) -> None:
         facts = (("truly", truth_text(evidence)), ("answered", answer_text(evidence)))
         said = ", ".join(f"{word} {text}" for word, text in facts if text)
-        self.title.set_text(f"{said[0].upper()}{said[1:]} – {label}" if said else label)
-        self.caption.set_text(_caption(evidence))
+        self.title.set_text(said[:1].upper() + said[1:] or label)
+        self.caption.set_text(f"{label}. {_caption(evidence)}" if said else _caption(evidence))
         self.view.show_evidence(evidence)
         self.show_body()
 
@@ -78,7 +83,7 @@ class EvidencePane(Pane):
 
 def _caption(evidence: Evidence) -> str:
     if evidence.method.kind == "comparison":
-        return "The network's whole answer for this sample, in the target's own units."
+        return "The network's whole answer, in the target's own units."
     if evidence.heat is None:
         return "There is nothing to explain."
     name = (
@@ -88,9 +93,9 @@ def _caption(evidence: Evidence) -> str:
     if evidence.method.kind == "grad-cam":
         if not evidence.heat.any():
             return f"On balance, no place in this layer raises {score}. Try another layer, or saliency."
-        return f"The regions that raise {score}. They should lie on what matters, not on the background."
+        return f"The regions that raise {score}. Do they lie on what matters?"
     if is_row(evidence.source):
-        return f"How {score} moves as a scaled number rises, or by having this category. It shows no cause."
+        return f"How {score} moves if a number rises (>), or by having this category (=)."
     return f"Where a small change would move {score} most, up or down."
 
 
@@ -163,7 +168,7 @@ class AnswerPane(Pane):
         self.view.evidence = evidence
         self.view.setAccessibleName(f"The answer: {answer_text(evidence)}")
         self._title.set_text(
-            "The network's answer" if evidence.question.classes else f"Predicted {evidence.question.target.name}"
+            "The network's answer" if evidence.question.classes else f"Predicted {evidence.question.subject}"
         )
         self.view.update()
         self.show_body()

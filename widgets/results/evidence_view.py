@@ -106,7 +106,7 @@ def _paint_picture(painter: QPainter, area: QRectF, evidence: Evidence) -> None:
             ("Grad-CAM" if evidence.method.kind == "grad-cam" else "Saliency", as_image(overlaid(evidence)))
         )
         area, key = _with_key(painter, area)
-        _paint_key(painter, key, ramp_colours(_HEAT.ramp), "no weight", "most")
+        _paint_key(painter, key, ramp_colours(_HEAT.ramp), "nothing", "most")
     _paint_side_by_side(painter, area, pictures)
 
 
@@ -114,7 +114,7 @@ def _paint_signal(painter: QPainter, area: QRectF, evidence: Evidence) -> None:
     theme, lanes = current_theme(), as_lanes(evidence.sample)
     if evidence.heat is not None:
         area, key = _with_key(painter, area)
-        _paint_key(painter, key, _tinted(np.linspace(0, 1, 64)), "no weight", "most")
+        _paint_key(painter, key, _tinted(np.linspace(0, 1, 64)), "nothing", "most")
         painter.drawImage(area, as_image(_tinted(strength(evidence)[:MOST_LANES])))
     _paint_lanes(painter, area, [lanes], [QPen(QColor(theme.text), 1)], slot_names(evidence.source))
 
@@ -126,7 +126,7 @@ def _paint_columns(painter: QPainter, area: QRectF, evidence: Evidence) -> None:
     shown = effects[: bars_that_fit(painter, area)]
     bars = [
         Bar(
-            f"{each.column} = {each.cell}",
+            f"{each.column} {'=' if each.is_category else '>'} {each.cell or '(missing)'}",
             each.effect,
             format_number(each.effect),
             "positive" if each.effect > 0 else "negative",
@@ -153,9 +153,11 @@ def _paint_lanes(
             paint_line(painter, lane.adjusted(0, 3, 0, -3), signal[number], ends, pen)
         painter.setPen(QColor(theme.border))
         painter.drawRect(lane)
-        painter.setPen(QColor(theme.muted))
+        painter.setPen(QColor(theme.text))
         name = names[number] if len(names) == channels else f"{number + 1} of {channels}" if channels > 1 else ""
-        painter.drawText(lane.adjusted(3, 0, 0, 0), name)
+        label = painter.boundingRect(lane.adjusted(3, 1, 0, 0), Qt.AlignmentFlag.AlignLeft, name)
+        painter.fillRect(label, QColor(theme.panel))
+        painter.drawText(label, name)
 
 
 def _paint_side_by_side(painter: QPainter, area: QRectF, pictures: Sequence[tuple[str, QImage]]) -> None:
@@ -198,5 +200,5 @@ def _tinted(heat: Array) -> Array:
     """One hue, as see-through as the heat is low, so that a line stays legible over it."""
     colour = QColor(current_theme().positive)
     pixels = np.empty((*heat.shape, 4), np.uint8)
-    pixels[..., :3], pixels[..., 3] = (colour.red(), colour.green(), colour.blue()), heat * 200
+    pixels[..., :3], pixels[..., 3] = (colour.red(), colour.green(), colour.blue()), heat * 170
     return pixels

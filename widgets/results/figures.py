@@ -124,7 +124,7 @@ class FiguresPane(Pane):
             self.model.show_rows(_FOR_CLASSES, rows, [("Mean", len(results), *results.means)])
             self._hint.set_text("Precision: how often this answer is right. Recall: how much of the class is found.")
         else:
-            name, size = judged.question.target.name, len(results.by_value)
+            name, size = judged.question.subject, len(results.by_value)
             names = [*(value_name(name, place, size) for place in range(size)), "All values"]
             errors = zip(names, (*results.by_value, results.overall), strict=True)
             rows = [(name, each.rmse, each.mae, each.bias, each.r2) for name, each in errors]

@@ -34,7 +34,7 @@ class Judged:
     @property
     def value_name(self) -> str:
         values = () if isinstance(self.results, ClassResults) else self.results.by_value
-        return value_name(self.question.target.name, self.value, len(values) or 1)
+        return value_name(self.question.subject, self.value, len(values) or 1)
 
     @property
     def headings(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
-from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from layerloom.core.arrays import Array
 from layerloom.core.formats.csv_rows import Rows
@@ -15,7 +15,7 @@ from layerloom.widgets.results.pane import Chooser, Pane, plain_table, tool_butt
 from layerloom.widgets.results.wording import percent
 from layerloom.widgets.text import count, plain_tip
 from layerloom.widgets.theme import current_theme
-from layerloom.widgets.views.labels import LiveLabel
+from layerloom.widgets.views.labels import LiveLabel, small_font
 
 Index: TypeAlias = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -62,6 +62,8 @@ class MatrixModel(QAbstractTableModel):
         if role == Role.ToolTipRole:
             side = "Answered" if orientation == Qt.Orientation.Horizontal else "Truly"
             return plain_tip(f"{side} {self.classes[section]}")
+        if role == Role.FontRole and orientation == Qt.Orientation.Horizontal:
+            return small_font(QApplication.font())
         return self.classes[section] if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:

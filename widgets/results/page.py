@@ -178,7 +178,7 @@ class ResultsPage(QWidget):
         splitter = QSplitter(childrenCollapsible=False, handleWidth=2)
         for widget in (self._left, self._middle, self.evidence):
             splitter.addWidget(widget)
-        splitter.setSizes([4200, 3000, 2800])
+        splitter.setSizes([4000, 3350, 2650])
         return splitter
 
     def _make_obstacle(self) -> QWidget:

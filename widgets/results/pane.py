@@ -73,7 +73,7 @@ class Pane(Card):
         self.setAccessibleName(name)
         self.notice = plain_label(role="muted")
         self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.save = tool_button("content-save-outline", f"Save “{name}” as a PNG picture, or its numbers as CSV")
+        self.save = tool_button("tray-arrow-down", f"Save “{name}” as a PNG picture, or its numbers as CSV")
         self.save.clicked.connect(lambda: self.save_wanted.emit(self))
         self.header = QHBoxLayout()
         self.header.addWidget(self.save, 0, Qt.AlignmentFlag.AlignRight)
@@ -110,7 +110,7 @@ class Pane(Card):
 
 def tool_button(symbol: str, tip: str) -> QToolButton:
     button = QToolButton()
-    button.setIcon(icon(f"mdi6.{symbol}"))
+    button.setIcon(icon(f"mdi6.{symbol}", "muted"))
     button.setToolTip(plain_tip(tip))
     button.setAccessibleName(tip)
     return button
@@ -132,7 +132,7 @@ def plain_table(model: QAbstractItemModel, name: str) -> QTableView:
     table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
     table.setStyleSheet(
         "QHeaderView, QHeaderView::section, QTableCornerButton::section { background: palette(base); border: none; }"
-        "QHeaderView::section { padding: 1px 3px; }"
+        "QHeaderView::section { padding: 1px; } QHeaderView::section:vertical { padding-right: 5px; }"
     )
     for header in (table.horizontalHeader(), table.verticalHeader()):
         header.setHighlightSections(False)

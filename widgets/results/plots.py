@@ -1,6 +1,7 @@
 """The panes that plot samples: predictions against the truth, and a layer's outputs on a plane."""
 
 from collections.abc import Hashable
+from itertools import chain
 
 import numpy as np
 from PySide6.QtCore import Signal
@@ -59,8 +60,8 @@ class ErrorsPane(Pane):
         judged, results = points.judged, points.judged.results
         assert isinstance(results, NumberResults)
         pairs = zip(*(each.tolist() for each in results.pairs(judged.value)), strict=True)
-        rows = [[judged.name(sample), truth, answer, answer - truth] for sample, truth, answer in pairs]
-        return [["sample", "true", "predicted", "residual"], *rows]
+        rows = ([judged.name(sample), truth, answer, answer - truth] for sample, truth, answer in pairs)
+        return chain([["sample", "true", "predicted", "residual"]], rows)
 
 
 class ProjectionPane(Pane):

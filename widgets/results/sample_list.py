@@ -1,6 +1,7 @@
 """Some of a split's samples, with what the network made of each."""
 
 from collections.abc import Hashable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -139,8 +140,8 @@ class SampleList(Pane):
     def numbers(self) -> Rows:
         judged, samples = self.model.judged, self.model.samples.tolist()
         assert judged
-        header: list[object] = ["sample", *(heading.lower() for heading in judged.headings)]
-        return (header if each is None else [judged.name(each), *judged.figures(each)] for each in (None, *samples))
+        header = ["sample", *(heading.lower() for heading in judged.headings)]
+        return chain([header], ([judged.name(each), *judged.figures(each)] for each in samples))
 
     def _choices(self, judged: Judged) -> list[tuple[str, Hashable]]:
         results = judged.results

@@ -66,11 +66,11 @@ def small_picture(part: InputSchema, sample: Array, side: int) -> QImage:
         mode = Qt.TransformationMode.SmoothTransformation if smooth else Qt.TransformationMode.FastTransformation
         return image.scaled(QSize(side, side), Qt.AspectRatioMode.KeepAspectRatio, mode)
     theme, lanes = current_theme(), as_lanes(sample)[:3]
-    image = QImage(side * 2, side, QImage.Format.Format_RGB32)
+    image = QImage(side * 4 // 3, side, QImage.Format.Format_RGB32)
     image.fill(QColor(theme.canvas))
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for number, lane in enumerate(lanes):
-            area = QRectF(0, number * side / len(lanes) + 1, side * 2, side / len(lanes) - 2)
+            area = QRectF(0, number * side / len(lanes) + 1, image.width(), side / len(lanes) - 2)
             paint_line(painter, area, lane, finite_range(lane), QPen(QColor(theme.text), 0.7))
     return image

@@ -129,7 +129,7 @@ class Scatter(QWidget):
             ringed = (points.samples == self._marked) | (np.arange(len(points.samples)) == self.pointed)
             for x, y in self.on_screen(points.places[ringed]).tolist():
                 if self._plot().contains(x, y):
-                    painter.drawEllipse(QPointF(x, y), 7, 7)
+                    painter.drawEllipse(QPointF(x, y), 8, 8)
             if self.pointed is not None:
                 self._paint_card(painter, points, self.pointed)
 
@@ -184,7 +184,8 @@ class Scatter(QWidget):
 
     def _paint_points(self, painter: QPainter, points: Points) -> None:
         theme, plot, ratio = current_theme(), self._plot(), self.devicePixelRatioF()
-        radius = self.fontMetrics().height() * (0.2 if len(points.samples) <= 1000 else 0.15)
+        room = math.sqrt(plot.width() * plot.height() / max(len(points.samples), 1))
+        radius = self.fontMetrics().height() * min(max(room / 60, 0.15), 0.3)
         key = QRectF(plot.right() + 6, plot.top(), self.width() - plot.right() - 6, self.height() - plot.top())
         if points.shades is None:
             kinds, stamps = (

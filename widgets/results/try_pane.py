@@ -16,6 +16,7 @@ from layerloom.widgets.theme import icon
 
 DIGITS_TIP = "Starts a new project on the handwritten digits that come with Layerloom, and trains it. It takes seconds."
 _DRAW = "Draw a digit, in any size and place. It is centred and scaled as the MNIST digits were. Or drop a file here."
+_SKETCH = "Drop a file here, or draw. This network has not learnt digits, and a drawing is unlike its data."
 _TYPE = "Type a sample, and the answer follows. Or drop a file here."
 _MOST_LETTERS = 240
 
@@ -52,7 +53,8 @@ class TryPane(Pane):
         draws = can_draw(first.shape) and not others and not isinstance(first.media, SoundFormat)
         types = can_type(schema)
         self.form.offer(schema if types else Schema((), ()))
-        self._hint.setText(_DRAW if draws else _TYPE if types else "")
+        knows_digits = any(name.isdecimal() and len(name) == 1 for name in schema.classes or ("0",))
+        self._hint.setText((_DRAW if knows_digits else _SKETCH) if draws else _TYPE if types else "")
         for widget, shown in (
             (self.pad, draws),
             (self.form, types),

@@ -6,19 +6,18 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from layerloom.app.window.results.moment import SPLIT_TITLES, Moment
+from layerloom.app.window.results.moment import Moment
 from layerloom.app.window.results.worker import Worker
 from layerloom.app.window.stage import Sample
-from layerloom.core.arrays import format_shape
 from layerloom.core.data.dataset import Split
 from layerloom.core.results.evidence import Evidence, find_evidence
 from layerloom.core.results.judging import Judgement, judge
 from layerloom.core.results.network import Network, Question
-from layerloom.core.results.projection import Projection, project_layer, telling_layer
+from layerloom.core.results.projection import Projection, project_layer
+from layerloom.widgets.results.choices import SPLIT_TITLES, offer_choices
 from layerloom.widgets.results.judged import Judged
 from layerloom.widgets.results.page import PROJECTION, ResultsPage
 from layerloom.widgets.results.wording import sample_label
-from layerloom.widgets.text import count
 
 if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
 LEAST_REST, REST_PER_WORK = 1.0, 10
 _PATIENCE = 0.3  # seconds of work before it is mentioned
 _WORKING = "Working it out…"
+_DATA_AWAY = "The data is still loading, or could not be read. The Data page says which. “Try it” works without it."
 _NO_DATA = "There is no data to judge the network on. Load some on the Data page, or try your own samples in “Try it”."
 
 
@@ -91,13 +91,12 @@ class ResultsFeed(QObject):
     def _update(self) -> None:
         page, moment, engine = self._page, self._keep_up(), self._training.engine
         if not (network := moment.network):
-            for worker in self._workers:
-                worker.abandon()
+            self._abandon()
             page.show_obstacle(moment.obstacle)
-            self._show_progress()
             return
-        question = self._offer(moment, network)
+        question = offer_choices(page, network, moment.data, self._document.selection)
         if not engine.is_ready:
+            self._abandon()
             page.show_notice(waiting := engine.failure or "The results appear as soon as the engine is ready.")
             self._show_no_evidence(waiting)
             return
@@ -105,7 +104,7 @@ class ResultsFeed(QObject):
         if moment.data:
             self._want_results(moment, network, question, moment.data.splits[page.split.value])
         else:
-            page.show_notice(_NO_DATA)
+            page.show_notice(_DATA_AWAY if self._document.project.data else _NO_DATA)
         self._show_warnings()
         self._show_mark()
 
@@ -125,27 +124,6 @@ class ResultsFeed(QObject):
             self._rest.start(round(1000 * max(LEAST_REST, REST_PER_WORK * worked)))
         self.moment_changed.emit()
         return moment
-
-    def _offer(self, moment: Moment, network: Network) -> Question:
-        page, analysis, splits = self._page, network.analysis, moment.data.splits if moment.data else {}
-        page.split.offer(
-            (f"{title} samples ({len(splits[name]):,})", name) for name, title in SPLIT_TITLES.items() if name in splits
-        )
-        page.split.setVisible(bool(splits))
-        page.output.offer((question.name, question.objective.layer) for question in network.questions)
-        page.output.setVisible(len(network.questions) > 1)
-        page.layer.offer(
-            [("Look inside a layer…", None), *((f"Inside {node.name}", node.id) for node in analysis.network)]
-        )
-        page.layer.choose(next(iter(self._document.selection), None))
-        layers = [
-            (f"{node.name} ({format_shape(analysis.facts[node.id].shapes[0])})", node.id) for node in analysis.network
-        ]
-        page.projection.layer.offer(((f"Outputs of {text}", layer) for text, layer in layers), telling_layer(analysis))
-        question = network.questions[page.output.currentIndex()]
-        page.show_question(question)
-        page.evidence.offer(network, question)
-        return question
 
     def _want_results(self, moment: Moment, network: Network, question: Question, split: Split) -> None:
         page = self._page
@@ -219,9 +197,8 @@ class ResultsFeed(QObject):
     def _show_warnings(self) -> None:
         page = self._page
         if self.moment and self.moment.network:
-            warnings = self.moment.warnings(None if page.is_trying else page.split.value)
-            if page.judged and (unanswered := page.judged.results.unanswered):
-                warnings.append(f"{count(unanswered, 'sample')} got NaN or infinity for an answer.")
+            judged = None if page.is_trying else page.judged
+            warnings = self.moment.warnings(judged)
             page.warnings.show_notices([(" ".join(warnings), "advice")] if warnings else [])
 
     def _show_mark(self) -> None:
@@ -247,9 +224,13 @@ class ResultsFeed(QObject):
     def _select(self, layer: str | None) -> None:
         self._document.select([layer] if layer else [])
 
-    def _forget(self) -> None:
+    def _abandon(self) -> None:
         for worker in self._workers:
             worker.abandon()
+        self._show_progress()
+
+    def _forget(self) -> None:
+        self._abandon()
         self.moment, self._projected, self._has_picked = None, None, False
         self._page.show_notice(_WORKING)
         self.refresh()

@@ -6,11 +6,13 @@ from layerloom.app.window.document import Document
 from layerloom.app.window.stage import Stage
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.graph.analysis import analyse
+from layerloom.core.results.classes import ClassResults
 from layerloom.core.results.network import Network, bare_schema
 from layerloom.core.weights import fitting_weights
+from layerloom.widgets.results.judged import Judged
+from layerloom.widgets.text import count
 from layerloom.widgets.views.scene import Subject
 
-SPLIT_TITLES = {"validation": "Validation", "test": "Test", "train": "Training"}
 _FEW_SAMPLES = 30
 
 
@@ -48,26 +50,42 @@ class Moment:
         own = self.subject
         return own.analysis is subject.analysis and own.data is subject.data and own.seed == subject.seed
 
-    def warnings(self, split: str | None) -> list[str]:
-        """`split` names the samples that the page is judging on, if it is."""
+    def warnings(self, judged: Judged | None) -> list[str]:
+        found = [about_weights] if (about_weights := self._weights_warning()) else []
+        if not judged:
+            return found
+        results = judged.results
+        if results.unanswered:
+            found.append(f"{count(results.unanswered, 'sample')} got NaN or infinity for an answer.")
+        # While moments go by, a warning that came and went would shake the page.
+        elif not found and self.step is None and len(results) >= _FEW_SAMPLES and not _beats_guessing(judged):
+            found.append("The network does not clearly beat giving the same answer every time.")
+        if self.data and judged.split is self.data.train:
+            found.append("The network learns from these very samples, so they flatter it. Judge it on others.")
+        elif len(results) < _FEW_SAMPLES:
+            found.append("With so few samples, these figures are rough.")
+        return found
+
+    def _weights_warning(self) -> str:
         assert self.network
-        analysis, found = self.network.analysis, []
+        analysis = self.network.analysis
         held = fitting_weights(analysis, self.network.weights)
         weighted = [node for node in analysis.network if analysis.facts[node.id].weights]
         untrained = [f"“{node.name}”" for node in weighted if node.id not in held]
         if self.step == 0:
-            found.append("This is the network before the run's first step.")
-        elif untrained and len(untrained) == len(weighted):
-            found.append("The network is untrained, so these answers are chance. Press Train, and watch them improve.")
-        elif untrained:
+            return "This is the network before the run's first step."
+        if untrained and len(untrained) == len(weighted):
+            return "The network is untrained, so these answers are chance. Press Train, and watch them improve."
+        if untrained:
             some = ", ".join(untrained[:3]) + (f" and {len(untrained) - 3} more" if len(untrained) > 3 else "")
-            found.append(f"Not trained yet: {some}. These answers mean little until you train again.")
-        elif weighted and self.has_other_data:
-            found.append(
-                "The weights were trained on data of another kind, so these answers mean little. Train afresh."
-            )
-        if split == "train":
-            found.append("The network learns from these very samples, so they flatter it. Judge it on others.")
-        elif split and self.data and len(self.data.splits[split]) < _FEW_SAMPLES:
-            found.append("With so few samples, these figures are rough.")
-        return found
+            return f"Not trained yet: {some}. These answers mean little until you train again."
+        if weighted and self.has_other_data:
+            return "The weights were trained on data of another kind, so these answers mean little. Train afresh."
+        return ""
+
+
+def _beats_guessing(judged: Judged) -> bool:
+    results = judged.results
+    if isinstance(results, ClassResults):
+        return results.interval[0] > results.baseline
+    return results.errors(judged.value).r2 > 0

@@ -87,16 +87,18 @@ class Trying(QObject):
         self._watch = None
 
     def _model(self) -> Model | None:
-        if not (self._feed.moment and (network := self._feed.moment.network)):
+        moment, project = self._feed.moment, self._document.project
+        if not (moment and moment.network):
             return None
-        return Model(replace(self._document.project, graph=network.analysis.graph, schema=network.schema))
+        schema = moment.data.schema if moment.data else project.schema
+        return Model(replace(project, graph=moment.network.analysis.graph, schema=schema))
 
     def _offer(self) -> None:
         pane, moment = self._pane, self._feed.moment
         if not (moment and moment.network):
             return
         schema = moment.network.schema
-        if not self._schema or (schema.inputs, schema.table) != (self._schema.inputs, self._schema.table):
+        if schema != self._schema:
             self._forget()
             self._schema = schema
             pane.offer(schema)

@@ -107,6 +107,9 @@ def test_the_page_follows_the_stage_and_says_when_not_to_trust_it(reader, judged
     assert len(page.judged.results) == len(data.train) and "flatter" in reader.warning
     reader.open(model.reset(), data)
     assert "untrained" in reader.warning
+    zeros = {layer: {name: 0 * each for name, each in arrays.items()} for layer, arrays in model.weights.items()}
+    reader.open(replace(model, weights=zeros), data)
+    assert "does not clearly beat" in reader.warning
     reader.open(Model(Project()))
     assert page.obstacle.isVisible() and "Draw a network" in page.obstacle.text()
 

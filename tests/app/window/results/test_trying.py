@@ -15,6 +15,7 @@ from layerloom.core.model import Model
 from layerloom.core.project import Project
 from layerloom.widgets.results.page import OVERVIEW, TRY_IT
 from support.commands import run
+from support.own_data import cell_folder, cell_sheet
 from support.results_page import LEFT, blobs, picture_network, read_csv, trained
 
 TURN = np.linspace(0, 2 * np.pi, 24)
@@ -86,9 +87,10 @@ def test_a_typed_row_is_answered_like_the_same_row_in_a_file(reader, table, tmp_
     np.testing.assert_allclose(reader.answer_for("Your row"), model.predict(tmp_path / "one.csv")[0], rtol=1e-5)
     assert {row[0] for row in reader.page.evidence.numbers()} == {"column", "dose", "site"}
     reader.page.grab()
-    QTest.keyClicks(pane.form.fields["dose"], "x")
-    reader.wait(lambda: pane.notices.shown)
-    assert "42.5x" in pane.notices.shown[0][0] and reader.stage.sample is None
+    assert reader.page.evidence.view.evidence.question.subject == "yield"
+    QTest.keyClicks(pane.form.fields["dose"], "x7")
+    reader.wait(lambda: reader.parts.trying.is_idle)
+    assert "42.5x7" in pane.notices.shown[0][0] and reader.stage.sample is None
 
 
 def test_a_network_that_never_had_data_takes_plain_numbers(reader):
@@ -127,6 +129,24 @@ def test_dropped_and_chosen_files_are_tried_and_never_become_training_data(reade
     reader.wait(lambda: reader.parts.trying.is_idle)
     assert "torn.png" in pane.notices.shown[0][0] and reader.stage.sample is None
     assert reader.document.dataset is data
+
+
+def test_a_picture_and_its_columns_are_tried_together(reader, tmp_path):
+    folder, sheet = cell_folder(tmp_path / "cells", flat=True), cell_sheet(tmp_path / "sheet.csv")
+    data = load_data(sheet, joined=str(folder), target="kind", second_input=True)
+    reader.open(trained("lenet5", data, 1), data)
+    reader.choose(reader.page.samples.which, "All")
+    own, file = reader.page.evidence.view.evidence.prediction, reader.page.judged.name(0)
+    reader.go_to(TRY_IT)
+    QTest.mouseClick(reader.page.trying.copy, LEFT)
+    np.testing.assert_allclose(reader.answer_for("Your row"), own, rtol=1e-5)
+    reader.page.trying.form.fill({"file": ""})
+    assert reader.drop(file)
+    reader.wait(lambda: reader.page.trying.form.cells["file"] == file)
+    np.testing.assert_allclose(reader.answer_for("Your row"), own, rtol=1e-5)
+    for method, column in (("Saliency of columns", "effect"), ("Grad-CAM", "grad-cam")):
+        reader.choose(reader.page.evidence.method, method)
+        assert next(iter(reader.page.evidence.numbers()))[-1] == column
 
 
 def test_a_folders_csv_is_the_command_lines_and_unreadable_files_are_named(reader, pictures, tmp_path):
