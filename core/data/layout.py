@@ -7,6 +7,7 @@ import numpy as np
 
 from layerloom.core.arrays import Array, Shape, format_shape
 from layerloom.core.data.errors import DataError
+from layerloom.core.data.media.mapping import contiguous
 from layerloom.core.graph.data_fit import same_numbers
 from layerloom.core.settings import MOST_AXES
 
@@ -22,7 +23,7 @@ def as_numbers(array: Array, place: str) -> Array:
     narrow = array.dtype.kind == "u" and array.dtype.itemsize <= 2
     # A number too large for float32 becomes infinite, and is then reported with the other non-finite ones.
     with np.errstate(over="ignore"):
-        return np.ascontiguousarray(array, array.dtype.newbyteorder("=") if narrow else np.float32)
+        return contiguous(array, array.dtype.newbyteorder("=") if narrow else np.float32)
 
 
 def channels_first(batch: Array, place: str, expected: Sequence[Shape] = ()) -> Array:

@@ -50,12 +50,13 @@ def merge_spellings(codes: Array, spellings: Sequence[str], match_case: bool = F
     winners = {tidy(spellings[places[0]]): places for places in alike.values()}
     names = tuple(sorted(winners, key=natural_key))
     renumbered, lost = np.full(len(spellings) + 1, -1, np.int32), np.zeros(len(spellings) + 1, bool)
+    losers: dict[int, list[str]] = {}
     for number, name in enumerate(names):
-        renumbered[winners[name]], lost[winners[name][1:]] = number, True
+        renumbered[winners[name]] = number
+        # An accent that is stored in another way is no news to anyone.
+        seen = {place: unicodedata.normalize("NFC", spellings[place]) for place in winners[name]}
+        if others := [place for place in seen if seen[place] != seen[winners[name][0]]]:
+            lost[others], losers[number] = True, [spellings[place] for place in others]
     new, respelt = renumbered[codes], np.flatnonzero(lost[codes])
-    merged = {
-        name: ([spellings[place] for place in winners[name][1:]], respelt[new[respelt] == number])
-        for number, name in enumerate(names)
-        if len(winners[name]) > 1
-    }
+    merged = {names[number]: (others, respelt[new[respelt] == number]) for number, others in losers.items()}
     return Names(new, names, merged)

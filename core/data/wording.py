@@ -1,5 +1,6 @@
 """Lists of names and rows, as messages give them."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from layerloom.core.arrays import Array
@@ -13,6 +14,8 @@ def list_some(items: Sequence[object], most: int = 10) -> str:
 
 
 def quoted(text: str) -> str:
+    """A cell may be long, or hold codes that a terminal would obey."""
+    text = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
     return f"“{text if len(text) <= 60 else text[:59] + '…'}”"
 
 

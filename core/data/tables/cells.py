@@ -49,17 +49,21 @@ class Cells:
         return self.text().split(END) if len(self.content) else []
 
     def take(self, indices: Array) -> list[str]:
-        if len(indices) < 1000:
-            return [self[index] for index in indices.tolist()]
-        texts = self.tolist()
-        return [texts[index] for index in indices.tolist()]
+        if not len(indices):
+            return []
+        content, ends = self.content.data, self._ends[indices]
+        starts = np.where(indices > 0, self._ends[indices - 1] + 1, 0)
+        return [
+            str(content[start:end], "utf-8", "replace")
+            for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
+        ]
 
     def some(self, most: int) -> list[str]:
         """Cells that aren't empty, evenly spread over the column."""
         filled = np.flatnonzero(np.diff(self._ends, prepend=-1) > 1)
         if len(filled) > most:
             filled = filled[np.linspace(0, len(filled) - 1, most).astype(np.int64)]
-        return [self[index] for index in filled.tolist()]
+        return self.take(filled)
 
     def forget_index(self) -> None:
         """It is as large as the cells themselves, and is made again when one of them is asked for."""

@@ -14,11 +14,17 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8",
 }
-# What spreadsheets write, commonest first. A few words often read equally well in several.
-_LEGACY = ("cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949", "big5", "cp1253", "cp1254", "cp1255", "cp1256")
-_RARE = ("cp1257", "cp874", "mac_roman", "cp850", "koi8_r", "euc_jp")
+_WESTERN = "cp1252"
+# What else spreadsheets write, commonest first. A few words often read equally well in several.
+_OTHERS = (
+    *("cp1250", "cp1251", "gb18030", "cp932", "cp949", "big5", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
+    *("cp874", "mac_roman", "cp850", "koi8_r", "euc_jp"),
+)
+# Western text has no long runs of accents, and no signs such as ³ or ¿ within its words.
+_NOT_WESTERN = re.compile(
+    rb"[\x80-\xff]{4}|[A-Za-z\xc0-\xff][\x81-\x89\x8d\x8f\x90\x9f\xa1-\xac\xaf\xb3\xb9-\xbf][a-z\xc0-\xff]|[\xc0-\xff]{3}"
+)
 _FOREIGN_CELL = re.compile(rb"[^\x00-\x1f,;\x80-\xff]{0,30}[\x80-\xff][^\x00-\x1f,;]{0,60}")
-_AS_GOOD = 0.02
 
 
 def as_utf8(content: bytes, place: str, chosen: str | None) -> tuple[bytes, str, tuple[DataProblem, ...]]:
@@ -68,11 +74,10 @@ def _foreign_cells(content: bytes) -> list[bytes]:
 
 def _likeliest(content: bytes) -> str:
     """Judges only the cells that tell, since a table's numbers would drown them."""
+    telling = b" ".join(_foreign_cells(content))
+    if not _NOT_WESTERN.search(telling):
+        return _WESTERN
     from charset_normalizer import from_bytes
 
-    order = [*_LEGACY, *_RARE]
-    matches = from_bytes(b" ".join(_foreign_cells(content)), cp_isolation=order, threshold=0.5)
-    if (best := matches.best()) is None:
-        return order[0]
-    good = {name for match in matches if match.chaos <= best.chaos + _AS_GOOD for name in match.could_be_from_charset}
-    return order[0] if order[0] in good else next(name for name in order if name in best.could_be_from_charset)
+    best = from_bytes(telling, cp_isolation=list(_OTHERS), threshold=0.5).best()
+    return next((name for name in _OTHERS if best and name in best.could_be_from_charset), _WESTERN)

@@ -69,7 +69,7 @@ def orders_shown(texts: Iterable[str]) -> tuple[set[bool], str]:
 def iso_dates(cells: Cells) -> Array | None:
     """All at once, if every cell is like 2024-01-31 12:00 or empty, as in a long log."""
     texts = cells.tolist()
-    if all(map(_ISO.fullmatch, texts)):
+    if all(map(_ISO.fullmatch, set(texts))):
         with contextlib.suppress(ValueError):
             return np.asarray((np.array(texts, "datetime64[us]") - np.datetime64(_EPOCH)) / np.timedelta64(1, "D"))
     return None

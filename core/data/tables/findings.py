@@ -61,6 +61,9 @@ def role_problems(sheet: Sheet, table: Table, recipe: DataRecipe) -> Iterator[Da
             yield sheet.problem(place, message, setting=column.role)
         elif remark:
             yield sheet.problem(place, remark, setting="columns")
+        elif column.kind == "number" and _like_serial_dates(sheet.guessed[place].numbers):
+            message = "It is read as numbers. If they are a spreadsheet's dates, make it a column of dates."
+            yield sheet.problem(place, message, setting="columns")
     if beside:
         message = f"Only the files are an input. To use {quote_some(beside)} too, make the columns a second input."
         yield sheet.problem(None, message, setting="second_input")
@@ -73,6 +76,12 @@ def role_problems(sheet: Sheet, table: Table, recipe: DataRecipe) -> Iterator[Da
                 "on both sides of the split, and the scores look better than they are."
             )
             yield sheet.problem(place, message, setting="group")
+
+
+def _like_serial_dates(numbers: Array) -> bool:
+    """Whole numbers within a few years of each other, as days from 1900 to between 2000 and 2050."""
+    some = numbers[:_ROWS_JUDGED][~np.isnan(numbers[:_ROWS_JUDGED])]
+    return len(some) > 4 and 36526 <= some.min() <= some.max() < min(54789, some.min() + 2000) and not (some % 1).any()
 
 
 def log_problems(sheet: Sheet, table: Table, labels: Array) -> Iterator[DataProblem]:

@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import chain, islice
+from operator import iadd
 
 import numpy as np
 
@@ -19,7 +21,7 @@ from layerloom.core.data.tables.numbers import is_number
 from layerloom.core.data.tables.source import RowSource
 from layerloom.core.data.wording import MOST_LINKED, quote_some, rows_named
 
-_HEAD_ROWS, _TAIL_ROWS, _CELLS_AT_A_TIME = 200, 6, 50_000
+_HEAD_ROWS, _TAIL_ROWS, _CELLS_AT_A_TIME = 200, 6, 4000
 _SUMMARY = re.compile(
     r"(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|mean|average|avg|median|mittelwert|moyenne"
     r"|sd|std|stdev|合計)( ?\(.*\))?[:.]?",
@@ -68,12 +70,14 @@ def read_grid(source: RowSource, place: str, header_row: int | None) -> Grid:
     pieces: list[list[bytes]] = [[] for _ in range(width)]
     lines: list[Array] = []
     rows = _data_rows(enumerate(chain(top[start:], source.rows), start + 1), header, width, odd)
+    # In small chunks, the cells stay in the processor's cache and are gone before the garbage collector looks.
     for chunk in _chunks(rows, max(100, _CELLS_AT_A_TIME // width), odd["summary"]):
         numbers, cells = zip(*chunk, strict=True)
         report_progress("Reading the table", numbers[-1], source.count)
         lines.append(np.array(numbers, np.int64))
-        for column, texts in zip(pieces, zip(*cells, strict=True), strict=True):
-            column.append(packed(texts))
+        flat: list[str] = reduce(iadd, cells, [])
+        for at, column in enumerate(pieces):
+            column.append(packed(flat[at::width]))
     if not lines:
         raise TableError(f"{place}: it has column names, but no rows of data.", None, "header_row")
 

@@ -50,17 +50,25 @@ class Head:
                 break
         if not wordy:
             return full[0], self._names_columns(full[0], full[1:])
-        named = [index for index in wordy if index == wordy[0] or not self.is_units(index)]
+        named = [index for index in wordy if index == wordy[0] or not self._has_units(self._rows[index])]
         # Group names above the header repeat or have gaps. Details such as “Operator, Ann” look like two columns.
         order = named if len(self._used) > 2 else named[::-1]
         return max(order, key=lambda index: len(set(self._rows[index].values()))), True
 
     def is_units(self, index: int) -> bool:
+        """Whether it has units or more headings, where the row under the header should have data."""
         row = self._rows.get(index, {})
         words = [text for column, text in row.items() if column in self._numeric and not is_blank(text)]
-        if not words or any(map(_is_value, words)) or self._recurs(row):
-            return False
-        return 2 * sum(bool(_UNIT.fullmatch(word)) for word in words) >= len(words) or len(self._used) > 2 <= len(words)
+        return self._has_units(row) or (min(len(words), len(self._used) - 1) > 1 and self._is_all_words(row))
+
+    def _has_units(self, row: dict[int, str]) -> bool:
+        texts = [text for column, text in row.items() if column in self._numeric]
+        units = [text for text in texts if _UNIT.fullmatch(text)]
+        dashes = bool(row) and all(re.fullmatch(r"[-–—:]+", text) for text in row.values())
+        return dashes or (2 * len(units) >= len(texts) > 0 and self._is_all_words(row))
+
+    def _is_all_words(self, row: dict[int, str]) -> bool:
+        return not (any(map(_is_value, row.values())) or self._recurs(row))
 
     def _is_full(self, row: dict[int, str]) -> bool:
         """A column of row numbers often has no name."""

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +34,7 @@ _CURRENCY = "$€£¥₹₩₽"
 _NUMBER = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+]?)(?:(?P<money>[{_CURRENCY}]) ?(?P<inner>-?))?"
     r"(?P<digits>\d[\d.,' ]*?|[.,]\d+)(?P<power>[eE][-+]?\d+)?(?P<after>-?)"
-    rf" ?(?P<unit>[%{_CURRENCY}]|(?:°|[^\W\d_]){{1,5}}(?:/[^\W\d_]{{1,4}})?)?(?(open)\))",
+    rf" ?(?P<unit>[%{_CURRENCY}]|(?<!\.)(?:°|[^\W\d_]){{1,5}}(?:/[^\W\d_]{{1,4}})?)?(?(open)\))",
 )
 _GROUPED = r"(?:\d*|[1-9]\d{{0,2}}(?:{0}\d{{3}})+|[1-9]\d?(?:{0}\d\d)+{0}\d{{3}})(?:{1}\d*)?"
 _FORMS: dict[DecimalMark, re.Pattern[str]] = {
@@ -43,6 +43,7 @@ _FORMS: dict[DecimalMark, re.Pattern[str]] = {
 }
 _LOOKALIKES = str.maketrans("−–’", "--'")
 _SWAPPED = bytes.maketrans(b".,_", b",.!")
+_BYTES_AT_A_TIME = 1 << 14
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -97,15 +98,7 @@ def parse_numbers(cells: Cells, mark: DecimalMark) -> Numbers:
     content = cells.content[:-1].tobytes()
     # To float, 1_2 is 12.
     content = content.translate(_SWAPPED) if mark == "," else content.replace(b"_", b"!")
-    texts = iter(content.decode(errors="replace").split(END) if len(cells.content) else ())
-    plain: list[float] = []
-    while True:
-        try:
-            plain.extend(map(float, texts))
-            break
-        except ValueError:
-            plain.append(math.nan)
-    values = np.array(plain, np.float64)
+    values = np.concatenate([_floats(piece) for piece in _pieces(content)]) if len(cells.content) else np.zeros(0)
     odd = np.flatnonzero(np.isnan(values))
     as_written = cells.take(odd)
     parsed = {text: parse_number(text, mark) for text in set(as_written)}
@@ -124,6 +117,26 @@ def parse_numbers(cells: Cells, mark: DecimalMark) -> Numbers:
     bad = np.flatnonzero(np.abs(values) > _LARGEST)
     values[bad] = math.nan
     return Numbers(values, bad, unit)
+
+
+def _pieces(content: bytes) -> Iterator[list[str]]:
+    """The cells, few enough at a time to stay in the processor's cache."""
+    start = 0
+    while (end := content.find(0, start + _BYTES_AT_A_TIME)) >= 0:
+        yield content[start:end].decode(errors="replace").split(END)
+        start = end + 1
+    yield content[start:].decode(errors="replace").split(END)
+
+
+def _floats(texts: list[str]) -> Array:
+    plain: list[float] = []
+    rest = iter(texts)
+    while len(plain) < len(texts):
+        try:
+            plain.extend(map(float, rest))
+        except ValueError:
+            plain.append(math.nan)
+    return np.fromiter(plain, np.float64, len(plain))
 
 
 def _match(text: str) -> re.Match[str] | None:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from layerloom.core.data.errors import DataError
@@ -69,6 +70,12 @@ def _parse(path: Path, recipe: DataRecipe, place: str) -> Sheet:
         report_progress("Reading the columns", done, len(grid.cells))
         guessed.append(guess_values(cells, habits))
         cells.forget_index()
+    orders = {values.day_first for values in guessed if values.setting is None} - {None}
+    if len(orders) == 1:
+        habits = replace(habits, shown_day_first=orders.pop())
+        guessed = [
+            guess_values(cells, habits) if own.setting else own for cells, own in zip(grid.cells, guessed, strict=True)
+        ]
     problems = (*source.problems, *grid.problems)
     about = (grid.header_row, source.sheet, source.sheets, source.encoding)
     return Sheet(place, grid.names, grid.cells, tuple(guessed), grid.lines, habits, problems, digest, *about)

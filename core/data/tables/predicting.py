@@ -73,10 +73,10 @@ def row_inputs(cells: Mapping[str, str], schema: Schema) -> RawInputs:
         "The row", tuple(cells), columns, tuple(guess_values(own, habits) for own in columns), np.ones(1, int), habits
     )
     raw = sheet_inputs(sheet, Path(), DataRecipe(""), schema)
-    if raw.failures and len(schema.inputs) > 1:
+    if raw.failures and schema.inputs[0].media:
         raise DataError(f"No prediction, because {raw.failures[0]}.")
     problems = (replace(each, where=each.column or sheet.place, lines=()) for each in raw.problems if not each.skipped)
-    return RawInputs(raw.arrays, tuple(problems), failures=raw.failures if schema.inputs[0].media else {})
+    return RawInputs(raw.arrays, tuple(problems))
 
 
 def _check_kinds(sheet: Sheet, part: InputSchema) -> None:

@@ -50,17 +50,16 @@ class Sheet:
         return self._read[column, kind]
 
     def values_as_trained(self, column: int, kind: ColumnKind, layout: TableLayout) -> Values:
-        """Where the cells leave a doubt, they are read as the training data was, and the user is told."""
-        values = self.values(column, kind)
-        if values.setting is None or getattr(layout, values.setting) is None:
+        """Where the whole table leaves a doubt, its cells are read as the training data's were."""
+        values, own = self.values(column, kind), self.habits
+        if values.setting is None:
             return values
-        habits = replace(self.habits, decimal=layout.decimal, day_first=layout.day_first)
-        if values.setting == "decimal":
-            habit = f"a decimal {'comma' if layout.decimal == ',' else 'point'}"
-        else:
-            habit = f"the {'day' if layout.day_first else 'month'} first"
-        remark = f"Its cells can be read in two ways. They are read with {habit}, as the training data was."
-        return replace(read_values(self.cells[column], kind, habits), remark=remark, setting=values.setting)
+        habits = replace(
+            own,
+            shown_decimal=own.shown_decimal or layout.decimal,
+            shown_day_first=layout.day_first if own.shown_day_first is None else own.shown_day_first,
+        )
+        return values if habits == own else read_values(self.cells[column], kind, habits)
 
     def problem(
         self,

@@ -30,6 +30,7 @@ class Habits:
     day_first: bool | None = None
     shown_decimal: DecimalMark | None = None
     separator: str | None = None
+    shown_day_first: bool | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +142,7 @@ def _dates(cells: Cells, habits: Habits) -> Values:
     codes, spellings = _numbered(cells)
     shown, example = orders_shown(spellings)
     known = next(iter(shown)) if len(shown) == 1 and habits.day_first is None else habits.day_first
-    day_first = known is not False
+    day_first = (habits.shown_day_first if known is None else known) is not False
     days = np.array([days_of(text, day_first) for text in spellings])[codes]
     bad = np.flatnonzero(np.isinf(days))
     days[bad] = np.nan
@@ -149,7 +150,8 @@ def _dates(cells: Cells, habits: Habits) -> Values:
     if doubt := bool(example) and known is None:
         remark = (
             f"{quoted(example)} can be read in two ways, and is taken as {date_text(days_of(example, day_first))}, "
-            f"with the day first{'; other cells have each order' if shown else ''}. If that is wrong, set the order."
+            f"with the {'day' if day_first else 'month'} first{'; other cells have each order' if shown else ''}. "
+            "If that is wrong, set the order."
         )
     elif serial := next((text for text in spellings[:20] if re.fullmatch(r"[1-7]\d{4}", text)), None):
         first = date_text(days_of(serial, day_first))

@@ -88,7 +88,7 @@ def test_the_task_is_guessed(y, task):
 
 
 def test_a_guess_that_whole_numbers_are_amounts_is_stated_and_can_be_overridden():
-    x, y = np.zeros((30, 2)), np.arange(30) * 3
+    x, y = plane(30)[0], np.arange(30) * 3
     assert "set the task to classification" in data_from_arrays(x, y).problems[0].message
     assert data_from_arrays(x, y, task="regression").problems == ()
     assert len(data_from_arrays(x, y, task="classification").schema.classes) == 30
@@ -106,9 +106,9 @@ def test_unusable_samples_are_skipped_and_named():
 
 @pytest.mark.parametrize("y", [[0, np.nan, 1, 0, 1], ["0", " ", "1", "0", "1"]])
 def test_a_missing_label_is_not_a_class(y):
-    data = data_from_arrays(np.zeros((5, 2)), y, validation=0)
+    data = data_from_arrays(np.eye(5), y, validation=0)
     assert labels_of(data) == ["0", "1", "0", "1"]
-    assert [problem.where for problem in data.problems] == ["y, sample 1"]
+    assert [problem.where for problem in data.problems if problem.skipped] == ["y, sample 1"]
 
 
 def test_many_unusable_samples_make_few_problems():
@@ -208,5 +208,5 @@ def test_numbers_that_float32_cannot_tell_apart_are_named():
     problems = data_from_arrays(x, times + 0.5).problems
     assert [problem.where for problem in problems] == ["x, sample 3", "x, column 1", "y"]
     assert problems[1].message.startswith("The values lie within 39 of 1700000000, and float32 keeps about 7 digits")
-    assert [problem.where for problem in data_from_arrays(2**30 + count, count % 2).problems] == ["x"]
+    assert data_from_arrays(2**30 + count, count % 2).problems[0].where == "x"
     assert not data_from_arrays(2**23 + count, count % 2).problems

@@ -1,0 +1,103 @@
+"""Tables that name pictures. Picture n is filled with the value 10·n, so a sample shows which file it is."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from layerloom.core import DataError, Model, from_template, load, load_data
+from layerloom.core.data.errors import TableError
+from layerloom.core.data.loading import load_recipe, recipe_for
+from layerloom.core.predicting import predict_sources
+from support.tables import said, save_table
+
+ORDER = [5, 3, 11, 0, 7, 1, 10, 2, 9, 4, 8, 6]
+
+
+def pictures(folder, name=lambda n: f"cell{n:03}.png"):
+    for n in ORDER:
+        (folder / name(n)).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(np.full((4, 6), 10 * n, np.uint8)).save(folder / name(n))
+    return folder
+
+
+def sheet(path, name):
+    return save_table(path, [["dose", "picture", "size"], *([n % 3, name(n), n + 0.5] for n in ORDER)])
+
+
+def pairs(data):
+    rows = np.concatenate([split.rows for split in data.splits.values()])
+    return sorted(zip(data.train.inputs["x"][rows, 0, 0, 0].tolist(), data.train.targets["y"][rows, 0], strict=True))
+
+
+EXPECTED = [(10 * n, n + 0.5) for n in range(12)]
+
+
+@pytest.mark.parametrize(
+    "form", ["cells/cell{:03}.png", "cells\\cell{:03}.png", "cell{:03}.png", "D:\\lab\\cell{:03}.png"]
+)
+def test_pictures_are_found_from_the_table(tmp_path, form):
+    pictures(tmp_path / "cells")
+    data = load_data(sheet(tmp_path / "a.csv", form.format), target="size")
+    assert pairs(data) == pairs(load_data(tmp_path)) == EXPECTED
+    assert said(data.problems, "To use “dose” too").setting == "second_input"
+
+
+@pytest.mark.parametrize(
+    ("file", "cell"),
+    [("cell{:03}.png", "cell{:03}"), ("a/Cell{}.PNG", "cell{}.png"), ("{:03}.png", "{}"), ("c.{}.png", "c.{}.tif")],
+)
+def test_a_folder_and_a_sheet_are_joined_in_either_order(tmp_path, file, cell):
+    folder, table = pictures(tmp_path / "x" / "cells", file.format), sheet(tmp_path / "a.xlsx", cell.format)
+    recipes = [
+        recipe_for([folder, table]),
+        recipe_for([table], recipe_for([folder])),
+        recipe_for([folder], recipe_for([table])),
+    ]
+    assert [pairs(load_recipe(recipe)) for recipe in recipes] == [EXPECTED] * 3
+
+
+def test_what_does_not_pair_up_is_named(tmp_path):
+    folder = pictures(tmp_path / "cells")
+    (folder / "cell005.png").rename(folder / "spare.png")
+    (folder / "cell003.png").write_bytes(b"")
+    (folder / "cell011.jpg").write_bytes((folder / "cell011.png").read_bytes())
+    data = load_data(folder, joined=sheet(tmp_path / "a.csv", "cell{:03}".format), target="size")
+    assert pairs(data) == [pair for n, pair in enumerate(EXPECTED) if n not in (5, 3, 11)]
+    assert said(data.problems, "no file “cell005”").lines == (2,)
+    assert said(data.problems, "“cell003” can't be used").files == (str(folder / "cell003.png"),)
+    assert said(data.problems, "“cell011” could be any of").skipped
+    assert said(data.problems, "No row names", "spare.png")
+
+
+def test_a_table_whose_pictures_are_elsewhere_asks_for_them(tmp_path):
+    table = save_table(tmp_path / "a.csv", [["file", "class"], *([f"{n}.png", n % 2] for n in ORDER)])
+    with pytest.raises(TableError, match=r"such as “5\.png”, aren't beside it") as caught:
+        load_data(table)
+    assert caught.value.setting == "joined"
+    with pytest.raises(TableError, match="no column names the files"):
+        load_data(table, joined=pictures(tmp_path / "other"))
+
+
+def test_train_and_test_folders_are_kept(tmp_path):
+    folder = pictures(tmp_path / "cells", lambda n: f"{'test' if n < 3 else 'train'}/{n}.png")
+    data = load_data(sheet(tmp_path / "a.csv", str), joined=folder)
+    assert sorted(data.test.targets["y"][data.test.rows, 0]) == [0.5, 1.5, 2.5]
+
+
+def test_the_other_columns_as_a_second_input(tmp_path):
+    folder, table = pictures(tmp_path / "x" / "cells"), sheet(tmp_path / "a.csv", "cell{:03}".format)
+    data = load_data(table, joined=folder, second_input=True, image_size=(2, 3))
+    assert [(part.name, part.shape) for part in data.schema.inputs] == [("x", (1, 2, 3)), ("columns", (1,))]
+    Model(from_template("mlp", data)).save(tmp_path / "p.layerloom")
+    model = load(tmp_path / "p.layerloom")
+    assert (model.project.data, model.project.schema) == (data.recipe, data.schema)
+    new = save_table(tmp_path / "new.csv", [["picture", "dose"], ["cell005", 2], ["gone", 1]])
+    predictions, problems = predict_sources(model, [folder, new])
+    (outputs,) = predictions.outputs.values()
+    assert predictions.inputs == [str(folder / "cell005.png"), "3"]
+    assert (np.isnan(outputs[1, 0]), said(problems, "No prediction", "gone").lines) == (True, (3,))
+    typed = model.gather_row({"picture": str(folder / "cell005.png"), "dose": "2"})
+    assert outputs[0] == pytest.approx(model.predict(table)[0])
+    assert outputs[0] == pytest.approx(model.predict(typed.arrays)[0])
+    with pytest.raises(DataError, match="needs its table's columns as well"):
+        model.predict(folder)
