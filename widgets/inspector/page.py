@@ -26,9 +26,6 @@ class Column(QWidget):
             self.column.addSpacing(6)
         self.add(plain_label(text, "heading"))
 
-    def add_section(self, text: str) -> None:
-        self.add(plain_label(text, "section"))
-
 
 class Notices(Column):
     """Messages, each with its role: "error" or "advice"."""
