@@ -36,8 +36,11 @@ def sample_bytes(format: MediaFormat) -> int:
 
 
 def joined_paths(paths: list[str]) -> bytes:
+    text = "\0".join(paths)
     # A sheet's cell can hold a NUL, though no file's name can.
-    return "\0".join(path.replace("\0", "\1") for path in paths).encode("utf-8", "surrogatepass")
+    if text.count("\0") >= len(paths):
+        text = "\0".join(path.replace("\0", "\1") for path in paths)
+    return text.encode("utf-8", "surrogatepass")
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,7 +55,7 @@ class Listing:
     @cached_property
     def paths(self) -> list[str]:
         start = self.root.rstrip(os.sep) + os.sep
-        return [start + name.replace("/", os.sep) for name in self.names]
+        return [start + name for name in self.names] if os.sep == "/" else list(map(self.path_of, self.names))
 
     def path_of(self, name: str) -> str:
         return self.root.rstrip(os.sep) + os.sep + name.replace("/", os.sep)

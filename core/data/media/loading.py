@@ -15,8 +15,7 @@ from layerloom.core.data.media.entry import Entry
 from layerloom.core.data.media.filling import Files, states_of
 from layerloom.core.data.media.formats import Fit, MediaFormat, PictureFormat, SoundFormat
 from layerloom.core.data.media.listing import MOST_FILES, is_sound
-from layerloom.core.data.media.picture import finished
-from layerloom.core.data.media.picture_codec import PictureCodec, usual_size
+from layerloom.core.data.media.picture_codec import PictureCodec
 from layerloom.core.data.media.sound_codec import SoundCodec
 from layerloom.core.data.media.storing import Store
 
@@ -31,7 +30,7 @@ class Media:
 
     `faults` says why each other row isn't usable, and `problems` what was done to the rest. Files that decode to the
     same content have the same one of `digests`. `fingerprint` follows the files' bytes, wherever they lie.
-    `found` counts the files by their original size and kind, and `original_size` is the usual height and width.
+    `found` counts the files by their original size and kind.
     """
 
     paths: Sequence[str]
@@ -43,7 +42,6 @@ class Media:
     digests: Array
     fingerprint: str
     found: tuple[tuple[str, int], ...]
-    original_size: tuple[int, int] | None
 
     def skipped(self, outcome: str = "Skipped") -> list[DataProblem]:
         """A problem for each of the first files that are not usable, and then one for each cause."""
@@ -90,22 +88,6 @@ def read_media(path: str | os.PathLike[str], format: MediaFormat) -> tuple[Array
     if media.faults:
         raise DataError(f"{os.fspath(path)}: {media.faults[0]}.")
     return media.array[0], tuple(problem.message for problem in media.problems)
-
-
-def picture_from_array(pixels: Array, format: PictureFormat) -> tuple[Array, tuple[str, ...]]:
-    """Like `read_media`, for height×width of grey, or height×width×3 of RGB, with or without alpha."""
-    layers = pixels[..., None] if pixels.ndim == 2 else pixels
-    if layers.ndim != 3 or layers.shape[2] > 4 or not layers.size:
-        raise DataError(f"A picture must be height × width, with up to 4 colours, not {pixels.shape}.")
-    codec = PictureCodec()
-    try:
-        decoded = codec.convert(finished(layers.transpose(2, 0, 1), alpha=layers.shape[2] in (2, 4)), format)
-    except Unusable as cause:
-        raise DataError(f"The picture can't be used, because {cause}.") from None
-    if decoded.sample is None:
-        raise DataError(f"The picture can't be used, because {decoded.misfit}.")
-    remarks = codec.remarks(np.array([decoded.facts], codec.facts), format)
-    return decoded.sample, tuple(remark.message for remark in remarks if remark.concerns.any())
 
 
 def files_problem(paths: Sequence[str], message: str, *, skipped: bool = False) -> DataProblem:
@@ -179,5 +161,4 @@ def _media(paths: Sequence[str], store: Store[Format], entry: Entry, format: For
         np.where(usable, entry.records["digest"], np.uint64(0)),
         hashlib.sha256(entry.records["checksum"].tobytes()).hexdigest()[:32],
         tuple(codec.kinds(facts)[:_MOST_KINDS]),
-        usual_size(facts) if isinstance(format, PictureFormat) and len(facts) else None,
     )

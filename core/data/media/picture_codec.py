@@ -53,9 +53,7 @@ class PictureCodec:
         return _facts_of(picture_in(data, 1))
 
     def decode(self, data: bytes, format: PictureFormat) -> Decoded:
-        return self.convert(picture_in(data, max(format.height, format.width)), format)
-
-    def convert(self, picture: Picture, format: PictureFormat) -> Decoded:
+        picture = picture_in(data, max(format.height, format.width))
         facts, pixels = _facts_of(picture), picture.pixels
         # In the order that most decoders leave it in, which saves a copy.
         digest = digest_of(pixels.transpose(1, 2, 0) if len(pixels) == 3 else pixels)
@@ -77,7 +75,7 @@ class PictureCodec:
             channels = 3 if (facts["channels"] == 3).mean() >= _STRAYS else 1
         depth = max(depth for depth in range(len(DEPTHS)) if (facts["depth"] == depth).mean() >= _STRAYS)
         white = _white(DEPTHS[depth], facts["high"][facts["depth"] == depth])
-        height, width = self.size or working_size(*usual_size(facts))
+        height, width = self.size or working_size(*_usual_size(facts))
         return PictureFormat(channels, height, width, DEPTHS[depth], planes, self.fit, white)
 
     def remarks(self, facts: Array, format: PictureFormat) -> Iterator[Remark]:
@@ -111,7 +109,7 @@ class PictureCodec:
         return int((each * facts["height"] * facts["width"]).max(initial=0))
 
 
-def usual_size(facts: Array) -> tuple[int, int]:
+def _usual_size(facts: Array) -> tuple[int, int]:
     """The commonest size, if a good part of the pictures have it, and else the middle height and width."""
     (height, width), count = commonest([facts["height"], facts["width"]])[0]
     if 3 * count > len(facts):

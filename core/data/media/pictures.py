@@ -1,7 +1,6 @@
 """Decoding a picture file of any type, by what it holds and whatever its suffix says."""
 
 import io
-import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from layerloom.core.data.errors import DataError
-from layerloom.core.data.media.decoding import Unusable, read_bytes
+from layerloom.core.data.media.decoding import Unusable
 from layerloom.core.data.media.picture import DAMAGED, MOST_PIXELS, Oddity, Picture, as_draft, check_size, finished
 from layerloom.core.data.media.tiff import TIFF_MARKS, decode_tiff
 
@@ -27,15 +25,8 @@ _ORIENTATION = 274
 _DRAFT_MARGIN = 3
 
 
-def decode_picture(path: str | os.PathLike[str], longest_side: int | None = None) -> Picture:
-    """If it will be shrunk to `longest_side`, saying so may save time."""
-    try:
-        return picture_in(read_bytes(os.fspath(path)), longest_side)
-    except Unusable as cause:
-        raise DataError(f"{os.fspath(path)}: {cause}.") from None
-
-
 def picture_in(data: bytes, longest_side: int | None = None) -> Picture:
+    """If it will be shrunk to `longest_side`, saying so may save time."""
     with _any_fault_is_damage():
         if data.startswith(TIFF_MARKS) and (picture := decode_tiff(data)):
             return picture

@@ -2,15 +2,13 @@
 
 import io
 import math
-import os
 import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.data.errors import DataError
-from layerloom.core.data.media.decoding import Unusable, read_bytes
+from layerloom.core.data.media.decoding import Unusable
 from layerloom.core.data.media.formats import HIGHEST_RATE, SoundFormat
 
 MOST_SAMPLES = 1 << 29
@@ -32,13 +30,6 @@ class Sound:
     rate: int
     channels: int = 1
     cut_short: bool = False
-
-
-def decode_sound(path: str | os.PathLike[str]) -> Sound:
-    try:
-        return sound_in(read_bytes(os.fspath(path)))
-    except Unusable as cause:
-        raise DataError(f"{os.fspath(path)}: {cause}.") from None
 
 
 def sound_in(data: bytes) -> Sound:

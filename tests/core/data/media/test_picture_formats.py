@@ -7,7 +7,7 @@ from PIL import Image, ImageOps
 
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.media.formats import PictureFormat, SoundFormat
-from layerloom.core.data.media.loading import load_pictures, picture_from_array, read_media
+from layerloom.core.data.media.loading import load_pictures, read_media
 from layerloom.core.data.media.picture_codec import working_size
 from layerloom.core.errors import SettingError
 from support.media_files import noise, save_picture
@@ -56,7 +56,7 @@ def test_resizing_is_pytorchs_antialiased_bilinear(tmp_path, dtype, tolerance, s
 def test_fine_lines_in_a_large_picture_turn_grey_and_not_into_bands(tmp_path):
     lines = np.tile(np.array([0, 255], np.uint8), (1024, 512))
     media = load_pictures([save_picture(tmp_path / "a.png", lines)])
-    assert (media.format.shape, media.original_size) == ((1, 128, 128), (1024, 1024))
+    assert media.format.shape == (1, 128, 128)
     assert media.found == (("1024×1024, 8-bit grey", 1),)
     np.testing.assert_allclose(media.array[..., 1:-1], 127.5, atol=0.5)
 
@@ -69,15 +69,16 @@ def test_a_large_jpeg_decoded_at_a_fraction_looks_as_if_decoded_whole(tmp_path, 
     path = save_picture(tmp_path / "a.jpg", smooth, exif=exif)
     upright = ImageOps.exif_transpose(Image.open(path))
     media = load_pictures([path], size=(16, 20))
-    assert media.original_size == (upright.height, upright.width)
+    assert media.found == ((f"{upright.height}×{upright.width}, 8-bit colour", 1),)
     expected = np.array(upright.resize((20, 16), Image.Resampling.BILINEAR)).transpose(2, 0, 1)
     np.testing.assert_allclose(media.array[0], expected, atol=3)
 
 
-def test_cropping_and_padding_keep_the_proportions():
+def test_cropping_and_padding_keep_the_proportions(tmp_path):
     wide = np.repeat(np.array([[50, 100, 100, 200]], np.uint8), 2, 0)
-    assert picture_from_array(wide, PictureFormat(1, 2, 2, fit="crop"))[0].tolist() == [[[100, 100]] * 2]
-    padded, notes = picture_from_array(wide, PictureFormat(1, 4, 4, fit="pad"))
+    (path,) = saved(tmp_path, wide)
+    assert read_media(path, PictureFormat(1, 2, 2, fit="crop"))[0].tolist() == [[[100, 100]] * 2]
+    padded, notes = read_media(path, PictureFormat(1, 4, 4, fit="pad"))
     assert padded[0].tolist() == [[0] * 4, *wide.tolist(), [0] * 4]
     assert notes == ("Padded to the proportions of the working size, 4×4.",)
 

@@ -10,12 +10,16 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from layerloom.core.data.errors import DataError
+from layerloom.core.data.media.decoding import Unusable, read_bytes
 from layerloom.core.data.media.picture import Oddity
-from layerloom.core.data.media.pictures import decode_picture
+from layerloom.core.data.media.pictures import picture_in
 from support.media_files import noise, save_picture
 
 GREY, COLOUR, DEEP = noise(10, 14), noise(10, 14, 3), noise(10, 14, dtype=np.uint16)
+
+
+def decode_picture(path):
+    return picture_in(read_bytes(str(path)))
 
 
 def planes(pixels):
@@ -174,7 +178,7 @@ def test_a_masked_ratio_picture_is_used_with_zeros_for_its_nans(tmp_path):
     ratio = np.where(GREY > 99, np.float32(1.5), np.float32("nan"))
     assert_holds(tiff(tmp_path, ratio), planes(np.nan_to_num(ratio)))
     assert decode_picture(tmp_path / "a.tif").oddities == Oddity.NOT_FINITE
-    with pytest.raises(DataError, match="every value in it is NaN"):
+    with pytest.raises(Unusable, match="every value in it is NaN"):
         decode_picture(tiff(tmp_path, ratio * np.nan))
 
 
@@ -191,7 +195,7 @@ def test_a_file_cut_short_anywhere_is_never_taken_for_whole(tmp_path, kind, capf
     data = file.getvalue()
     for size in np.linspace(1, 0.9 * len(data), 25).astype(int):
         (tmp_path / "a.png").write_bytes(data[:size])
-        with pytest.raises(DataError, match=r"a\.png: (the file is damaged or cut short|it is not a picture)"):
+        with pytest.raises(Unusable, match=r"the file is damaged or cut short|it is not a picture"):
             decode_picture(tmp_path / "a.png")
     assert capfd.readouterr() == ("", "")
 
@@ -202,7 +206,7 @@ def test_a_copy_that_ends_in_zeros_is_damaged_but_padding_after_the_end_is_not(t
     path.write_bytes(data + bytes(500))
     assert decode_picture(path).size == (40, 40)
     path.write_bytes(data[:900] + bytes(9000))
-    with pytest.raises(DataError, match="cut short"):
+    with pytest.raises(Unusable, match="cut short"):
         decode_picture(path)
 
 
@@ -217,7 +221,7 @@ def test_a_copy_that_ends_in_zeros_is_damaged_but_padding_after_the_end_is_not(t
 )
 def test_what_is_no_picture_says_what_it_is(tmp_path, data, cause):
     (tmp_path / "a.jpg").write_bytes(data)
-    with pytest.raises(DataError, match=cause):
+    with pytest.raises(Unusable, match=cause):
         decode_picture(tmp_path / "a.jpg")
 
 
@@ -228,10 +232,10 @@ def test_too_many_pixels_are_refused_on_the_headers_word(tmp_path, side):
     data = path.read_bytes()
     header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
     path.write_bytes(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
-    with pytest.raises(DataError, match="268,435,456 pixels"):
+    with pytest.raises(Unusable, match="268,435,456 pixels"):
         decode_picture(path)
 
 
 def test_too_many_pages_are_refused(tmp_path):
-    with pytest.raises(DataError, match="more than 1,024 pages"):
+    with pytest.raises(Unusable, match="more than 1,024 pages"):
         decode_picture(tiff(tmp_path, noise(1025, 2, 2), imagej=True, truncate=True))

@@ -10,7 +10,7 @@ from layerloom.core.data.media.formats import SoundFormat
 from layerloom.core.data.media.loading import load_sounds, read_media
 from layerloom.core.data.media.mel import band_edges, log_mel, mel_filters
 from layerloom.core.data.media.sound_codec import format_for
-from layerloom.core.data.media.sounds import clip_of, decode_sound, resampled
+from layerloom.core.data.media.sounds import clip_of, resampled, sound_in
 from support.media_files import save_sound, tone
 
 FORMAT = SoundFormat()
@@ -99,8 +99,8 @@ def test_a_recording_that_was_broken_off_is_used_and_named(tmp_path):
     assert read_media(path, FORMAT)[1] == ("The file is cut short. What there is of the sound is used.",)
     # Headers as a flat battery leaves them, and as a program that writes to a pipe does.
     for whole, sound in ((0, 0), (36, 0), (0xFFFFFFFF, 0xFFFFFFFF), (0x7FFFF024, 0x7FFFF000)):
-        path.write_bytes(b"RIFF" + whole.to_bytes(4, "little") + data[8:40] + sound.to_bytes(4, "little") + data[44:])
-        assert (len(decode_sound(path).samples), decode_sound(path).cut_short) == (16000, False)
+        read = sound_in(b"RIFF" + whole.to_bytes(4, "little") + data[8:40] + sound.to_bytes(4, "little") + data[44:])
+        assert (len(read.samples), read.cut_short) == (16000, False)
 
 
 def test_unusable_sounds_are_named_with_their_cause(tmp_path):
