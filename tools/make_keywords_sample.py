@@ -49,7 +49,8 @@ def clip(word: str, voice: str, random: np.random.Generator) -> np.ndarray:
     samples = noise(random, -3 if word == "noise" else -4)
     if word != "noise":
         speech = speak(random.choice(OTHER_WORDS.split()) if word == "other" else word, voice, random)
-        start = random.integers(SOUND.length - len(speech) + 1)
+        # A short file is padded at its end, so a word that starts at once must be common.
+        start = random.integers(SOUND.length - len(speech) + 1) if random.random() > 0.25 else 0
         samples[start : start + len(speech)] += speech * 10 ** random.uniform(-1, -0.05)
     return samples
 

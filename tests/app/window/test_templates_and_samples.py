@@ -33,7 +33,7 @@ def test_every_template_opens_steps_and_shows_each_kind_of_layer(user, name):
 def test_every_sample_can_be_chosen(user):
     panel = user.window.inspector.data
     for source, sample in SAMPLES.items():
-        user.choose(panel.samples[source])
+        user.choose(user.window.menus.actions[source])
         user.wait_for_data()
         assert user.document.project.data.source == source
         assert panel.summary.text().startswith(sample.description)

@@ -13,18 +13,28 @@ FINGERPRINTS = {
     "sample:colour-digits": "fd7170d95700606c096d27454bee6566",
     "sample:noisy-digits": "cc5500e797e7fc7e9fe22c617a84465e",
     "sample:sensors": "6ecc10f5fb02d03d68872298d03935d7",
+    "sample:penguins": "f204db2c753b0937caac3cb35258562c",
+    "sample:penguin-mass": "f204db2c753b0937caac3cb35258562c",
+    "sample:keywords": "32076761e6bd031f905a3616aa0400c5",
     "sample:spirals": "9ae7b9627a9e36c93a73ccf4fda8d06f",
     "sample:moons": "bced0480ea5f03c6324f936eebb93e48",
     "sample:circles": "ed2dad20b071621a1f086ca637f70179",
     "sample:xor": "5e2c240804fe0891bd45f52c7a1db7aa",
+}
+# The columns in which the published table lacks some values.
+GAPS = {
+    "sample:penguins": {"bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g", "sex"},
+    "sample:penguin-mass": {"body_mass_g", "sex"},
 }
 
 
 @pytest.mark.parametrize("source", SAMPLES)
 def test_a_sample_is_sound_and_never_changes(source):
     data, sample = load_data(source), SAMPLES[source]
-    assert (data.recipe.fingerprint, data.problems) == (FINGERPRINTS[source], ())
-    count = len(data.train) + len(data.validation) + len(data.test)
+    assert data.recipe.fingerprint == FINGERPRINTS[source]
+    assert {problem.column for problem in data.problems if problem.lines} == GAPS.get(source, set())
+    assert source in GAPS or data.problems == ()
+    count = sum(map(len, data.splits.values()))
     assert re.search(r"[\d,]+", sample.description)[0] == f"{count:,}"
     assert ("synthetic" in sample.description) == sample.synthetic
 

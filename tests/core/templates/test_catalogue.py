@@ -4,18 +4,20 @@ from layerloom.core import SAMPLE, LayerloomError, analyse
 from layerloom.core.data.loading import load_recipe
 from layerloom.core.data.readers.samples import SAMPLES
 from layerloom.core.model import input_shapes
-from layerloom.core.templates import describe_template, from_template, template_names
+from layerloom.core.templates import describe_template, from_template, template_data, template_names
 
 
 @pytest.mark.parametrize("name", template_names())
 def test_every_template_is_ready_to_train_on_its_sample(name):
     project = from_template(name)
-    assert analyse(project.graph, project.schema).problems == ()
+    # The published CIFAR-10 network has nothing between its two dense layers.
+    causes = [problem.cause for problem in analyse(project.graph, project.schema).problems]
+    assert causes == (["linear-pair"] if name == "cifar10-classic" else [])
     assert project.data.source in SAMPLES
     assert project.training.early_stopping == "off"
     assert describe_template(name).count(". ") == 1
     again = load_recipe(project.data, input_shapes=input_shapes(project))
-    assert (again.schema, again.problems) == (project.schema, ())
+    assert (again.schema, again.problems) == (project.schema, template_data(name).problems)
 
 
 @pytest.mark.parametrize(("name", "batch_size"), [("mlp", 64), ("lenet5", 64), ("convnet", 128)])
