@@ -7,7 +7,7 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import Dataset, Split
-from layerloom.core.data.schema import Schema
+from layerloom.core.data.schema import InputSchema, Schema
 from layerloom.core.training.inference import picked
 
 MOST_POINTS = 1500
@@ -15,7 +15,15 @@ MARGIN = 0.06
 
 
 def is_planar(schema: Schema | None) -> bool:
-    return schema is not None and len(schema.inputs) == 1 and math.prod(schema.inputs[0].shape) == 2
+    if schema is None or len(schema.inputs) != 1:
+        return False
+    (part,) = schema.inputs
+    return math.prod(part.shape) == 2 and all(feature.kind != "category" for feature in part.features)
+
+
+def as_in_the_table(part: InputSchema, rows: Array) -> Array:
+    """Raw inputs, which count from each column's origin, as their cells have them."""
+    return rows + [each.origin for each in part.features] if len(part.features) == rows.shape[-1] else rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +60,7 @@ class Plane:
         return points.astype(np.float32)
 
     def readable(self, points: Array) -> Array:
-        """Raw inputs as the table's cells have them."""
-        features = self.schema.inputs[0].features
-        return points + [feature.origin for feature in features] if len(features) == 2 else points
+        return as_in_the_table(self.schema.inputs[0], points)
 
     def batch(self, points: Array) -> Split:
         part = self.schema.inputs[0]

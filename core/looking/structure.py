@@ -50,9 +50,16 @@ def unit_axis(analysis: Analysis, value: Value) -> int:
             break
         flipped ^= isinstance(operation, Permuting) and operation.order == (1, 0)
         value = operation.x
-    reader = next((each for each in analysis.lowered.operations if value in each.inputs), None)
-    if isinstance(reader, Convolve | Pool | Product):
-        return int(isinstance(reader, Product) != flipped)
+    # Nothing before it tells, so the first operation after it that does must.
+    later = value
+    for reader in analysis.lowered.operations:
+        if later not in reader.inputs:
+            continue
+        if isinstance(reader, Convolve | Pool | Product):
+            return int(isinstance(reader, Product) != flipped)
+        if reader.y.shape != value.shape or isinstance(reader, Permuting):
+            break
+        later = reader.y
     return int((value.shape[1] < value.shape[0]) != flipped)
 
 

@@ -1,5 +1,7 @@
 """The arithmetic behind the value under the pointer, laid out beside the view."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QCursor, QFont, QFontMetrics, QPainter, QPaintEvent, QPen
@@ -89,7 +91,7 @@ class WorkingPopup(QWidget):
         drawn = painter_for(output_picture(values, easel.paper, signed=True), easel)
         if isinstance(drawn, MosaicPainter):  # all of it, however small that makes it
             middle = area.center()
-            drawn = MosaicPainter(drawn.picture, easel.showing(drawn.moved(middle, middle, 0)))
+            drawn = MosaicPainter(drawn.picture, replace(easel, viewport=drawn.moved(middle, middle, 0)))
         drawn.paint(painter)
         if read is not None and read.ndim == 2 and read.any() and isinstance(drawn, MosaicPainter):
             (rows, columns), target = read.nonzero(), drawn.target

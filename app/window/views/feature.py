@@ -8,6 +8,7 @@ from layerloom.app.window.views.film import Film
 from layerloom.app.window.views.on_canvas import OnCanvas
 from layerloom.app.window.views.saving import save_view
 from layerloom.app.window.views.view_feed import ViewFeed
+from layerloom.core.looking.gradients import DECADES
 from layerloom.widgets.theme import current_theme
 from layerloom.widgets.views.picture_panel import PicturePanel
 from layerloom.widgets.views.pictures.numbers import rows_of
@@ -47,7 +48,7 @@ class LiveViews(Feature):
         yield Command(
             "tint_wires",
             "Tint the wires by &gradient",
-            on_canvas.toggle_tint,
+            self._toggle_tint,
             menu="View/views",
             checked=lambda: on_canvas.tints_wires,
         )
@@ -59,6 +60,14 @@ class LiveViews(Feature):
     def shutdown(self) -> None:
         self.feed.shutdown()
         self.views.close_enlarged()
+
+    def _toggle_tint(self) -> None:
+        self.on_canvas.toggle_tint()
+        if self.on_canvas.tints_wires:
+            self.message.emit(
+                f"The thickest wire has the largest gradient, and the thinnest one {10**DECADES:,} times smaller. "
+                "It takes a complete network and data."
+            )
 
     def _reveal(self) -> None:
         self._window.reveal("layer")

@@ -8,6 +8,7 @@ from layerloom.app.window.views.look import Look
 from layerloom.app.window.views.resolving import image_outputs
 from layerloom.core.arrays import Array
 from layerloom.core.graph.data_fit import bind, rebuilds_input
+from layerloom.core.looking.plane import as_in_the_table
 from layerloom.widgets.views.pictures.captions import format_number
 from layerloom.widgets.views.pictures.kinds import Notice, Paper, Picture
 from layerloom.widgets.views.pictures.outputs import thumbnail
@@ -47,13 +48,15 @@ def prediction_of(look: Look, layer: str) -> Array:
 def sample_card(look: Look, paper: Paper, *, answered: bool) -> SampleCard:
     source, layer = source_of(look, look.scene.selected), answering_layer(look)
     picture: Picture = thumbnail(source, paper)
-    if source.size <= MOST_WRITTEN:
-        picture = Notice("\n".join(format_number(value) for value in source.ravel().tolist()))
+    schema = look.bench.schema
+    assert schema is not None
+    if source.size <= MOST_WRITTEN and len(schema.inputs) == 1:
+        source = as_in_the_table(schema.inputs[0], source.ravel())
+        picture = Notice("\n".join(format_number(value) for value in source.tolist()))
     answer = prediction_of(look, layer) if layer and answered and look.reaches(layer) else None
     if answer is not None and layer in image_outputs(look.analysis):
         return SampleCard(picture, "", "", thumbnail(answer, paper))
-    schema = look.bench.schema
-    if schema is None or not schema.targets or (layer is None and look.analysis.outputs):
+    if not schema.targets or (layer is None and look.analysis.outputs):
         return SampleCard(picture, "", "")
     target = look.bench.targets.get(layer or "", schema.targets[0])
     truths = look.sample.targets.get(target.name)

@@ -51,7 +51,7 @@ class ViewFeed(QObject):
         self.frames = 0
         self.on_canvas: OnCanvas | None = None
         self._document, self._stage, self._views, self._engine = document, stage, views, engine
-        self._quick, self._slow = _Pace(0.06, 0.3), _Pace(0.6, 0.03)
+        self._quick, self._slow = _Pace(0.06, 0.3), _Pace(0.7, 0.02)
         self._urgent = self._closed = False
         self._sample: Sample | None = None
         self._awaiting: list[PicturePanel] = []

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+from layerloom.widgets.theme import LIGHT
 from layerloom.widgets.views.pictures.kinds import Paper
-from layerloom.widgets.views.pictures.outputs import class_picture, output_picture, thumbnail
+from layerloom.widgets.views.pictures.miniatures import bar_pixels
+from layerloom.widgets.views.pictures.outputs import class_picture, image_row, output_picture, thumbnail
 from support.pictures import assert_tile_shows, tile_colours
 
 PAPER = Paper(170, 380)
@@ -41,8 +43,27 @@ def test_a_vector_is_bars(shape):
     assert np.array_equal(output_picture(values, PAPER).values, values.ravel())
 
 
-def test_a_long_vector_is_cut_and_says_so():
-    assert output_picture(np.arange(3136.0), PAPER).caption == "First 512 of 3,136 values."
+def test_among_more_bars_than_pixels_no_peak_is_lost():
+    values = np.zeros(3136)
+    values[[1001, 3135]] = 2, -2
+    inked = bar_pixels(values, (100, 98), LIGHT, (-2, 2))[..., 3] > 0
+    assert inked[:50, 1001 // 32].all() and inked[50:, 97].all() and inked.sum() == 100
+
+
+@pytest.mark.parametrize("axes", [("channel", "step"), ("step", "feature")])
+def test_steps_run_across_as_traces_or_strips(axes):
+    few, many = RANDOM.normal(size=(3, 40)), RANDOM.normal(size=(9, 40))
+    traces, strips = (output_picture(each.T if axes[0] == "step" else each, PAPER, axes) for each in (few, many))
+    assert np.array_equal(traces.values, few)
+    assert_tile_shows(strips, 0, many)
+
+
+def test_an_output_and_its_target_share_a_scale():
+    source, target = RANDOM.random((2, 1, 6, 6))
+    parts = image_row(source * 9, target / 2 + 0.2, target, PAPER).parts
+    assert list(parts) == ["Input", "Output", "Target"] and parts["Output"].scale == parts["Target"].scale
+    for part, image in zip(parts.values(), (source * 9, target / 2 + 0.2, target), strict=True):
+        assert_tile_shows(part, 0, image[0])
 
 
 def test_classes_keep_their_order_and_mark_the_truth():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,8 +9,9 @@ from layerloom.widgets.views.pictures.colours import NOT_FINITE, ramp_colours
 from layerloom.widgets.views.pictures.grid import WIDE_GAP
 from layerloom.widgets.views.pictures.kinds import Bars, Mosaic, Paper
 from layerloom.widgets.views.pictures.outputs import output_picture
+from layerloom.widgets.views.pictures.paper import Viewport
 from layerloom.widgets.views.pictures.weights import weight_picture
-from support.pictures import assert_tile_shows, tile_colours
+from support.pictures import assert_colours_show, assert_tile_shows, tile_colours
 
 PAPER = Paper(170, 380)
 
@@ -36,7 +39,7 @@ def test_negative_is_blue_positive_is_red_and_zero_is_neutral():
 
 
 def test_gaps_and_spare_places_are_clear():
-    picture = weight_picture(normal(7, 1, 3, 3), Paper(100, 200))
+    picture = weight_picture(normal(7, 1, 3, 3), Paper(120, 240))
     covered = np.zeros(picture.pixels.shape[:2], bool)
     for number in range(7):
         covered[picture.grid.box(number)] = True
@@ -59,12 +62,15 @@ def test_deeper_filters_have_a_column_each_and_a_row_for_each_channel(channels):
     assert_tile_shows(picture, 2 * 16 + 7, weight[7, 2])
 
 
-def test_a_first_dense_layer_takes_the_shape_of_its_input_and_says_what_it_leaves_out():
+def test_a_first_dense_layer_takes_the_shape_of_its_input_and_the_rest_lies_below():
     weight = normal(256, 784)
     picture = weight_picture(weight, PAPER, sample=(1, 28, 28))
-    shown = picture.grid.tiles
-    assert picture.caption.startswith(f"First {shown} of 256 units")
-    assert_tile_shows(picture, shown - 1, weight[shown - 1].reshape(28, 28))
+    assert picture.caption == "256 units as inputs of 28×28; drag for more."
+    assert_tile_shows(picture, 12, weight[12].reshape(28, 28))
+    bottom = replace(picture, paper=replace(PAPER, viewport=Viewport(top=1)))
+    last = bottom.pixels[-picture.grid.height :, picture.grid.box(255)[1], :3]
+    middles = ((np.arange(28) + 0.5) * len(last) / 28).astype(int)
+    assert_colours_show(last[middles][:, middles], picture.scale, weight[255].reshape(28, 28))
 
 
 @pytest.mark.parametrize(("shape", "sample"), [((10, 84), None), ((64, 8), (20, 8)), ((16, 8, 1, 1), None)])
@@ -73,10 +79,10 @@ def test_other_matrices_are_heat_maps(shape, sample):
     assert_tile_shows(weight_picture(weight, PAPER, sample), 0, weight.reshape(shape[:2]))
 
 
-def test_a_huge_matrix_is_cut_and_says_so():
+def test_a_huge_matrix_keeps_a_pixel_for_each_value_and_says_that_there_is_more():
     weight = normal(128, 3136)
     picture = weight_picture(weight, PAPER)
-    assert picture.caption == "128 rows, first 380 of 3,136 columns."
+    assert picture.caption == "128 units down, 3,136 inputs across; drag for more."
     assert_tile_shows(picture, 0, weight[:, :380])
 
 

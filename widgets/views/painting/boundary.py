@@ -17,14 +17,14 @@ class BoundaryPainter(Painter[Boundary]):
     upwards = True
 
     def find_room(self) -> QRectF:
-        """As tall as the easel, and at most a third wider than that. The legend takes what is left."""
+        """A square, with the legend to its right."""
         area, metrics = self.easel.area, self.easel.metrics
         names = [metrics.horizontalAdvance(name) + self.easel.line + 8 for name, _ in self.picture.legend]
         key = min(max(names, default=self.easel.margin), area.width() * 0.4)
-        width = max(1, min(area.width() - key, area.height() * 4 / 3)) // 1
-        height = max(1, min(area.height(), width * 4 / 3)) // 1
-        left, top = (area.width() - key - width) // 2, (area.height() - height) // 2
-        return QRectF(area.left() + left, area.top() + top, width, height)
+        side = max(1, min(area.width() - key, area.height())) // 1
+        return QRectF(
+            area.left() + (area.width() - key - side) // 2, area.top() + (area.height() - side) // 2, side, side
+        )
 
     def most_zoom(self) -> float:
         return MOST_ZOOM

@@ -1,7 +1,7 @@
 """What the painters of all kinds of picture share."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -53,9 +53,6 @@ class Easel:
     def text_lines(self) -> int:
         """How many named bars there is room for."""
         return max(2, int(self.area.height()) // (self.metrics.ascent() + 1))
-
-    def showing(self, viewport: Viewport) -> "Easel":
-        return replace(self, viewport=viewport)
 
 
 @dataclass(frozen=True)

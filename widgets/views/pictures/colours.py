@@ -60,9 +60,13 @@ class ColourScale:
         """Each value's red, green, blue and alpha bytes as one number, which is far quicker to move about."""
         span = self.high - self.low
         with np.errstate(all="ignore"):
-            places = np.subtract(values, self.low, dtype=np.float64) / span if span else np.full(values.shape, 0.5)
-            levels = np.where(np.isfinite(values), places.clip(0, 1) * (LEVELS - 1) + 0.5, LEVELS)
-        return _ramp_words(self.ramp).take(levels.astype(np.intp))
+            levels = np.array(values, np.float64)
+            levels -= self.low
+            levels *= (LEVELS - 1) / span if span else 0
+            levels += 0.5 if span else LEVELS / 2
+            levels.clip(0, LEVELS - 1, levels)
+            levels[~np.isfinite(values)] = LEVELS
+        return _ramp_words(self.ramp).take(levels.astype(np.intp), mode="clip")
 
     def paint_rgb(self, values: Array) -> Array:
         """For values whose last axis is red, green and blue. The ramp must be grey."""

@@ -37,7 +37,7 @@ class Mosaic:
 
     @cached_property
     def tiles(self) -> Array:
-        return self.arrange(self.values)
+        return np.ascontiguousarray(self.arrange(self.values))
 
     @cached_property
     def rulers(self) -> tuple[Ruler, Ruler]:
@@ -52,11 +52,14 @@ class Mosaic:
     def pixels(self) -> Array:
         """RGBA at the screen's resolution. Each pixel takes its nearest value's colour."""
         (down, across), grid, tiles = self.rulers, self.grid, self.tiles
-        numbers = down.cells[:, None] * grid.columns + across.cells
-        shown = tiles[np.minimum(numbers, grid.tiles - 1), down.places[:, None], across.places]
+        height, width = tiles.shape[1:3]
+        rows = (down.cells * grid.columns * height + down.places) * width
+        columns = across.cells * (height * width) + across.places
+        shown = tiles.reshape(-1, *tiles.shape[3:]).take(rows[:, None] + columns, 0, mode="clip")
         words = as_words(self.scale.paint_rgb(shown)) if tiles.ndim == 4 else self.scale.words(shown)
         words[down.gaps] = words[:, across.gaps] = _RULE_WORD if grid.gap == GAP else 0
-        words[numbers >= grid.tiles] = 0
+        last_row, spare = divmod(grid.tiles, grid.columns)
+        words[np.searchsorted(down.cells, last_row) :, np.searchsorted(across.cells, spare) :] = 0
         image: Array = words.take(across.runs, 1).take(down.runs, 0)
         return image.view(np.uint8).reshape(*image.shape, 4)
 

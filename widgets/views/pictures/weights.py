@@ -11,7 +11,8 @@ from layerloom.widgets.views.pictures.grid import flow, table
 from layerloom.widgets.views.pictures.kinds import Bars, Mosaic, Paper
 from layerloom.widgets.views.pictures.plain import bars, heat_map, tiled
 
-LEAST_FILTER = 28  # pixels; patterns in weights are fainter than those in outputs, so they get larger tiles
+# Pixels along a small filter and a large one. Patterns in weights are faint, so they get larger tiles than outputs.
+LEAST_FILTER = (28, 40)
 _AXES = {2: ("unit", "input"), 3: ("filter", "channel", "tap"), 4: ("filter", "channel", "row", "column")}
 
 
@@ -55,4 +56,5 @@ def weight_picture(
     description = f"{count(filters, noun)}{' as inputs of' if noun == 'unit' else ' of'} {format_shape(tile)}"
     if coloured:
         scale, description = signed_scale(weight, "grey"), f"{description}, in colour"
-    return tiled(weight, axes, arrange, flow(filters, tile, paper.room, LEAST_FILTER), scale, paper, description)
+    grid = flow(filters, tile, paper.room, LEAST_FILTER[max(tile) > 5])
+    return tiled(weight, axes, arrange, grid, scale, paper, description)

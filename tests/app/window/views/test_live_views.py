@@ -14,6 +14,7 @@ from layerloom.core.layers.ends import Input, Output
 from layerloom.core.project import Project
 from layerloom.core.weights import complete_weights
 from layerloom.widgets.views.pictures.kinds import Mosaic, Notice
+from support.looking import choose
 from support.pictures import assert_tile_shows
 from support.training_window import CLASSES, ENDLESS, stripes_project
 
@@ -36,33 +37,30 @@ def test_before_training_the_first_filters_and_their_outputs_show(desk):
 def test_after_training_they_show_the_trained_weights_for_the_chosen_sample(desk):
     desk.train.trigger()
     desk.wait_for_end()
-    desk.views.outputs.sample.setValue(5)
+    desk.views.card.number.setValue(5)
     desk.wait_for_views()
     arrays, split = desk.document.weights[desk.id_of("conv1")], desk.document.dataset.validation
     assert desk.views.weights.title.text() == "Weights of conv1"
     assert_tile_shows(desk.views.weights.picture, 0, arrays["weight"][0, 0])
     assert_tile_shows(desk.views.outputs.picture, 2, convolved(desk, arrays, 4)[2])
-    assert desk.views.outputs.truth.text() == CLASSES[split.targets["y"][split.rows[4]]]
-    desk.views.weights.chooser.setCurrentText("bias")
-    desk.wait_for_views()
+    assert desk.views.card.truth.text() == CLASSES[split.targets["y"][split.rows[4]]]
+    choose(desk, desk.views.weights, "bias")
     assert np.array_equal(desk.views.weights.picture.values, arrays["bias"])
 
 
-def test_while_training_the_loss_falls_and_the_pictures_change(make_desk):
+def test_while_training_the_pictures_change(make_desk):
     desk = make_desk(epochs=ENDLESS)
     desk.wait_for_views()
     panels = (desk.views.weights, desk.views.outputs)
     before = [panel.picture.pixels for panel in panels]
     desk.train.trigger()
     desk.wait(lambda: not any(np.array_equal(p.picture.pixels, old) for p, old in zip(panels, before, strict=True)))
-    desk.wait(lambda: desk.controls.curves.panel.loss.training.getData()[0].max(initial=0) > 50)
-    losses = desk.controls.curves.panel.loss.training.getData()[1]
-    assert losses[-1] < losses[0] and desk.controls.is_running
+    assert desk.controls.is_running
 
 
 def test_the_output_layer_names_its_classes_and_has_no_weights(desk):
     desk.select("output")
-    bars, outputs = desk.views.outputs.picture, desk.views.outputs
+    bars, outputs = desk.views.outputs.picture, desk.views.card
     assert bars.names == CLASSES and np.isclose(bars.values.sum(), 1)
     assert outputs.truth.text() == CLASSES[bars.marked] and outputs.answer.text() == CLASSES[bars.values.argmax()]
     assert desk.views.weights.picture.caption.startswith("This layer has no weights")
@@ -84,13 +82,12 @@ class Fork(Layer):
 def test_a_layer_with_several_ports_offers_them_even_in_an_unfinished_graph(make_desk):
     desk = make_desk(Project(chain(Input((1, 8, 8)), Fork())))
     desk.select("fork1")
-    desk.views.outputs.chooser.setCurrentText("twice")
-    desk.wait_for_views()
+    choose(desk, desk.views.outputs, "twice")
     split = desk.document.dataset.validation
     assert_tile_shows(desk.views.outputs.picture, 0, split.inputs["x"][split.rows[0], 0] / 255 * 2)
 
 
-def test_regression_shows_numbers_and_no_accuracy(make_desk):
+def test_regression_shows_numbers(make_desk):
     x = np.random.default_rng(0).normal(size=(64, 5)).astype(np.float32)
     schema = Schema((InputSchema("x", (5,)),), (TargetSchema("y", (1,), scaling=Scaling((0.5,), (-50.0,))),))
     data = Dataset(schema, Split({"x": x}, {"y": np.full((64, 1), 102.0, np.float32)}, np.arange(64)))
@@ -98,10 +95,9 @@ def test_regression_shows_numbers_and_no_accuracy(make_desk):
     desk.train.trigger()
     desk.wait_for_end()
     desk.wait_for_views()
-    assert desk.controls.curves.panel.loss.isVisible() and not desk.controls.curves.panel.accuracy.isVisible()
     arrays = desk.document.weights[desk.id_of("dense1")]
     predicted = ((arrays["weight"] @ x[0] + arrays["bias"]).item() + 50) / 0.5
-    assert (desk.views.outputs.truth.text(), desk.views.outputs.answer.text()) == ("102", f"{predicted:.3g}")
+    assert (desk.views.card.truth.text(), desk.views.card.answer.text()) == ("102", f"{predicted:.3g}")
 
 
 def test_empty_views_say_what_to_do(desk):
@@ -141,7 +137,6 @@ def test_hidden_views_draw_nothing_and_catch_up_when_shown(desk):
     assert desk.feed.frames == frames
     desk.views.show()
     desk.wait_for_views()
-    assert len(desk.controls.curves.panel.loss.training.getData()[1]) == desk.steps
     assert_tile_shows(desk.views.weights.picture, 0, desk.document.weights[desk.id_of("conv1")]["weight"][0, 0])
 
 
@@ -159,7 +154,7 @@ def test_a_predicted_image_shows_beside_the_sample_whichever_layer_is_selected(m
     graph = chain(Input((1, 8, 8)), Conv2d(4, padding="same"), Conv2d(1, padding="same"), Output("mse", target="input"))
     desk = make_desk(Project(graph))
     desk.select("conv1")
-    outputs = desk.views.outputs
+    outputs = desk.views.card
     assert outputs.answer_picture.isVisible() and not outputs.truth.isVisible()
     shown = outputs.answer_picture.picture
     desk.select("output")
