@@ -101,7 +101,7 @@ def _with_copy(project: Project, block: Block, copies: list[tuple[str, ...]]) ->
     twin = dict(zip((node.id for node in nodes), (node.id for node in new.nodes), strict=True))
     onward = [end for end in consumers(graph, outputs[0]) if end[0] not in last]
     wires = wires_between(outputs[0], piece.inlets) + wires_between((twin[outputs[0][0]], outputs[0][1]), onward)
-    graph = rewired(Graph((*graph.nodes, *new.nodes), (*graph.wires, *new.wires)), wires)
+    graph = rewired(graph, wires, joined=new)
     return replace(project, graph=graph, positions={**project.positions, **piece.drawing.positions}), (*twin.values(),)
 
 

@@ -96,11 +96,19 @@ def wires_between(source: End, targets: Iterable[End]) -> list[Wire]:
     return [Wire(source[0], target, source[1], port) for target, port in targets]
 
 
-def rewired(graph: Graph, wires: Collection[Wire], without: Collection[Wire] = ()) -> Graph:
-    """Each wire takes the place of whatever fed its input. Raises `GraphError` with the reason if one can't."""
-    inputs = {target_of(wire) for wire in wires}
-    kept = [wire for wire in graph.wires if wire in wires or (target_of(wire) not in inputs and wire not in without)]
-    return Graph(graph.nodes, (*kept, *(wire for wire in wires if wire not in graph.wiring.into[wire.target])))
+def rewired(
+    graph: Graph, wires: Collection[Wire], without: Collection[Wire] = (), joined: Graph | None = None
+) -> Graph:
+    """Each wire takes the place of whatever fed its input. They may reach into a second graph, which is `joined` on.
+
+    Raises `GraphError` with the reason if one can't be added.
+    """
+    nodes, old = (graph.nodes + joined.nodes, graph.wires + joined.wires) if joined else (graph.nodes, graph.wires)
+    inputs, touched = {target_of(wire) for wire in wires}, {wire.target for wire in (*wires, *without)}
+    near = [wire for wire in old if wire.target in touched]
+    lost = [wire for wire in near if wire not in wires and (target_of(wire) in inputs or wire in without)]
+    kept = [wire for wire in old if wire.target not in touched or wire not in lost]
+    return Graph(nodes, (*kept, *(wire for wire in wires if wire not in near)))
 
 
 def connect(project: Project, wires: Collection[Wire], without: Collection[Wire] = ()) -> Project:

@@ -19,7 +19,7 @@ from layerloom.core.drawing.sizes import (
 from layerloom.core.graph.traverse import execution_order
 
 _Edge: TypeAlias = tuple[int, int]
-_VIEW = (850.0, 350.0)  # the canvas on a small laptop, which the rows are made to fill
+_VIEW = (880.0, 310.0)  # the canvas on a small laptop, which the rows are made to fill
 _FEWEST_COLUMNS = 4
 
 
@@ -72,17 +72,17 @@ def _edges(outline: Outline, groups: Sequence[Sequence[str]]) -> list[_Edge]:
 
 
 def _arrange(shapes: Sequence[Rect], edges: Sequence[_Edge]) -> list[Point]:
-    """The origin of each body. Of the widths to wrap at, it takes the one that can be shown largest."""
+    """The origin of each body. Of the widths to wrap at, it takes the narrowest that is shown largest."""
     if not shapes:
         return []
     columns = _columns(len(shapes), edges)
     area = sum((shape.width + COLUMN_GAP) * (shape.height + ROW_GAP) for shape in shapes)
     likely = round(math.sqrt(area * _VIEW[0] / _VIEW[1]) / COLUMN_PITCH)
-    widths = sorted({max(_FEWEST_COLUMNS, likely + more) for more in range(-1, 4)}, reverse=True)
+    widths = sorted({max(_FEWEST_COLUMNS, likely + more) for more in range(-1, 4)})
 
     def zoom(origins: Sequence[Point]) -> float:
         whole = bounds(shape.moved(*origin) for shape, origin in zip(shapes, origins, strict=True))
-        return min(_VIEW[0] / whole.width, _VIEW[1] / whole.height, 1.0)
+        return min(_VIEW[0] / (whole.width + COLUMN_GAP), _VIEW[1] / (whole.height + 20), 1.0)
 
     if len(columns) <= _FEWEST_COLUMNS + 1 and all(shape.left == 0 for shape in shapes):
         widths = [len(columns)]

@@ -84,10 +84,9 @@ def attach(
     # What has no input, such as an Input, doesn't take the place of a wire.
     if (outlet := outlet_of(drawing.graph, layers)) and (piece.inlets or anchor.source is None):
         wires += wires_between(outlet, anchor.targets)
-    graph = Graph((*project.graph.nodes, *drawing.graph.nodes), (*project.graph.wires, *drawing.graph.wires))
     project = replace(
         project,
-        graph=rewired(graph, wires) if wires else graph,
+        graph=rewired(project.graph, wires, joined=drawing.graph),
         positions={**project.positions, **drawing.positions},
         blocks=(*project.blocks, *drawing.blocks),
     )

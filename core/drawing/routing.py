@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import chain
+from typing import NamedTuple, TypeAlias
 
-from layerloom.core.drawing.sizes import LAYER_WIDTH, Obstacles, Point, Rect
+from layerloom.core.drawing.sizes import Obstacles, Point, Rect
 
 _LEADS = (16.0, 23.0, 9.0, 30.0, 37.0, 44.0)  # how far a wire runs straight from its port before it turns
 _LANES = (13.0, 27.0, 41.0, 20.0, 34.0, 47.0)  # distances from a row of layers; the first three leave room for labels
 _MARGIN = 6.0
+_Upright: TypeAlias = tuple[float, float, float]  # x, top and bottom
 
 
 class Detour(NamedTuple):
@@ -59,24 +61,26 @@ class _Router:
         if x1 > x0 and not self._obstacles.meet(x0 + _MARGIN, top - _MARGIN, x1 - _MARGIN, bottom + _MARGIN):
             return None
         left, right = sorted((x0 + _LEADS[0], x1 - _LEADS[0]))
-        level = self._levels.claim(self._level(span, left, right), left, right, span.start)
-        return Detour(
-            self._upright(span.start, 1, level, span.start), level, self._upright(span.end, -1, level, span.start)
-        )
+        level, outs, backs = self._level(span, left, right)
+        self._levels.claim(level, left, right, span.start)
+        return Detour(self._upright(outs, span.start), level, self._upright(backs, span.start))
 
-    def _level(self, span: Span, left: float, right: float) -> float:
-        clear = []
+    def _level(self, span: Span, left: float, right: float) -> tuple[float, Iterable[_Upright], Iterable[_Upright]]:
+        """The best height to run at, with the ways to it and from it."""
+        crowded = []
         for y in _levels(span):
             if self._obstacles.meet(left, y - _MARGIN, right, y + _MARGIN):
                 continue
-            if any(self._ways(span.start, 1, y)) and any(self._ways(span.end, -1, y)):
+            outs, backs = self._ways(span.start, 1, y), self._ways(span.end, -1, y)
+            if (out := next(outs, None)) and (back := next(backs, None)):
+                crowded.append((y, chain([out], outs), chain([back], backs)))
                 # A near lane is worth more than room for its label.
-                if self._levels.is_free(y, left, right, 13 if len(clear) < 3 else 5, span.start):
-                    return y
-                clear.append(y)
-        return clear[0] if clear else next(_levels(span))
+                if self._levels.is_free(y, left, right, 13 if len(crowded) < 4 else 5, span.start):
+                    return crowded[-1]
+        (x0, y0), (x1, y1), y = span.start, span.end, next(_levels(span))
+        return crowded[0] if crowded else (y, [(x0 + _LEADS[0], y0, y0)], [(x1 - _LEADS[0], y1, y1)])
 
-    def _ways(self, port: Point, side: int, level: float) -> Iterator[tuple[float, float, float]]:
+    def _ways(self, port: Point, side: int, level: float) -> Iterator[_Upright]:
         """The upright pieces from a port to a level that pass no box."""
         x, y = port
         low, high = (y, level) if y < level else (level, y)
@@ -84,22 +88,21 @@ class _Router:
             if not self._obstacles.meet(x + side * lead - 2, low, x + side * lead + 2, high):
                 yield x + side * lead, low, high
 
-    def _upright(self, port: Point, side: int, level: float, owner: Point) -> float:
-        for way in self._ways(port, side, level):
+    def _upright(self, ways: Iterable[_Upright], owner: Point) -> float:
+        taken = []
+        for way in ways:
             if self._uprights.is_free(*way, 6, owner):
                 return self._uprights.claim(*way, owner)
-        return next((at for at, _, _ in self._ways(port, side, level)), port[0] + side * _LEADS[0])
+            taken.append(way[0])
+        return taken[0]
 
 
-def plan_detours(spans: Sequence[Span], boxes: Iterable[Rect]) -> dict[int, Detour]:
-    """A detour, by its place in `spans`, for each wire that must turn back or would pass behind a layer.
-
-    Short ones get the inner lanes.
-    """
-    awkward = [at for at, span in enumerate(spans) if not 0 <= span[1][0] - span[0][0] < LAYER_WIDTH]
-    router = _Router(boxes if awkward else ())
-    awkward.sort(key=lambda at: abs(spans[at].end[0] - spans[at].start[0]))
-    return {at: detour for at in awkward if (detour := router.detour(spans[at]))}
+def plan_detours(spans: Sequence[Span], boxes: Iterable[Rect]) -> list[Detour | None]:
+    """A detour for each wire that must turn back or would pass behind a layer. Short ones get the inner lanes."""
+    router = _Router(boxes if spans else ())
+    by_length = sorted(range(len(spans)), key=lambda at: abs(spans[at].end[0] - spans[at].start[0]))
+    detours = {at: router.detour(spans[at]) for at in by_length}
+    return [detours[at] for at in range(len(spans))]
 
 
 def _levels(span: Span) -> Iterator[float]:

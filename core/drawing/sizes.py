@@ -1,14 +1,16 @@
 """Sizes on the canvas, in its own units, which are pixels at a zoom of 1."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 Point: TypeAlias = tuple[float, float]
 
-LAYER_WIDTH = 156.0
+LAYER_WIDTH = 146.0
 LAYER_HEIGHT = 54.0
-COLUMN_GAP = 60.0  # room for a wire's shape
+COLUMN_GAP = 58.0  # room for a wire's shape
 ROW_GAP = 54.0
 COLUMN_PITCH = LAYER_WIDTH + COLUMN_GAP
 ROW_PITCH = LAYER_HEIGHT + ROW_GAP
@@ -58,12 +60,14 @@ def bounds(rects: Iterable[Rect]) -> Rect:
     return Rect(min(lefts), min(tops), max(rights), max(bottoms))
 
 
+@lru_cache(4096)
 def box_at(corner: Point, ports: int = 1) -> Rect:
     """The box of a layer that has so many ports on its busier side."""
     x, y = corner
     return Rect(x, y, x + LAYER_WIDTH, y + (LAYER_HEIGHT if ports < 3 else (ports + 1) * PORT_PITCH))
 
 
+@lru_cache(8192)
 def port_point(box: Rect, number: int, count: int, is_output: bool) -> Point:
     return box[2] if is_output else box[0], (box[1] + box[3]) / 2 + (number - (count - 1) / 2) * PORT_PITCH
 
@@ -83,14 +87,21 @@ class Obstacles:
     """Rectangles, sorted into rows so that it is quick to ask whether another meets any."""
 
     def __init__(self, rects: Iterable[Rect]) -> None:
-        self._rows: dict[int, list[Rect]] = defaultdict(list)
-        for rect in rects:
-            for row in range(int(rect[1] // ROW_PITCH), int(rect[3] // ROW_PITCH) + 1):
+        ordered = sorted(rects)
+        self._widest = max((rect[2] - rect[0] for rect in ordered), default=0.0)
+        self._rows: dict[float, list[Rect]] = defaultdict(list)
+        for rect in ordered:
+            row, last = rect[1] // ROW_PITCH, rect[3] // ROW_PITCH
+            while row <= last:
                 self._rows[row].append(rect)
+                row += 1
 
     def meet(self, left: float, top: float, right: float, bottom: float) -> bool:
-        for row in range(int(top // ROW_PITCH), int(bottom // ROW_PITCH) + 1):
-            for other in self._rows.get(row, ()):
-                if top < other[3] and other[1] < bottom and left < other[2] and other[0] < right:
-                    return True
+        row, last = top // ROW_PITCH, bottom // ROW_PITCH
+        while row <= last:
+            if rects := self._rows.get(row):
+                for other in rects[bisect_left(rects, (left - self._widest,)) : bisect_left(rects, (right,))]:
+                    if top < other[3] and other[1] < bottom and left < other[2]:
+                        return True
+            row += 1
         return False

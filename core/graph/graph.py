@@ -29,7 +29,7 @@ class Graph:
         if len(wiring.nodes) != len(self.nodes):
             raise GraphError("Two layers have the same id.")
         # One search for loops in all is linear, where one for each wire is not. Only a refusal needs those.
-        if wiring.link_all(self.wires, loops=False) or wiring.has_loop():
+        if wiring.link_all(self.wires, loops=False) or len(wiring.order) < len(self.nodes):
             raise GraphError(Wiring(self.nodes).link_all(self.wires, loops=True))
         object.__setattr__(self, "wiring", wiring)
 

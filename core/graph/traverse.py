@@ -1,6 +1,5 @@
 """Walks over a graph."""
 
-import heapq
 from collections import deque
 from collections.abc import Callable
 
@@ -39,15 +38,4 @@ def graph_traverse(
 
 def execution_order(graph: Graph) -> list[Node]:
     """Every layer after those that feed it. Where there is a choice, the layer that was added first goes first."""
-    age = {node.id: number for number, node in enumerate(graph.nodes)}
-    awaited = {key: len(wires) for key, wires in graph.wiring.into.items()}
-    ready = [age[key] for key, count in awaited.items() if count == 0]
-    order = []
-    while ready:
-        node = graph.nodes[heapq.heappop(ready)]
-        order.append(node)
-        for wire in graph.wiring.out_of[node.id]:
-            awaited[wire.target] -= 1
-            if awaited[wire.target] == 0:
-                heapq.heappush(ready, age[wire.target])
-    return order
+    return list(graph.wiring.order)

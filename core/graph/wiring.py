@@ -1,6 +1,8 @@
 """Who is wired to whom, and the one judge of what may be."""
 
+import heapq
 from collections.abc import Iterable
+from functools import cached_property
 
 from layerloom.core.graph.parts import Node, Wire
 
@@ -67,12 +69,19 @@ class Wiring:
                     waiting.append(far)
         return seen
 
-    def has_loop(self) -> bool:
+    @cached_property
+    def order(self) -> tuple[Node, ...]:
+        """As they run, oldest first. It lacks any that are in a loop or after one. Ask only once all is linked."""
+        nodes = list(self.nodes.values())
+        age = {key: number for number, key in enumerate(self.nodes)}
         awaited = {key: len(wires) for key, wires in self.into.items()}
-        reached = [key for key, count in awaited.items() if not count]
-        for key in reached:
-            for wire in self.out_of[key]:
+        ready = [age[key] for key, count in awaited.items() if count == 0]
+        order = []
+        while ready:
+            node = nodes[heapq.heappop(ready)]
+            order.append(node)
+            for wire in self.out_of[node.id]:
                 awaited[wire.target] -= 1
-                if not awaited[wire.target]:
-                    reached.append(wire.target)
-        return len(reached) < len(awaited)
+                if awaited[wire.target] == 0:
+                    heapq.heappush(ready, age[wire.target])
+        return tuple(order)

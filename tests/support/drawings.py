@@ -23,7 +23,10 @@ def overlaps(project):
     """Pairs of layers that cover each other, also within collapsed blocks, and of layers and blocks."""
     outline = Outline(project.graph, project.blocks)
     rects = Outline(project.graph).rects(project.positions)
-    groups = [outline.bodies(project.positions), *({key: rects[key] for key in block.layers} for block in project.blocks)]
+    groups = [
+        outline.bodies(project.positions),
+        *({key: rects[key] for key in block.layers} for block in project.blocks),
+    ]
     pairs = (pair for group in groups for pair in itertools.combinations(group.items(), 2))
     return [(outline.name_of(one), outline.name_of(other)) for (one, a), (other, b) in pairs if a.meets(b)]
 
@@ -37,6 +40,9 @@ def architecture(graph):
     """Equal for graphs that have the same layers, wired in the same way, whatever their names and ages."""
     numbers, of = {}, {}
     for node in execution_order(graph):
-        of[node.id] = (node.layer, tuple((hash(of[wire.source]), wire.source_port) for wire in graph.wires_into(node.id)))
+        of[node.id] = (
+            node.layer,
+            tuple((hash(of[wire.source]), wire.source_port) for wire in graph.wires_into(node.id)),
+        )
         numbers[of[node.id]] = numbers.get(of[node.id], 0) + 1
     return numbers

@@ -2,6 +2,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
+from layerloom.core.drawing.sizes import COLUMN_PITCH
 from layerloom.core.layers.registry import layer_kinds
 from layerloom.widgets.canvas.viewport import LARGEST_ZOOM
 from layerloom.widgets.palette import layer_mime_data
@@ -125,7 +126,7 @@ def test_the_wheel_zooms_about_the_pointer_and_fit_shows_everything(hand):
 
 def test_a_drag_snaps_to_another_layers_row_or_else_to_the_grid(hand, document):
     hand.drag(hand.body("conv1"), hand.body("conv1") + QPoint(17, 5))
-    assert document.project.positions[hand.id("conv1")] == (240, 0)
+    assert document.project.positions[hand.id("conv1")] == (COLUMN_PITCH + 12, 0)
     hand.drag(hand.body("conv1"), hand.body("conv1") + QPoint(0, 131))
     assert document.project.positions[hand.id("conv1")][1] % 12 == 0
 

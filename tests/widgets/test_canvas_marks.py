@@ -5,10 +5,11 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
+from layerloom.core.drawing.sizes import LAYER_WIDTH
 from layerloom.core.project import Note
 from layerloom.widgets.canvas import scene_view
-from layerloom.widgets.canvas.boxes import picture_rect
 from layerloom.widgets.canvas.diagram import Diagram
+from layerloom.widgets.canvas.shells import picture_rect
 
 
 def filled(colour):
@@ -28,7 +29,7 @@ def test_new_pictures_repaint_only_themselves_and_leave_what_a_full_repaint_woul
     on_screen_now(hand)
     with monkeypatch.context() as patch:
         patch.setattr(scene_view, "paint_sheet", None)
-        hand.scene.show_pictures({hand.id("conv1"): filled("red")})
+        hand.scene.show_pictures({hand.id(name): filled("red") for name in ("conv1", "relu1", "dense1")})
         partly = on_screen_now(hand)
     slot = picture_rect(hand.scene.layers[hand.id("conv1")]).center()
     assert partly.pixelColor(hand.canvas.mapFromScene(slot)) == QColor("red")
@@ -59,11 +60,16 @@ def test_tinted_wires_are_thicker_for_larger_gradients(hand):
 
 
 def test_a_diagram_keeps_its_text_as_text(document):
-    project = replace(document.project, graph=document.project.graph.rename("conv1", "a<b"), notes=(Note("Why & how", (0, 90)),))
+    project = replace(
+        document.project, graph=document.project.graph.rename("conv1", "a<b"), notes=(Note("Why & how", (0, 90)),)
+    )
     diagram, file, drawing = Diagram(project), QBuffer(), QSvgGenerator()
     drawing.setOutputDevice(file)
     with QPainter(drawing) as painter:
         diagram.paint(painter)
     text = bytes(file.data().data()).decode()
     assert all(f">{words}</text>" in text for words in ("a&lt;b", "4×6×6", "Why &amp; how")) and "<image" not in text
-    assert diagram.size.width() > 1020 and diagram.size.height() > 120
+    assert (
+        diagram.size.width() > document.project.positions[document.analysis.outputs[0].id][0] + LAYER_WIDTH
+        and diagram.size.height() > 120
+    )

@@ -26,7 +26,12 @@ def test_no_wire_passes_behind_a_layer_or_along_one_from_another_port(qapp, name
             assert not any(stroke.intersects(qrect(rect.grown(-3, -3))) for rect in sheet.rects.values())
         for one, other in itertools.combinations([line for line in sheet.lines if line.detour], 2):
             (left, right), (start, end) = sorted(one.detour[::2]), sorted(other.detour[::2])
-            assert abs(one.detour.level - other.detour.level) > 4 or right <= start or end <= left or one.start == other.start
+            assert (
+                abs(one.detour.level - other.detour.level) > 4
+                or right <= start
+                or end <= left
+                or one.start == other.start
+            )
 
 
 def test_each_residual_block_has_one_skip_wire(qapp):

@@ -4,29 +4,32 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QImage, QPainter
 
 from layerloom.core.drawing.catalogue import BLOCKS
-from layerloom.core.drawing.outline import PortRef
 from layerloom.core.drawing.sizes import LAYER_WIDTH, Rect, port_point
-from layerloom.core.graph.problems import Problem
 from layerloom.core.layers.base import Port
 from layerloom.core.layers.merges import Concat
 from layerloom.core.layers.weighted import Weighted
-from layerloom.widgets.canvas.geometry import canvas_font, colour, elided, paint_icon, qrect, text_width
+from layerloom.widgets.canvas.geometry import canvas_font, colour, elided, qrect, text_width
 from layerloom.widgets.canvas.marks import Marks
 from layerloom.widgets.canvas.sheet import Sheet
-from layerloom.widgets.families import family_glyph, family_ink
+from layerloom.widgets.canvas.shells import (
+    PICTURE,
+    Shell,
+    box_fill,
+    paint_shell,
+    picture_rect,
+    stamp_shell,
+    trouble_colour,
+)
+from layerloom.widgets.families import family_ink
 from layerloom.widgets.text import count
 from layerloom.widgets.theme import Theme
 
-PICTURE = 36.0
-_CORNER = 6.0
-_TEXT_LEFT = 51.0
-_TEXT_WIDTH = LAYER_WIDTH - _TEXT_LEFT - 6
-_PORT_RADIUS = 4.5
-_PORT_TURNS = {"float": None, "index": 0.0, "count": 45.0}  # round, square, diamond
+_TEXT_LEFT = 49.0
+_TEXT_WIDTH = LAYER_WIDTH - _TEXT_LEFT - 5
 
 
 class Face(NamedTuple):
@@ -67,54 +70,42 @@ def face_of(sheet: Sheet, box: str) -> Face:
     return Face(block.name, size, (main and main.summary) or kinds, BLOCKS, frozen)
 
 
-def picture_rect(rect: Rect) -> QRectF:
-    return QRectF(rect[0] + 9, (rect[1] + rect[3] - PICTURE) / 2, PICTURE, PICTURE)
-
-
 def picture_of(sheet: Sheet, box: str, marks: Marks) -> QImage | None:
     return marks.pictures.get(sheet.outline.members[box][-1])
 
 
-def paint_box(painter: QPainter, sheet: Sheet, box: str, marks: Marks, theme: Theme) -> None:
+def paint_box(painter: QPainter, sheet: Sheet, box: str, marks: Marks, theme: Theme, *, on_screen: bool) -> None:
     rect, face, problems = sheet.rects[box], face_of(sheet, box), marks.problems.get(box, ())
-    ink, area = family_ink(face.family, theme), qrect(rect)
-    pen = QPen(_trouble(problems, theme), 2) if problems else QPen(colour(ink), 1.2)
-    if face.frozen:
-        pen.setStyle(Qt.PenStyle.DashLine)
-    painter.setPen(pen)
-    painter.setBrush(_fill(face, theme))
-    if face.family == BLOCKS:
-        painter.drawRoundedRect(area.adjusted(5, 5, -5, 4), _CORNER, _CORNER)
-    painter.drawRoundedRect(area, _CORNER, _CORNER)
-    if box in marks.boxes:
-        painter.setPen(QPen(colour(theme.accent), 2.5))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawRoundedRect(area.adjusted(-4, -4, 4, 4), _CORNER + 3, _CORNER + 3)
-    _paint_picture(painter, rect, face, picture_of(sheet, box, marks), theme)
+    inputs, outputs = _ports(sheet, box, is_output=False), _ports(sheet, box, is_output=True)
+    picture = picture_of(sheet, box, marks)
+    shell = Shell(
+        face.family,
+        tuple(port.type for port in inputs),
+        tuple(port.type for port in outputs),
+        face.frozen,
+        box in marks.boxes,
+        problems[0].severity if problems else None,
+        has_picture=picture is not None,
+    )
+    (stamp_shell if on_screen else paint_shell)(painter, shell, rect.corner, theme)
+    if picture is not None:
+        _paint_picture(painter, rect, picture)
     middle = (rect[1] + rect[3]) / 2
     for line in _lines(face):
         painter.setFont(canvas_font(line.pixels, bold=line.bold))
         painter.setPen(colour(theme.muted if line.muted else theme.text))
         painter.drawText(QPointF(rect[0] + _TEXT_LEFT, middle + line.baseline), line.text)
-    if face.family == BLOCKS:
-        paint_icon(painter, "mdi6.arrow-expand", *sheet.chevron(box), 13, colour(theme.muted))
-    if face.frozen:
-        paint_icon(painter, "mdi6.lock", rect[2] - 12, rect[3] - 11, 14, colour(theme.text))
-    if problems:
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(colour(theme.canvas))
-        painter.drawEllipse(QPointF(rect[0] + 1, rect[1] + 1), 9, 9)
-        badge = "mdi6.alert-circle" if problems[0].is_error else "mdi6.lightbulb-on-outline"
-        paint_icon(painter, badge, rect[0] + 1, rect[1] + 1, 19, _trouble(problems, theme))
-    for is_output in (False, True):
-        _paint_ports(painter, sheet, box, is_output, colour(ink), theme)
+    if face.family != BLOCKS:
+        _paint_port_names(painter, rect, inputs, theme, is_output=False)
+        _paint_port_names(painter, rect, outputs, theme, is_output=True)
 
 
 def repaint_picture(painter: QPainter, sheet: Sheet, box: str, marks: Marks, theme: Theme) -> None:
     """With just enough of the box around it to cover the pixels that it touches."""
-    face = face_of(sheet, box)
-    painter.fillRect(qrect(sheet.rects[box]), _fill(face, theme))
-    _paint_picture(painter, sheet.rects[box], face, picture_of(sheet, box, marks), theme)
+    if (picture := picture_of(sheet, box, marks)) is not None:
+        face = face_of(sheet, box)
+        painter.fillRect(qrect(sheet.rects[box]), box_fill(face.family, face.frozen, theme))
+        _paint_picture(painter, sheet.rects[box], picture)
 
 
 def paint_far_boxes(
@@ -125,9 +116,9 @@ def paint_far_boxes(
     painter.setFont(canvas_font(21))
     painter.setPen(colour(theme.text))
     for box in boxes:
-        area, problems = qrect(sheet.rects[box]), marks.problems.get(box)
+        area, problems = qrect(sheet.rects[box]), marks.problems.get(box, ())
         if box in marks.boxes or problems:
-            ring = colour(theme.accent) if box in marks.boxes else _trouble(problems or (), theme)
+            ring = colour(theme.accent) if box in marks.boxes else trouble_colour(problems[0].severity, theme)
             painter.fillRect(area.adjusted(-9, -9, 9, 9), ring)
         ink = family_ink(nodes[box].layer.family if box in nodes else BLOCKS, theme)
         painter.fillRect(area, colour(ink, 0.3 if named else 0.7, theme.panel))
@@ -136,33 +127,18 @@ def paint_far_boxes(
             painter.drawText(QPointF(area.left() + 6, area.center().y() + 7), name)
 
 
-def _fill(face: Face, theme: Theme) -> QColor:
-    return colour(theme.muted if face.frozen else family_ink(face.family, theme), 0.08, theme.panel)
-
-
-def _trouble(problems: Sequence[Problem], theme: Theme) -> QColor:
-    return colour(theme.error if problems[0].is_error else theme.advice)
-
-
-def _paint_picture(painter: QPainter, rect: Rect, face: Face, picture: QImage | None, theme: Theme) -> None:
-    slot, ink = picture_rect(rect), family_ink(face.family, theme)
-    if picture is None or picture.isNull():
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(colour(ink, 0.2, theme.panel))
-        painter.drawRoundedRect(slot, 5, 5)
-        paint_icon(painter, family_glyph(face.family), slot.center().x(), slot.center().y(), 22, colour(ink))
-    else:
-        # A long, thin picture is stretched, or it would be a hairline.
-        longest = max(picture.width(), picture.height())
-        shown = QRectF(0, 0, *(PICTURE * max(side / longest, 0.4) for side in (picture.width(), picture.height())))
-        shown.moveCenter(slot.center())
-        pixels = painter.transform().mapRect(shown).toRect()  # whole ones, for crisp edges
-        painter.save()
-        painter.resetTransform()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, picture.width() > pixels.width())
-        painter.drawImage(pixels, picture)
-        painter.restore()
+def _paint_picture(painter: QPainter, rect: Rect, picture: QImage) -> None:
+    # A long, thin picture is stretched, or it would be a hairline.
+    longest = max(picture.width(), picture.height())
+    shown = QRectF(0, 0, *(PICTURE * max(side / longest, 0.4) for side in (picture.width(), picture.height())))
+    shown.moveCenter(picture_rect(rect).center())
+    pixels = painter.transform().mapRect(shown).toRect()  # whole ones, for crisp edges
+    painter.save()
+    painter.resetTransform()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, picture.width() > pixels.width())
+    painter.drawImage(pixels, picture)
+    painter.restore()
 
 
 @lru_cache(2048)
@@ -179,38 +155,26 @@ def _lines(face: Face) -> tuple[_Text, ...]:
     pitch, lines = min(15.0, 48 / len(rows)), []
     for number, (text, pixels, bold, muted, margin) in enumerate(rows):
         room = _TEXT_WIDTH - margin
-        size = pixels if text_width(text, pixels, bold) <= room and len(rows) < 4 else pixels - 1
+        sizes = range(pixels - (len(rows) > 3), pixels - 2, -1)
+        size = next((size for size in sizes if text_width(text, size, bold) <= room), pixels - 2)
         baseline = (number - (len(rows) - 1) / 2) * pitch + size * 0.36
         lines.append(_Text(elided(text, size, bold, room, bold), size, bold, muted, baseline))
     return tuple(lines)
 
 
-def _paint_ports(painter: QPainter, sheet: Sheet, box: str, is_output: bool, ink: QColor, theme: Theme) -> None:
-    outline, total = sheet.outline, sheet.outline.port_counts[box][is_output]
-    for number in range(total):
-        layer, own = outline.ends(PortRef(box, number, is_output))[0]
-        node = outline.graph.wiring.nodes[layer]
-        port = (node.outputs if is_output else node.inputs)[own]
-        x, y = port_point(sheet.rects[box], number, total, is_output)
-        turn = _PORT_TURNS.get(port.type, 0.0)
-        shade = ink if turn is None else colour(theme.text)
-        painter.setPen(QPen(shade, 1.5))
-        painter.setBrush(shade if is_output else colour(theme.panel))
-        if turn is None:
-            painter.drawEllipse(QPointF(x, y), _PORT_RADIUS, _PORT_RADIUS)
-        else:
-            painter.save()
-            painter.translate(x, y)
-            painter.rotate(turn)
-            painter.drawRect(QRectF(-4, -4, 8, 8))
-            painter.restore()
-        if total > 1 and layer == box and _needs_name(port):
-            name = elided(port.name, 9, False, 40, False)
+def _ports(sheet: Sheet, box: str, *, is_output: bool) -> Sequence[Port]:
+    outline, nodes = sheet.outline, sheet.project.graph.wiring.nodes
+    if box in nodes:
+        return nodes[box].outputs if is_output else nodes[box].inputs
+    ends = (outline.ends(port)[0] for port in outline.ports(box, is_output=is_output))
+    return [(nodes[layer].outputs if is_output else nodes[layer].inputs)[number] for layer, number in ends]
+
+
+def _paint_port_names(painter: QPainter, rect: Rect, ports: Sequence[Port], theme: Theme, *, is_output: bool) -> None:
+    """Only where a side has several. Ports that are merely numbered count from the top."""
+    for number, port in enumerate(ports if len(ports) > 1 else ()):
+        if port.name not in ("in", "out") and not port.name[-1:].isdigit():
+            (x, y), name = port_point(rect, number, len(ports), is_output), elided(port.name, 9, False, 40, False)
             painter.setFont(canvas_font(9))
             painter.setPen(colour(theme.muted))
             painter.drawText(QPointF(x + 6 if is_output else x - 6 - text_width(name, 9), y + 11), name)
-
-
-def _needs_name(port: Port) -> bool:
-    """Ports that are only numbered count from the top."""
-    return port.name not in ("in", "out") and not port.name[-1:].isdigit()

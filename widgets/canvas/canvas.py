@@ -257,11 +257,16 @@ class Canvas(SceneView):
 
     def _start_afresh(self) -> None:
         self._follow_project()
+        self.prompts.dismiss()
         self.drawing.select()
         self.zoom_to_fit()
 
     def _follow_project(self) -> None:
         # An undo in the middle of a gesture may take away the layer that it holds.
+        before = self.drawing.project
         self.drawing.refresh()
         self.cancel_gesture()
-        self.prompts.dismiss()
+        now = self.drawing.project
+        # Data that has finished loading is no reason to lose a note that is being typed.
+        same = now.graph is before.graph and (now.blocks, now.notes) == (before.blocks, before.notes)
+        self.prompts.dismiss(keep_field=same)

@@ -126,9 +126,9 @@ class Move(Gesture):
 def wires_under(sheet: Sheet, box: Rect, but: Sequence[str] = ()) -> tuple[Wire, ...]:
     """Those of the line that passes nearest to the middle of a box, if any passes near enough."""
     x, y = box.centre
-    for across, down in ((6, 4), (20, 12), (box.width / 4, box.height / 3)):
+    for across, down in ((6, 4), (20, 12), (box.width / 3, box.height / 2)):
         middle = Rect(x - across, y - down, x + across, y + down)
-        for line in sheet.lines:
+        for line in sheet.lines_near(middle):
             if line.touches(middle) and line.link.wires[0].source not in but:
                 return line.link.wires
     return ()

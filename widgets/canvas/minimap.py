@@ -1,6 +1,6 @@
 """The whole drawing in a corner of the canvas, with the part that is in view."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QTransform
 from PySide6.QtWidgets import QWidget
 
@@ -21,6 +21,8 @@ class Minimap(QWidget):
         self._picture: QPixmap | None = None
         self._boxes = (scene.sheet, bounds(scene.sheet.rects.values()))
         self._held = False
+        self._redrawing = QTimer(self, singleShot=True, interval=120)  # a drag or a run of edits needn't wait for it
+        self._redrawing.timeout.connect(self._redraw)
         self.wanted = True
         self.resize(150, 76)
         self.setAccessibleName("Minimap")
@@ -30,7 +32,10 @@ class Minimap(QWidget):
         self.hide()
 
     def follow_scene(self) -> None:
-        self._picture = None
+        if self.isHidden():
+            self._picture = None
+        elif not self._redrawing.isActive():
+            self._redrawing.start()
         self.follow_view()
 
     def follow_view(self) -> None:
@@ -72,6 +77,10 @@ class Minimap(QWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._held = False
         self.follow_view()
+
+    def _redraw(self) -> None:
+        self._picture = None
+        self.update()
 
     def _shrinking(self) -> QTransform:
         area = self._boxes[1].grown(20, 20)

@@ -88,9 +88,10 @@ class Operations:
             self._view.bring_into_view(qrect(sheet.rects[box].grown(24, 16)))
 
     def jump(self, *, to_end: bool) -> None:
-        outline = self._scene.sheet.outline
-        if outline.running_order:
-            self._scene.select(outline.members[outline.running_order[-1 if to_end else 0]])
+        """To the network's first layer or its last, passing over strays."""
+        analysis, outline = self._document.analysis, self._scene.sheet.outline
+        if order := analysis.network or analysis.order:
+            self._scene.select(outline.members[outline.box_of[order[-1 if to_end else 0].id]])
             self.show_selection()
 
     def nudge(self, across: float, down: float) -> None:

@@ -20,8 +20,15 @@ _OVERHANG = 40.0  # how far badges, labels and bars reach from what they belong 
 
 
 def paint_sheet(
-    painter: QPainter, sheet: Sheet, analysis: Analysis, marks: Marks, theme: Theme, area: Rect, zoom: float = 1.0
+    painter: QPainter,
+    sheet: Sheet,
+    analysis: Analysis,
+    marks: Marks,
+    theme: Theme,
+    area: Rect,
+    zoom: float | None = None,
 ) -> None:
+    """With no `zoom` it is for a file, which gets every detail, and outlines rather than pixels."""
     near = area.grown(_OVERHANG, _OVERHANG)
     for key, frame in sheet.frames.items():
         if frame.meets(near):
@@ -31,7 +38,7 @@ def paint_sheet(
             _paint_note(painter, sheet, number, marks, theme)
     boxes = [box for box, rect in sheet.rects.items() if rect.meets(near)]
     boxes.sort(key=lambda box: box in marks.boxes)
-    if zoom < DETAILED_ZOOM:
+    if zoom is not None and zoom < DETAILED_ZOOM:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.strokePath(sheet.all_wires, QPen(colour(theme.wire), 0))
         marked = [*marks.wires, *marks.aimed_wires, *marks.wrong_wires]
@@ -40,11 +47,11 @@ def paint_sheet(
         paint_far_boxes(painter, sheet, boxes, marks, theme, zoom >= _NAMED_ZOOM)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         return
-    lines = [line for line in sheet.lines if line.span.meets(near)]
+    lines = sheet.lines_near(near)
     paint_wires(painter, sheet, lines, marks, theme)
     paint_labels(painter, sheet, lines, analysis, marks, theme)
     for box in boxes:
-        paint_box(painter, sheet, box, marks, theme)
+        paint_box(painter, sheet, box, marks, theme, on_screen=zoom is not None)
         if marks.costs and (costs := [marks.costs[key] for key in sheet.outline.members[box] if key in marks.costs]):
             total = Cost(sum(cost.seconds for cost in costs), sum(cost.share for cost in costs))
             _paint_cost(painter, sheet.rects[box], total, theme)

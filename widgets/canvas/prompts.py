@@ -1,5 +1,6 @@
 """The commands that first ask for some text: to add, connect, find, name, repeat or note."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from layerloom.core.drawing.catalogue import Entry, catalogue
 from layerloom.core.drawing.offers import Adder, Change, Offer, find
 from layerloom.core.drawing.pieces import Anchor
 from layerloom.core.drawing.shelf import Shelf
-from layerloom.core.drawing.sizes import LAYER_HEIGHT, ROW_PITCH, Point, Rect, box_at
+from layerloom.core.drawing.sizes import LAYER_HEIGHT, Point, Rect, box_at
 from layerloom.core.errors import SettingError
 from layerloom.core.project import Block
 from layerloom.widgets.canvas.fields import InPlace
@@ -18,6 +19,7 @@ from layerloom.widgets.canvas.geometry import qrect
 from layerloom.widgets.canvas.operations import Operations
 from layerloom.widgets.canvas.scene_view import SceneView
 from layerloom.widgets.canvas.search_box import SearchBox
+from layerloom.widgets.canvas.sheet import NOTE_WIDTH
 from layerloom.widgets.text import count
 
 _ADD_HELP = "Add settings, or several layers: conv 32 3 same, bn, relu"
@@ -42,8 +44,8 @@ class Prompts:
     def entries(self) -> Mapping[str, Entry]:
         return catalogue(self._shelf.pieces)
 
-    def dismiss(self) -> None:
-        for name in ("search", "field"):
+    def dismiss(self, *, keep_field: bool = False) -> None:
+        for name in ("search",) if keep_field else ("search", "field"):
             if name in vars(self):
                 getattr(self, name).dismiss()
 
@@ -103,16 +105,9 @@ class Prompts:
             self._ask("How many times, in all?", str(len(block.copies)), accept)
 
     def write_note(self, number: int | None = None, corner: Point | None = None) -> None:
-        """Changes a note, or makes one: at the corner, or else above the drawing."""
-        notes, area = self._scene.project.notes, self._scene.sheet.area
-        left = (self._operations.selected_area() or area.grown(-10, 0)).left
-        taken = {note.position for note in notes}
-        above = next(
-            at
-            for row in range(len(notes) + 1)
-            if (at := (left, area.top - LAYER_HEIGHT - row * ROW_PITCH)) not in taken
-        )
-        position = (corner or above) if number is None else notes[number].position
+        """Changes a note, or makes one: at the corner if that is free, and otherwise above the drawing."""
+        notes = self._scene.project.notes
+        position = self._place_for_note(corner) if number is None else notes[number].position
 
         def accept(text: str) -> None:
             self._document.edit(edits.write_note(self._document.project, number, text, position), "note")
@@ -123,6 +118,14 @@ class Prompts:
         self._view.bring_into_view(qrect(box_at(position)))
         text = "" if number is None else notes[number].text
         self.field.ask(self._on_screen(box_at(position)), "Note", text, accept, long=True)
+
+    def _place_for_note(self, wanted: Point | None) -> Point:
+        sheet = self._scene.sheet
+        taken = [*sheet.rects.values(), *sheet.notes]
+        left = wanted[0] if wanted else (self._operations.selected_area() or sheet.area).left
+        above = ((left, sheet.area.top - LAYER_HEIGHT * row) for row in itertools.count(1))
+        places = itertools.chain([wanted] if wanted else [], above)
+        return next((x, y) for x, y in places if not any(map(Rect(x, y, x + NOTE_WIDTH, y + 40).meets, taken)))
 
     def _rename_layer(self, layer: str, name: str) -> None:
         if name != self._scene.project.graph.node(layer).name:

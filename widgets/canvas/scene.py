@@ -92,8 +92,11 @@ class CanvasScene(QObject):
 
     def show_pictures(self, pictures: Mapping[str, QImage]) -> None:
         """Each layer's current output, in place of all that were shown. A collapsed block shows its last layer's."""
-        if pictures or self.marks.pictures:
-            self.marks.pictures = dict(pictures)
+        before = self.marks.pictures
+        self.marks.pictures = {layer: picture for layer, picture in pictures.items() if not picture.isNull()}
+        if not before.keys() <= self.marks.pictures.keys():
+            self.changed.emit()  # icons come back
+        elif pictures:
             self.pictures_changed.emit()
 
     def tint_wires(self, sizes: Mapping[str, float] | None) -> None:

@@ -5,13 +5,14 @@ from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QRegion, QResizeEve
 from PySide6.QtWidgets import QToolTip
 
 from layerloom.core.drawing.sizes import Rect
-from layerloom.widgets.canvas.boxes import picture_rect, repaint_picture
+from layerloom.widgets.canvas.boxes import picture_of, repaint_picture
 from layerloom.widgets.canvas.geometry import canvas_font, colour, rect_of
 from layerloom.widgets.canvas.gestures import Gesture
 from layerloom.widgets.canvas.minimap import Minimap
 from layerloom.widgets.canvas.painting import DETAILED_ZOOM, paint_sheet
 from layerloom.widgets.canvas.remarks import Remark, refusal_near
 from layerloom.widgets.canvas.scene import CanvasScene
+from layerloom.widgets.canvas.shells import picture_rect
 from layerloom.widgets.canvas.viewport import Viewport
 from layerloom.widgets.canvas.wires import paint_legend
 from layerloom.widgets.editable import Editable
@@ -133,6 +134,9 @@ class SceneView(Viewport):
 
     def _follow_pictures(self) -> None:
         for box in self._pictured_boxes():
-            area = self.viewportTransform().mapRect(picture_rect(self.drawing.sheet.rects[box]))
-            self._stale_pictures = self._stale_pictures.united(area.toAlignedRect().adjusted(-1, -1, 1, 1))
+            if picture_of(self.drawing.sheet, box, self.drawing.marks) is not None:
+                area = self.viewportTransform().mapRect(
+                    picture_rect(self.drawing.sheet.rects[box]).adjusted(-1, -1, 1, 1)
+                )
+                self._stale_pictures = self._stale_pictures.united(area.toAlignedRect())
         self.viewport().update(self._stale_pictures)

@@ -55,7 +55,7 @@ class SearchBox(QFrame):
 
     @property
     def widest(self) -> int:
-        return min(self.fontMetrics().averageCharWidth() * 68, self._canvas.width() - 8)
+        return min(self.fontMetrics().averageCharWidth() * 76, self._canvas.width() - 8)
 
     def open(self, corner: QPoint, title: str, about: str, offers: Callable[[str], Sequence[Offer]], text: str) -> None:
         self._offers_for, self._help, self._corner = offers, about, corner

@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainterPath, QPainterPathStroker
 
 from layerloom.core.drawing.outline import Link, Outline, PortRef
 from layerloom.core.drawing.routing import Detour, Span, plan_detours
-from layerloom.core.drawing.sizes import Point, Rect, bounds, port_point
+from layerloom.core.drawing.sizes import LAYER_WIDTH, Point, Rect, bounds, port_point
 from layerloom.core.graph.parts import Wire
 from layerloom.core.graph.traverse import execution_order
 from layerloom.core.project import Note, Project
@@ -26,8 +26,9 @@ _WIRE_REACH = 8.0
 class Line:
     """A link, and the way that it takes."""
 
-    def __init__(self, link: Link, start: Point, end: Point, detour: Detour | None) -> None:
-        self.link, self.start, self.end, self.detour = link, start, end, detour
+    def __init__(self, link: Link, start: Point, end: Point) -> None:
+        self.link, self.start, self.end = link, start, end
+        self.detour: Detour | None = None
 
     @cached_property
     def path(self) -> QPainterPath:
@@ -40,8 +41,6 @@ class Line:
         return Rect(min(x0, back, x1) - 2, min(y0, y1, level) - 8, max(x1, out, x0) + 2, max(y0, y1, level) + 8)
 
     def touches(self, area: Rect) -> bool:
-        if not self.span.meets(area):
-            return False
         return QPainterPathStroker().createStroke(self.path).intersects(QRectF(*area.corner, area.width, area.height))
 
 
@@ -64,17 +63,20 @@ class Sheet:
     @cached_property
     def lines(self) -> list[Line]:
         links, rects, counts = self.outline.links, self.rects, self.outline.port_counts
-        spans = [
-            Span(
-                port_point(rects[source], out, counts[source][1], True),
-                port_point(rects[target], into, counts[target][0], False),
-                rects[source],
-                rects[target],
+        lines = [
+            Line(
+                link,
+                port_point(rects[link.source], link.source_port, counts[link.source][1], True),
+                port_point(rects[link.target], link.target_port, counts[link.target][0], False),
             )
-            for source, out, target, into, _ in links
+            for link in links
         ]
-        detours = plan_detours(spans, rects.values())
-        return [Line(link, *spans[at][:2], detours.get(at)) for at, link in enumerate(links)]
+        # A wire to the next column has no room for a box in its way.
+        far = [line for line in lines if not 0 <= line.end[0] - line.start[0] < LAYER_WIDTH]
+        spans = [Span(line.start, line.end, rects[line.link.source], rects[line.link.target]) for line in far]
+        for line, detour in zip(far, plan_detours(spans, rects.values()), strict=True):
+            line.detour = detour
+        return lines
 
     @cached_property
     def line_of(self) -> dict[Wire, Line]:
@@ -114,6 +116,18 @@ class Sheet:
         count = self.outline.port_counts[port.box][port.is_output]
         return port_point(self.rects[port.box], port.number, count, port.is_output)
 
+    def lines_near(self, area: Rect) -> list[Line]:
+        top, bottom = area.top - 8, area.bottom + 8
+        return [
+            line
+            for line in self.lines
+            if (
+                line.detour
+                or ((line.start[1] >= top or line.end[1] >= top) and (line.start[1] <= bottom or line.end[1] <= bottom))
+            )
+            and line.span.meets(area)
+        ]
+
     def box_at(self, point: QPointF) -> str | None:
         return next(self._boxes_near(point, 0), None)
 
@@ -131,7 +145,7 @@ class Sheet:
         x, y = point.x(), point.y()
         for reach in (_WIRE_REACH / 4, _WIRE_REACH):
             area = Rect(x - reach, y - reach, x + reach, y + reach)
-            if line := next((line for line in self.lines if line.touches(area)), None):
+            if line := next((line for line in self.lines_near(area) if line.touches(area)), None):
                 return line
         return None
 

@@ -39,7 +39,7 @@ def layer_commands(canvas: Canvas) -> Iterator[Command]:
     yield clipboard("duplicate", "Dup&licate", do.duplicate, ["Ctrl+D"], "content-duplicate", enabled=parts)
     keys = ["Del", "Backspace"]
     yield clipboard("delete", "&Delete", do.delete, keys, "trash-can-outline", enabled=lambda: canvas.has_selection)
-    yield clipboard("select_all", "&Select all", do.select_all, ["Ctrl+A"], enabled=drawn, scope=None)
+    yield clipboard("select_all", "&Select all", do.select_all, ["Ctrl+A"], enabled=drawn)
     layer = partial(Command, menu="Edit/layers")
     yield layer("add_layer", "&Add a layer…", add, ["Ctrl+Shift+A", "Ins"], "plus-box-outline")
     yield layer("find", "&Find a layer…", ask.find, ["Ctrl+F"], "magnify", enabled=drawn)

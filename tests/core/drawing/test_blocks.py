@@ -66,7 +66,9 @@ def test_a_repeated_block_has_weights_for_each_copy_and_its_number_can_change():
     each = analyse(once.graph).parameters - 15
     thrice = blocks.repeat(once, once.blocks[0], 3)
     assert (analyse(thrice.graph).parameters, analyse(thrice.graph).problems) == (3 * each + 15, ())
-    assert architecture(thrice.graph) == architecture(typed("input 4x8x8, resid, resid, resid, gap, dense 3, output").graph)
+    assert architecture(thrice.graph) == architecture(
+        typed("input 4x8x8, resid, resid, resid, gap, dense 3, output").graph
+    )
     twice = blocks.repeat(thrice, thrice.blocks[0], 2)
     assert twice.blocks[0].copies == thrice.blocks[0].copies[:2]
     assert wired(blocks.repeat(twice, twice.blocks[0], 1)) == wired(once)
@@ -120,7 +122,9 @@ def test_a_copy_has_new_ids_and_names_and_the_same_wiring():
     after, layers = attach(project, piece, Anchor((ids(project, "input")[0], 0)))
     assert set(layers).isdisjoint(project.positions)
     assert [block.name for block in after.blocks] == ["residual1", "residual2"]
-    assert {(a.replace("residual1", "residual2"), b.replace("residual1", "residual2"), n) for a, b, n in wired(project)} < wired(after)
+    assert {
+        (a.replace("residual1", "residual2"), b.replace("residual1", "residual2"), n) for a, b, n in wired(project)
+    } < wired(after)
 
 
 @pytest.mark.parametrize(

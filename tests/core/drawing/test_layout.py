@@ -32,7 +32,11 @@ def test_templates_open_with_few_boxes_and_no_overlap_and_their_blocks_open_with
 def test_blocks_follow_from_names_or_else_from_wiring():
     assert [block.name for block in placed(from_template("resnet8")).blocks] == ["layer1.0", "layer2.0", "layer3.0"]
     project = placed(from_template("transformer"))
-    assert [project.graph.node(key).layer.kind for key in project.blocks[0].layers] == ["layer-norm", "self-attention", "add"]
+    assert [project.graph.node(key).layer.kind for key in project.blocks[0].layers] == [
+        "layer-norm",
+        "self-attention",
+        "add",
+    ]
     assert placed(from_template("lenet5")).blocks == ()
 
 
@@ -70,7 +74,9 @@ def test_a_layer_that_a_fix_puts_into_any_wire_gets_room_and_joins_the_block_aro
     before = set_collapsed(before, before.blocks, collapsed=not opened)
     blocks = Outline(before.graph, before.blocks).block_of
     for wire in before.graph.wires:
-        graph = before.graph.disconnect(wire).add(Tanh(), wire.source).connect("tanh1", wire.target, 0, wire.target_port)
+        graph = (
+            before.graph.disconnect(wire).add(Tanh(), wire.source).connect("tanh1", wire.target, 0, wire.target_port)
+        )
         after = with_room(replace(before, graph=graph))
         assert overlaps(after) == []
         if wire.source in blocks and blocks[wire.source] is blocks.get(wire.target):

@@ -45,7 +45,10 @@ def test_names_branches_and_merges():
 
 
 def test_nothing_can_follow_an_output_so_a_layer_goes_before_it():
-    assert wired(typed("relu", typed("input, output"), after="output")) == {("input", "relu1", 0), ("relu1", "output", 0)}
+    assert wired(typed("relu", typed("input, output"), after="output")) == {
+        ("input", "relu1", 0),
+        ("relu1", "output", 0),
+    }
 
 
 @pytest.mark.parametrize(
