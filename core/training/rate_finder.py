@@ -14,7 +14,7 @@ from layerloom.core.training.machine import Machine
 RATES = np.geomspace(1e-6, 10, 141)
 _SPAN = 7  # steps that each shown loss is the mean of
 _GIVE_UP = 3.0  # times the first loss
-_LEAST_GAIN = 0.97
+_STILL_STEPS = 28  # whose rates are so low that the loss only shows the noise between batches
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +26,12 @@ class RateSweep:
 
     @property
     def suggestion(self) -> float | None:
-        """A tenth of the rate at the lowest loss, where training is already close to blowing up. None if no fall."""
-        if len(self.losses) < 2 * _SPAN or self.losses.min() > _LEAST_GAIN * np.median(self.losses[: 2 * _SPAN]):
+        """A tenth of the highest rate with the lowest loss, give or take the noise. None if no rate had an effect."""
+        still = self.losses[_SPAN - 1 : _STILL_STEPS]
+        if len(self.losses) <= _STILL_STEPS or np.ptp(self.losses[_SPAN:]) <= 2 * np.ptp(still):
             return None
-        return float(f"{self.rates[self.losses.argmin()] / 10:.1g}")
+        lowest = self.losses[_SPAN:].min() + np.ptp(still) / 2
+        return float(f"{self.rates[self.losses <= lowest][-1] / 10:.1g}")
 
 
 def sweep_rates(

@@ -107,7 +107,9 @@ class CurvePlot(QWidget):
         self._set_frame(np.concatenate([training[1], validation[1], *self._show_overlays(overlays, style)]))
         marked = [epoch for epoch, _ in history.marks]
         self._stand(self.marks, marked)
-        self._flags.setData(marked, [self._up[1] - 0.03 * (self._up[1] - self._up[0])] * len(marked))
+        self._flags.setVisible(bool(marked))
+        if marked:
+            self._flags.setData(marked, [self._up[1] - 0.03 * (self._up[1] - self._up[0])] * len(marked))
         self._stand(self.place, [] if place is None else [place])
         self.read_at(self._pointer)
 

@@ -14,6 +14,11 @@ from layerloom.widgets.views.card import Card
 
 _KEY = Qt.ItemDataRole.UserRole
 _TITLES = ("Run", "Best", "Epochs", "State", "Started")
+_STYLE = """
+QTreeView::item { padding: 1px 3px; }
+QHeaderView::section { padding: 2px 4px; }
+QTreeView::indicator:unchecked { width: 12px; height: 12px; border: 1px solid palette(placeholder-text); }
+"""
 _EMPTY = "Every run is kept here, to compare, restore or resume. Press Train to make the first."
 
 
@@ -45,7 +50,7 @@ class RunsTable(Card):
         tree.headerItem().setToolTip(1, "In the epoch with the lowest validation loss")
         tree.setAccessibleName("Runs")
         tree.setProperty("role", "results")
-        tree.setStyleSheet("QTreeView::item { padding: 1px 3px; } QHeaderView::section { padding: 2px 4px; }")
+        tree.setStyleSheet(_STYLE)
         tree.setRootIsDecorated(False)
         tree.setIndentation(8)
         tree.setUniformRowHeights(True)

@@ -13,7 +13,8 @@ from layerloom.widgets.theme import current_theme, themes
 from layerloom.widgets.views.curves import CurvesPanel
 from layerloom.widgets.views.history import History
 
-REST_MS = 250  # plots cost more to paint than pictures do, and change less
+REST_MS = 600  # between drawings of a live run: plots cost more to paint than pictures do, and change less
+_GLANCE_MS = 100
 _PICTURE_SCALE = 3
 
 
@@ -42,9 +43,9 @@ class CurvesDock(QWidget):
         self.panel.changed.connect(self._draw_now)
         themes().changed.connect(self.panel.restyle)
 
-    def show_history(self, history: History) -> None:
+    def show_history(self, history: History, *, live: bool = False) -> None:
         self.history, self._is_stale = history, True
-        self._draw()
+        (self._draw if live else self._draw_now)()
 
     def show_overlays(self, overlays: Sequence[Overlay]) -> None:
         self.overlays = overlays
@@ -82,7 +83,7 @@ class CurvesDock(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.overlays:
             self._is_stale = True
-            self._rest.start()
+            self._rest.start(_GLANCE_MS)
 
     def _draw_now(self) -> None:
         self._is_stale = True
@@ -92,8 +93,10 @@ class CurvesDock(QWidget):
     def _draw(self) -> None:
         if not self._is_stale or self._is_closed or self._rest.isActive() or not self.isVisible():
             return
-        self._rest.start()
+        self._rest.start(REST_MS if self.panel.sheet.isVisible() else _GLANCE_MS)
         # A dock behind another's tab counts as visible, and no event says when it comes to the front.
         if not self.visibleRegion().isEmpty():
             self._is_stale = False
             self.panel.show_history(self.history, self.overlays, self._place)
+        else:
+            self._rest.start(2 * _GLANCE_MS)

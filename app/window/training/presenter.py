@@ -58,7 +58,7 @@ class Presenter(QObject):
         return roll_back
 
     def show_figures(self, run: DocumentRun) -> None:
-        self._curves.show_history(run.history)
+        self._curves.show_history(run.history, live=run is self._run and not run.worker.is_paused)
         self._travel.changed.emit()
 
     def end(self, run: DocumentRun) -> None:

@@ -57,5 +57,7 @@ class RunProgress(QWidget):
         elif speed and left is not None:
             parts.append(f"{speed:.3g} samples/s" if speed < 999 else f"{round(speed, -2):,.0f} samples/s")
             parts.append(f"{duration(left)} left")
-            parts.append(f"rate {pace.rate:.3g}" if pace.rate else "")
-        self.show_text(" · ".join(filter(None, parts)), pace.step / run.total_steps)
+            rate = f"rate {pace.rate or 0:.3g}"
+            if self.fontMetrics().horizontalAdvance(" · ".join([*parts, rate])) <= self.label.width():
+                parts.append(rate)
+        self.show_text(" · ".join(parts), pace.step / run.total_steps)

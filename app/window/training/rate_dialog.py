@@ -102,11 +102,13 @@ class RateDialog(QDialog):
         self._timer.stop()
         self.sweep, rate = sweep, sweep.suggestion
         if rate is None:
-            self.verdict.setText("The loss fell at no rate. Try a larger batch, or check the data and the network.")
+            self.verdict.setText(
+                "No rate made a clear difference. Try a larger batch, or check the data and the network."
+            )
         else:
-            now = self._document.project.training.learning_rate
-            self.verdict.setText(f"Try {rate:g}, a tenth of the rate at which the loss was lowest. It is {now:g} now.")
-            self.take.setText(f"Use {rate:g}")
+            now, text = self._document.project.training.learning_rate, np.format_float_positional(rate, trim="-")
+            self.verdict.setText(f"Try {text}, a tenth of the rate after which the loss rises. It is {now:g} now.")
+            self.take.setText(f"Use {text}")
             self.take.setEnabled(True)
             self.take.setDefault(True)
         self._draw()

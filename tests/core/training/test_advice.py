@@ -8,7 +8,7 @@ import pytest
 from layerloom.core import LSTM, Dense, Input, Output, Project, ReLU, Tanh, chain, data_from_arrays
 from layerloom.core.training import guard
 from layerloom.core.training.diagnosis import RolledBackError
-from layerloom.core.training.rate_finder import sweep_rates
+from layerloom.core.training.rate_finder import RATES, RateSweep, sweep_rates
 from layerloom.core.training.settings import TrainingSettings
 from support.datasets import plane, same_weights
 from support.sessions import go, open_session, plainly, wish
@@ -149,3 +149,9 @@ def test_the_finder_stops_where_theory_says_that_descent_blows_up():
     assert limit / 20 < sweep.suggestion < limit / 2 and limit < sweep.rates[-1] < 8 * limit
     assert same_weights(start, plainly(project, 0, PLANE))
     assert sweep_rates(project, PLANE, start, lambda so_far: len(so_far.rates) < 20).suggestion is None
+
+
+def test_the_finder_is_not_misled_by_a_lucky_batch():
+    losses = 0.3 + 0.02 * np.sin(np.arange(100)) + np.maximum(0, np.log10(RATES[:100] / 0.003))
+    losses[12] = 0.27
+    assert RateSweep(RATES[:100], losses).suggestion == 0.0003
