@@ -14,7 +14,6 @@ from layerloom.widgets.results.bars import Bar, bars_that_fit, paint_named_bars
 from layerloom.widgets.results.marks import LEFT, RIGHT
 from layerloom.widgets.results.sample_pictures import (
     MOST_LANES,
-    as_image,
     as_lanes,
     paint_line,
     picture_pixels,
@@ -24,6 +23,7 @@ from layerloom.widgets.results.sample_pictures import (
 from layerloom.widgets.results.wording import amount
 from layerloom.widgets.theme import current_theme
 from layerloom.widgets.views.labels import small_font
+from layerloom.widgets.views.painting.easel import as_image
 from layerloom.widgets.views.pictures.captions import format_number
 from layerloom.widgets.views.pictures.colours import ColourScale, finite_range, ramp_colours, signed_scale
 
@@ -197,8 +197,6 @@ def _paint_key(painter: QPainter, area: QRectF, colours: Array, low: str, high: 
 
 
 def _tinted(heat: Array) -> Array:
-    """One hue, as see-through as the heat is low, so that a line stays legible over it."""
+    """One hue, as see-through as the heat is low, so that a line stays legible over it. It is premultiplied."""
     colour = QColor(current_theme().positive)
-    pixels = np.empty((*heat.shape, 4), np.uint8)
-    pixels[..., :3], pixels[..., 3] = (colour.red(), colour.green(), colour.blue()), heat * 170
-    return pixels
+    return np.asarray(heat[..., None] * OPACITY * (colour.red(), colour.green(), colour.blue(), 255), np.uint8)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
-from PySide6.QtGui import QFont, QImage
+from PySide6.QtGui import QFont, QImage, QResizeEvent
 from PySide6.QtWidgets import QHeaderView
 
 from layerloom.core.formats.csv_rows import Rows
@@ -108,7 +108,6 @@ class FiguresPane(Pane):
         self._hint = LiveLabel(colour="muted")
         self.add_control(self._hint, 1)
         table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() * 3 // 2)
         table.setAlternatingRowColors(True)
         table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
         table.setSortingEnabled(True)
@@ -131,6 +130,9 @@ class FiguresPane(Pane):
             self.model.show_rows(_FOR_VALUES, rows[:-1], [] if size == 1 else rows[-1:])
             self._hint.set_text("Errors are in the target's own units. Point at a heading for its meaning.")
         self.show_body()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() * 3 // 2)
 
     def picture(self) -> QImage:
         return whole_picture(self.table, self.table)

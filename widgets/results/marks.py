@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
 
-from layerloom.widgets.results.sample_pictures import as_image
 from layerloom.widgets.theme import current_theme
+from layerloom.widgets.views.painting.easel import as_image
 from layerloom.widgets.views.pictures.colours import ramp_colours
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter

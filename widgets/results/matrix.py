@@ -123,7 +123,7 @@ class MatrixPane(Pane):
         self.measure.offer(_MEASURES)
         self.fit = tool_button("fit-to-screen-outline", "Fit every class in, without names or numbers")
         self.fit.setCheckable(True)
-        self.add_control(LiveLabel("Click a cell to see its samples.", colour="muted"), 1)
+        self.add_control(LiveLabel("Click a cell for its samples.", colour="muted"), 1)
         self.add_control(self.fit)
         self.add_control(self.measure)
         body.column.setSpacing(2)

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QSize, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QEvent, QItemSelectionModel, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPixmap
 from PySide6.QtWidgets import QHeaderView
 
@@ -26,21 +26,21 @@ _MOST_THUMBNAILS = 300
 
 
 class SampleModel(QAbstractTableModel):
-    """`samples` are places in the split. Only the rows on the screen are ever worked out."""
+    """`samples` are places in the split, and `side` is a thumbnail's. Only the rows on the screen are worked out."""
 
     def __init__(self) -> None:
         super().__init__()
         self.judged: Judged | None = None
         self.samples: Array = np.arange(0)
-        self.side = 32
+        self.side = 0
         self._thumbnails: dict[int, QImage | None] = {}
         themes().changed.connect(self._forget_thumbnails)
 
-    def show_samples(self, judged: Judged | None, samples: Array) -> None:
+    def show_samples(self, judged: Judged | None, samples: Array, side: int = 0) -> None:
         self.beginResetModel()
-        if not (judged and self.judged and judged.split is self.judged.split):
+        if not (judged and self.judged and judged.split is self.judged.split and side == self.side):
             self._forget_thumbnails()
-        self.judged, self.samples = judged, samples
+        self.judged, self.samples, self.side = judged, samples, side
         self.endResetModel()
 
     def rowCount(self, parent: Index = ROOT) -> int:
@@ -143,6 +143,10 @@ class SampleList(Pane):
         header = ["sample", *(heading.lower() for heading in judged.headings)]
         return chain([header], ([judged.name(each), *judged.figures(each)] for each in samples))
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange and self.model.judged:
+            self._list(self.model.judged)
+
     def _choices(self, judged: Judged) -> list[tuple[str, Hashable]]:
         results = judged.results
         if not isinstance(results, ClassResults):
@@ -171,8 +175,8 @@ class SampleList(Pane):
 
     def _list(self, judged: Judged) -> None:
         table, line, samples = self.table, self.fontMetrics().height(), self._chosen(judged)
-        self.model.side = side = 2 * line + 4
-        self.model.show_samples(judged, samples)
+        side = 2 * line + 4
+        self.model.show_samples(judged, samples, side)
         table.setIconSize(QSize(2 * side, side))
         table.verticalHeader().setDefaultSectionSize(line * 3 // 2 if is_row(judged.source) else side + 3)
         header, advance = table.horizontalHeader(), self.fontMetrics().horizontalAdvance

@@ -9,17 +9,11 @@ from layerloom.core.data.media.formats import SoundFormat
 from layerloom.core.data.schema import InputSchema
 from layerloom.core.results.evidence import is_picture
 from layerloom.widgets.theme import current_theme
+from layerloom.widgets.views.painting.easel import as_image
 from layerloom.widgets.views.pictures.colours import ColourScale, finite_range
 
 MOST_LANES = 8
 _MOST_PIXELS = 512
-
-
-def as_image(pixels: Array) -> QImage:
-    """From height × width × RGB or RGBA."""
-    height, width, channels = pixels.shape
-    kind = QImage.Format.Format_RGBA8888 if channels == 4 else QImage.Format.Format_RGB888
-    return QImage(np.ascontiguousarray(pixels, np.uint8).data, width, height, width * channels, kind).copy()
 
 
 def upright(part: InputSchema, array: Array) -> Array:
