@@ -39,9 +39,7 @@ def seconds_of(work, *arguments, **options):
 
 
 def main(scale):
-    print(
-        "\n| table | rows | first opening | second opening | `read_csv` | ratio |\n| --- | --: | --: | --: | --: | --: |"
-    )
+    print("\n| table | rows | first opening | second opening | `read_csv` | ratio |\n| --- |" + " --: |" * 5)
     cases = (("numbers", numbers, {}), ("mixed, decimal commas", mixed, {"sep": ";", "decimal": ","}))
     with tempfile.TemporaryDirectory() as name:
         os.environ["LAYERLOOM_DATA_CACHE"] = str(Path(name) / "cache")

@@ -48,15 +48,16 @@ class Cells:
     def tolist(self) -> list[str]:
         return self.text().split(END) if len(self.content) else []
 
+    def spans(self) -> tuple[Array, Array]:
+        """Where each cell starts and ends in `content`."""
+        return np.append(0, self._ends + 1)[:-1], self._ends
+
     def take(self, indices: Array) -> list[str]:
         if not len(indices):
             return []
-        content, ends = self.content.data, self._ends[indices]
-        starts = np.where(indices > 0, self._ends[indices - 1] + 1, 0)
-        return [
-            str(content[start:end], "utf-8", "replace")
-            for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
-        ]
+        content, ends = self.content.data, self._ends[indices].tolist()
+        starts = np.where(indices > 0, self._ends[indices - 1] + 1, 0).tolist()
+        return [str(content[start:end], "utf-8", "replace") for start, end in zip(starts, ends, strict=True)]
 
     def some(self, most: int) -> list[str]:
         """Cells that aren't empty, evenly spread over the column."""

@@ -4,14 +4,15 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.data.recipe import DecimalMark
-from layerloom.core.data.tables.cells import END, Cells
+from layerloom.core.data.tables.cells import Cells
+from layerloom.core.data.tables.floats import plain_floats
 
 # These are no value in any column. Where numbers are expected, there are more: “-” and “none” can be categories.
 NO_VALUE = frozenset(
@@ -42,8 +43,6 @@ _FORMS: dict[DecimalMark, re.Pattern[str]] = {
     ",": re.compile(_GROUPED.format("[.' ]", ",")),
 }
 _LOOKALIKES = str.maketrans("−–’", "--'")
-_SWAPPED = bytes.maketrans(b".,_", b",.!")
-_BYTES_AT_A_TIME = 1 << 14
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -94,11 +93,8 @@ def marks_shown(texts: Iterable[str]) -> tuple[Counter[DecimalMark], str]:
 
 
 def parse_numbers(cells: Cells, mark: DecimalMark) -> Numbers:
-    """Plain numbers go through `float` with no Python between them. Only the others are looked at one by one."""
-    content = cells.content[:-1].tobytes()
-    # To float, 1_2 is 12.
-    content = content.translate(_SWAPPED) if mark == "," else content.replace(b"_", b"!")
-    values = np.concatenate([_floats(piece) for piece in _pieces(content)]) if len(cells.content) else np.zeros(0)
+    """Only the cells that aren't plain numbers are looked at one by one."""
+    values = plain_floats(cells, mark)
     odd = np.flatnonzero(np.isnan(values))
     as_written = cells.take(odd)
     parsed = {text: parse_number(text, mark) for text in set(as_written)}
@@ -117,26 +113,6 @@ def parse_numbers(cells: Cells, mark: DecimalMark) -> Numbers:
     bad = np.flatnonzero(np.abs(values) > _LARGEST)
     values[bad] = math.nan
     return Numbers(values, bad, unit)
-
-
-def _pieces(content: bytes) -> Iterator[list[str]]:
-    """The cells, few enough at a time to stay in the processor's cache."""
-    start = 0
-    while (end := content.find(0, start + _BYTES_AT_A_TIME)) >= 0:
-        yield content[start:end].decode(errors="replace").split(END)
-        start = end + 1
-    yield content[start:].decode(errors="replace").split(END)
-
-
-def _floats(texts: list[str]) -> Array:
-    plain: list[float] = []
-    rest = iter(texts)
-    while len(plain) < len(texts):
-        try:
-            plain.extend(map(float, rest))
-        except ValueError:
-            plain.append(math.nan)
-    return np.fromiter(plain, np.float64, len(plain))
 
 
 def _match(text: str) -> re.Match[str] | None:

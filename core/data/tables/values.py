@@ -87,8 +87,8 @@ def read_values(cells: Cells, kind: ColumnKind, habits: Habits) -> Values:
     if kind == "date":
         return _dates(cells, habits)
     codes, spellings = _numbered(cells)
-    absent = np.array([text.strip() in NO_VALUE for text in spellings], bool)
-    distinct = len({text.strip() for text in spellings} - NO_VALUE)
+    absent = np.fromiter(map(NO_VALUE.__contains__, map(str.strip, spellings)), bool, len(spellings))
+    distinct = len(spellings) - int(absent.sum())
     return Values(kind, codes=codes, spellings=Cells.of(spellings), missing=int(absent[codes].sum()), distinct=distinct)
 
 
@@ -98,7 +98,10 @@ def commonest_mark(shown: Counter[DecimalMark]) -> DecimalMark | None:
 
 def _numbered(cells: Cells) -> tuple[Array, list[str]]:
     texts = cells.tolist()
-    places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+    distinct = dict.fromkeys(texts)
+    if len(distinct) == len(texts):
+        return np.arange(len(texts), dtype=np.int32), texts
+    places = {text: place for place, text in enumerate(distinct)}
     return np.fromiter(map(places.__getitem__, texts), np.int32, len(texts)), list(places)
 
 

@@ -36,6 +36,16 @@ def test_numbers(texts, numbers):
     np.testing.assert_allclose(read(*texts).numbers, numbers)
 
 
+@pytest.mark.parametrize("mark", [".", ","])
+def test_a_long_column_is_read_to_the_last_bit_as_float_reads_it(mark):
+    random = np.random.default_rng(0)
+    texts = [f"{random.normal() * 10 ** random.uniform(0, 7):.{random.integers(8)}f}" for _ in range(17_000)]
+    texts += ["1e-3", " 2", "+3", "-.5", "7.", "0.12345678901234567", "999999999999999", "-0"]
+    odd = ["", "-", ".", "1.2.3", "1-2", "--1", "x"]
+    values = read(*(text.replace(".", mark) for text in texts + odd), decimal=mark)
+    np.testing.assert_array_equal(values.numbers, [*map(float, texts), *[np.nan] * len(odd)])
+
+
 def test_only_cells_that_hold_something_are_bad():
     values = read("1", "", "NA", "<0.5", "2", "inf", "3")
     assert (values.bad.tolist(), values.missing) == ([3, 5], 4)
