@@ -6,7 +6,7 @@ from layerloom.core.engine.cores import usable_cores
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.training.settings import TrainingSettings
 
-_SMALLEST_BATCH, _LARGEST_BATCH = 4, 256
+_SMALLEST_BATCH, _LARGEST_BATCH = 8, 256
 _FEWEST_STEPS_AN_EPOCH, _MOST_STEPS_AN_EPOCH = 4, 2000
 _FEWEST_EPOCHS, _MOST_EPOCHS = 10, 100
 

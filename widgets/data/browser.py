@@ -99,9 +99,9 @@ class Thumbnails(_Browser):
                 file = unusable[number - len(places)]
                 return Tile(None, LEFT_OUT, Path(file).name, file)
             split, row = roster.sample(places[number])
-            words = [answer(data, split, row), roster.split_names[roster.split_of[places[number]]]]
+            badge = "" if split is data.train else roster.split_names[roster.split_of[places[number]]]
             image = look.image(split.inputs[part.name][row], side)
-            return Tile(image, " · ".join(filter(None, words)), short_name(split, row), split.origins.label(row))
+            return Tile(image, answer(data, split, row), short_name(split, row), split.origins.label(row), badge)
 
         self.grid.show_tiles(len(places) + len(unusable), tile)
         self.folder_button.hide()

@@ -68,7 +68,7 @@ _CHOICES: Mapping[str, tuple[str, str, Callable[[str], object] | None]] = {
     "sheet": ("Worksheet", "The worksheet that holds the data.", None),
     "target": ("Predict", "The column that the network learns to predict.", None),
     "task": ("Task", "Whether the target names classes, or is an amount such as a weight.", None),
-    "group": ("Keep together", "Rows that share this column's value, such as a patient, stay in one split.", None),
+    "group": ("Group column", "Rows that share this column's value, such as a patient, stay in one split.", None),
     "second_input": ("Other columns", "Whether the network sees the other columns as well as the file.", None),
     "image_size": ("Working size", "Pictures are resized to this height and width. Smaller trains faster.", _size),
     "image_fit": ("Other shapes", "What is done to a picture whose proportions are not the working size's.", None),

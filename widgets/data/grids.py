@@ -107,12 +107,13 @@ class CellGrid(QTableView):
 
 @dataclass(frozen=True)
 class Tile:
-    """With no `image`, the file could not be used."""
+    """With no `image`, the file could not be used. A `badge` is written over the image's corner."""
 
     image: QImage | None
     title: str
     subtitle: str = ""
     tip: str = ""
+    badge: str = ""
 
 
 class TileGrid(CellGrid):
@@ -173,7 +174,7 @@ class TileGrid(CellGrid):
 
     def _cell(self, row: int, column: int) -> Cell:
         tile = self.tile_at(row, column)
-        return Cell(f"{tile.title}, {tile.subtitle}", tip=tile.tip) if tile else Cell("")
+        return Cell(f"{tile.title} {tile.subtitle} {tile.badge}", tip=tile.tip) if tile else Cell("")
 
     def _pick(self, index: QModelIndex) -> None:
         if index.isValid() and (place := index.row() * self._columns + index.column()) < self.count:
@@ -199,6 +200,11 @@ class _TilePainter(QStyledItemDelegate):
             area = QRect(square.topLeft(), tile.image.size() / self._grid.devicePixelRatioF())
             area.moveCenter(square.center())
             painter.drawImage(area, tile.image)
+        if tile.badge:
+            area = QRect(left, top, min(side, metrics.horizontalAdvance(tile.badge) + 2 * _MARGIN), metrics.height())
+            painter.fillRect(area, QColor(theme.advice_fill))
+            painter.setPen(QColor(theme.advice))
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, tile.badge)
         for line, (text, colour) in enumerate(((tile.title, theme.text), (tile.subtitle, theme.muted))):
             painter.setPen(QColor(colour))
             area = QRect(left, top + side + line * metrics.height(), side, metrics.height())

@@ -47,8 +47,7 @@ def _table_offers(recipe: DataRecipe, data: Dataset | None, table: Table | None)
     layout = data.schema.table if data else None
     offers: dict[str, object] = {
         "target": _guess(recipe.target, holder.get("target")) | names,
-        "group": {None: f"{holder['group']} (guessed)" if "group" in holder and not recipe.group else "nothing"}
-        | names,
+        "group": {None: f"{holder['group']} (guessed)" if "group" in holder and not recipe.group else "none"} | names,
         "header_row": f"{table.header_row} (guessed)"
         if table is not None and recipe.header_row is None
         else "automatic",

@@ -58,11 +58,11 @@ def test_counts_and_filters(user, tmp_path):
     page = drop(user, cell_folder(tmp_path / "cells"))
     assert [texts(page.counts, row) for row in (0, 1)] == [["long", "18", "2"], ["round", "18", "2"]]
     grid = page.thumbnails.grid
-    assert [grid.tile(place).title.split()[0] for place in range(4)] == ["long", "round"] * 2
+    assert [grid.tile(place).title for place in range(4)] == ["long", "round"] * 2
     pick(user, page.thumbnails.split_filter, "validation")
-    assert grid.count == 4
+    assert [grid.tile(place).badge for place in range(grid.count)] == ["validation"] * 4
     click_cell(user, page.counts, 1, 1)
-    assert [grid.tile(place).title for place in range(grid.count)] == ["round · train"] * 18
+    assert [(grid.tile(place).title, grid.tile(place).badge) for place in range(grid.count)] == [("round", "")] * 18
     assert pixels(grid.tile(0).image).max() > 100  # though the pictures use a twentieth of their range
 
 

@@ -68,7 +68,7 @@ def test_a_network_that_leaves_an_input_out_does_not_suit(two_inputs):
 
 
 @pytest.mark.parametrize(
-    ("samples", "batch_size", "epochs"), [(2, 4, 100), (18, 4, 100), (100, 16, 100), (2700, 32, 15), (900_000, 256, 10)]
+    ("samples", "batch_size", "epochs"), [(2, 8, 100), (18, 8, 100), (100, 16, 100), (2700, 32, 15), (900_000, 256, 10)]
 )
 def test_batches_and_epochs_follow_the_number_of_samples(samples, batch_size, epochs):
     training = paced(TrainingSettings(batch_size=32), samples, 1200)
