@@ -124,7 +124,7 @@ class Outline:
 
     @cached_property
     def links(self) -> list[Link]:
-        links = []
+        links: list[Link] = []
         bundles: dict[tuple[str, int], int] = {}
         for wire in self.graph.wires:
             source, target = self.box_of[wire.source], self.box_of[wire.target]

@@ -105,7 +105,8 @@ def renewed(piece: Piece, project: Project) -> Piece:
     drawing = placed(piece.drawing)
     names = {node.name for node in project.graph.nodes}
     stems = {block.name for block in project.blocks} | {name.rpartition(".")[0] for name in names}
-    titles, prefixes = [], {}
+    titles = []
+    prefixes: dict[str, tuple[str, str]] = {}
     for block in drawing.blocks:
         titles.append(next_name(block.name, stems))
         stems.add(titles[-1])

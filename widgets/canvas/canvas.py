@@ -16,10 +16,10 @@ from PySide6.QtGui import (
 from layerloom.core.drawing.phrases import Wish
 from layerloom.core.drawing.pieces import Anchor
 from layerloom.core.drawing.shelf import Shelf
-from layerloom.core.drawing.sizes import GRID, Point, box_at
+from layerloom.core.drawing.sizes import Point, box_at
 from layerloom.core.graph.parts import Wire
-from layerloom.widgets.canvas.boxes import face_of
 from layerloom.widgets.canvas.gestures import Pan, wires_under
+from layerloom.widgets.canvas.keyboard import spoken, take_key
 from layerloom.widgets.canvas.operations import Operations
 from layerloom.widgets.canvas.painting import DETAILED_ZOOM
 from layerloom.widgets.canvas.pointer import Click, Pointer, centred_on
@@ -27,16 +27,9 @@ from layerloom.widgets.canvas.prompts import Prompts
 from layerloom.widgets.canvas.scene_view import SceneView
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.palette import dragged_kind
-from layerloom.widgets.text import count
 
 _CLICK_SLACK = 4
-_SHIFT, _CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
-_ARROWS: dict[int, tuple[int, int]] = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
-}
+_ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 
 
 class Canvas(SceneView):
@@ -110,6 +103,12 @@ class Canvas(SceneView):
         self.cancel_gesture()
         self.operations.delete()
 
+    def cancel_gesture(self) -> None:
+        gesture, self.gesture = self.gesture, None
+        if gesture is not None:
+            gesture.cancel()
+        self.drawing.refuse("")
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.gesture is not None:
             return
@@ -123,7 +122,7 @@ class Canvas(SceneView):
         elif event.button() != Qt.MouseButton.LeftButton or self._space_held:
             self.gesture = Pan(self, point)
         else:
-            self.gesture = self.pointer.press(point, adding=bool(event.modifiers() & (_SHIFT | _CONTROL)))
+            self.gesture = self.pointer.press(point, adding=bool(event.modifiers() & _ADDING))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         point = self.mapToScene(event.position().toPoint())
@@ -162,7 +161,7 @@ class Canvas(SceneView):
             self.menu_wanted.emit(self.viewport().mapToGlobal(self.mapFromScene(QPointF(*area.centre))))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, operations = event.key(), self.operations
+        key = event.key()
         if key == Qt.Key.Key_Escape:
             if self.gesture is None and self.drawing.refusal is None:
                 self.drawing.select()
@@ -172,19 +171,10 @@ class Canvas(SceneView):
         elif key == Qt.Key.Key_Space:
             self._space_held = True
             self.viewport().setCursor(Qt.CursorShape.OpenHandCursor)
-        elif key in _ARROWS and event.modifiers() & _CONTROL:
-            far = GRID * (9 if event.modifiers() & _SHIFT else 1)
-            operations.nudge(_ARROWS[key][0] * far, _ARROWS[key][1] * far)
-        elif key in _ARROWS:
-            operations.step(*_ARROWS[key], adding=bool(event.modifiers() & _SHIFT))
-        elif key in (Qt.Key.Key_Home, Qt.Key.Key_End):
-            operations.jump(to_end=key == Qt.Key.Key_End)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._enter()
-        elif event.text().isalnum() and not event.modifiers() & (_CONTROL | Qt.KeyboardModifier.AltModifier):
-            self.prompts.add(event.text())
         else:
-            event.ignore()
+            event.setAccepted(take_key(event, self.operations, self.prompts))
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
@@ -240,20 +230,7 @@ class Canvas(SceneView):
         self.operations.show_selection()
 
     def _describe(self) -> None:
-        """For a screen reader."""
-        boxes, outline = self.drawing.selected_boxes, self.drawing.sheet.outline
-        said = f"{count(len(self.document.selection), 'layer')} selected."
-        if len(boxes) == 1:
-            face = face_of(self.drawing.sheet, boxes[0])
-            problems = (problem.message for problem in self.drawing.marks.problems.get(boxes[0], ()))
-            said = " ".join([f"{outline.name_of(boxes[0])}: {face.title} {face.summary}".strip() + ".", *problems])
-        self.setAccessibleDescription(f"{said} Type to add a layer; the arrow keys move the selection.")
-
-    def cancel_gesture(self) -> None:
-        gesture, self.gesture = self.gesture, None
-        if gesture is not None:
-            gesture.cancel()
-        self.drawing.refuse("")
+        self.setAccessibleDescription(spoken(self.drawing))
 
     def _start_afresh(self) -> None:
         self._follow_project()

@@ -33,4 +33,4 @@ def test_an_edit_takes_the_figures_away_and_a_broken_network_is_refused(timed, m
     refusals = []
     monkeypatch.setattr(timed.dialogs, "show_error", lambda *words: refusals.append(" ".join(words)))
     timed.menus.actions["profile"].trigger()
-    assert "Nothing feeds “conv1”" in refusals[0]
+    assert "The network has no input." in refusals[0]

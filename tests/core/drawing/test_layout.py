@@ -1,13 +1,16 @@
+import contextlib
+import random
 from dataclasses import replace
 
 import pytest
 
 from layerloom.core.drawing import edits
-from layerloom.core.drawing.blocks import set_collapsed
+from layerloom.core.drawing.blocks import repeat, set_collapsed
 from layerloom.core.drawing.grouping import MOST_BOXES
 from layerloom.core.drawing.outline import Outline
 from layerloom.core.drawing.placement import placed, rearranged, with_room
 from layerloom.core.drawing.sizes import COLUMN_PITCH
+from layerloom.core.errors import GraphError
 from layerloom.core.layers.activations import ReLU, Tanh
 from layerloom.core.layers.merges import Concat
 from layerloom.core.project import Project
@@ -88,4 +91,21 @@ def test_an_insertion_pushes_its_row_along_and_nothing_else():
     after = typed("dropout", before, after="conv1")
     assert at(after, "dropout1") == at(before, "relu1")
     assert at(after, "relu1") == (at(before, "relu1")[0] + COLUMN_PITCH, 0)
-    assert [at(after, name) for name in ("conv1", "conv2")] == [at(before, name) for name in ("conv1", "conv2")]
+    assert [at(after, name) for name in ("conv1", "pool2")] == [at(before, name) for name in ("conv1", "pool2")]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_whatever_is_typed_opened_or_repeated_covers_nothing(seed):
+    chance, project = random.Random(seed), typed("input 4x8x8, relu, tanh, output")
+    for _ in range(20):
+        block = chance.choice([*project.blocks, None, None, None])
+        if block is None:
+            names = [node.name for node in project.graph.nodes if node.outputs]
+            text = chance.choice(["relu", "concat 4", "residual 8", f"tanh from {chance.choice(names)}"])
+            project = typed(text, project, after=chance.choice(names))
+        elif chance.random() < 0.7:
+            project = set_collapsed(project, [block], collapsed=not block.collapsed)
+        else:
+            with contextlib.suppress(GraphError):
+                project = repeat(project, block, chance.randint(1, 2))
+        assert overlaps(project) == []
