@@ -35,10 +35,10 @@ def resolve(look: Look, wish: Wish) -> Sheet:
     choices = _choices(analysis, layer, aspect)
     choice = wish.choice if wish.choice in choices else next(iter(choices), "")
     short = aspect.capitalize() if aspect in _OF_THE_NETWORK else f"{graphs[0].node(layer).name} {aspect}"
-    if choice and choice != choices[0]:
-        title += f": {choice}"
+    remark = f": {choice}" if choice and choice != choices[0] else ""
     if aspect == "weights" and choices and layer not in fitting_weights(analysis, scene.subject.weights):
-        title += " (untrained)"
+        remark += " (untrained)"
+    title, short = title + remark, short + remark
     return Sheet(Notice(""), title, Wish(wish.usual, aspect, layer, choice), aspects, choices, short_title=short)
 
 
