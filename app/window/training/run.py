@@ -15,7 +15,7 @@ from layerloom.core.training.recorder import Recorder
 from layerloom.core.training.session import Session
 from layerloom.core.training.trainer import Trainer
 
-WATCHED_INTERVAL = 0.075  # seconds between snapshots for the views
+WATCHED_INTERVAL = 0.06  # seconds between snapshots for the views
 UNWATCHED_INTERVAL = 2.0  # and between those that are only there to fall back on
 SNAPSHOT_SHARE = 0.05  # of the worker's time, at most, so that a huge network is watched less often
 

@@ -205,3 +205,21 @@ def test_any_error_in_the_worker_is_said_and_the_last_good_weights_stay(desk, mo
     (failure,) = desk.failures
     assert "ZeroDivisionError" in failure and failure.endswith("The weights from step 1 are kept.")
     assert same_weights(desk.document.weights, good)
+
+
+def test_a_run_that_cannot_be_beside_its_project_is_kept_and_listed_all_the_same(desk, tmp_path):
+    (tmp_path / "a.runs").write_text("in the way")
+    desk.document.mark_saved(tmp_path / "a.layerloom")
+    desk.train.trigger()
+    desk.wait_for_end()
+    desk.wait(lambda: [entry.state for entry in desk.controls.library.entries] == ["finished"])
+    assert desk.controls.curves.notice.label.text().startswith("The run is now kept in") and not desk.failures
+    assert same_weights(desk.controls.library.entries[0].run.checkpoint().weights, desk.document.weights)
+
+
+def test_a_hint_is_shown_over_the_curves_and_the_run_goes_on(make_desk):
+    desk = make_desk(epochs=ENDLESS, learning_rate=1e-9)
+    desk.train.trigger()
+    desk.wait(desk.controls.curves.notice.isVisible)
+    assert desk.controls.curves.notice.label.text().startswith("The loss has stalled")
+    desk.wait_for_steps()
