@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+OTHER_BENCHMARKS := start_up window_delay editor_speed long_run table_loading picture_loading
 
 .PHONY: run test lint bench acceptance peers window-libraries test-tools
 
@@ -19,8 +20,7 @@ lint: $(VENV)/.dev
 
 bench: peers test-tools
 	PYTHONPATH=tests $(BIN)/python -m benchmarks.training_speed $(ARGS)
-	PYTHONPATH=tests $(BIN)/python -m benchmarks.start_up
-	$(BIN)/python tests/benchmarks/window_delay.py
+	for name in $(OTHER_BENCHMARKS); do PYTHONPATH=tests $(BIN)/python -m benchmarks.$$name || exit; done
 
 acceptance: peers test-tools
 	$(BIN)/python -m pytest -m acceptance $(ARGS)

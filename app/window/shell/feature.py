@@ -10,8 +10,10 @@ from layerloom.app.window.shell import help_texts
 from layerloom.app.window.shell.desktop_entry import install_desktop_entry
 from layerloom.app.window.shell.preferences import choose_theme
 from layerloom.app.window.shell.presentation import Presentation
+from layerloom.core.data.media.cache import cache_usage, clear_cache
 from layerloom.core.errors import LayerloomError
 from layerloom.widgets.command_search import CommandSearch
+from layerloom.widgets.text import byte_size
 from layerloom.widgets.theme import ThemeChoice, themes
 
 if TYPE_CHECKING:
@@ -121,6 +123,7 @@ class Shell(Feature):
             menu="View/window",
             checked=lambda: self._presentation.is_on,
         )
+        yield Command("clear_cache", "Empty the cache of &read data", self._clear_cache, menu="Data/fit")
         if sys.platform == "linux":
             yield Command(
                 "desktop_entry", "Add Layerloom to the applications &menu", self._add_to_menu, menu="Help/about"
@@ -148,8 +151,16 @@ class Shell(Feature):
         presentation, window = self._presentation, self._window
         (presentation.end if presentation.is_on else presentation.begin)()
         window.workspace.present(presentation.is_on)
-        window.menus.actions["zoom_to_fit"].trigger()
+        window.canvas.zoom_to_fit()
         self.message.emit("Press F11 to leave presentation mode." if presentation.is_on else "Left presentation mode.")
+
+    def _clear_cache(self) -> None:
+        before = cache_usage()
+        clear_cache()
+        freed = before - cache_usage()
+        self.message.emit(
+            f"Freed {byte_size(freed)}. Your files are untouched." if freed else "There was nothing to free."
+        )
 
     def _add_to_menu(self) -> None:
         try:

@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QAccessible, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
@@ -24,6 +25,7 @@ from PySide6.QtWidgets import (
 from layerloom import core as ll
 from layerloom.app.window.main_window import MainWindow
 from layerloom.app.window.shell.preferences import preferences, recent_projects
+from layerloom.core.data.media.cache import cache_usage
 from layerloom.widgets.command_search import name_of
 from layerloom.widgets.start.gallery import template_pictures
 from support.editor import LEFT, PLAIN, dispose, show
@@ -177,3 +179,13 @@ def test_every_control_has_a_name_for_a_screen_reader(user):
             if shown and not QAccessible.queryAccessibleInterface(control).text(QAccessible.Text.Name):
                 nameless.add((name, type(control.parent()).__name__, type(control).__name__, control.toolTip()))
     assert nameless == set()
+
+
+def test_emptying_the_cache_frees_it_and_keeps_the_files(user, tmp_path):
+    for number in range(8):
+        (tmp_path / "cells" / "ab"[number % 2]).mkdir(parents=True, exist_ok=True)
+        Image.new("L", (8, 8), 20 * number).save(tmp_path / "cells" / "ab"[number % 2] / f"{number}.png")
+    ll.load_data(tmp_path / "cells")
+    assert cache_usage() > 0
+    user.choose(user.window.menus.actions["clear_cache"])
+    assert cache_usage() == 0 and len(ll.load_data(tmp_path / "cells", validation=0).train) == 8
