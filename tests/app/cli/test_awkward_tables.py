@@ -46,7 +46,14 @@ CASES = {
         ["speed|row 6|row 22", "load|row 13", "power|row 31|row 47"],
         {},
     ),
-    "workbook.xlsx": ("grade", 40, ["juice", "table"], {"picked": D, "field": C, "sugar": N, "mass": N}, [], {}),
+    "workbook.xlsx": (
+        "grade",
+        40,
+        ["juice", "table"],
+        {"picked": D, "field": C, "sugar": N, "mass": N},
+        [],
+        {"engine": "openpyxl"},
+    ),
     "image-table/labels.csv": ("brightness", 30, [], {}, ["leaf31.png|row 12"], {}),
 }
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+import signal
 import zipfile
 from pathlib import Path
 
@@ -129,6 +130,21 @@ def test_choices_are_stored_and_follow_the_data_when_it_moves():
     assert run_json("evaluate", P)["samples"] == 5
     run("train", P, "--data", save_table("c.csv", with_column(ROWS, "tray", np.arange(60) // 3)), "--epochs", 1)
     assert (load(P).project.data.target, load(P).project.data.sheet) == ("site", None)
+
+
+def test_a_run_on_windows_resumes_to_the_same_weights_after_the_log_has_moved(monkeypatch):
+    log = [["time", "ax", "state"], *([n / 10, np.sin(n * (1 + n // 150)), "ab"[n // 150]] for n in range(300))]
+    run("new", "mlp", P, "--data", save_table("a.csv", log), "--window", 16, "--stride", 4)
+    shutil.copy(P, "whole.layerloom")
+    settings = ("--epochs", 20, "--batch-size", 8, "--threads", 1)
+    run("train", "whole.layerloom", *settings)
+    assert run_json("evaluate", "whole.layerloom")["accuracy"] > 0.9
+    with monkeypatch.context() as patch:
+        patch.setattr(signal, "signal", lambda number, handler: callable(handler) and handler(number, None))
+        run("train", P, *settings, status=130)
+    shutil.move("a.csv", "b.csv")
+    run("train", P, "--resume", "--data", "b.csv")
+    assert load(P).compare_weights(load("whole.layerloom"), 0).same
 
 
 @pytest.mark.parametrize(

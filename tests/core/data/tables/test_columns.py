@@ -93,6 +93,12 @@ def test_timestamps_keep_their_differences(load):
     assert [x["clock"] for x, _ in samples_of(data)][:2] == ["1700000000", "1700000000.25"]
 
 
+def test_dates_that_lost_their_format_are_pointed_out_and_can_be_read(load):
+    data = load(changed(ROWS, "picked", lambda day: day.toordinal() - 693594))
+    assert said(data.problems, "a spreadsheet's dates").column == "picked"
+    assert samples_of(load_recipe(data.recipe.with_column("picked", kind="date"))) == samples_of(load(ROWS))
+
+
 def test_one_column_of_dates_settles_another(load):
     rows = with_column(
         changed(ROWS, "picked", lambda day: f"{day:%m/%d/%Y}"), "sown", ["01/02/2024", "01/03/2024"] * 30

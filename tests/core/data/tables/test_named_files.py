@@ -78,6 +78,18 @@ def test_a_table_whose_pictures_are_elsewhere_asks_for_them(tmp_path):
         load_data(table, joined=pictures(tmp_path / "other"))
 
 
+def test_a_table_may_name_sounds(tmp_path):
+    import soundfile
+
+    for n in ORDER[1:]:
+        soundfile.write(tmp_path / f"{n}.wav", np.sin(np.arange(4000) * (n + 1) / 10) / 2, 16000)
+    data = load_data(sheet(tmp_path / "a.csv", "{}.wav".format), clip_seconds=0.25)
+    peaks = data.train.inputs["x"][data.train.rows, 0].mean(2).argmax(1)
+    by_pitch = np.argsort(data.train.targets["y"][data.train.rows, 0])
+    assert (np.diff(peaks[by_pitch]) > 0).all()
+    assert (data.schema.inputs[0].media.seconds, said(data.problems, "no file “5.wav”").lines) == (0.25, (2,))
+
+
 def test_train_and_test_folders_are_kept(tmp_path):
     folder = pictures(tmp_path / "cells", lambda n: f"{'test' if n < 3 else 'train'}/{n}.png")
     data = load_data(sheet(tmp_path / "a.csv", str), joined=folder)
