@@ -18,6 +18,8 @@ class InPlace(QFrame):
         self._canvas, self._corner = canvas, QPoint()
         self._accept: Callable[[str], object] | None = None
         self.line, self.lines, self.footer = QLineEdit(), QPlainTextEdit(), plain_label()
+        self.line.setAccessibleName("Name")
+        self.lines.setAccessibleName("Note")
         self.setProperty("role", "popup")
         self.lines.setFixedHeight(5 * self.fontMetrics().lineSpacing())
         self.lines.setTabChangesFocus(True)

@@ -84,8 +84,9 @@ def _glyph(name: str, size: int) -> QPainterPath:
     return QTransform.fromScale(size / 96, size / 96).map(path)
 
 
+@lru_cache(2048)
 def wire_path(start: Point, end: Point, detour: Detour | None = None) -> QPainterPath:
-    """From an output to an input: by its detour, or else in a curve."""
+    """From an output to an input: by its detour, or else in a curve. Don't change it."""
     (x0, y0), (x1, y1) = start, end
     across, down = x1 - x0, y1 - y0
     if detour is None and across < 0:  # a wire that is still being drawn
