@@ -8,6 +8,7 @@ from layerloom.core.layers.missing import missing_kind
 from layerloom.core.model import load
 from layerloom.core.templates import describe_template, template_names
 from layerloom.widgets.views.pictures.kinds import Notice
+from layerloom.widgets.views.scene import Wish
 from support.training_window import PATIENCE
 
 
@@ -21,6 +22,7 @@ def test_every_template_opens_steps_and_shows_each_kind_of_layer(user, name):
     user.qtbot.waitUntil(lambda: document.project is not before and document.dataset is not None, timeout=PATIENCE)
     user.choose(training.actions.step)
     user.qtbot.waitUntil(lambda: bool(document.weights), timeout=PATIENCE)
+    user.window.views.views.weights.set_wish(Wish(aspect="weights"))  # with two inputs it opens on the boundary
     for node in {node.layer.kind: node for node in document.analysis.network}.values():
         document.select([node.id])
         user.qtbot.waitUntil(lambda: user.window.views.feed.is_up_to_date, timeout=PATIENCE)
