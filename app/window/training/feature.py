@@ -26,6 +26,7 @@ from layerloom.core.training.listing import RunEntry
 from layerloom.core.training.steering import steer_of, with_frozen
 from layerloom.core.training.untitled import KEPT_DAYS, mark_closed
 from layerloom.widgets.runs.buttons import tool_button
+from layerloom.widgets.theme import icon
 
 if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
@@ -46,6 +47,7 @@ class Training(Feature):
             "Recover an interrupted run…", "Layerloom ended before a project was saved", "lifebuoy"
         )
         self.recover.setProperty("role", "primary")
+        self.recover.setIcon(icon("mdi6.lifebuoy", "on_accent"))
         for signal, slot in (
             (controls.message, self.message),
             (self.past.message, self.message),
