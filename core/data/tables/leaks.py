@@ -48,7 +48,7 @@ def _how_it_tells(x: Array, y: Array) -> str:
     if classes:
         return "its value alone tells the class" if _explained(x, y) > _NEARLY_ALL or _is_cut(x, y) else ""
     ranks = np.array([np.unique(each, return_inverse=True)[1] for each in (x, y)], np.float64)
-    alike = max(abs(np.corrcoef(x, y)[0, 1]), abs(np.corrcoef(ranks)[0, 1]) if len(x) >= 30 else 0)
+    alike = max(abs(np.corrcoef(x, y)[0, 1]), abs(np.corrcoef(ranks[0], ranks[1])[0, 1]) if len(x) >= 30 else 0)
     return "the two rise and fall together almost exactly" if alike > 0.999 else ""
 
 
