@@ -10,7 +10,7 @@ from layerloom.app.window.document import Document
 from layerloom.app.window.training.engine_start import EngineStart
 from layerloom.app.window.training.wording import explain, obstacle
 from layerloom.core.training.profile import Profile, profile_layers
-from layerloom.widgets.canvas.cost_item import format_time
+from layerloom.widgets.canvas.marks import format_time
 from layerloom.widgets.canvas.scene import CanvasScene
 
 _REFUSAL = "The layers can't be timed."

@@ -62,7 +62,7 @@ def test_a_toolbar_button_sees_a_setting_that_was_typed_but_not_entered(user, tm
 
 
 def test_a_layer_is_added_and_renamed_from_the_keyboard(user):
-    user.press("Ctrl+F")
+    user.press("Ctrl+Shift+A")
     type_into(user.window.focusWidget(), "dropout")
     user.qtbot.waitUntil(user.window.inspector.layer_page.isVisible)
     user.press("F2")
