@@ -3,9 +3,11 @@
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.errors import DataError, DataMissingError
 from layerloom.core.data.loading import SAMPLE, data_from_arrays, load_data
+from layerloom.core.data.recipe import ColumnChoice
 from layerloom.core.errors import DivergedError, GraphError, LayerloomError, SettingError
 from layerloom.core.formats.errors import FileError
 from layerloom.core.graph.analysis import analyse
+from layerloom.core.graph.fixes import fixes_for
 from layerloom.core.graph.graph import Graph, chain, judge_connection
 from layerloom.core.graph.parts import Wire
 from layerloom.core.graph.traverse import graph_traverse
@@ -55,7 +57,7 @@ from layerloom.core.program.values import Value
 from layerloom.core.program.window import Window
 from layerloom.core.project import Project
 from layerloom.core.settings import Setting
-from layerloom.core.templates import fit_to_data, from_template, template_names
+from layerloom.core.templates import fit_to_data, from_template, propose_template, template_names
 
 __all__ = [
     "ELU",
@@ -73,6 +75,7 @@ __all__ = [
     "AvgUnpool2d",
     "BatchNorm",
     "Builder",
+    "ColumnChoice",
     "Concat",
     "Conv1d",
     "Conv2d",
@@ -137,11 +140,13 @@ __all__ = [
     "chain",
     "data_from_arrays",
     "fit_to_data",
+    "fixes_for",
     "from_template",
     "graph_traverse",
     "judge_connection",
     "load",
     "load_data",
+    "propose_template",
     "template_names",
     "train",
 ]

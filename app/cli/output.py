@@ -10,8 +10,8 @@ import click
 from rich.console import Console
 from rich.table import Column, Table
 
-from layerloom.core.data.audit import list_some
 from layerloom.core.data.dataset import DataProblem
+from layerloom.core.data.wording import list_some
 from layerloom.core.engine import kernels_ready
 from layerloom.core.model import Model
 

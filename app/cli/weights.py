@@ -8,7 +8,7 @@ from layerloom.app.cli.options import FILE, json_option, project_argument
 from layerloom.app.cli.output import note, note_if_untrained, report
 from layerloom.app.cli.projects import naming
 from layerloom.app.diagrams import DIAGRAM_KINDS, export_diagram
-from layerloom.core.data.audit import list_some
+from layerloom.core.data.wording import list_some
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.exports import EXPORTERS
 from layerloom.core.formats.predictions import refuse_to_overwrite

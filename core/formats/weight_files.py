@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from layerloom.core.arrays import Array, Weights, format_shape
-from layerloom.core.data.audit import list_some
 from layerloom.core.data.schema import Schema
+from layerloom.core.data.wording import list_some
 from layerloom.core.formats.atomic import write_bytes
 from layerloom.core.formats.data_json import schema_document
 from layerloom.core.formats.errors import FileError

@@ -3,15 +3,14 @@
 from importlib.metadata import version
 
 GUIDE = """\
-1. Drag layers from the list on the left onto the canvas, or double-click them.
-2. Drag from the dot on one layer's right to the next layer, to wire them.
-3. Click a layer to change its settings. Click empty canvas for the data and the training settings.
-4. Press Train. Click a layer to watch its weights and outputs change.
-5. Save the project, or export its weights.
+1. Click the canvas, type a layer such as “conv 16 3”, and press Enter. Or drag one from the list on the left.
+2. Drag from a dot to another layer to wire them. Drop a layer on a wire to insert it.
+3. Click a layer to change its settings, or empty canvas for the training settings.
+4. Drop a folder of pictures or a spreadsheet on the window to use your own data.
+5. Press Train, and click a layer to watch it learn. Results shows how well it does.
 
-Scroll to zoom. To pan, drag with the right or middle button, or with Space held.
-Drag over empty canvas, or Shift-click, to select several layers.
-Delete removes the selected layers and wires. Escape cancels a drag. Every edit can be undone."""
+Scroll to zoom, and drag with the right button to pan. Right-click for more.
+Escape cancels, every edit can be undone, and Ctrl+K finds any command."""
 
 
 def about() -> tuple[str, str]:

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QStatusBar
 
 from layerloom.widgets.text import plain_label, plain_tip
 
-HINT = "Drag from a dot to draw a wire. Scroll to zoom. Drag with the right button, or with Space held, to pan."
+HINT = "Type on the canvas to add a layer. Scroll to zoom, and right-drag to pan. Ctrl+K finds any command."
 _NEWS_MILLISECONDS = 30_000
 
 
