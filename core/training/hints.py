@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from layerloom.core.layers.activations import ReLU
 from layerloom.core.training.figures import EpochFigures
 from layerloom.core.training.trainer import Trainer
 
@@ -80,9 +81,10 @@ class Adviser:
             # A picture's unit is a channel, since its background may well be the same in every sample.
             alive = (outputs != outputs[0]).reshape(len(rows), outputs.shape[1], -1).any((0, 2))
             if (share := 1 - alive.mean()) >= _DEAD_SHARE:
+                other = "use a leaky ReLU" if isinstance(node.layer, ReLU) else "clip the gradient"
                 return Hint(
                     "dead",
                     f"“{node.name}” is dead: {share:.0%} of its units give the same output for every sample, so little "
-                    "passes through. Train afresh with a lower learning rate, or use a leaky ReLU.",
+                    f"passes through. Train afresh with a lower learning rate, or {other}.",
                 )
         return None
