@@ -128,7 +128,7 @@ def test_an_export_says_what_is_untrained_or_broken(user, tmp_path):
     user.press("Ctrl+E", tmp_path / "w")
     assert (tmp_path / "w.safetensors").exists()
     assert "Not trained yet: conv1" in user.window.status.news.text()
-    user.hand.click(user.hand.body("relu1"))
+    user.hand.click(user.hand.wire_into("pool1"))
     user.press("Del")
     user.press("Ctrl+E", "OK")
     assert "Nothing feeds “pool1”" in user.read[-1]
