@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from layerloom.core.drawing.edits import delete, rewired, wires_between
+from layerloom.core.drawing.later_copies import suited
 from layerloom.core.drawing.layout import lay_out
 from layerloom.core.drawing.outline import Outline, consumers, in_order, sockets, standing_blocks
 from layerloom.core.drawing.pieces import Piece, cut_out, next_name, renewed
@@ -75,7 +76,9 @@ def repeat(project: Project, block: Block, times: int) -> Project:
     copies = list(block.copies[:times])
     while len(copies) < times:
         after, copy = _with_copy(after, block, copies)
-        copies.append(copy)
+        if len(copies) == 1:
+            after = suited(after, in_order(after.graph, copies[0]), copy)
+        copies.append(tuple(layer for layer in copy if layer in after.graph))
     changed = replace(block, copies=tuple(copies))
     return _refitted(before, _swapped(after, block, changed), changed)
 

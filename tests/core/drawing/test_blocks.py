@@ -74,6 +74,32 @@ def test_a_repeated_block_has_weights_for_each_copy_and_its_number_can_change():
     assert wired(blocks.repeat(twice, twice.blocks[0], 1)) == wired(once)
 
 
+@pytest.mark.parametrize(
+    ("arriving", "block", "later"),
+    [
+        ("4x16x16", "residual 8 2", "residual"),
+        ("4x16", "residual 8", "residual"),
+        ("4", "residual 8", "residual"),
+        ("5x16x16", "separable 12 2", "separable"),
+        ("6x2x3", "transformer", "transformer"),
+        ("3x8x8", "inception 8", "inception"),
+    ],
+)
+def test_only_the_first_copy_of_a_block_changes_the_shape(arriving, block, later):
+    repeated = typed(f"input {arriving}, {block} x3, output mse")
+    singly = typed(f"input {arriving}, {block}, {later}, {later}, output mse")
+    assert architecture(repeated.graph) == architecture(singly.graph)
+    assert analyse(repeated.graph).errors == () and not overlaps(repeated)
+    once = blocks.repeat(repeated, repeated.blocks[0], 1)
+    assert architecture(once.graph) == architecture(typed(f"input {arriving}, {block}, output mse").graph)
+
+
+def test_every_copy_of_a_plain_chain_keeps_its_stride():
+    project = typed("input 1x32x32, conv 4 3 2 1, relu")
+    project = blocks.group(project, ids(project, "conv1", "relu1"), "down")
+    assert last_shape(blocks.repeat(project, project.blocks[0], 3)) == (4, 4, 4)
+
+
 def test_only_a_block_with_one_way_in_and_out_repeats():
     project = typed("input, relu, slice")
     project = blocks.group(project, ids(project, "relu1", "slice1"), "halves")
