@@ -208,8 +208,12 @@ def _hindrance(node: Node, wires: list[Wire]) -> Problem | None:
     if len(wires) == len(ports):
         return None
     wired = {wire.target_port for wire in wires}
-    loose = [port.name for number, port in enumerate(ports) if number not in wired]
-    where = f" at {', '.join(loose)}" if len(ports) > 1 else ""
+    loose = [
+        str(number + 1) if port.name in ("in", f"in {number + 1}") else f"“{port.name}”"
+        for number, port in enumerate(ports)
+        if number not in wired
+    ]
+    where = f"input {' or '.join(loose)} of " if wires else ""
     return Problem(
-        node.id, f"Nothing feeds “{node.name}”{where}. Draw a wire to it from another layer.", cause="unwired"
+        node.id, f"Nothing feeds {where}“{node.name}”. Draw a wire to it from another layer.", cause="unwired"
     )

@@ -75,14 +75,17 @@ def _spatial(have: Shape, want: Shape) -> Adapter:
     if all(new % old == 0 for old, new in axes):
         return "upsample", f"Upsample to {goal}{also}", then_mix(lambda: Upsample(size([n // o for o, n in axes])))
     margins = [math.ceil(max(new - old, 0) / 2) for old, new in axes]
-    kernel = [old + 2 * margin - new + 1 for (old, new), margin in zip(axes, margins, strict=True)]
-    if set(kernel) == {1}:
+    steps = [max(old // new, 1) for old, new in axes]  # without them, halving would take a kernel of half the input
+    kernel = [old + 2 * edge - (new - 1) * step for (old, new), edge, step in zip(axes, margins, steps, strict=True)]
+    if {*kernel, *steps} == {1}:
         return "pad", f"Pad to {goal}{also}", then_mix(lambda: ZeroPad(size(margins)))
     title = f"Match the shape with a {format_shape(tuple(kernel))} convolution"
-    return "match-size", title, lambda: [convolution(want[0], size(kernel), padding=size(margins))]
+    if max(steps) > 1:
+        title += f" of stride {format_shape(tuple(dict.fromkeys(steps)))}"
+    return "match-size", title, lambda: [convolution(want[0], size(kernel), size(steps), padding=size(margins))]
 
 
-def keeping_size(graph: Graph, wire: Wire) -> Iterator[Idea]:
+def keeping_size(graph: Graph, wire: Wire, *, is_certain: bool = False) -> Iterator[Idea]:
     """Padding for the convolutions that shrink what the wire carries."""
     nodes = [
         node
@@ -100,7 +103,7 @@ def keeping_size(graph: Graph, wire: Wire) -> Iterator[Idea]:
         which = (
             " and ".join(f"“{node.name}”" for node in nodes[::-1]) if len(nodes) < 3 else f"{len(nodes)} convolutions"
         )
-        yield Idea("keep-size", f"Pad {which} to keep the size", make)
+        yield Idea("keep-size", f"Pad {which} to keep the size", make, is_certain=is_certain)
 
 
 def resizing(graph: Graph, wire: Wire, have: Shape, want: Shape) -> Iterator[Idea]:

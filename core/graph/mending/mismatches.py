@@ -74,7 +74,7 @@ def _for_merge(analysis: Analysis, node: Node, wire: Wire, shapes: list[Shape]) 
 
     pairs = [(early, shapes[late.target_port]), (late, shapes[early.target_port])]
     for own, _ in pairs[::-1]:
-        yield from keeping_size(graph, own)
+        yield from keeping_size(graph, own, is_certain=own is late)
     for own, like in pairs:
         have, want = shapes[own.target_port], wanted(own.target_port, like)
         if isinstance(layer, Concat) and len(have) != len(like):

@@ -108,7 +108,7 @@ def test_targets_must_suit_the_output():
 def test_an_incomplete_graph_yields_problems():
     assert [(layer, severity) for layer, severity, _ in told(Graph())] == [(None, "error")] * 2
     graph = Graph().add(Input()).add(Add(), "input").add(Output(), "add1")
-    assert told(graph) == [("add1", "error", "Nothing feeds “add1” at in 2. Draw a wire to it from another layer.")]
+    assert told(graph) == [("add1", "error", "Nothing feeds input 2 of “add1”. Draw a wire to it from another layer.")]
     with pytest.raises(GraphError, match="Nothing feeds"):
         analyse(graph).program()
 

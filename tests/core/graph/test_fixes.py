@@ -56,6 +56,17 @@ EXPECTED = [
     ("Add a dense layer of 3 units after “relu1”", chain(Input((4,)), Dense(8), ReLU(), Output()), classes((4,))),
     ("Match the channels with a 1×1 convolution after “input”", residual(Conv2d(8, 3, padding=1)), None),
     ("Match the shape with a 1×1 convolution of stride 2 after “input”", residual(Conv2d(8, 3, 2, 1)), None),
+    (
+        "Pad “conv1” and “conv2” to keep the size, and match the shape with a 1×1 convolution of stride 2 "
+        "after “input”",
+        residual(Conv2d(4), ReLU(), Conv2d(8, 3, 2), shape=(4, 32, 32)),
+        None,
+    ),
+    (
+        "Match the shape with a 3×3 convolution of stride 2 after “input”",
+        residual(ll.MaxPool2d(3, 2), shape=(4, 31, 31)),
+        None,
+    ),
     ("Pad “conv1” and “conv2” to keep the size", residual(Conv2d(4), ReLU(), Conv2d(4)), None),
     ("Match the 6 features with a dense layer after “input”", residual(Dense(6, last_axis=True), shape=(5, 4)), None),
     ("Pad “conv1” to keep the size", residual(Conv2d(2), merge=ll.Concat()), None),
