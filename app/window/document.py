@@ -18,6 +18,7 @@ from layerloom.core.project import Project
 class _Step:
     label: str
     project: Project
+    selection: tuple[str, ...] = ()  # when the step was last left
 
 
 class Document(QObject):
@@ -126,7 +127,7 @@ class Document(QObject):
         self.given = {**self.given, **(given or {})}
         self._weights_unsaved = True
         if schema is not None and schema != self.project.schema:
-            self._history = [_Step(step.label, replace(step.project, schema=schema)) for step in self._history]
+            self._history = [replace(step, project=replace(step.project, schema=schema)) for step in self._history]
             if self.dataset is None:
                 self.analysis = self._analyse(self.analysis)
                 self.analysis_changed.emit()
@@ -156,9 +157,14 @@ class Document(QObject):
         self.file_changed.emit()
 
     def _go_to(self, place: int, before: Project) -> None:
+        self._history[self._place] = replace(self._history[self._place], selection=self.selection)
         self._place = place
         graph, selected = self.project.graph, self.selection
-        self.selection = tuple(layer for layer in selected if layer in graph)
+        wanted = selected
+        # Typing adds after the selection, so it goes back and forth with the layers.
+        if self._history[place].selection and graph.wiring.nodes.keys() != before.graph.wiring.nodes.keys():
+            wanted = self._history[place].selection
+        self.selection = tuple(layer for layer in wanted if layer in graph)
         graph_changed = graph != before.graph
         if graph_changed:
             self.analysis = self._analyse(self.analysis)

@@ -16,7 +16,7 @@ from layerloom.core.errors import GraphError, LayerloomError, SettingError
 from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.graph.graph import Graph
 from layerloom.core.layers.base import Layer
-from layerloom.core.layers.ends import Input
+from layerloom.core.layers.ends import Input, Output
 from layerloom.core.project import Project
 
 _CLOSE_RIVALS = 12
@@ -108,12 +108,18 @@ class Adder:
         for place, (rank, entry, rest) in enumerate(matches(step, self._entries.values())):
             try:
                 wish = read_wish(entry, rest, names)
-                detail, suits = self._foretell(wish) if step and place < _CLOSE_RIVALS else (hint(entry), True)
+                is_close = step and place < _CLOSE_RIVALS
+                detail, suits = self._foretell(wish) if is_close else (hint(entry), self._can_be_wired(entry))
                 offer = Offer(entry.title, entry.family, detail, partial(self.add, wish, earlier))
             except LayerloomError as error:
                 offer, suits = Offer(entry.title, entry.family, "", partial(_refuse, str(error)), str(error)), False
             ranked.append(((*rank, bool(offer.refusal), not suits), offer))
         return [offer for _, offer in sorted(ranked, key=lambda each: each[0])]
+
+    def _can_be_wired(self, entry: Entry) -> bool:
+        """An Input can't follow anything, and an Output can't feed anything."""
+        anchor = self._anchor
+        return not ((entry.source is Input and anchor.source) or (entry.source is Output and anchor.targets))
 
     def _foretell(self, wish: Wish) -> tuple[str, bool]:
         """The settings so far and the shape that would come out, and whether it suits what arrives."""

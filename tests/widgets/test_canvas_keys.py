@@ -1,5 +1,6 @@
 from PySide6.QtCore import QPoint
 
+from layerloom.core.graph.fixes import fixes_for
 from support.drawings import overlaps
 
 
@@ -78,3 +79,27 @@ def test_layers_are_connected_by_name(hand, document):
     hand.press("Escape")
     hand.type("to out")
     assert ("add1", "output", 0) in hand.wires() and hand.selected() == {"output"}
+
+
+def test_after_undo_and_redo_typing_goes_on_where_it_was(hand, document):
+    hand.click(hand.body("relu1"))
+    hand.type("tanh")
+    document.undo()
+    assert hand.selected() == {"relu1"}
+    document.redo()
+    hand.type("gelu")
+    assert {("relu1", "tanh1", 0), ("tanh1", "gelu1", 0), ("gelu1", "dense1", 0)} < hand.wires()
+
+
+def test_a_fix_leaves_a_loose_end_selected(hand, document):
+    hand.click(hand.body("relu1"))
+    hand.type("conv 9 1 from relu1, add relu1")
+    problem = next(each for each in document.analysis.problems if each.cause == "mismatch")
+    hand.canvas.operations.mend(next(f for f in fixes_for(document.analysis, problem) if f.kind == "match-channels"))
+    assert "conv3" in hand.names() and hand.selected() == {"add1"}
+
+
+def test_the_search_after_a_layer_does_not_lead_with_what_cannot_go_there(hand):
+    hand.click(hand.body("relu1"))
+    hand.canvas.prompts.add()
+    assert hand.canvas.prompts.search.offers[0].title == "Dense"
