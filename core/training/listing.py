@@ -9,7 +9,7 @@ from layerloom.core.training.recorder import Recorder
 from layerloom.core.training.run_folders import copy_run, delete_run
 from layerloom.core.training.run_lock import is_locked
 from layerloom.core.training.runs import Run, RunRecord, list_runs
-from layerloom.core.training.untitled import abandoned_folders
+from layerloom.core.training.untitled import OLD_DAYS, abandoned_folders
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class RunEntry:
     is_busy: bool = False
     stray: bool = False
     crashed: bool = False
+    is_old: bool = False  # a stray whose project was closed long ago
 
     @property
     def key(self) -> str:
@@ -46,8 +47,8 @@ def list_entries(folders: Sequence[Path]) -> list[RunEntry]:
     """Newest first, and then the strays. Of two copies of a run, it has the one that got further."""
     own = _entries(folders)
     strays = [
-        _entry(run, stray=True, crashed=crashed)
-        for folder, crashed in abandoned_folders()
+        _entry(run, stray=True, crashed=days is None, is_old=days is not None and days > OLD_DAYS)
+        for folder, days in abandoned_folders()
         if folder not in folders
         for run in list_runs(folder)
     ]
@@ -82,12 +83,12 @@ def _entries(folders: Sequence[Path]) -> list[RunEntry]:
     return list(found.values())
 
 
-def _entry(run: Run, *, stray: bool = False, crashed: bool = False) -> RunEntry:
+def _entry(run: Run, *, stray: bool = False, crashed: bool = False, is_old: bool = False) -> RunEntry:
     try:
         record = run.record()
     except LayerloomError as error:
-        return RunEntry(run, run.name, None, problem=str(error), stray=stray)
-    return RunEntry(run, run.name, record, is_busy=is_locked(run.folder), stray=stray, crashed=crashed)
+        return RunEntry(run, run.name, None, problem=str(error), stray=stray, is_old=is_old)
+    return RunEntry(run, run.name, record, is_busy=is_locked(run.folder), stray=stray, crashed=crashed, is_old=is_old)
 
 
 def _reach(entry: RunEntry) -> tuple[bool, int]:

@@ -1,4 +1,4 @@
-"""The runs of projects that have no file yet. They are in the user's data folder, and outlive a crash."""
+"""The runs of projects that have no file yet. They are in the user's data folder until the user deletes them."""
 
 import secrets
 import shutil
@@ -11,7 +11,7 @@ from layerloom.core.training.run_folders import user_runs_folder
 from layerloom.core.training.run_lock import BusyError, FolderLock, is_locked
 from layerloom.core.training.runs import list_runs
 
-KEPT_DAYS = 30  # once the user has closed the project without saving it
+OLD_DAYS = 30  # after a project was closed, the window offers to clear its runs
 _CLOSED = "closed"
 
 
@@ -43,17 +43,17 @@ def mark_closed(folder: Path) -> None:
         (folder / _CLOSED).touch()
 
 
-def abandoned_folders() -> Iterator[tuple[Path, bool]]:
-    """Those that no window has, each with whether a crash left it. Any that were closed long ago are deleted."""
+def abandoned_folders() -> Iterator[tuple[Path, float | None]]:
+    """Those that no window has, each with the days since it was closed, or None if a crash left it."""
     for folder in sorted(user_runs_folder().glob("untitled-*")):
         if is_locked(folder):
             continue
         try:
             days = (time.time() - (folder / _CLOSED).stat().st_mtime) / 86_400
         except OSError:
-            yield folder, True
+            yield folder, None
             continue
-        if days > KEPT_DAYS:
-            shutil.rmtree(folder, ignore_errors=True)
+        if list_runs(folder):
+            yield folder, days
         else:
-            yield folder, False
+            shutil.rmtree(folder, ignore_errors=True)

@@ -3,10 +3,26 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QSlider, QToolButton, QWidget
+from PySide6.QtGui import QAction, QMouseEvent
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QSlider, QStyle, QStyleOptionSlider, QToolButton, QWidget
 
 from layerloom.widgets.views.labels import LiveLabel
+
+
+class _JumpingSlider(QSlider):
+    """As in a film player, the handle comes to a click, and can be dragged on from there."""
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            option, style = QStyleOptionSlider(), self.style()
+            self.initStyleOption(option)
+            handle = style.subControlRect(
+                QStyle.ComplexControl.CC_Slider, option, QStyle.SubControl.SC_SliderHandle, self
+            )
+            if not handle.left() <= (x := event.position().toPoint().x()) <= handle.right():
+                place, span = x - handle.width() // 2, self.width() - handle.width()
+                self.setValue(QStyle.sliderValueFromPosition(0, self.maximum(), place, span, option.upsideDown))
+        super().mousePressEvent(event)
 
 
 class TimelineStrip(QWidget):
@@ -17,7 +33,7 @@ class TimelineStrip(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._steps: Sequence[int] = ()
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider = _JumpingSlider(Qt.Orientation.Horizontal)
         self.slider.setPageStep(3)
         self.slider.setAccessibleName("Moment of the run")
         self.slider.setToolTip("Drag back to see the network as it was")

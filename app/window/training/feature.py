@@ -16,6 +16,7 @@ from layerloom.app.window.training.exports import figure_rows
 from layerloom.app.window.training.past_runs import PastRuns
 from layerloom.app.window.training.rate_dialog import RateDialog
 from layerloom.app.window.training.start import Start
+from layerloom.app.window.training.strays import Strays
 from layerloom.app.window.training.timeline import TimelineControls
 from layerloom.app.window.training.wording import obstacle, remedy, rolled_back
 from layerloom.app.window.views.saving import save_view
@@ -24,9 +25,6 @@ from layerloom.core.layers.weighted import Weighted
 from layerloom.core.training.diagnosis import RolledBackError
 from layerloom.core.training.listing import RunEntry
 from layerloom.core.training.steering import steer_of, with_frozen
-from layerloom.core.training.untitled import KEPT_DAYS, mark_closed
-from layerloom.widgets.runs.buttons import tool_button
-from layerloom.widgets.theme import icon
 
 if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
@@ -43,11 +41,7 @@ class Training(Feature):
         self.past = PastRuns(window, controls, self)
         self.browser = RunBrowser(controls, self.past, window.dialogs, self)
         self.timeline = TimelineControls(window, controls, self.past, self.browser, self)
-        self.recover = tool_button(
-            "Recover an interrupted run…", "Layerloom ended before a project was saved", "lifebuoy"
-        )
-        self.recover.setProperty("role", "primary")
-        self.recover.setIcon(icon("mdi6.lifebuoy", "on_accent"))
+        self.strays = Strays(controls.library, self.past, window.dialogs, self)
         for signal, slot in (
             (controls.message, self.message),
             (self.past.message, self.message),
@@ -57,11 +51,9 @@ class Training(Feature):
             (controls.diverged, self._offer_remedy),
             (controls.changed, self.commands_changed),
             (self.timeline.changed, self.commands_changed),
-            (self.browser.changed, self._runs_changed),
-            (self.recover.clicked, self._offer_recovery),
+            (self.browser.changed, self.commands_changed),
         ):
             signal.connect(slot)
-        self.recover.hide()
         menu = controls.curves.panel.save_menu
         menu.addAction("Save as a &picture…", self._save_picture)
         menu.addAction("Save the &numbers…", self._save_numbers)
@@ -72,7 +64,8 @@ class Training(Feature):
             Panel("curves", "Curves", self.controls.curves, "bottom left", pages=_PAGES),
             Panel("runs", "Runs", self.browser.table, "bottom left", pages=_PAGES),
             Panel("timeline", "Timeline", self.timeline.strip, "strip", pages=_PAGES),
-            Panel("recover", "Recover an interrupted run", self.recover, "status"),
+            Panel("recover", "Recover an interrupted run", self.strays.recover, "status"),
+            Panel("clear_runs", "Clear old runs", self.strays.clear, "status"),
         ]
 
     def commands(self) -> Iterator[Command]:
@@ -120,28 +113,6 @@ class Training(Feature):
     def _resume_last(self) -> None:
         if entry := self._last_run():
             self.past.restore(entry, resume=True)
-
-    def _crashed(self) -> list[RunEntry]:
-        return [entry for entry in self.controls.library.entries if entry.crashed]
-
-    def _runs_changed(self) -> None:
-        self.recover.setVisible(bool(self._crashed()))
-        self.commands_changed.emit()
-
-    def _offer_recovery(self) -> None:
-        for entry in self._crashed()[:1]:
-            step = entry.record.step if entry.record else 0
-            explanation = (
-                f"Layerloom ended before its project was saved. The network, and its weights at step {step:,}, are "
-                f"safe. If you put it away, the Runs panel lists it for {KEPT_DAYS} more days."
-            )
-            answers = {"Recover": Role.AcceptRole, "Put away": Role.ActionRole, "Later": Role.RejectRole}
-            answer = self._dialogs.ask("Recover the interrupted run?", explanation, answers)
-            if answer == "Recover":
-                self.past.restore(entry, resume=entry.can_resume)
-            elif answer == "Put away":
-                mark_closed(entry.run.folder.parent)
-                self.controls.library.refresh()
 
     def _find_rate(self) -> None:
         try:

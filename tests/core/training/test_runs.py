@@ -189,7 +189,7 @@ def test_runs_that_cannot_move_stay(tmp_path):
     assert run.finished
 
 
-def test_only_the_runs_of_a_project_that_was_given_up_long_ago_are_cleared(tmp_path):
+def test_the_runs_of_unsaved_projects_stay_however_old_they_are(tmp_path):
     folders = open_, crashed, closed, old = [UntitledFolder() for _ in range(4)]
     for folder in folders:
         if folder is not crashed:
@@ -199,8 +199,9 @@ def test_only_the_runs_of_a_project_that_was_given_up_long_ago_are_cleared(tmp_p
     old.release()
     for path in (old.path / "closed", crashed.path):
         os.utime(path, (0, 0))
-    listed = {entry.run.folder.parent: entry.crashed for entry in list_entries([tmp_path])}
-    assert listed == {crashed.path: True, closed.path: False} and not old.path.exists() and open_.path.exists()
+    listed = {entry.run.folder.parent: (entry.crashed, entry.is_old) for entry in list_entries([tmp_path])}
+    assert listed == {crashed.path: (True, False), closed.path: (False, False), old.path: (False, True)}
+    assert open_.path.exists()
     open_.release()
 
 

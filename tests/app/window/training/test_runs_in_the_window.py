@@ -2,6 +2,7 @@
 
 import csv
 import gc
+import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from layerloom.app.window.main_window import MainWindow
@@ -202,11 +203,38 @@ def test_an_untitled_projects_run_is_recovered_after_a_crash(me):
         session.save()
         go(session, 7 // (session.trainer.step - 5))
     me.window.files.new_from_template("mlp")
-    me.wait(me.window.runs.recover.isVisible)
-    me.user.click(me.window.runs.recover, "Recover")
+    me.wait(me.window.runs.strays.recover.isVisible)
+    me.user.click(me.window.runs.strays.recover, "Recover")
     me.wait(lambda: me.rows() == [("Run 1", "finished")])
-    assert same_weights(me.document.weights, me.expected()) and not me.window.runs.recover.isVisible()
+    assert same_weights(me.document.weights, me.expected()) and not me.window.runs.strays.recover.isVisible()
     assert me.document.project.graph == me.project.graph and me.document.modified
+
+
+def test_old_runs_of_unsaved_projects_go_only_when_the_user_says_so(me):
+    old, recent = folders = UntitledFolder(), UntitledFolder()
+    for folder in folders:
+        folder.claim()
+        with open_session(me.project, folder.path, data=me.data) as session:
+            go(session, 1)
+        folder.release()
+    clear = me.window.runs.strays.clear
+    for answer, left in (("Later", 1), ("Keep for 30 more days", 1), ("Delete", 0)):
+        os.utime(old.path / "closed", (0, 0))
+        me.controls.library.refresh()
+        me.wait(clear.isVisible)
+        me.user.click(clear, answer)
+        me.settle()
+        assert "Delete 1 old run?" in me.user.read[-1] and clear.isVisible() == (answer == "Later")
+        assert (len(list_runs(old.path)), len(list_runs(recent.path))) == (left, 1)
+    assert not old.path.exists()
+
+
+def test_a_click_on_the_timeline_goes_straight_there(me):
+    me.train()
+    slider = me.window.runs.timeline.strip.slider
+    assert slider.maximum() > 2 * slider.pageStep()
+    me.user.qtbot.mouseClick(slider, Qt.MouseButton.LeftButton, pos=QPoint(2, slider.height() // 2))
+    me.wait(lambda: me.stage.step == 0)
 
 
 def test_a_run_of_the_first_format_offers_to_resume(me, tmp_path):
