@@ -33,14 +33,13 @@ class Presenter(QObject):
 
     def begin(self, run: DocumentRun) -> None:
         self._run, self._shown, self._earlier = run, None, None
-        run.worker.is_watched = self._stage.is_watched
+        run.worker.wants_snapshot = self._stage.is_watched
         self._curves.notice.clear()
         self._travel.show_run(ShownRun.live(run))
 
     def keep_up(self, run: DocumentRun) -> RolledBackError | None:
         """Gives the roll-back that has just happened, if one has."""
         worker, roll_back = run.worker, None
-        worker.is_watched = self._stage.is_watched and self._travel.step is None
         for report in run.collect_reports():
             if isinstance(report, RolledBackError):
                 roll_back, remedy = report, partial(self._remedy, report.diagnosis) if report.diagnosis.remedy else None
@@ -55,6 +54,7 @@ class Presenter(QObject):
             self._withdraw_remedy()
         if self._shown != (worker.latest, not worker.is_paused):
             self._show_now()
+        worker.wants_snapshot = self._stage.is_watched and self._travel.step is None
         return roll_back
 
     def show_figures(self, run: DocumentRun) -> None:

@@ -15,7 +15,7 @@ from layerloom.core.training.recorder import Recorder
 from layerloom.core.training.session import Session
 from layerloom.core.training.trainer import Trainer
 
-WATCHED_INTERVAL = 0.06  # seconds between snapshots for the views
+WATCHED_INTERVAL = 0.06  # the fewest seconds between snapshots for the views; well under the window's tick
 UNWATCHED_INTERVAL = 2.0  # and between those that are only there to fall back on
 SNAPSHOT_SHARE = 0.05  # of the worker's time, at most, so that a huge network is watched less often
 
@@ -33,7 +33,8 @@ class Worker:
         self._start, self.recorder = start, recorder
         self.latest = self.sound = Snapshot(start.step, start.weights)
         self.error: Exception | None = None
-        self.is_watched = self.is_complete = False
+        self.wants_snapshot = False  # the window sets it for each frame, so that none is taken in vain
+        self.is_complete = False
         self.is_paused, self.is_stopping, self.has_ended = paused, False, False
         self.is_resting = False  # it has reported everything, and will do nothing more until it is told to
         self.steering: tuple[Steer, ...] = ()
@@ -172,12 +173,12 @@ class Worker:
                 self._orders.wait()
 
     def _snapshot_is_due(self) -> bool:
-        patience = 0 if self.is_watched else UNWATCHED_INTERVAL
+        patience = 0 if self.wants_snapshot else UNWATCHED_INTERVAL
         return time.monotonic() >= self._next_snapshot + patience
 
     def _publish(self, trainer: Trainer) -> None:
         if trainer.step != self.latest.step:
-            began = time.monotonic()
+            began, self.wants_snapshot = time.monotonic(), False
             self.latest = trainer.snapshot()
             self._next_snapshot = began + max(WATCHED_INTERVAL, (time.monotonic() - began) / SNAPSHOT_SHARE)
         with self._orders:

@@ -1,8 +1,11 @@
+import time
 from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt, QTimer
 
+from layerloom.app.window.training.controls import TICK_MS
+from layerloom.app.window.training.run import WATCHED_INTERVAL
 from layerloom.core.training.steering import with_frozen
 from layerloom.core.training.trainer import Trainer
 from support.training_window import ENDLESS, STEPS_PER_EPOCH, same_weights, stripes, trained_headless
@@ -223,3 +226,21 @@ def test_a_hint_is_shown_over_the_curves_and_the_run_goes_on(make_desk):
     desk.wait(desk.controls.curves.notice.isVisible)
     assert desk.controls.curves.notice.label.text().startswith("The loss has stalled")
     desk.wait_for_steps()
+
+
+def test_the_views_get_a_snapshot_when_the_window_asks_and_none_in_vain(make_desk, monkeypatch):
+    monkeypatch.setattr("layerloom.app.window.training.run.UNWATCHED_INTERVAL", 1e9)
+    desk = make_desk(epochs=ENDLESS)
+    desk.train.trigger()
+    desk.wait_for_steps()
+    worker = desk.controls.run.worker
+    for timer in desk.controls.findChildren(QTimer):
+        timer.stop()
+    for _ in range(2):
+        desk.wait(lambda: not worker.wants_snapshot)
+        before = worker.fresh_snapshot(60)
+        time.sleep(3 * WATCHED_INTERVAL)
+        assert worker.latest is before
+        worker.wants_snapshot = True
+        desk.wait(lambda before=before: worker.latest.step > before.step)
+    assert WATCHED_INTERVAL * 1000 < TICK_MS < 90  # ten frames a second, with a margin
