@@ -44,7 +44,7 @@ TEMPLATES: Mapping[str, Template] = {
         "The network of tiny-dnn's published CIFAR-10 weights. Three 5×5 convolutions for small colour pictures.",
         classic.cifar10_classic,
         "sample:colour-digits",
-        TrainingSettings(epochs=8, batch_size=32),
+        TrainingSettings(epochs=8, batch_size=32, clip=1.0),
     ),
     "resnet8": Template(
         "Three residual blocks of 16, 32 and 64 channels with batch norm. Accurate on small pictures for its size.",
