@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.data.tables.cells import Cells
+from layerloom.core.data.tables.cells import END, Cells
 from layerloom.core.data.tables.numbers import is_blank
 
 _CLOCK = re.compile(
@@ -42,6 +42,7 @@ _MONTHS = (
 _MONTH_NUMBERS = {start: number for number, starts in enumerate(_MONTHS, 1) for start in starts.split()}
 _EPOCH = datetime.date(1970, 1, 1)
 _SPREADSHEET_EPOCH = 25569
+_LAST_CLOCK = re.compile(r" (\d\d?):([0-5]\d)(?::([0-6]\d(?:[.,]\d+)?))?\0", re.ASCII)
 _ISO = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?)?")
 
 
@@ -73,6 +74,21 @@ def iso_dates(cells: Cells) -> Array | None:
         with contextlib.suppress(ValueError):
             return np.asarray((np.array(texts, "datetime64[us]") - np.datetime64(_EPOCH)) / np.timedelta64(1, "D"))
     return None
+
+
+def split_stamps(cells: Cells) -> tuple[Cells, Array] | None:
+    """Each cell's day as text and its time of day, if all are like “31/01/2024 9:05”. A long log has few days."""
+    text = cells.text() + END
+    clocks = _LAST_CLOCK.findall(text)
+    if len(clocks) != len(cells):
+        return None
+    hours, minutes, seconds = (
+        np.array([float(clock[part].replace(",", ".") or 0) for clock in clocks]) for part in range(3)
+    )
+    days = _LAST_CLOCK.sub(END, text)[:-1].split(END)
+    if not all(_readings(day) for day in set(days)):
+        return None
+    return Cells.of(days), (60 * (60 * hours + minutes) + seconds) / 86400
 
 
 def days_of(text: str, day_first: bool) -> float:

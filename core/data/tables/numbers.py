@@ -42,6 +42,10 @@ _FORMS: dict[DecimalMark, re.Pattern[str]] = {
     ".": re.compile(_GROUPED.format("[,' ]", r"\.")),
     ",": re.compile(_GROUPED.format("[.' ]", ",")),
 }
+_THOUSANDS = {
+    ".": (re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?", re.ASCII), ","),
+    ",": (re.compile(r"-?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?", re.ASCII), "."),
+}
 _LOOKALIKES = str.maketrans("−–’", "--'")
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -67,6 +71,9 @@ def is_number(text: str) -> bool:
 
 def parse_number(text: str, mark: DecimalMark) -> tuple[float, str] | None:
     """The value and its unit. `mark` decides only where the digits could be read in either way."""
+    usual, separator = _THOUSANDS[mark]
+    if usual.fullmatch(text):  # Whole columns are written so, and the rest takes several times as long.
+        return float(text.replace(separator, "").replace(",", ".")), ""
     match = _match(text)
     marks = _possible_marks(match["digits"]) if match else []
     if not (match and marks):

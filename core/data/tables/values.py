@@ -10,7 +10,7 @@ from layerloom.core.arrays import Array
 from layerloom.core.data.recipe import ColumnKind, DecimalMark
 from layerloom.core.data.spellings import Names, merge_spellings
 from layerloom.core.data.tables.cells import Cells
-from layerloom.core.data.tables.dates import date_text, days_of, iso_dates, orders_shown, parse_date
+from layerloom.core.data.tables.dates import date_text, days_of, iso_dates, orders_shown, parse_date, split_stamps
 from layerloom.core.data.tables.numbers import NO_VALUE, is_blank, marks_shown, parse_number, parse_numbers
 from layerloom.core.data.wording import quoted
 
@@ -142,11 +142,12 @@ def _numbers(cells: Cells, habits: Habits) -> Values:
 def _dates(cells: Cells, habits: Habits) -> Values:
     if (days := iso_dates(cells)) is not None:
         return Values("date", days, missing=int(np.isnan(days).sum()))
+    cells, times = split_stamps(cells) or (cells, 0.0)
     codes, spellings = _numbered(cells)
     shown, example = orders_shown(spellings)
     known = next(iter(shown)) if len(shown) == 1 and habits.day_first is None else habits.day_first
     day_first = (habits.shown_day_first if known is None else known) is not False
-    days = np.array([days_of(text, day_first) for text in spellings])[codes]
+    days = np.array([days_of(text, day_first) for text in spellings])[codes] + times
     bad = np.flatnonzero(np.isinf(days))
     days[bad] = np.nan
     remark = ""

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from layerloom.core.data.tables.cells import Cells
-from layerloom.core.data.tables.dates import date_text, parse_date
+from layerloom.core.data.tables.dates import date_text, parse_date, split_stamps
 from layerloom.core.data.tables.values import Habits, guess_values
 
 
@@ -118,3 +118,13 @@ def test_codes_stay_categories(texts):
 def test_none_and_minus_are_categories_and_na_can_be():
     values = read("None", "-", "+", "NA", "", "+")
     assert (values.names(False).names, values.names(True).names) == (("+", "-", "None"), ("+", "-", "NA", "None"))
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y %H:%M:%S.%f", "%m/%d/%y %H:%M:%S,%f", "%d.%m.%Y %H:%M", "%d %b %Y %H:%M"])
+def test_a_logs_timestamps_are_read_by_the_day(form):
+    moments = [datetime.datetime(2024, 1, 30) + datetime.timedelta(seconds=9999.25 * n) for n in range(50)]
+    texts = [moment.strftime(form).replace(" 0", " ") for moment in moments]
+    written = np.array([datetime.datetime.strptime(text, form) for text in texts], "datetime64[us]")
+    assert split_stamps(Cells.of(texts)) is not None
+    np.testing.assert_allclose(read(*texts).numbers, written.astype(np.int64) / 86400e6, rtol=0, atol=1e-9)
+    np.testing.assert_array_equal(read(*texts, "").numbers[:-1], read(*texts).numbers)
