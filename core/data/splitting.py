@@ -20,10 +20,13 @@ class Aside:
 def set_aside(rows: Array, recipe: DataRecipe, labels: Array | None, origins: Origins, place: str) -> Aside:
     """By group if there are groups, and else at random. Copies of a training file stay with it."""
     if origins.groups is not None:
-        train, validation = split_groups(rows, recipe.validation, labels, origins.groups, recipe.split_seed)
+        groups = origins.groups if origins.digests is None else _linked(origins.groups, origins.digests, rows)
+        train, validation = split_groups(rows, recipe.validation, labels, groups, recipe.split_seed)
         kept, held = (len(np.unique(origins.groups[side])) for side in (train, validation))
         if held:
-            return Aside(train, validation, f"The split is by group: {held:,} of {kept + held:,} are for validation.")
+            note = f"The split is by group: {held:,} of {kept + held:,} are for validation."
+            note += " Groups that share a copy of a file stay together." * (groups is not origins.groups)
+            return Aside(train, validation, note)
         cause = "there is only one group" if kept == 1 else "no class has a second group to spare"
         problem = DataProblem(place, f"Nothing is set aside for validation, because {cause}.", setting="group")
         return Aside(train, validation, "There is no validation split.", (problem,))
@@ -64,6 +67,20 @@ def split_groups(rows: Array, fraction: float, labels: Array | None, groups: Arr
         held = np.isin(own, split_rows(numbers, fraction, None, seed)[1])
         held &= np.isin(labels[rows], labels[rows[~held]]).all()
     return rows[~held], rows[held]
+
+
+def _linked(groups: Array, digests: Array, rows: Array) -> Array:
+    """Makes one of the groups that hold the same file, unless most would merge, as a blank picture in each has it."""
+    ordered = rows[np.argsort(digests[rows], kind="stable")]
+    own, same = groups[ordered], digests[ordered[1:]] == digests[ordered[:-1]]
+    links = same & (own[1:] != own[:-1])
+    if not links.any():
+        return groups
+    merged = np.arange(groups.max() + 1)
+    for one, other in np.unique(np.column_stack([own[1:][links], own[:-1][links]]), axis=0):
+        merged[merged == merged[one]] = merged[other]
+    present = merged[np.unique(own)]
+    return merged[groups] if 2 * np.bincount(present).max() <= len(present) else groups
 
 
 def _first_of_each_class(rows: Array, fraction: float, labels: Array | None) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from layerloom.core.data.audit import merged_message
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.recipe import DataRecipe
 from layerloom.core.data.spellings import Names
-from layerloom.core.data.tables.roles import is_clock, likely_groups
+from layerloom.core.data.tables.roles import is_clock, likely_groups, may_name_files
 from layerloom.core.data.tables.sheet import Sheet
 from layerloom.core.data.tables.table import Table
 from layerloom.core.data.tables.values import Values
@@ -54,6 +54,9 @@ def role_problems(sheet: Sheet, table: Table, recipe: DataRecipe) -> Iterator[Da
             continue
         if column.role == "ignored" and column.reason.startswith("Only the files"):
             beside.append(column.name)
+        elif column.role == "ignored" and may_name_files(column.name) and not table.with_role("file"):
+            advice = "If it names pictures or sounds, join their folder: only the table is used now."
+            yield sheet.problem(place, f"Left out. {column.reason} {advice}", setting="joined")
         elif column.role == "ignored":
             yield sheet.problem(place, f"Left out. {column.reason} {remark}".strip(), setting="columns")
         elif column.role in ("target", "group"):
@@ -84,15 +87,19 @@ def _like_serial_dates(numbers: Array) -> bool:
     return len(some) > 4 and 36526 <= some.min() <= some.max() < min(54789, some.min() + 2000) and not (some % 1).any()
 
 
-def log_problems(sheet: Sheet, table: Table, labels: Array) -> Iterator[DataProblem]:
+def log_problems(sheet: Sheet, table: Table, target: Array, *, classes: bool) -> Iterator[DataProblem]:
     """A log's neighbouring rows are nearly copies, and a random split puts them on both sides."""
-    if len(sheet) < _SHORTEST_LOG or 20 * np.count_nonzero(np.diff(labels)) > len(labels):
+    if len(target) < _SHORTEST_LOG:
         return
+    steps = np.diff(target)
+    if 20 * np.count_nonzero(steps) > len(target) if classes else 2 * np.mean(steps**2) >= target.var():
+        return
+    sign = "long runs of one class" if classes else "a target that changes little from row to row"
     for place, column in enumerate(table.columns):
         if column.role != "time" and is_clock(column.name, sheet.guessed[place]):
             message = (
-                "The table looks like a log, with long runs of one class. Each row is a sample now. Set a window's "
-                "length to learn from stretches of it, and to split it by time."
+                f"The table looks like a log, with {sign}. Each row is a sample now, so near copies may be on both "
+                "sides of the split. Set a window's length to learn from stretches of it, and to split it by time."
             )
             yield sheet.problem(place, message, setting="window")
             return

@@ -35,7 +35,7 @@ def leak_problems(sheet: Sheet, table: Table, target: Array, rows: Array) -> Ite
 def _how_it_tells(x: Array, y: Array) -> str:
     classes = y.dtype.kind != "f"
     levels = np.unique(x, return_inverse=True)[1]
-    if 3 * (levels.max() + 1) <= len(x) and (_decides(levels, y) if classes else _explained(y, levels) > 0.999):
+    if 3 * (levels.max() + 1) <= len(x) and (_decides(levels, y) if classes else explained(y, levels) > 0.999):
         return "each of its values goes with one " + ("class" if classes else "value of the target")
     if x.dtype.kind != "f":
         return ""
@@ -46,7 +46,7 @@ def _how_it_tells(x: Array, y: Array) -> str:
     if len(x) < _FEWEST_ROWS or x.min() == x.max() or y.min() == y.max():
         return ""
     if classes:
-        return "its value alone tells the class" if _explained(x, y) > _NEARLY_ALL or _is_cut(x, y) else ""
+        return "its value alone tells the class" if explained(x, y) > _NEARLY_ALL or _is_cut(x, y) else ""
     ranks = np.array([np.unique(each, return_inverse=True)[1] for each in (x, y)], np.float64)
     alike = max(abs(np.corrcoef(x, y)[0, 1]), abs(np.corrcoef(ranks[0], ranks[1])[0, 1]) if len(x) >= 30 else 0)
     return "the two rise and fall together almost exactly" if alike > 0.999 else ""
@@ -61,7 +61,7 @@ def _decides(levels: Array, labels: Array) -> bool:
     return bool(blind >= 4 and len(labels) - best.sum() <= 0.03 * blind)
 
 
-def _explained(numbers: Array, levels: Array) -> float:
+def explained(numbers: Array, levels: Array) -> float:
     """The share of the numbers' variance that lies between the levels."""
     means = np.bincount(levels, numbers) / np.maximum(np.bincount(levels), 1)
     return float(1 - (numbers - means[levels]).var() / numbers.var())

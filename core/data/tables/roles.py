@@ -12,17 +12,18 @@ from layerloom.core.data.media.arrangement import split_named
 from layerloom.core.data.recipe import ColumnKind, ColumnRole, DataRecipe
 from layerloom.core.data.tables.sheet import Sheet
 from layerloom.core.data.tables.table import Column, Table
+from layerloom.core.data.tables.target_guess import likeliest_target, named_target
 from layerloom.core.data.tables.values import Values
 from layerloom.core.data.wording import quote_some, quoted
 
 _NUMBERED = r"( (id|no|nr|number|code|name))?"
-_TARGET_NAMES = ("target", "label", "labels", "class", "outcome", "diagnosis", "species")
 _ID_NAME = re.compile(
     r"(.* )?(id|uuid|barcode|serial)|id .*|index|idx|no|nr|row|unnamed 0|(sample|row|serial|case) (no|nr|number)"
 )
 _GROUP_NAME = re.compile(r"(patient|subject|participant|donor|recording)" + _NUMBERED)
 _MAYBE_GROUP_NAME = re.compile(r"(plate|batch|slide|mouse|animal|plant|session|run|speaker|user)" + _NUMBERED)
 _TIME_NAME = re.compile(r"(.* )?(time|timestamp|datetime|zeit)( .*)?|t( m?s)?|seconds|millis|ms")
+_FILE_NAME = re.compile(r"(.* )?(image|img|picture|photo|file|filename|clip)( (name|id))?")
 _SINGLE: tuple[ColumnRole, ...] = ("file", "group", "time", "split", "target")
 
 
@@ -88,6 +89,10 @@ def likely_groups(sheet: Sheet, table: Table) -> Iterator[int]:
         named = _MAYBE_GROUP_NAME.fullmatch(words) or _ID_NAME.fullmatch(words)
         if named and column.role in ("input", "ignored") and _forms_groups(sheet.guessed[place], len(sheet)):
             yield place
+
+
+def may_name_files(name: str) -> bool:
+    return bool(_FILE_NAME.fullmatch(_words(name)))
 
 
 def is_clock(name: str, values: Values) -> bool:
@@ -164,13 +169,18 @@ def _keep_one_of_each(guesses: list[_Guess], chosen: dict[int, ColumnRole]) -> N
 
 
 def _guess_target(sheet: Sheet, values: list[Values], guesses: list[_Guess], chosen: dict[int, ColumnRole]) -> None:
-    free = [at for at, own in enumerate(values) if at not in chosen and own.kind in ("number", "category")]
-    for name in _TARGET_NAMES:
-        for place in free:
-            if _words(sheet.names[place]) == name and values[place].missing < len(sheet):
-                guesses[place] = _Guess("target", "Its name suggests so.")
-                return
+    free = {
+        place: (_words(sheet.names[place]), own)
+        for place, own in enumerate(values)
+        if place not in chosen and own.kind in ("number", "category") and own.missing < len(sheet)
+    }
+    if (named := named_target(free)) is not None:
+        guesses[named] = _Guess("target", "Its name suggests so.")
+        return
     usable = [place for place in free if guesses[place].role == "input"]
     # A column of remarks often comes last, and is mostly empty.
-    if places := [place for place in usable if 2 * values[place].missing < len(sheet)] or usable:
-        guesses[places[-1]] = _Guess("target", "It is the last column that could be one.")
+    filled = [place for place in usable if 2 * values[place].missing < len(sheet)]
+    if places := [place for place in filled if not _MAYBE_GROUP_NAME.fullmatch(free[place][0])] or filled or usable:
+        roles = {guess.role for guess in guesses}
+        place, reason = likeliest_target({at: free[at] for at in places}, labels_likely=bool(roles & {"file", "time"}))
+        guesses[place] = _Guess("target", reason)

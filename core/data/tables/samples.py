@@ -117,8 +117,9 @@ class SampleMaker:
         length, stride = self._layout.window, self._layout.stride
         labels = target.values if target.names else None
         if not (length and stride):
-            if labels is not None and not self._stored and not times:
-                self._problems += findings.log_problems(self._sheet, self._table, labels)
+            if not self._stored and not times:
+                known = target.values[self._used]
+                self._problems += findings.log_problems(self._sheet, self._table, known, classes=labels is not None)
             return None
         windows = cut_windows(
             self._sheet, self._table, (length, stride), times.values if times else None, parts, labels

@@ -179,3 +179,31 @@ def test_a_time_column_puts_the_latest_rows_aside(tmp_path):
     data = load_recipe(DataRecipe(str(save_table(tmp_path / "a.csv", ROWS))).with_column("picked", role="time"))
     assert max(ROWS[row + 1][0] for row in data.train.rows) <= min(ROWS[row + 1][0] for row in data.validation.rows)
     assert (len(data.validation), "picked" in kinds_of(data)) == (6, False)
+
+
+WORDS = np.array(["a", "b", "c"])[COUNT % 3]
+APART, OTHER = NOISE + 3 * (COUNT % 3), NOISE[::-1] * 2
+
+
+@pytest.mark.parametrize(
+    ("columns", "target"),
+    [
+        ({"sort": WORDS, "length": APART, "width": OTHER}, "sort"),
+        ({"sort": COUNT % 3 + 1, "length": APART, "width": OTHER}, "sort"),
+        ({"length": NOISE, "Tumour grade": WORDS, "width": OTHER}, "Tumour grade"),
+        ({"true_label": COUNT % 3, "stain": WORDS[::-1], "width": OTHER}, "true_label"),
+        ({"shop": WORDS, "length": NOISE, "price": OTHER}, "price"),
+        ({"shop": WORDS, "length": NOISE, "price": APART}, "price"),
+        ({"sex": WORDS, "length": APART, "age": OTHER}, "age"),
+        ({"grade": COUNT % 3, "length": NOISE, "price": OTHER}, "price"),
+        ({"length": NOISE, "sort": WORDS, "plate": COUNT // 6}, "sort"),
+    ],
+)
+def test_the_target_need_not_come_last(load, columns, target):
+    data = load([list(columns), *zip(*columns.values(), strict=True)], target=None)
+    assert said(data.problems, "Taken as the target").column == data.schema.table.target == target
+
+
+def test_a_column_of_picture_names_asks_for_their_folder(load):
+    data = load(with_column(ROWS, "Image", [f"IMG_{n}" for n in COUNT]))
+    assert said(data.problems, "“Image”", "join their folder").setting == "joined"

@@ -78,3 +78,16 @@ def test_a_new_log_is_cut_as_the_training_data_was(tmp_path, shape):
     inputs = load(tmp_path / "p.layerloom").gather(save_table(tmp_path / "new.csv", [row[2::-1] for row in log(22)]))
     assert (inputs.arrays["x"].shape, inputs.origins.lines.tolist()) == ((3, *shape), [2, 7, 12])
     np.testing.assert_array_equal(inputs.arrays["x"], data.train.inputs["x"][:3])
+
+
+def test_a_log_of_amounts_gets_the_advice_only_if_neighbours_are_alike(tmp_path):
+    header, *body = log()
+    for pace, warned in ((20, True), (0.5, False)):
+        rows = [header, *([time, n, np.sin(n / pace), state] for time, n, _, state in body)]
+        data = cut(tmp_path, rows, target="ax", window=None, stride=None)
+        assert any("near copies" in problem.message for problem in data.problems) == warned
+
+
+def test_a_logs_classes_are_guessed_as_its_target(tmp_path):
+    rows = [[time, state, n, ax] for time, n, ax, state in log()]
+    assert cut(tmp_path, rows, target=None).schema.classes == ("rest", "walk")

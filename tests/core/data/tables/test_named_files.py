@@ -113,3 +113,15 @@ def test_the_other_columns_as_a_second_input(tmp_path):
     assert outputs[0] == pytest.approx(model.predict(typed.arrays)[0])
     with pytest.raises(DataError, match="needs its table's columns as well"):
         model.predict(folder)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_patients_who_share_a_picture_stay_on_one_side(tmp_path, seed):
+    pictures(tmp_path)
+    for copy, original in ((2, 0), (6, 4), (10, 8)):
+        (tmp_path / f"cell{copy:03}.png").write_bytes((tmp_path / f"cell{original:03}.png").read_bytes())
+    rows = [["picture", "patient", "size"], *([f"cell{n:03}.png", n // 2, n + 0.5] for n in ORDER)]
+    data = load_data(save_table(tmp_path / "a.csv", rows), validation=0.4, split_seed=seed)
+    train, held = (set(split.inputs["x"][split.rows].flat) for split in (data.train, data.validation))
+    assert (len(data.train) + len(data.validation), len(held) > 0) == (12, True)
+    assert not train & held
