@@ -1,7 +1,7 @@
 """What the audit found, and how many samples each class has."""
 
-from PySide6.QtCore import QModelIndex, QSize, Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QListWidget, QListWidgetItem
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem
 
 from layerloom.core.data.dataset import DataProblem, Dataset
 from layerloom.widgets.data.grids import Cell, CellGrid
@@ -16,6 +16,17 @@ _LONGEST_LINE = 400
 _MOST_CLASSES_SHOWN = 10
 
 
+class _Wrapped(QStyledItemDelegate):
+    """Qt measures a line for more width than it paints it in, and then cuts off its last word."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        view = self.parent()
+        assert isinstance(view, QListWidget)
+        width = view.width() - view.iconSize().width() - 3 * view.fontMetrics().height()
+        text = view.fontMetrics().boundingRect(0, 0, max(1, width), 0, Qt.TextFlag.TextWordWrap, index.data())
+        return QSize(width, max(text.height(), view.iconSize().height()) + 2)
+
+
 class Audit(Column):
     """`chosen` carries the problem whose files, rows or column the user wants to see."""
 
@@ -28,6 +39,7 @@ class Audit(Column):
         self.list = QListWidget()
         self.list.setAccessibleName("Audit")
         self.list.setWordWrap(True)
+        self.list.setItemDelegate(_Wrapped(self.list))
         self.list.setIconSize(QSize(16, 16))
         self.list.setSpacing(2)
         self.list.setResizeMode(QListWidget.ResizeMode.Adjust)

@@ -1,5 +1,6 @@
 """The Data page, which shows a data set and asks for changes to it by its signals."""
 
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -10,12 +11,12 @@ from layerloom.widgets.data.audit import Audit, ClassCounts
 from layerloom.widgets.data.browser import Rows, Thumbnails
 from layerloom.widgets.data.choices import Choices
 from layerloom.widgets.data.columns import Columns
-from layerloom.widgets.data.controls import scrolling
+from layerloom.widgets.data.controls import Picker, Strip, button, scrolling
 from layerloom.widgets.data.next_step import NextStep
 from layerloom.widgets.data.preview import Job, Preview
 from layerloom.widgets.data.roster import Roster
 from layerloom.widgets.data.sources import Sources
-from layerloom.widgets.data.state import DataState
+from layerloom.widgets.data.state import DataState, guessed_target
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.inspector.page import Column
 from layerloom.widgets.text import plain_label
@@ -49,16 +50,21 @@ class DataPage(Column):
         self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.tabs = QTabWidget()
         self.body = self._lay_out_body()
+        self.guess_button = button("Choose another", "Lists the columns that could be predicted.")
+        self.agree_button = button("That's right", "Keeps this target, also if columns are added to the table.")
+        self.guess = Strip("advice", self.guess_button, self.agree_button)
         self.add(self.sources)
         for widget in (self.body, self.invitation):
             self.column.addWidget(widget, 1)
-        self.add(self.next_step)
+        self.add(self.guess, self.next_step)
         self.next_step.setContentsMargins(0, 4, 0, 0)
         self.tabs.currentChanged.connect(self._fill_tab)
         self.choices.changed.connect(self.recipe_wanted)
         self.columns.changed.connect(self._change_column)
         self.audit.chosen.connect(self.show_problem)
         self.counts.chosen.connect(self._show_class)
+        self.guess_button.clicked.connect(self._offer_targets)
+        self.agree_button.clicked.connect(self._keep_target)
 
     def refresh(self, state: DataState, template: str | None) -> None:
         data = None if state.draft else self._document.dataset
@@ -74,11 +80,12 @@ class DataPage(Column):
         self.sources.show_data(self._document.project.data, data if in_view else None, state)
         self.next_step.refresh(template)
         self.next_step.setVisible(in_view and data is not None)
+        self.guess.say(guessed_target(data) if in_view and data else "")
         self.body.setVisible(in_view)
         self.invitation.setVisible(not in_view)
         self.invitation.setText("" if state.loading else INVITATION)
         # A choice made now would be made to the recipe that is about to be replaced.
-        for widget in (self.choices, self.columns, self.next_step):
+        for widget in (self.choices, self.columns, self.guess, self.next_step):
             widget.setEnabled(not state.loading)
         if in_view:
             self._fill_tab()
@@ -146,7 +153,9 @@ class DataPage(Column):
         wanted = self.tabs.currentIndex()
         self.tabs.blockSignals(True)
         for place, shown in enumerate(offered):
-            self.tabs.setTabVisible(place, shown)
+            # A call that changes nothing makes Qt forget that the tabs need laying out.
+            if self.tabs.isTabVisible(place) != shown:
+                self.tabs.setTabVisible(place, shown)
         if any(offered):
             self.tabs.setCurrentIndex(wanted if same_source and offered[wanted] else offered.index(True))
         self.tabs.blockSignals(False)
@@ -173,6 +182,15 @@ class DataPage(Column):
         if (editor := self.choices.editors.get(setting or "")) and not editor.isHidden():
             editor.setFocus()
             self._side.ensureWidgetVisible(editor)
+
+    def _offer_targets(self) -> None:
+        self._point_at("target")
+        if isinstance(picker := self.choices.editors["target"], Picker):
+            picker.showPopup()
+
+    def _keep_target(self) -> None:
+        if self._recipe and (data := self._document.dataset) and data.schema.table:
+            self.recipe_wanted.emit(replace(self._recipe, target=data.schema.table.target), "confirm the target")
 
     def _change_column(self, name: str, field: str, value: Any) -> None:
         if self._recipe:

@@ -96,3 +96,13 @@ def _input(part: InputSchema) -> str:
 
 def _size(shape: Shape) -> str:
     return count(shape[0], "number") if len(shape) == 1 else format_shape(shape)
+
+
+def guessed_target(data: Dataset) -> str:
+    """Empty unless the column to predict is only a guess, which no score would show to be wrong."""
+    targets = data.table.with_role("target") if data.table else ()
+    if not (targets and data.recipe) or data.recipe.target or targets[0].guessed_role != "target":
+        return ""
+    classes = data.schema.classes
+    what = f"one of {len(classes):,} classes" if classes else "an amount"
+    return f"It will learn to predict “{targets[0].name}”, {what}. That is a guess: is it what you want to know?"

@@ -15,7 +15,18 @@ from layerloom.widgets.data.columns import ROLE, TYPE
 from layerloom.widgets.data.looks import Look
 from layerloom.widgets.data.roster import Roster
 from support.editor import show, type_into
-from support.own_data import PATIENCE, cell_folder, click_cell, drop, pick, seed_table, settle, texts, write_table
+from support.own_data import (
+    PATIENCE,
+    cell_folder,
+    cell_sheet,
+    click_cell,
+    drop,
+    pick,
+    seed_table,
+    settle,
+    texts,
+    write_table,
+)
 
 
 def pixels(image):
@@ -216,3 +227,18 @@ def test_only_the_samples_on_the_screen_are_read(qtbot, monkeypatch, browser, sh
     view.grab()
     assert 999_999 in read
     assert len(read) < 200
+
+
+def test_a_guessed_target_is_shown_until_it_is_confirmed(user, tmp_path):
+    page = drop(user, seed_table(tmp_path / "seeds.csv"))
+    assert page.guess.isVisible()
+    assert "“kind”, one of 2 classes" in page.guess.label.text()
+    user.click(page.agree_button)
+    settle(user)
+    assert (page.guess.isVisible(), user.window.document.project.data.target) == (False, "kind")
+
+
+def test_thumbnails_are_offered_when_a_folder_joins_a_sheet(user, tmp_path):
+    drop(user, cell_sheet(tmp_path / "sheet.csv"))
+    bar = drop(user, cell_folder(tmp_path / "cells", flat=True)).tabs.tabBar()
+    assert bar.tabRect(1).left() >= bar.tabRect(0).width() > 0
