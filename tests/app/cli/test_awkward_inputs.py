@@ -34,3 +34,10 @@ def test_it_learns(shared, case, shape):
         x, y = arrays["x"], arrays["y"].reshape(-1)
     usable = np.isfinite(x.reshape(len(x), -1)).all(1)
     assert (np.load("out.npy").argmax(1) == y)[usable].mean() >= 0.9
+
+
+def test_batch_norm_copes_with_a_last_batch_of_one(shared):
+    run("new", "pictures", "p.layerloom", "--data", shared / "inputs" / "channels-last.npz")
+    assert any("batch" in layer["kind"] for layer in run_json("check", "p.layerloom")["layers"])
+    epochs = run_json("train", "p.layerloom", "--epochs", 3, "--validation", 0, "--batch-size", 16)["epochs"]
+    assert [np.isfinite(epoch["loss"]) for epoch in epochs] == [True] * 3

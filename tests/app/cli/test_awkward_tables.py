@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from layerloom.core import load
+from layerloom.core.data.loading import load_recipe
 from support.commands import run, run_json
 
 RECIPE = ("--epochs", 30, "--batch-size", 8, "--optimizer", "adam", "--learning-rate", 0.003, "--validation", 0)
@@ -78,6 +80,7 @@ def test_it_learns(shared, case):
     source, (target, samples, classes, _, _, how) = shared / "inputs" / case, CASES[case]
     run("new", "mlp", "p.layerloom", "--data", source, *options(case))
     assert all(np.isfinite(epoch["loss"]) for epoch in run_json("train", "p.layerloom", *RECIPE)["epochs"])
+    assert run_json("check", "p.layerloom")["layers"][-1]["shape"] == [len(classes) or 1]
     run("predict", "p.layerloom", source, "--output", "out.csv")
     truth = (
         (pd.read_excel if case.endswith("xlsx") else pd.read_csv)(source, **how).dropna(how="all")[target].to_numpy()
@@ -97,4 +100,11 @@ def test_the_split(shared, case, samples):
     run("train", "p.layerloom", *RECIPE, "--validation", 0.2)
     scores = run_json("evaluate", "p.layerloom")
     assert scores["samples"] == samples
-    assert samples == 5 or scores["accuracy"] >= 0.9
+    data = load_recipe(load("p.layerloom").project.data)
+    train, held = data.train, data.validation
+    if data.schema.classes:
+        assert scores["accuracy"] >= 0.9
+        assert np.bincount(held.targets["y"][held.rows]).tolist() == [5] * 4
+    else:
+        plants = pd.read_csv(shared / "inputs" / case)["plant"].to_numpy()
+        assert not set(plants[train.origins.lines[train.rows] - 2]) & set(plants[held.origins.lines[held.rows] - 2])

@@ -111,6 +111,8 @@ def test_the_report(shared, case, samples, classes, named):
     told = [f"{problem['where']} {problem['message']}" for problem in result["problems"]]
     for words in named:
         assert any(all(word in problem for word in words) for problem in told)
+    if case == "hidden-files":
+        assert not any(litter in problem for litter in (".ipynb", "MACOSX", "._", ".DS_", "Thumbs") for problem in told)
     assert sum(problem["skipped"] for problem in result["problems"]) == (2 if case == "damaged-images" else 0)
 
 
@@ -118,12 +120,18 @@ def test_the_report(shared, case, samples, classes, named):
 def test_it_learns(shared, case):
     train_on(shared / "inputs" / case)
     assert share_right(shared / "inputs" / case) >= 0.9
+    rows = predictions(shared / "inputs" / case)
+    assert all(Path(row["input"]).is_file() and Path(row["input"]).parent.name in row for row in rows)
+    assert all(row["prediction"] == "10" for row in rows if Path(row["input"]).parent.name == "10")
 
 
-@pytest.mark.parametrize(("case", "twins"), [("mixed-modes", "plain"), ("exif-rotation", "upright")])
-def test_a_plain_twin_gets_the_same_outputs(shared, case, twins):
+@pytest.mark.parametrize(
+    ("case", "twins", "shape"), [("mixed-modes", "plain", [3]), ("exif-rotation", "upright", [1, 16, 24])]
+)
+def test_a_plain_twin_gets_the_same_outputs(shared, case, twins, shape):
     images = shared / "inputs" / case / "images"
     train_on(images)
+    assert run_json("check", "p.layerloom")["layers"][0]["shape"][: len(shape)] == shape
     assert share_right(images) >= 0.9
     plain = sorted((images.parent / twins).iterdir())
     namesakes = [next(images.glob(f"*/{file.stem}.*")) for file in plain]

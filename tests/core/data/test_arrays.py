@@ -106,9 +106,9 @@ def test_unusable_samples_are_skipped_and_named():
 
 @pytest.mark.parametrize("y", [[0, np.nan, 1, 0, 1], ["0", " ", "1", "0", "1"]])
 def test_a_missing_label_is_not_a_class(y):
-    data = data_from_arrays(np.eye(5), y, validation=0)
-    assert labels_of(data) == ["0", "1", "0", "1"]
-    assert [problem.where for problem in data.problems if problem.skipped] == ["y, sample 1"]
+    data = data_from_arrays(np.eye(13), y + y[-2:] * 4, validation=0)
+    assert labels_of(data) == ["0", "1"] * 6
+    assert [problem.where for problem in data.problems] == ["y, sample 1"]
 
 
 def test_many_unusable_samples_make_few_problems():
@@ -208,5 +208,11 @@ def test_numbers_that_float32_cannot_tell_apart_are_named():
     problems = data_from_arrays(x, times + 0.5).problems
     assert [problem.where for problem in problems] == ["x, sample 3", "x, column 1", "y"]
     assert problems[1].message.startswith("The values lie within 39 of 1700000000, and float32 keeps about 7 digits")
-    assert data_from_arrays(2**30 + count, count % 2).problems[0].where == "x"
+    blurred, *others = data_from_arrays(2**30 + count, count % 2).problems
+    assert (blurred.where, blurred.message.startswith("The values lie within 39 of")) == ("x", True)
+    # As float32 they are all one number, and the audit must say that too.
+    assert [problem.message[:34] for problem in others] == [
+        "These duplicates have conflicting ",
+        "The same sample is in the training",
+    ]
     assert not data_from_arrays(2**23 + count, count % 2).problems
