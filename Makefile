@@ -4,6 +4,9 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 OTHER_BENCHMARKS := start_up window_delay editor_speed long_run table_loading picture_loading
 
+# Many tests start a process, which would otherwise compile every module anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint bench acceptance peers window-libraries test-tools
 
 run: $(VENV)/.app window-libraries

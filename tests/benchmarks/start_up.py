@@ -96,6 +96,7 @@ def launch():
 
 def seconds_of(cache, *arguments):
     environment = {**os.environ, "LAYERLOOM_CACHE": str(cache), "QT_QPA_PLATFORM": "offscreen"}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program has its bytecode
     environment |= dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME"), str(cache.with_name("home")))
     began = time.perf_counter()
     subprocess.run([sys.executable, "-m", "benchmarks.start_up", *map(str, arguments)], env=environment, check=True)
