@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -74,6 +75,8 @@ def find_file_column(
     places = range(min(len(sheet.names), 200)) if chosen is None else [chosen]
     samples = {place: sheet.cells[place].some(_CELLS_JUDGED) for place in places if joined or _is_wordy(sheet, place)}
     finder = FileFinder(beside, joined)
+    if not joined and chosen is not None and not names_files(cells := sheet.cells[chosen].some(_CELLS_JUDGED)):
+        return chosen, FileFinder(beside, _only_holder(beside, cells))
     if not joined:
         samples = {place: texts for place, texts in samples.items() if names_files(texts)}
         names = [text for texts in samples.values() for text in texts]
@@ -154,13 +157,28 @@ def _is_wordy(sheet: Sheet, place: int) -> bool:
 def _holder(beside: Path, names: Sequence[str]) -> str | None:
     """The subfolder that has these files, or the table's own folder if they are there or spread over several."""
     wanted = [name.strip().replace("\\", "/").rpartition("/")[2] for name in names]
-    with os.scandir(beside) as entries:
-        folders = [str(beside), *sorted(entry.path for entry in entries if entry.is_dir())[:_MOST_SUBFOLDERS]]
+    folders = _nearby(beside)
     counts = {folder: sum(os.path.isfile(f"{folder}/{name}") for name in wanted) for folder in folders}  # noqa: PTH113
     holders = [folder for folder, count in counts.items() if count]
     if 2 * sum(counts.values()) < len(wanted):
         return None
     return holders[0] if len(holders) == 1 else str(beside)
+
+
+def _only_holder(beside: Path, stems: Sequence[str]) -> str | None:
+    """For names with no suffix. If two folders have such files, either could be the wrong one."""
+    wanted, holders = {_folded(stem.strip()) for stem in stems}, []
+    for folder in _nearby(beside):
+        with suppress(OSError), os.scandir(folder) as entries:
+            names = (entry.name for entry in entries if suffix_of(entry.name) in MEDIA_SUFFIXES)
+            if 2 * len(wanted & {_folded(name).rpartition(".")[0] for name in names}) > len(wanted):
+                holders.append(folder)
+    return holders[0] if len(holders) == 1 else None
+
+
+def _nearby(beside: Path) -> list[str]:
+    with os.scandir(beside) as entries:
+        return [str(beside), *sorted(entry.path for entry in entries if entry.is_dir())[:_MOST_SUBFOLDERS]]
 
 
 def _not_found(cell: str, found: list[str]) -> str:

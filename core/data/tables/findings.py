@@ -1,5 +1,6 @@
 """What is wrong, or worth knowing, in a table's columns."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,10 +10,11 @@ from layerloom.core.data.audit import merged_message
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.recipe import DataRecipe
 from layerloom.core.data.spellings import Names
+from layerloom.core.data.tables.cells import Cells
 from layerloom.core.data.tables.roles import is_clock, likely_groups, may_name_files
 from layerloom.core.data.tables.sheet import Sheet
 from layerloom.core.data.tables.table import Table
-from layerloom.core.data.tables.values import Values
+from layerloom.core.data.tables.values import CELLS_JUDGED, Values
 from layerloom.core.data.wording import quote_some, quoted
 
 _ROWS_JUDGED, _FAR_OUT, _SHORTEST_LOG = 5000, 10, 200
@@ -67,6 +69,9 @@ def role_problems(sheet: Sheet, table: Table, recipe: DataRecipe) -> Iterator[Da
         elif column.kind == "number" and _like_serial_dates(sheet.guessed[place].numbers):
             message = "It is read as numbers. If they are a spreadsheet's dates, make it a column of dates."
             yield sheet.problem(place, message, setting="columns")
+        elif column.kind == "number" and column.role == "input" and (code := _zero_led(column.cells)):
+            message = f"It is read as amounts. If values like {quoted(code)} are codes, make it a column of categories."
+            yield sheet.problem(place, message, setting="columns")
     if beside:
         message = f"Only the files are an input. To use {quote_some(beside)} too, make the columns a second input."
         yield sheet.problem(None, message, setting="second_input")
@@ -79,6 +84,10 @@ def role_problems(sheet: Sheet, table: Table, recipe: DataRecipe) -> Iterator[Da
                 "on both sides of the split, and the scores look better than they are."
             )
             yield sheet.problem(place, message, setting="group")
+
+
+def _zero_led(cells: Cells) -> str | None:
+    return next((text for text in cells.some(CELLS_JUDGED) if re.fullmatch(r"0\d+", text)), None)
 
 
 def _like_serial_dates(numbers: Array) -> bool:

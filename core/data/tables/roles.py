@@ -20,8 +20,11 @@ _NUMBERED = r"( (id|no|nr|number|code|name))?"
 _ID_NAME = re.compile(
     r"(.* )?(id|uuid|barcode|serial)|id .*|index|idx|no|nr|row|unnamed 0|(sample|row|serial|case) (no|nr|number)"
 )
-_GROUP_NAME = re.compile(r"(patient|subject|participant|donor|recording)" + _NUMBERED)
-_MAYBE_GROUP_NAME = re.compile(r"(plate|batch|slide|mouse|animal|plant|session|run|speaker|user)" + _NUMBERED)
+_GROUP_NAME = re.compile(r"(patient|patienten|pat|subject|subj|participant|proband|donor|recording)" + _NUMBERED)
+_MAYBE_GROUP_NAME = re.compile(
+    r"(plate|batch|slide|well|dish|case|specimen|biopsy|mouse|rat|animal|cage|plant|experiment|session|run|speaker|user)"
+    + _NUMBERED
+)
 _TIME_NAME = re.compile(r"(.* )?(time|timestamp|datetime|zeit)( .*)?|t( m?s)?|seconds|millis|ms")
 _FILE_NAME = re.compile(r"(.* )?(image|img|picture|photo|file|filename|clip)( (name|id))?")
 _SINGLE: tuple[ColumnRole, ...] = ("file", "group", "time", "split", "target")
@@ -86,7 +89,7 @@ def likely_groups(sheet: Sheet, table: Table) -> Iterator[int]:
     """Columns that may say which samples belong together, though their names don't make that certain."""
     for place, column in enumerate(table.columns):
         words = _words(column.name)
-        named = _MAYBE_GROUP_NAME.fullmatch(words) or _ID_NAME.fullmatch(words)
+        named = any(pattern.fullmatch(words) for pattern in (_GROUP_NAME, _MAYBE_GROUP_NAME, _ID_NAME))
         if named and column.role in ("input", "ignored") and _forms_groups(sheet.guessed[place], len(sheet)):
             yield place
 
@@ -112,7 +115,7 @@ def _guess(name: str, values: Values, rows: int, recipe: DataRecipe) -> _Guess:
         return _Guess("ignored", "It is empty." if not len(values.bad) else f"No cell holds a {values.kind}.")
     if recipe.window and len(values.numbers) and (_TIME_NAME.fullmatch(words) or is_clock(name, values)):
         return _Guess("time", "It holds the time of each row.")
-    if _GROUP_NAME.fullmatch(words) and _forms_groups(values, rows):
+    if _GROUP_NAME.fullmatch(words) and _forms_groups(values, rows) and not (values.numbers[:1000] % 1 > 0).any():
         return _Guess("group", "Its name suggests that rows with the same value belong together.")
     if values.kind in ("category", "text"):
         return _guess_for_words(words, values, present)
@@ -155,7 +158,7 @@ def _counts_up(values: Values) -> bool:
 
 
 def _forms_groups(values: Values, rows: int) -> bool:
-    if values.kind == "date" or (values.numbers[:1000] % 1 > 0).any():
+    if values.kind == "date":
         return False
     distinct = values.distinct or len(np.unique(values.numbers))
     return 3 <= distinct < rows - values.missing
@@ -179,8 +182,13 @@ def _guess_target(sheet: Sheet, values: list[Values], guesses: list[_Guess], cho
         return
     usable = [place for place in free if guesses[place].role == "input"]
     # A column of remarks often comes last, and is mostly empty.
-    filled = [place for place in usable if 2 * values[place].missing < len(sheet)]
-    if places := [place for place in filled if not _MAYBE_GROUP_NAME.fullmatch(free[place][0])] or filled or usable:
-        roles = {guess.role for guess in guesses}
-        place, reason = likeliest_target({at: free[at] for at in places}, labels_likely=bool(roles & {"file", "time"}))
-        guesses[place] = _Guess("target", reason)
+    places = [place for place in usable if 2 * values[place].missing < len(sheet)] or usable
+    if not places:
+        return
+    labels_likely = any(guess.role in ("file", "time") for guess in guesses)
+    # “Animal” may hold the classes or say which animal it was, so it is taken only for want of better.
+    plain = [place for place in places if not _MAYBE_GROUP_NAME.fullmatch(free[place][0])]
+    if any(values[place].kind == "category" for place in plain) or (labels_likely and places[-1] in plain):
+        places = plain
+    place, reason = likeliest_target({at: free[at] for at in places}, labels_likely=labels_likely)
+    guesses[place] = _Guess("target", reason)

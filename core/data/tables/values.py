@@ -73,7 +73,7 @@ def guess_values(cells: Cells, habits: Habits) -> Values:
         if len(set(numeric)) > _FEW_VALUES:
             example = quoted(cells[numbers.bad[0]])
             remark = f"It mixes numbers with other text, such as {example}, so it is not read as numbers."
-    elif 3 * sum(parse_date(text, True) is not None for text in texts) > 2 * len(texts):
+    elif 3 * sum(parse_date(text, True) is not None for text in texts) > 2 * len(texts) and not _are_ratios(texts):
         return read_values(cells, "date", habits)
     values = read_values(cells, "category", habits)
     present, distinct = len(cells) - values.missing, values.distinct
@@ -94,6 +94,11 @@ def read_values(cells: Cells, kind: ColumnKind, habits: Habits) -> Values:
 
 def commonest_mark(shown: Counter[DecimalMark]) -> DecimalMark | None:
     return shown.most_common(1)[0][0] if shown else None
+
+
+def _are_ratios(texts: list[str]) -> bool:
+    """The dilutions 1:10, 1:20 and 1:40 are no times of day."""
+    return len(set(texts)) <= _FEW_VALUES and all(re.fullmatch(r"1:\d+", text.strip()) for text in texts)
 
 
 def _numbered(cells: Cells) -> tuple[Array, list[str]]:

@@ -197,6 +197,7 @@ APART, OTHER = NOISE + 3 * (COUNT % 3), NOISE[::-1] * 2
         ({"sex": WORDS, "length": APART, "age": OTHER}, "age"),
         ({"grade": COUNT % 3, "length": NOISE, "price": OTHER}, "price"),
         ({"length": NOISE, "sort": WORDS, "plate": COUNT // 6}, "sort"),
+        ({"length": NOISE, "width": OTHER, "animal": WORDS}, "animal"),
     ],
 )
 def test_the_target_need_not_come_last(load, columns, target):
@@ -207,3 +208,21 @@ def test_the_target_need_not_come_last(load, columns, target):
 def test_a_column_of_picture_names_asks_for_their_folder(load):
     data = load(with_column(ROWS, "Image", [f"IMG_{n}" for n in COUNT]))
     assert said(data.problems, "“Image”", "join their folder").setting == "joined"
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "words"),
+    [
+        ("Pat. Nr.", COUNT // 6 + 100, "Taken as the group"),
+        ("Subj", COUNT // 6, "Taken as the group"),
+        ("Specimen", WORDS, "make this the group column"),
+        ("Patient", COUNT // 6 + 0.1, "make this the group column"),
+        ("postcode", ["01234", "80331"] * 30, "“01234” are codes"),
+    ],
+)
+def test_codes_are_not_learnt_from_in_silence(load, name, values, words):
+    assert said(load(with_column(ROWS, name, values)).problems, words).column == name
+
+
+def test_dilutions_are_no_times(load):
+    assert kinds_of(load(with_column(ROWS, "titre", ["1:10", "1:20", "1:40"] * 20)))["titre"] == "category"

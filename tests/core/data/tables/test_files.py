@@ -2,6 +2,8 @@
 
 import codecs
 import csv
+import datetime
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -229,3 +231,14 @@ def test_a_long_table_agrees_with_pandas_and_is_cached_until_it_changes(tmp_path
     assert load(path).schema == first.schema
     frame[:-1].to_csv(path, index=False)
     assert len(load(path).table) == 20_999
+
+
+def test_an_excel_97_workbook(tmp_path):
+    """The fixture was written by xlwt from these rows, under a title."""
+    rows = [["picked", "site", "mass", "grade"]]
+    for n in range(12):
+        picked = datetime.date(2024, 3, 1) + datetime.timedelta(7 * n)
+        rows.append([picked, ["Köln", "Zürich", "North"][n % 3], 1.125 + n * n, ["juice", "table"][n % 2]])
+    old = load_data(Path(__file__).parents[3] / "fixtures" / "harvest.xls")
+    assert samples_of(old) == samples_of(load_data(save_table(tmp_path / "a.csv", rows)))
+    assert old.table.lines.tolist() == list(range(3, 15))

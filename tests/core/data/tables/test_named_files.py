@@ -125,3 +125,13 @@ def test_patients_who_share_a_picture_stay_on_one_side(tmp_path, seed):
     train, held = (set(split.inputs["x"][split.rows].flat) for split in (data.train, data.validation))
     assert (len(data.train) + len(data.validation), len(held) > 0) == (12, True)
     assert not train & held
+
+
+def test_a_new_sheet_finds_bare_names_beside_it_unless_two_folders_have_them(tmp_path):
+    data = load_data(sheet(tmp_path / "a.csv", "cell{:03}".format), joined=pictures(tmp_path / "old"))
+    model, folder = Model(from_template("mlp", data)), pictures(tmp_path / "new" / "day 1")
+    new = save_table(tmp_path / "new" / "b.csv", [["picture", "dose"], ["cell005", 2], ["cell003", 1]])
+    assert predict_sources(model, [new])[0].inputs == [str(folder / "cell005.png"), str(folder / "cell003.png")]
+    pictures(tmp_path / "new" / "day 2")
+    with pytest.raises(DataError, match="there is no file “cell005”"):
+        predict_sources(model, [new])
