@@ -41,7 +41,7 @@ class Overlay:
 
 
 class CurvePlot(QWidget):
-    """Training and validation, over a legend that gives their values: the latest, or those under the pointer."""
+    """Training and validation, over a legend that gives their values: under the pointer, or at the moment on show."""
 
     pointed = Signal(object)  # the epoch under the pointer, or None
 
@@ -52,6 +52,7 @@ class CurvePlot(QWidget):
         self._points: list[Points] = [(np.empty(0), np.empty(0))] * 2
         self._others: list[tuple[Overlay, Points]] = []
         self._pointer: float | None = None
+        self._moment: float | None = None
         self.plot = plot = StillPlot(f"{_TITLES[measure]} by epoch")
         self.overlays: list[tuple[pyqtgraph.PlotCurveItem, pyqtgraph.PlotCurveItem, pyqtgraph.TextItem]] = []
         self.marks, self.training, self.validation = plot.add_curve(), plot.add_curve(), plot.add_curve()
@@ -111,14 +112,19 @@ class CurvePlot(QWidget):
         if marked:
             self._flags.setData(marked, [self._up[1] - 0.03 * (self._up[1] - self._up[0])] * len(marked))
         self._stand(self.place, [] if place is None else [place])
+        self._moment = place
         self.read_at(self._pointer)
 
     def read_at(self, epoch: float | None) -> None:
         self._pointer, history = epoch, self._history
         self._stand(self._rule, [] if epoch is None else [epoch])
-        training, validation = (_value_at(points, epoch) for points in self._points)
-        if epoch is None:
+        training, validation = (_value_at(points, self._moment if epoch is None else epoch) for points in self._points)
+        if epoch is None and self._moment is None:
             validation = getattr(history, self.measure).last_validation
+        elif epoch is None and self._moment is not None:
+            epochs, figures = self._points[1]
+            known = epochs <= self._moment + 1e-9  # a later epoch's figure would flatter an early network
+            validation = _value_at((epochs[known], figures[known]), None)
         self.training_legend.set_text("" if training is None else f"━ training  {self._form(training)}")
         self.validation_legend.set_text("" if validation is None else f"● validation  {self._form(validation)}")
         title = _TITLES[self.measure]

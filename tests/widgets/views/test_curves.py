@@ -39,6 +39,14 @@ def test_all_four_curves_show_at_once_with_their_latest_values(curves):
     assert accuracy.validation_legend.text().split()[1:] == ["validation", "75.0%"]
 
 
+def test_in_the_past_the_legend_gives_the_figures_of_that_moment(curves):
+    history, plot = history_of([4.0, 3.0, 2.0, 1.0]), curves.loss
+    curves.show_history(history, place=0.5)
+    assert plot.training_legend.text().endswith(" 3") and not plot.validation_legend.text()
+    curves.show_history(history, place=1.0)
+    assert plot.training_legend.text().endswith(" 1") and plot.validation_legend.text().endswith(" 0.5")
+
+
 def test_regression_has_no_accuracy(curves):
     curves.show_history(history_of([2.0, 1.0]))
     assert curves.loss.isVisible() and not curves.accuracy.isVisible()
