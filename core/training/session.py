@@ -16,6 +16,7 @@ from layerloom.core.training.trainer import Trainer
 
 # Well under the promised 30 s, to leave time for the writing itself.
 CHECKPOINT_SECONDS = 20.0
+_FIRST_CHECKPOINT_SECONDS = 4.0  # then the gaps double, since a small network learns most in its first seconds
 _MOST_WAITING_BYTES = 32_000_000
 _MOMENT_SHARE, _MOMENT_ALLOWANCE = 0.01, 0.3  # of the time, and seconds on top of that
 
@@ -71,7 +72,8 @@ class Session:
             trainer.forget_epochs()
         if trainer.step >= self._moment_due:
             self._keep_moment()
-        if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
+        gap = min(max(self._saved_at - self._began, _FIRST_CHECKPOINT_SECONDS), CHECKPOINT_SECONDS)
+        if time.monotonic() - self._saved_at >= gap:
             self._checkpoint()
         return progress
 

@@ -13,11 +13,13 @@ from layerloom.widgets.theme import current_theme, tinted_icon
 from layerloom.widgets.views.card import Card
 
 _KEY = Qt.ItemDataRole.UserRole
-_TITLES = ("Run", "Best", "Epochs", "State", "Started")
+_TITLES = ("Run", "Last", "Best", "Epochs", "State", "Started")
 _STYLE = """
 QTreeView::item { padding: 1px 3px; }
 QHeaderView::section { padding: 2px 4px; }
-QTreeView::indicator:unchecked { width: 12px; height: 12px; border: 1px solid palette(placeholder-text); }
+QTreeView::indicator:unchecked {
+    width: 12px; height: 12px; border: 1px solid palette(placeholder-text); background: palette(base);
+}
 """
 _EMPTY = "Every run is kept here, to compare, restore or resume. Press Train to make the first."
 
@@ -27,7 +29,7 @@ class RunRow:
     """`colour` is a place in the theme's series, for a run whose curves are overlaid. A `stray` has no project."""
 
     key: str
-    cells: tuple[str, str, str, str, str]
+    cells: tuple[str, str, str, str, str, str]
     tip: str
     colour: int | None = None
     stray: bool = False
@@ -47,7 +49,8 @@ class RunsTable(Card):
         self.tree = tree = QTreeWidget()
         tree.setHeaderLabels(list(_TITLES))
         tree.headerItem().setToolTip(0, "Tick runs to lay their curves over the present one's")
-        tree.headerItem().setToolTip(1, "In the epoch with the lowest validation loss")
+        tree.headerItem().setToolTip(1, "In the last epoch")
+        tree.headerItem().setToolTip(2, "In the epoch with the lowest validation loss")
         tree.setAccessibleName("Runs")
         tree.setProperty("role", "results")
         tree.setStyleSheet(_STYLE)

@@ -1,6 +1,7 @@
 """Works the table of runs: what it lists, which curves are overlaid, and which run the timeline shows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -88,7 +89,7 @@ class RunBrowser(QObject):
         entries = self._library.entries
         self._ticked = {entry.key: self._ticked[entry.key] for entry in self.ticked}
         self._histories = {key: held for key, held in self._histories.items() if key in self._ticked}
-        self.table.show_rows([_row(entry, self._ticked.get(entry.key)) for entry in entries])
+        self.table.show_rows([_row(self._as_it_is(entry), self._ticked.get(entry.key)) for entry in entries])
         if self._travel.shown and self.shown and not self._controls.run:
             self._travel.shown.timeline.settle_in(self.shown.run.folder)  # it may have moved
         for entry in self.ticked:
@@ -98,6 +99,14 @@ class RunBrowser(QObject):
         self._show_overlays()
         self._enable()
         self.changed.emit()
+
+    def _as_it_is(self, entry: RunEntry) -> RunEntry:
+        """On disk, the run in progress is only as far as its checkpoint."""
+        run = self._controls.run
+        if run is None or entry.record is None or entry.key != run.recorder.record.id:
+            return entry
+        now = {"step": run.pace.step, "epochs": run.worker.epochs}
+        return replace(entry, record=entry.record.model_copy(update=now))
 
     def _history_came(self, key: str, history: History) -> None:
         if key in self._histories:
@@ -183,7 +192,8 @@ class RunBrowser(QObject):
     def _show_differences(self, pair: Sequence[RunEntry], found: Sequence[Difference]) -> None:
         results = [
             Difference("Result", "best", *map(_best, pair)),
-            Difference("Result", "epochs trained", *(_row(entry).cells[2] for entry in pair)),
+            Difference("Result", "last", *map(_last, pair)),
+            Difference("Result", "epochs trained", *(_row(entry).cells[3] for entry in pair)),
         ]
         DifferencesDialog([entry.name for entry in pair], found, results, self.table.window()).show()
 
@@ -203,15 +213,26 @@ def _best(entry: RunEntry) -> str:
     return scores(best_of(entry.record.epochs)) if entry.record and entry.record.epochs else ABSENT
 
 
+def _last(entry: RunEntry) -> str:
+    return scores(entry.record.epochs[-1]) if entry.record and entry.record.epochs else ABSENT
+
+
 def _row(entry: RunEntry, colour: int | None = None) -> RunRow:
     if (record := entry.record) is None:
-        return RunRow(entry.key, (entry.name, ABSENT, ABSENT, entry.state, ABSENT), entry.problem, None, entry.stray)
+        cells = entry.name, ABSENT, ABSENT, ABSENT, entry.state, ABSENT
+        return RunRow(entry.key, cells, entry.problem, None, entry.stray)
     try:
-        started = datetime.fromisoformat(record.started).astimezone().strftime("%d %b %H:%M")
+        moment = datetime.fromisoformat(record.started).astimezone()
+        is_today = moment.date() == datetime.now().astimezone().date()
+        started, when = f"{moment:%d %b %Y %H:%M}", moment.strftime("%H:%M" if is_today else "%d %b")
     except ValueError:
-        started = ABSENT
-    best, epochs = _best(entry), f"{record.step / record.steps_per_epoch:,.1f}".removesuffix(".0")
+        started = when = ABSENT
+    last, best = _last(entry), _best(entry)
+    epochs = f"{record.step / record.steps_per_epoch:,.1f}".removesuffix(".0")
     origin = f" from {record.origin}" if record.origin else ""
-    tip = f"{entry.name}: started {started}{origin}. At step {record.step:,}. Best: {best}.\n\n{entry.run.folder}"
-    short = best.removeprefix("validation ").removeprefix("accuracy ")
-    return RunRow(entry.key, (entry.name, short, epochs, entry.state, started), tip, colour, entry.stray)
+    tip = (
+        f"{entry.name}: started {started}{origin}. At step {record.step:,}.\nLast epoch: {last}.\n"
+        f"Epoch with the lowest loss: {best}.\n\n{entry.run.folder}"
+    )
+    last, best = (each.removeprefix("validation ").removeprefix("accuracy ") for each in (last, best))
+    return RunRow(entry.key, (entry.name, last, best, epochs, entry.state, when), tip, colour, entry.stray)

@@ -112,9 +112,10 @@ class TrainingControls(QObject):
             self._toggle_pause()
 
     def sync_weights(self) -> None:
-        """Puts the run's latest weights in the document. The run goes on."""
+        """Puts the run's latest weights in the document, and has it keep a checkpoint that is no older. It goes on."""
         if self.run:
             self.run.store(self.run.worker.fresh_snapshot(SNAPSHOT_PATIENCE))
+            self.run.worker.save_soon()
 
     def end_now(self) -> None:
         """Stops the run, waits for it, and puts its weights in the document."""

@@ -39,7 +39,7 @@ class Worker:
         self.is_resting = False  # it has reported everything, and will do nothing more until it is told to
         self.steering: tuple[Steer, ...] = ()
         self.best: EpochFigures | None = None
-        self.epochs: tuple[EpochFigures, ...] = ()  # the best and the last, once the run is complete
+        self.epochs: tuple[EpochFigures, ...] = ()  # the best and the last
         self.kept_epoch = 0
         self.steps_per_epoch = self.total_steps = 0  # known before the first figures arrive
         self._reports: deque[Report] = deque()
@@ -92,6 +92,10 @@ class Worker:
             self._orders.wait_for(lambda: not self._snapshot_owed or self.is_resting or self.has_ended, timeout)
         return self.latest
 
+    def save_soon(self) -> None:
+        with self._orders:
+            self._save_owed |= not self.is_resting
+
     def wait_until_saved(self) -> None:
         """For another thread than the window's: returns once the run's files are up to date."""
         with self._orders:
@@ -117,7 +121,7 @@ class Worker:
 
     def _train(self, session: Session, trainer: Trainer) -> None:
         self.steps_per_epoch, self.total_steps = trainer.steps_per_epoch, trainer.total_steps
-        self.steering, self.best = trainer.steering, trainer.best
+        self.steering, self.best, self.epochs = trainer.steering, trainer.best, tuple(trainer.epochs)
         while not (trainer.finished or self.is_stopping):
             with self._orders:
                 stepping, wish, self._wish = self.is_paused, self._wish, None
@@ -161,7 +165,7 @@ class Worker:
             if stepping:
                 with self._orders:
                     self._steps_owed = max(0, self._steps_owed - len(progress.losses))
-        self.best = session.trainer.best
+        self.best, self.epochs = session.trainer.best, tuple(session.trainer.epochs)
         if self._snapshot_owed or self._snapshot_is_due():
             self._publish(session.trainer)
 

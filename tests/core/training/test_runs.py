@@ -4,6 +4,7 @@ import shutil
 import time
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -105,6 +106,17 @@ def test_what_is_held_and_rewritten_does_not_grow_with_the_run(tmp_path, monkeyp
         assert len(session.trainer.epochs) <= 2
     run = session.recorder.run
     assert len(run.checkpoint().epochs) <= 2 and [each.epoch for each in run.epochs()] == list(range(1, 301))
+
+
+def test_checkpoints_come_early_at_first_and_never_over_20_seconds_apart(tmp_path, monkeypatch):
+    clock, saved = SimpleNamespace(monotonic=lambda: second, perf_counter=time.perf_counter), []
+    monkeypatch.setattr(sessions, "time", clock)
+    second = 0
+    with open_session(lively(epochs=300), tmp_path) as session:
+        monkeypatch.setattr(session.recorder, "save", lambda checkpoint: saved.append(second))
+        while (second := second + 1) < 80:
+            session.advance(1)
+        assert saved == [4, 8, 16, 32, 52, 72]
 
 
 def test_a_damaged_checkpoint_is_named_and_a_damaged_run_is_listed(tmp_path):

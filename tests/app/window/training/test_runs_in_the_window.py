@@ -56,7 +56,7 @@ class Trainee:
         self.wait(lambda: not (self.controls.is_running or self.controls.library.errands.is_busy))
 
     def rows(self):
-        return [(item.text(0), item.text(3)) for item in self.table.items.values()]
+        return [(item.text(0), item.text(4)) for item in self.table.items.values()]
 
     def pick(self, *names):
         self.window.reveal("runs")
@@ -227,6 +227,27 @@ def test_old_runs_of_unsaved_projects_go_only_when_the_user_says_so(me):
         assert "Delete 1 old run?" in me.user.read[-1] and clear.isVisible() == (answer == "Later")
         assert (len(list_runs(old.path)), len(list_runs(recent.path))) == (left, 1)
     assert not old.path.exists()
+
+
+def test_the_table_has_the_score_that_the_run_ended_on(me):
+    me.train()
+    (item,), last = me.table.items.values(), me.controls.history.accuracy.last_validation
+    assert me.table.tree.headerItem().text(1) == "Last" and item.text(1) == f"{last:.1%}"
+
+
+def test_a_run_in_progress_is_listed_as_it_is_and_saving_keeps_a_checkpoint(me, monkeypatch):
+    for name in ("CHECKPOINT_SECONDS", "_FIRST_CHECKPOINT_SECONDS"):
+        monkeypatch.setattr(f"layerloom.core.training.session.{name}", 1e9)
+    me.start(epochs=ENDLESS)
+    run = me.controls.run
+    me.wait(lambda: run.worker.epochs and me.rows())
+    me.controls.library.changed.emit()
+    (item,) = me.table.items.values()
+    assert item.text(1).endswith("%") and item.text(3) != "0" and run.recorder.run.record().step == 0
+    step = run.pace.step
+    me.controls.sync_weights()
+    me.wait(lambda: run.recorder.run.record().step >= step)
+    me.controls.end_now()
 
 
 def test_a_click_on_the_timeline_goes_straight_there(me):
