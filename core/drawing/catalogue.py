@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from layerloom.core.arrays import Shape
@@ -60,10 +61,7 @@ class Entry:
 
 
 def catalogue(saved: Mapping[str, Piece]) -> dict[str, Entry]:
-    entries = [
-        Entry(kind, layer.title, layer.family, layer.help(), layer.keywords, layer)
-        for kind, layer in layer_kinds().items()
-    ]
+    entries = [_entry_of(kind, layer) for kind, layer in layer_kinds().items()]
     for block in STOCK:
         about = inspect.cleandoc(block.__doc__ or "")
         entries.append(Entry(f"block:{block.kind}", block.title, BLOCKS, about, block.keywords, block))
@@ -71,3 +69,8 @@ def catalogue(saved: Mapping[str, Piece]) -> dict[str, Entry]:
         about = f"A block that you saved: {', '.join(node.layer.title for node in piece.drawing.graph.nodes[:12])}."
         entries.append(Entry(f"saved:{name}", name, OWN_BLOCKS, about, "", piece))
     return {entry.key: entry for entry in entries}
+
+
+@lru_cache(512)
+def _entry_of(kind: str, layer: type[Layer]) -> Entry:
+    return Entry(kind, layer.title, layer.family, layer.help(), layer.keywords, layer)

@@ -1,5 +1,6 @@
 """The immutable graph and its edits."""
 
+import copy
 import itertools
 from collections.abc import Container
 from dataclasses import dataclass, field, replace
@@ -79,9 +80,16 @@ class Graph:
         old = self.node(key)
         nodes = self._nodes_with(replace(old, layer=layer))
         if (old.inputs, old.outputs) == (layer.input_ports, layer.output_ports):
-            return Graph(nodes, self.wires)
+            return self._with_same_ports(nodes)
         unwired = Wiring(nodes)
         return Graph(nodes, tuple(wire for wire in self.wires if unwired.judge(wire) is None))
+
+    def _with_same_ports(self, nodes: tuple[Node, ...]) -> "Graph":
+        """Its own nodes with other settings. The names and wires were judged once, and nothing they rest on differs."""
+        graph = copy.copy(self)
+        object.__setattr__(graph, "nodes", nodes)
+        object.__setattr__(graph, "wiring", self.wiring.among(nodes))
+        return graph
 
     def _nodes_with(self, changed: Node) -> tuple[Node, ...]:
         return tuple(changed if node.id == changed.id else node for node in self.nodes)

@@ -21,7 +21,7 @@ def lower_layer(builder: Builder, node: Node, inputs: tuple[Value, ...]) -> tupl
         values = tuple(result) if isinstance(result, tuple | list) else (result,)
         _check_ends(builder, node, objectives)
         _check_values(builder, node, inputs, values, operations)
-        _check_weights(builder, operations)
+        _check_weights(builder)
     except Exception as error:
         del builder.operations[operations:], builder.objectives[objectives:]
         builder.inputs.pop(node.id, None)
@@ -35,7 +35,8 @@ def lower_layer(builder: Builder, node: Node, inputs: tuple[Value, ...]) -> tupl
 
 def _check_ends(builder: Builder, node: Node, objectives: int) -> None:
     added = node.id in builder.inputs, len(builder.objectives) - objectives
-    if added != (isinstance(node.layer, Input), isinstance(node.layer, Output)):
+    kinds = type(node.layer).__mro__  # `isinstance` is slow on abstract classes
+    if added != (Input in kinds, Output in kinds):
         raise LayerFaultError("only the Input and Output layers may add an input or a loss.")
 
 
@@ -59,8 +60,8 @@ def _check_values(
             raise LayerFaultError(f"its port “{port.name}” must give {port.type} values, not {value.type} values.")
 
 
-def _check_weights(builder: Builder, first: int) -> None:
-    used = {weight for operation in builder.operations[first:] for weight in operation.weights}
+def _check_weights(builder: Builder) -> None:
+    used = builder.weights_in_use
     if not used.issubset(builder.weights):
         raise LayerFaultError("it uses a weight that it didn't make in this call.")
     for weight in builder.weights:

@@ -88,16 +88,17 @@ class Recorder(Builder):
         values = lower_layer(self, node, inputs)
         is_output = len(self.objectives) > objectives
         operations, weights = tuple(self.operations[first:]), tuple(self.weights)
-        made = [value for operation in operations for value in operation.outputs]
-        facts = LayerFacts(
-            inputs,
-            (self.objectives[-1].prediction,) if is_output else values,
-            weights,
-            multiply_adds=sum([operation.multiply_adds for operation in operations]),
-            parameters=sum([weight.free_size for weight in weights if weight.trainable]),
-            stored=sum([weight.size for weight in weights]),
-            computed=sum([value.size for value in made]) + (self.inputs[node.id].size if node.id in self.inputs else 0),
-        )
+        multiply_adds = parameters = stored = 0
+        computed = self.inputs[node.id].size if node.id in self.inputs else 0
+        for operation in operations:
+            multiply_adds += operation.multiply_adds
+            for value in operation.outputs:
+                computed += value.size
+        for weight in weights:
+            stored += weight.size
+            parameters += weight.free_size if weight.trainable else 0
+        given = (self.objectives[-1].prediction,) if is_output else values
+        facts = LayerFacts(inputs, given, weights, multiply_adds, parameters, stored, computed)
         record = Record(node.layer, facts, tuple(self.advice), operations, self._new_levels, (streams, self._streams))
         plain_start = node.id in self.inputs and not operations
         if is_output or self._looked_back or not (inputs or plain_start):

@@ -15,6 +15,13 @@ class Wiring:
         self.into: dict[str, list[Wire]] = {key: [] for key in self.nodes}
         self.out_of: dict[str, list[Wire]] = {key: [] for key in self.nodes}
 
+    def among(self, nodes: Iterable[Node]) -> "Wiring":
+        """The same links, shared, for nodes that have the same ids in the same order."""
+        other = Wiring(())
+        other.nodes, other.into, other.out_of = {node.id: node for node in nodes}, self.into, self.out_of
+        other.order = tuple([other.nodes[node.id] for node in self.order])
+        return other
+
     def link(self, wire: Wire) -> None:
         self.into[wire.target].append(wire)
         self.out_of[wire.source].append(wire)

@@ -1,6 +1,7 @@
 """What convolutions and pools share: a window that must fit what arrives."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import ClassVar, Literal, TypeAlias
 
 from layerloom.core.arrays import Shape, format_shape
@@ -56,8 +57,14 @@ def spatial_sizes(x: Value, size: Size) -> Shape:
 
 
 def fit_window(x: Value, size: Shape, stride: Shape, padding: Size | Literal["same"], dilation: Size = 1) -> Window:
+    return _window_over(x.shape[0], space_of(x, len(size)), size, stride, padding, dilation)
+
+
+@lru_cache(1024)
+def _window_over(
+    channels: int, space: Shape, size: Shape, stride: Shape, padding: Size | Literal["same"], dilation: Size
+) -> Window:
     axes = len(size)
-    space = space_of(x, axes)
     none = (0,) * axes
     window = Window(size, stride, none, none, per_axis(dilation, axes))
     if padding == "same":
@@ -72,7 +79,7 @@ def fit_window(x: Value, size: Shape, stride: Shape, padding: Size | Literal["sa
         axes_now = zip(size, window.padded(space), window.dilation, strict=True)
         largest = tuple(min(taps, (length - 1) // gap + 1) for taps, length, gap in axes_now)
         raise MismatchError(
-            f"at least {format_shape((x.shape[0], *smallest))} for its {format_shape(window.extent)} window",
+            f"at least {format_shape((channels, *smallest))} for its {format_shape(window.extent)} window",
             f"Make the window {format_shape(largest)} or smaller, add padding, or shrink less before it.",
         )
     return window

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Literal, TypeAlias
 
 from layerloom.core.arrays import Array, Shape
@@ -83,5 +84,6 @@ class Scaled(Weighted):
     weight_scale: WeightScale = 1.0
 
 
+@lru_cache(1024)
 def _initialiser(rule: Rule, scale: float | Literal["auto"], fans: tuple[int, int]) -> Initialiser:
     return Initialiser(rule, float(rule != "constant") if scale == "auto" else scale, *fans)

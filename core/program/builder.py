@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from layerloom.core.arrays import Array, Shape, format_shape
@@ -41,6 +42,7 @@ class Builder:
         self.operations: list[Operation] = []
         self.objectives: list[Objective] = []
         self.weights: list[Weight] = []
+        self.weights_in_use: set[Weight] = set()  # by this layer's operations
         self.advice: list[str] = []
         self._producers: dict[Value, Operation] = {}
         self._levels: dict[Value, tuple[float, float]] = {}
@@ -51,7 +53,7 @@ class Builder:
 
     def begin_layer(self, layer: str, *, trainable: bool) -> None:
         self._layer, self._trainable = layer, trainable
-        self.weights, self.advice = [], []
+        self.weights, self.weights_in_use, self.advice = [], set(), []
 
     def advise(self, message: str) -> None:
         """Says something about the layer that doesn't stop it from running."""
@@ -220,8 +222,11 @@ class Builder:
         return self._add(Joining, values, shape, axis)
 
     def _add(self, kind: type[Operation], inputs: Sequence[Value], shape: Shape, *settings: Any) -> Value:
-        _require(min(shape, default=0) > 0, f"the shape {format_shape(shape)} holds nothing")
-        _require(inputs[0].type == "float", f"{inputs[0].type} values can't be computed with")
+        # These run for every operation, so their messages are made only on failure.
+        if min(shape, default=0) <= 0:
+            raise ValueError(f"the shape {format_shape(shape)} holds nothing")
+        if inputs[0].type != "float":
+            raise ValueError(f"{inputs[0].type} values can't be computed with")
         result = Value(shape)
         self._append(kind(self._layer, tuple(inputs), (result,), *settings))
         return result
@@ -229,13 +234,17 @@ class Builder:
     def _append(self, operation: Operation) -> None:
         # An engine packs a weight for the one operation that uses it.
         for weight in operation.weights:
-            _require(weight not in self._used, f"the weight “{weight.name}” is used twice")
+            if weight in self._used:
+                raise ValueError(f"the weight “{weight.name}” is used twice")
             self._used.add(weight)
+            self.weights_in_use.add(weight)
         self._producers[operation.y] = operation
         self.operations.append(operation)
 
     def _keep(self, weight: Weight) -> Weight:
-        _require(all(weight.name != other.name for other in self.weights), f"two weights are named “{weight.name}”")
+        for other in self.weights:
+            if other.name == weight.name:
+                raise ValueError(f"two weights are named “{weight.name}”")
         self.weights.append(weight)
         return weight
 
@@ -255,7 +264,8 @@ def _require_shape(item: Value | Weight | None, shape: Shape) -> None:
 
 
 def _axis(x: Value, axis: int) -> int:
-    _require(-len(x.shape) <= axis < len(x.shape), f"{format_shape(x.shape)} has no axis {axis}")
+    if not -len(x.shape) <= axis < len(x.shape):
+        raise ValueError(f"{format_shape(x.shape)} has no axis {axis}")
     return axis % len(x.shape)
 
 
@@ -264,10 +274,12 @@ def _require_groups(weight: Weight, window: Window, groups: int, wide_channels: 
     _require_shape(weight, (weight.shape[0], wide_channels // groups, *window.size))
 
 
+@lru_cache(1024)
 def _slide(window: Window, space: Shape) -> Shape:
     _require(min(window.size + window.stride + window.dilation) > 0 <= min(window.before + window.after), "bad window")
-    _require(len(space) == len(window.size) and window.fits(space), f"the window doesn't fit {format_shape(space)}")
-    return window.output(space)
+    if len(space) != len(window.size) or min(places := window.output(space)) < 1:
+        raise ValueError(f"the window doesn't fit {format_shape(space)}")
+    return places
 
 
 def _slide_within(window: Window, x: Value) -> Shape:

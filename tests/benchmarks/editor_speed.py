@@ -51,7 +51,7 @@ def measure(title, action, repeats, target, then=None, clock=time.perf_counter):
 
 
 def edits(window):
-    """Each changes the middle of the network."""
+    """Each changes the middle of the network, but for the input's shape, which changes all of it."""
     canvas, document = window.canvas, window.document
     convolutions = [node for node in document.project.graph.nodes if node.layer.kind == "conv2d"]
     node = convolutions[len(convolutions) // 4 * 2 - 1]
@@ -63,8 +63,14 @@ def edits(window):
         graph = document.project.graph.replace_layer(node.id, node.layer.replace(channels=9 + turn))
         document.edit(replace(document.project, graph=graph), "change")
 
+    def reshape(turn):
+        first = document.project.graph.nodes[0]
+        graph = document.project.graph.replace_layer(first.id, first.layer.replace(shape=(1, 30 + turn, 30)))
+        document.edit(replace(document.project, graph=graph), "change")
+
     return select, {
         "change a setting": change,
+        "change the input's shape": reshape,
         "insert a layer": lambda _: canvas.add_layer("relu"),
         "delete a layer": lambda _: canvas.delete_selection(),
         "move a layer": lambda _: canvas.operations.nudge(12, 0),

@@ -146,3 +146,10 @@ def test_any_graph_is_analysed_without_an_exception(shapes, layers, random):
     analysis = analyse(graph, schema_of(shapes[0]))
     assert len(analysis.order) == len(graph.nodes)
     assert analysis.errors or all(node.id in analysis.facts for node in analysis.network)
+
+
+def test_a_changed_setting_reaches_the_running_order_and_spares_the_old_graph():
+    before = chain(Input((4,)), Dense(8), Output("mse"))
+    after = before.replace_layer("dense1", Dense(3))
+    assert (analyse(before).parameters, analyse(after).parameters) == (40, 15)
+    assert after.wiring.order == after.nodes and after.node("dense1").layer == Dense(3)
