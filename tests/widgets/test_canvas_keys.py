@@ -103,3 +103,23 @@ def test_the_search_after_a_layer_does_not_lead_with_what_cannot_go_there(hand):
     hand.click(hand.body("relu1"))
     hand.canvas.prompts.add()
     assert hand.canvas.prompts.search.offers[0].title == "Dense"
+
+
+def test_an_undo_never_leaves_the_view_on_nothing(hand, document):
+    hand.click(hand.body("input"))
+    hand.press(*["Ctrl+Shift+Down"] * 12)
+    assert hand.canvas.visible_layers() == [hand.id("input")]
+    while document.undo_label:
+        document.undo()
+        assert hand.id("input") in hand.canvas.visible_layers()
+
+
+def test_a_typed_network_stays_whole_in_view_while_it_fits(hand):
+    hand.canvas.setFocus()
+    hand.canvas.operations.select_all()
+    hand.canvas.delete_selection()
+    hand.canvas.zoom_to_fit()
+    hand.type("input")
+    hand.type("relu, tanh, elu, gelu")
+    room = hand.canvas.room()
+    assert all(room.left < rect.left and rect.right < room.right for rect in hand.scene.layers.values())

@@ -73,3 +73,13 @@ def test_a_diagram_keeps_its_text_as_text(document):
         diagram.size.width() > document.project.positions[document.analysis.outputs[0].id][0] + LAYER_WIDTH
         and diagram.size.height() > 120
     )
+
+
+def test_a_brief_remark_never_covers_a_layer(hand, document):
+    graph = document.project.graph
+    document.edit(replace(document.project, graph=graph.disconnect(*graph.wires_into("conv1"))), "cut")
+    assert hand.id("conv1") in hand.canvas.remarks()
+    x, y = document.project.positions[hand.id("conv1")]
+    positions = {**document.project.positions, hand.id("relu1"): (x + 20, y + 70)}
+    document.edit(replace(document.project, positions=positions), "move")
+    assert hand.id("conv1") not in hand.canvas.remarks()

@@ -64,3 +64,11 @@ def test_a_fix_for_an_earlier_graph_cannot_undo_later_edits(document, findings):
     change(document, document.project.graph.rename("conv1", "edges"))
     findings.apply(fix)
     assert [node.name for node in document.project.graph.nodes] == ["input", "edges", "relu1", "dense1"]
+
+
+def test_a_long_fix_is_cut_short_rather_than_clipped(document, bar, qtbot):
+    change(document, document.project.graph.rename("dense1", "very " * 30 + "long").remove("output"))
+    qtbot.waitUntil(bar.offer.isVisible)
+    words = bar.offer.button.words
+    qtbot.waitUntil(lambda: words.text().startswith("Add an Output after") and words.text().endswith("…"))
+    assert words.heightForWidth(words.width()) <= words.height()

@@ -30,6 +30,7 @@ from layerloom.widgets.theme import Theme
 
 _TEXT_LEFT = 49.0
 _TEXT_WIDTH = LAYER_WIDTH - _TEXT_LEFT - 5
+_PORT_MARGIN = 4.0  # the title lies level with the output
 
 
 class Face(NamedTuple):
@@ -60,7 +61,7 @@ def face_of(sheet: Sheet, box: str) -> Face:
     size = count(len(layers), "layer")
     if len(block.copies) > 1:
         even = all(len(copy) == len(layers) for copy in block.copies)
-        size = f"{len(block.copies)} × {size}" if even else count(len(block.layers), "layer")
+        size = f"{len(block.copies)} × {size}" if even else f"{len(block.copies)} copies"
     weighted = [layer for layer in layers if isinstance(layer, Weighted)]
     # Its last weighted layer sums it up, unless that is only one of the branches that it joins.
     telling = [layer for layer in layers if (layer.summary and layer in weighted) or isinstance(layer, Concat)]
@@ -143,15 +144,13 @@ def _paint_picture(painter: QPainter, rect: Rect, picture: QImage) -> None:
 
 @lru_cache(2048)
 def _lines(face: Face) -> tuple[_Text, ...]:
-    """Each in smaller letters if need be. A title that is still too long takes two lines."""
-    titles, words = [face.title], face.title.split()
-    if text_width(face.title, 10) > _TEXT_WIDTH and len(words) > 1:
-        splits = [[" ".join(words[:at]), " ".join(words[at:])] for at in range(1, len(words))]
-        titles = min(splits, key=lambda lines: max(text_width(line, 10) for line in lines))
+    """Each in smaller letters if need be. A title or a summary that is still too long takes two lines."""
+    titles = _wrapped(face.title, " ", 10, _TEXT_WIDTH - _PORT_MARGIN)
     rows = [(face.name, 12, True, False, 14.0 if face.family == BLOCKS else 0.0)]
-    rows += [(title, 11, False, True, 0.0) for title in titles]
+    rows += [(title, 11, False, True, _PORT_MARGIN) for title in titles]
     if face.summary:
-        rows.append((face.summary, 11, False, False, 14.0 if face.frozen else 0.0))
+        summary = _wrapped(face.summary, "-", 9, _TEXT_WIDTH) if len(titles) == 1 else [face.summary]
+        rows += [(line, 11, False, False, 14.0 if face.frozen else 0.0) for line in summary]
     pitch, lines = min(15.0, 48 / len(rows)), []
     for number, (text, pixels, bold, muted, margin) in enumerate(rows):
         room = _TEXT_WIDTH - margin
@@ -160,6 +159,15 @@ def _lines(face: Face) -> tuple[_Text, ...]:
         baseline = (number - (len(rows) - 1) / 2) * pitch + size * 0.36
         lines.append(_Text(elided(text, size, bold, room, bold), size, bold, muted, baseline))
     return tuple(lines)
+
+
+def _wrapped(text: str, joint: str, pixels: int, room: float) -> list[str]:
+    """If it is too wide, broken after the joint that leaves the most even lines."""
+    if text_width(text, pixels) <= room:
+        return [text]
+    breaks = [at + 1 for at in range(1, len(text) - 1) if text[at] == joint and text[at - 1].isalnum()]
+    splits = [[text[:at].rstrip(), text[at:]] for at in breaks]
+    return min(splits, key=lambda lines: max(text_width(line, pixels) for line in lines), default=[text])
 
 
 def _ports(sheet: Sheet, box: str, *, is_output: bool) -> Sequence[Port]:

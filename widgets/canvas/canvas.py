@@ -229,6 +229,16 @@ class Canvas(SceneView):
             self.centerOn(*area.centre)
         self.operations.show_selection()
 
+    def _shows_a_box(self) -> bool:
+        return any(map(self.room().meets, self.drawing.sheet.rects.values()))
+
+    def _return_to_drawing(self) -> None:
+        """An empty canvas would look as if the whole network were lost."""
+        if self.drawing.selected_boxes:
+            self.operations.show_selection()
+        else:
+            self.zoom_to_fit()
+
     def _describe(self) -> None:
         self.setAccessibleDescription(spoken(self.drawing))
 
@@ -240,8 +250,10 @@ class Canvas(SceneView):
 
     def _follow_project(self) -> None:
         # An undo in the middle of a gesture may take away the layer that it holds.
-        before = self.drawing.project
+        before, showed_something = self.drawing.project, self._shows_a_box()
         self.drawing.refresh()
+        if showed_something and self.drawing.sheet.rects and not self._shows_a_box():
+            self._return_to_drawing()
         self.cancel_gesture()
         now = self.drawing.project
         # Data that has finished loading is no reason to lose a note that is being typed.

@@ -15,6 +15,7 @@ from layerloom.core.formats.piece_json import decode_piece, encode_piece
 from layerloom.core.graph.fixes import Fix
 from layerloom.core.project import Block, Project
 from layerloom.widgets.canvas.geometry import qrect
+from layerloom.widgets.canvas.painting import DETAILED_ZOOM
 from layerloom.widgets.canvas.scene_view import SceneView
 from layerloom.widgets.explaining.mending import apply_fix
 
@@ -56,6 +57,7 @@ class Operations:
         """Makes the edit, selects what it is about and brings that into view."""
         self._edit(change.project, change.label)
         self._scene.select(change.selection)
+        self._show_all_if_it_fits()
         self.show_selection()
 
     def show_selection(self) -> None:
@@ -198,6 +200,15 @@ class Operations:
         self._edit(project, label)
         self._scene.select(layers, (), range(before, len(project.notes)))
         self.show_selection()
+
+    def _show_all_if_it_fits(self) -> None:
+        """A network that is being typed stays whole in view for as long as it can."""
+        view, sheet = self._view, self._scene.sheet
+        area, room = qrect(bounds([*sheet.rects.values(), *sheet.frames.values()]).grown(24, 16)), view.visible_area()
+        if area.width() <= room.width() and area.height() <= room.height():
+            view.bring_into_view(area)
+            if view.zoom < DETAILED_ZOOM:
+                self._show_all_if_legible()
 
     def _show_all_if_legible(self) -> None:
         area, view = self._scene.drawn_area(), self._view

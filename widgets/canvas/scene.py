@@ -112,7 +112,11 @@ class CanvasScene(QObject):
 
     def remarks(self, room: Rect) -> dict[str, Remark]:
         """Of the boxes in view that have problems. That of a box selected alone comes last, in full, with its fixes."""
-        found, near = {}, room.grown(150, 150)
+        found: dict[str, Remark] = {}
+        near = room.grown(150, 150)
+        if not self.marks.problems:
+            return found
+        boxes = [rect for rect in self.sheet.rects.values() if rect.meets(near)]
         alone = next(iter(self.marks.boxes)) if len(self.marks.boxes) == 1 else None
         for box in sorted(self.marks.problems, key=lambda box: box == alone):
             rect, problems = self.sheet.rects[box], self.marks.problems[box]
@@ -125,7 +129,10 @@ class CanvasScene(QObject):
                 titles = [fix.title for fix in self.finder.fixes]
                 found[box] = full_remark(text, problems[0].is_error, rect, titles, room)
             else:
-                found[box] = brief_remark(text, problems[0].is_error, rect)
+                brief = brief_remark(text, problems[0].is_error, rect)
+                # Where it would cover a layer, the badge and the tooltip must do.
+                if not any(map(brief.rect.meets, boxes)):
+                    found[box] = brief
         return found
 
     def drawn_area(self) -> QRectF:

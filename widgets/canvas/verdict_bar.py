@@ -28,7 +28,7 @@ class VerdictBar(QWidget):
         self._findings, self._document = findings, findings.document
         self._mark = IconLabel(*_EMPTY)
         self.message = FittedLabel()
-        self.offer = FixOffer(findings, self)
+        self.offer = FixOffer(findings, self, grows=False)
         self.offer.setMaximumWidth(_OFFER_CHARACTERS * self.fontMetrics().horizontalAdvance("x"))
         self.next_button = QToolButton()
         self.next_button.setAccessibleName("Next problem")

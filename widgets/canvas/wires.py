@@ -70,7 +70,8 @@ def paint_labels(
 ) -> None:
     """Wires that fan out from one port are labelled once, and a label keeps clear of a wire that turns up beside it."""
     rising = {line.start for line in lines if line.detour and line.detour.level < line.start[1]}
-    arriving = {line.link.target for line in lines if line.detour and line.detour.level < line.end[1]}
+    descending = [line for line in lines if line.detour and line.detour.level < line.end[1]]
+    arriving = {line.link.target: line.end[1] for line in sorted(descending, key=lambda line: line.end)}
     labelled = set()
     for line in sorted(lines, key=lambda line: abs(line.end[1] - line.start[1])):
         label = label_of(line, analysis)
@@ -86,8 +87,9 @@ def paint_labels(
         else:
             x, y = (x0 + x1) / 2, (y0 + y1) / 2
             if abs(y1 - y0) < LAYER_HEIGHT / 2:
-                below = line.start in rising or (line.link.target in arriving and y1 >= y0)
-                y = max(y0, y1) + 11 if below else min(y0, y1) - 11
+                below = line.start in rising or line.link.target in arriving
+                under = arriving.get(line.link.target, y1)  # the port that a wire comes down to
+                y = max(y0, y1, under) + 11 if below else min(y0, y1) - 11
                 if x1 - x0 < width:  # over the boxes, not behind them
                     y = min(y0, y1) - LAYER_HEIGHT / 2 - 9
         if line.detour or abs(y1 - y0) >= LAYER_HEIGHT / 2:

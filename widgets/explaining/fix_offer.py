@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QSizePolicy, QToo
 from layerloom.core.graph.fixes import Fix
 from layerloom.core.graph.problems import Problem
 from layerloom.widgets.explaining.findings import Findings
-from layerloom.widgets.explaining.labels import ICON_SIDE, IconLabel
+from layerloom.widgets.explaining.labels import ICON_SIDE, FittedLabel, IconLabel
 from layerloom.widgets.text import plain_label, plain_tip
 from layerloom.widgets.theme import icon
 
@@ -15,11 +15,11 @@ _PADDING = 7
 
 
 class WrappingButton(QPushButton):
-    """Its words wrap where there is no room for them on one line."""
+    """Its words wrap where there is no room for them on one line. One that can't grow taller cuts them short."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, grows: bool) -> None:
         super().__init__()
-        self.words = plain_label()
+        self.words = plain_label() if grows else FittedLabel()
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(_PADDING, 2, _PADDING, 2)
         self._row.setSpacing(_PADDING)
@@ -28,14 +28,17 @@ class WrappingButton(QPushButton):
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Preferred)
 
     def show_words(self, text: str) -> None:
-        self.words.setText(text)
+        if isinstance(self.words, FittedLabel):
+            self.words.show_text(text)
+        else:
+            self.words.setText(text)
         self.setAccessibleName(text)
         self.setToolTip(plain_tip(text))
         self.updateGeometry()
 
     def sizeHint(self) -> QSize:
         metrics = self.words.fontMetrics()
-        return QSize(metrics.horizontalAdvance(self.words.text()) + ICON_SIDE + 4 * _PADDING, metrics.height() + 8)
+        return QSize(metrics.horizontalAdvance(self.accessibleName()) + ICON_SIDE + 4 * _PADDING, metrics.height() + 8)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(6 * ICON_SIDE, self.sizeHint().height())
@@ -44,12 +47,12 @@ class WrappingButton(QPushButton):
 class FixOffer(QWidget):
     """Hidden while there is no fix."""
 
-    def __init__(self, findings: Findings, parent: QWidget) -> None:
+    def __init__(self, findings: Findings, parent: QWidget, *, grows: bool = True) -> None:
         super().__init__(parent)
         self._findings = findings
         self._problem: Problem | None = None
         self.fixes: tuple[Fix, ...] = ()
-        self.button = WrappingButton()
+        self.button = WrappingButton(grows=grows)
         self.more = QToolButton()
         self.more.setIcon(icon("mdi6.dots-horizontal"))
         self.more.setToolTip("Other fixes")

@@ -90,8 +90,9 @@ class SummaryPanel(Column):
         if rows != [row for _, row in sorted(self.model.rows, key=lambda row: row[0])]:
             place = bar.value()
             self.model.show_rows(rows)
+            widest = max(self.width() // 4, 20 * self.fontMetrics().averageCharWidth())
             for column in set(range(len(COLUMNS))) - {KIND}:
-                cells = min(self.table.sizeHintForColumn(column) + _COLUMN_GAP, self.width() // 4)
+                cells = min(self.table.sizeHintForColumn(column) + _COLUMN_GAP, widest)
                 self.table.setColumnWidth(column, max(cells, self.table.header().sectionSizeHint(column)))
             bar.setValue(place)
         sums = f"{count(analysis.parameters, 'parameter')} and {count(analysis.multiply_adds, 'operation')} in all"

@@ -126,7 +126,8 @@ class SeveralPage(Column):
         known = self._document.analysis.facts
         facts = [known[key] for key in self.layer_ids if key in known]
         parameters, operations = sum(each.parameters for each in facts), sum(each.multiply_adds for each in facts)
-        self.totals.setText(f"{count(parameters, 'parameter')}, {count(operations, 'operation')}")
+        sizes = f"{count(parameters, 'parameter')}, {count(operations, 'operation')}"
+        self.totals.setText(sizes if len(facts) == len(self.layer_ids) else "Sizes appear once every input fits.")
         nodes = self._edited()
         self.form.show_layers(nodes)
         if self.form.editors:
