@@ -51,13 +51,15 @@ def unit_axis(analysis: Analysis, value: Value) -> int:
         flipped ^= isinstance(operation, Permuting) and operation.order == (1, 0)
         value = operation.x
     # Nothing before it tells, so the first operation after it that does must.
-    later = value
+    later, flipped_later = value, flipped
     for reader in analysis.lowered.operations:
         if later not in reader.inputs:
             continue
         if isinstance(reader, Convolve | Pool | Product):
-            return int(isinstance(reader, Product) != flipped)
-        if reader.y.shape != value.shape or isinstance(reader, Permuting):
+            return int(isinstance(reader, Product) != flipped_later)
+        if isinstance(reader, Permuting) and reader.order == (1, 0):
+            flipped_later = not flipped_later
+        elif reader.y.shape != later.shape:
             break
         later = reader.y
     return int((value.shape[1] < value.shape[0]) != flipped)

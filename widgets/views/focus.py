@@ -1,6 +1,7 @@
 """Which layer the views show, and how the data reaches it."""
 
 import math
+from collections.abc import Sequence
 
 from layerloom.core.arrays import Shape
 from layerloom.core.data.schema import Schema
@@ -12,6 +13,15 @@ def default_layer(analysis: Analysis) -> str | None:
     """The first layer that has weights, or else the first whose shapes are known."""
     known = [node.id for node in (*analysis.network, *analysis.order) if node.id in analysis.facts]
     return next((layer for layer in known if analysis.facts[layer].weights), known[0] if known else None)
+
+
+def main_layer(analysis: Analysis, layers: Sequence[str]) -> str | None:
+    """Of a block or a selection, the first with the most weights: a block's attention, say, and not its norm."""
+
+    def size(layer: str) -> int:
+        return sum(weight.size for weight in analysis.facts[layer].weights) if layer in analysis.facts else 0
+
+    return max(layers, key=size, default=None)
 
 
 def sample_shape(analysis: Analysis, layer: str, schema: Schema | None) -> Shape | None:

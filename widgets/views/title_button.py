@@ -1,7 +1,7 @@
 """A view's title, which opens the menu of what else it can show."""
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QCursor, QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolButton
 
 from layerloom.widgets.text import plain_tip
@@ -16,6 +16,7 @@ class TitleButton(QToolButton):
     def __init__(self) -> None:
         super().__init__()
         self._text = self._short = ""
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
 
@@ -41,7 +42,9 @@ class TitleButton(QToolButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         theme, words = current_theme(), self.rect().adjusted(PADDING, 0, -ARROW - PADDING, 0)
         with QPainter(self) as painter:
-            if self.underMouse() or self.hasFocus() or self.isDown():
+            # Qt sends no leave event if the pointer left while the menu was open.
+            is_pointed_at = self.underMouse() and self.rect().contains(self.mapFromGlobal(QCursor.pos()))
+            if is_pointed_at or self.hasFocus() or self.isDown():
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(QColor(theme.hover))
                 painter.drawRoundedRect(self.rect(), 5, 5)

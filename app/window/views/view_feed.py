@@ -12,6 +12,7 @@ from layerloom.app.window.stage import Sample, Stage
 from layerloom.app.window.training.engine_start import EngineStart
 from layerloom.app.window.views.artist import Artist
 from layerloom.core.data.dataset import Split
+from layerloom.widgets.views.focus import main_layer
 from layerloom.widgets.views.picture_panel import PicturePanel
 from layerloom.widgets.views.scene import STATISTICS, Frame, Scene
 from layerloom.widgets.views.training_views import TrainingViews
@@ -89,7 +90,7 @@ class ViewFeed(QObject):
             document.project.graph,
             split or None,
             min(index, len(split or ()) - 1),
-            document.selection[0] if document.selection else None,
+            main_layer(subject.analysis, document.selection),
             is_of_a_run=not stage.shows_document,
             step=stage.step,
             moments=stage.moments,

@@ -63,6 +63,12 @@ def test_units_lie_along_the_axis_that_the_layers_treat_as_such(shape, layer, ax
     assert [unit_axis(analysis, facts.values[0]) for facts in analysis.facts.values()] == [axis] * 3
 
 
+def test_patches_that_become_a_sequence_have_steps_first_after_the_permutation():
+    patches = ll.Input((1, 8, 8)), ll.Conv2d(12, 4, stride=4), ll.Reshape((12, 4))
+    analysis = analyse(ll.chain(*patches, ll.Permute((1, 0)), ll.ReLU(), ll.SelfAttention()))
+    assert [unit_axis(analysis, facts.values[0]) for facts in analysis.facts.values()][2:] == [0, 1, 1, 1]
+
+
 def test_tints_fall_by_a_quarter_with_each_power_of_ten():
     found = tints({"a": 5, "b": 0.05, "c": 1e-9, "d": 0, "e": np.nan})
     assert found == pytest.approx({"a": 1, "b": 0.5, "c": 0, "d": 0, "e": 1})

@@ -40,6 +40,13 @@ def take_on(qtbot, window, project):
     settle(qtbot, window)
 
 
+def test_of_several_selected_layers_the_views_show_the_one_with_most_weights(desk):
+    graph = desk.document.project.graph
+    desk.document.select([graph.node(name).id for name in ("conv1", "relu1", "dense1")])
+    desk.wait_for_views()
+    assert desk.views.weights.title.text().startswith("Weights of dense1")
+
+
 def test_pinned_views_stay_on_their_layers_through_edits_and_deletion(desk):
     views, graph = desk.views, desk.document.project.graph
     for name in ("conv1", "dense1"):
