@@ -13,7 +13,7 @@ from layerloom.widgets.theme import current_theme, tinted_icon
 from layerloom.widgets.views.card import Card
 
 _KEY = Qt.ItemDataRole.UserRole
-_TITLES = ("Run", "Last", "Best", "Epochs", "State", "Started")
+_TITLES = ("Run", "Last", "Best epoch", "Epochs", "State", "Started")
 _STYLE = """
 QTreeView::item { padding: 1px 3px; }
 QHeaderView::section { padding: 2px 4px; }

@@ -38,6 +38,7 @@ class TimelineControls(QObject):
     ) -> None:
         super().__init__(parent)
         self._window, self._travel, self._past, self._browser = window, controls.travel, past, browser
+        self._controls = controls
         self._state: tuple[bool, ...] = ()
         self._closing = threading.Event()
         self.strip = TimelineStrip()
@@ -101,8 +102,10 @@ class TimelineControls(QObject):
             text = "Train, then drag back to see the network as it was."
         elif step is not None:
             text = f"{self._name}: {_caption(shown, step)}"
-        else:
+        elif self._controls.run:
             text = f"Now. {self._name} has {count(len(steps), 'kept moment')}."
+        else:  # which need not be those that the selected run ended on
+            text = f"The project's weights. {self._name} has {count(len(steps), 'moment')}."
         self.strip.label.set_text(text)
         state = (travel.is_playing, step is None, bool(steps), self._has_best(), self._can_film())
         if state != self._state:

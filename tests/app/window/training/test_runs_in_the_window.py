@@ -233,6 +233,7 @@ def test_the_table_has_the_score_that_the_run_ended_on(me):
     me.train()
     (item,), last = me.table.items.values(), me.controls.history.accuracy.last_validation
     assert me.table.tree.headerItem().text(1) == "Last" and item.text(1) == f"{last:.1%}"
+    assert me.window.runs.timeline.strip.label.text().startswith("The project's weights. Run 1 has")
 
 
 def test_a_run_in_progress_is_listed_as_it_is_and_saving_keeps_a_checkpoint(me, monkeypatch):
