@@ -5,10 +5,11 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
-from layerloom.core.drawing.sizes import LAYER_WIDTH
+from layerloom.core.drawing.sizes import LAYER_WIDTH, Rect, box_at
 from layerloom.core.project import Note
 from layerloom.widgets.canvas import scene_view
 from layerloom.widgets.canvas.diagram import Diagram
+from layerloom.widgets.canvas.remarks import full_remark
 from layerloom.widgets.canvas.shells import picture_rect
 
 
@@ -83,3 +84,10 @@ def test_a_brief_remark_never_covers_a_layer(hand, document):
     positions = {**document.project.positions, hand.id("relu1"): (x + 20, y + 70)}
     document.edit(replace(document.project, positions=positions), "move")
     assert hand.id("conv1") not in hand.canvas.remarks()
+
+
+def test_a_remark_too_tall_for_above_or_below_goes_beside_its_layer(qapp):
+    room = Rect(0, 0, 880, 310)
+    for box in (box_at((30, 130)), box_at((700, 130))):
+        rect = full_remark("Many words. " * 24, True, box, ["One fix", "Another", "A third"], room).rect
+        assert room.holds(rect.corner) and room.holds((rect.right, rect.bottom)) and not rect.meets(box)

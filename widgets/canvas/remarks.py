@@ -54,10 +54,15 @@ def brief_remark(text: str, is_error: bool, box: Rect) -> Remark:
 
 
 def full_remark(text: str, is_error: bool, box: Rect, buttons: Sequence[str], room: Rect) -> Remark:
-    """Under the box, or over it if only there would it be in view."""
+    """Under the box, or else over or beside it, if only there would it be in view."""
     remark = _laid_out(text, is_error, _FULL_WIDTH, tuple(buttons))
     below, above = box.bottom + 8, box.top - 8 - remark.rect.height
     fits_below = below + remark.rect.height <= room.bottom or above < room.top or box.top > room.bottom
+    if fits_below and below + remark.rect.height > room.bottom and box.meets(room):
+        reach = _FULL_WIDTH / 2 + 14
+        for x in (box.right + reach, box.left - reach):
+            if _within(x, room) == x:
+                return remark.moved(x, max(room.bottom - 4 - remark.rect.height, room.top + 4))
     x = _within(box.centre[0], room) if box.meets(room) else box.centre[0]
     return remark.moved(x, below if fits_below else above)
 

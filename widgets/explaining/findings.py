@@ -28,7 +28,7 @@ class Findings(QObject):
     fields_found = Signal()
     current_changed = Signal()
     problem_wanted = Signal(object)
-    applied = Signal(object, object)  # the fix, and the ids of the layers that it added
+    applied = Signal(object, object)  # the fix, and the ids of the added layers to select
 
     def __init__(self, document: Editable, parent: QObject) -> None:
         super().__init__(parent)
