@@ -55,6 +55,11 @@ def assign_roles(sheet: Sheet, recipe: DataRecipe, file_column: int | None) -> T
     _keep_one_of_each(guesses, chosen)
     if "target" not in chosen.values():
         _guess_target(sheet, values, guesses, chosen)
+    else:
+        # A choice that agrees with the guess is not shown as overriding it.
+        unaided = list(guesses)
+        _guess_target(sheet, values, unaided, {at: role for at, role in chosen.items() if role != "target"})
+        guesses = [unaided[at] if chosen.get(at) == "target" else guess for at, guess in enumerate(guesses)]
     roles = [chosen.get(place, guess.role) for place, guess in enumerate(guesses)]
     if "file" in roles and not recipe.second_input:
         beside = _Guess("ignored", "Only the files are an input, unless the other columns are made a second one.")

@@ -226,3 +226,8 @@ def test_codes_are_not_learnt_from_in_silence(load, name, values, words):
 
 def test_dilutions_are_no_times(load):
     assert kinds_of(load(with_column(ROWS, "titre", ["1:10", "1:20", "1:40"] * 20)))["titre"] == "category"
+
+
+def test_a_confirmed_target_is_still_shown_as_the_guess(load):
+    for target, guess in (("grade", "target"), ("mass", "input")):
+        assert [column.guessed_role for column in load(ROWS, target=target).table.with_role("target")] == [guess]
