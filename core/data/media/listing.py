@@ -74,8 +74,11 @@ def is_sound(name: str) -> bool:
 
 
 def is_litter(name: str) -> bool:
-    """Hidden files, and what operating systems, notebooks and network drives leave lying about."""
-    return name.startswith((".", "~$")) or name.lower() in _LITTER
+    """Hidden files, and what operating systems, notebooks and network drives leave lying about.
+
+    A project and its runs count too: saving it among its data must not change how that is read.
+    """
+    return name.startswith((".", "~$")) or name.endswith((".layerloom", ".runs")) or name.lower() in _LITTER
 
 
 def list_files(folder: str | os.PathLike[str], suffixes: Collection[str] = MEDIA_SUFFIXES) -> Listing:

@@ -1,11 +1,13 @@
 """Which reader reads what."""
 
+import codecs
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.errors import DataError, DataMissingError, TableError
 from layerloom.core.data.media.listing import is_litter, suffix_of
 from layerloom.core.data.raw import RawData, RawInputs, Request
@@ -13,6 +15,7 @@ from layerloom.core.data.readers import cifar, folders, idx, npz, tables
 from layerloom.core.data.recipe import DataRecipe
 from layerloom.core.data.schema import Schema
 from layerloom.core.data.tables.opening import TABLE_SUFFIXES
+from layerloom.core.data.wording import quote_some
 
 # Text beside pictures is more often a read-me than a table.
 _SHEET_SUFFIXES = set(TABLE_SUFFIXES) - {".txt", ".dat"}
@@ -74,7 +77,8 @@ def read_path(path: Path, request: Request) -> RawData:
                         raise
         if recipe.joined and reader.read is not tables.read:
             raise DataError(f"{path}: only a table and a folder of pictures or sounds can be joined.")
-        return reader.read(path, request)
+        raw = reader.read(path, request)
+        return _with_unused_sheets(raw, path) if reader.read is folders.read else raw
 
 
 def read_inputs(path: Path, recipe: DataRecipe, schema: Schema) -> RawInputs:
@@ -93,9 +97,29 @@ def _read_joined(sheet: Path, folder: Path, request: Request) -> RawData:
 
 
 def _only_sheet(folder: Path) -> Path | None:
+    sheets = _sheets(folder)
+    return sheets[0] if len(sheets) == 1 else None
+
+
+def _sheets(folder: Path) -> list[Path]:
     names = (name for name in os.listdir(folder) if suffix_of(name) in _SHEET_SUFFIXES)  # noqa: PTH208 (it is quicker)
     sheets = [folder / name for name in names if not is_litter(name) and tables.accepts(folder / name)]
-    return sheets[0] if len(sheets) == 1 else None
+    return sorted(sheet for sheet in sheets if not _holds_predictions(sheet))
+
+
+def _holds_predictions(sheet: Path) -> bool:
+    """Those that were saved beside the labels are no second sheet, and must never be taken for labels."""
+    with suppress(OSError), sheet.open("rb") as file:
+        return file.read(32).removeprefix(codecs.BOM_UTF8).startswith(b"input,prediction")
+    return False
+
+
+def _with_unused_sheets(raw: RawData, folder: Path) -> RawData:
+    if any(split.targets for split in raw.named_splits().values()) or not (sheets := _sheets(folder)):
+        return raw
+    names = quote_some(sheet.name for sheet in sheets)
+    message = f"It has no labels, and no use is made of {names}. If a table holds the labels, join that one."
+    return replace(raw, problems=(DataProblem(str(folder), message, setting="joined"), *raw.problems))
 
 
 @contextmanager

@@ -148,3 +148,22 @@ def test_a_damaged_picture_gets_no_prediction(shared):
 def test_nothing_is_dropped_for_being_a_duplicate(shared):
     train_on(shared / "inputs" / "duplicates")
     assert run_json("evaluate", "p.layerloom")["samples"] == 5
+
+
+@pytest.mark.parametrize("with_sheet", [True, False])
+def test_a_project_and_its_predictions_may_be_saved_among_its_data(with_sheet):
+    x, y = stripes(12)
+    for number, (pixels, label) in enumerate(zip(x, y, strict=True)):
+        save_picture(Path("lab", "images" if with_sheet else STRIPES[label], f"cell{number}.png"), pixels)
+    rows = "file,kind\n" + "".join(f"cell{number},{STRIPES[label]}\n" for number, label in enumerate(y))
+    if with_sheet:
+        Path("lab/labels.csv").write_text(rows)
+    before = run_json("data", "lab")
+    run("new", "mlp", "lab/p.layerloom", "--data", "lab")
+    run("train", "lab/p.layerloom", "--epochs", 1)
+    assert run_json("data", "lab") == before
+    run("predict", "lab/p.layerloom", *Path("lab").glob("*/cell0.png"), "--output", "lab/out.csv")
+    assert run_json("data", "lab")["classes"] == before["classes"] == STRIPES
+    if with_sheet:
+        Path("lab/more.csv").write_text(rows)
+        assert "no use is made of “labels.csv”, “more.csv”" in run("data", "lab").output
