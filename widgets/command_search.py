@@ -43,7 +43,7 @@ class CommandSearch(QFrame):
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.nothing = plain_label("No command matches.", "muted")
+        self.nothing = plain_label(role="muted")
         column = QVBoxLayout(self)
         for widget in (self.field, self.nothing, self.found):
             column.addWidget(widget)
@@ -80,7 +80,8 @@ class CommandSearch(QFrame):
             item = QTreeWidgetItem(self.found, [name_of(action) + " ✓" * action.isChecked(), menu, keys])
             item.setForeground(1, QColor(current_theme().muted))
             item.setDisabled(not action.isEnabled())
-        self.nothing.setVisible(not found)
+        self.nothing.setText("That can't be done just now." if found else "No command matches.")
+        self.nothing.setVisible(not any(action.isEnabled() for action in self._listed))
         if first := self.found.topLevelItem(0):
             self.found.setCurrentItem(first)
 

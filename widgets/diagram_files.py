@@ -1,6 +1,7 @@
 """Saves the drawing as SVG or PNG, in the light theme, which suits a page."""
 
 import math
+import re
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QRectF, QSizeF
@@ -27,7 +28,9 @@ def save_diagram(path: Path, project: Project) -> None:
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     if path.suffix.lower() == ".svg":
         _draw_svg(diagram, buffer)
-        write_bytes(path, bytes(buffer.data().data()).translate(None, _CONTROL_BYTES))
+        svg = bytes(buffer.data().data()).translate(None, _CONTROL_BYTES)
+        # A reader that lacks this computer's font would otherwise take one with serifs.
+        write_bytes(path, re.sub(rb'(\sfont-family="[^"]+)"', rb'\1, Helvetica, sans-serif"', svg))
     else:
         _draw_png(diagram, buffer)
         write_bytes(path, bytes(buffer.data().data()))

@@ -40,6 +40,7 @@ def test_an_svg_holds_names_and_shapes_as_text(model, tmp_path, qapp):
     export_diagram(tmp_path / "net.svg", model)
     texts = texts_in(ElementTree.parse(tmp_path / "net.svg"))
     assert {"input", "relu1", "dropout1", "6"} <= set(texts)
+    assert ', sans-serif"' in (tmp_path / "net.svg").read_text()
     assert any(text.startswith(AWKWARD[:8]) for text in texts)
 
 

@@ -58,7 +58,7 @@ def test_the_command_search_lists_every_menu_entry_with_its_shortcut(user):
 def test_a_command_that_was_found_runs_and_one_that_cannot_does_not(user):
     search, _ = search_for(user, "redo")
     QTest.keyClick(search.field, Qt.Key.Key_Return)
-    assert search.isVisible()
+    assert search.nothing.isVisible() and "just now" in search.nothing.text()
     QTest.keyClick(search.field, Qt.Key.Key_Escape)
     search, _ = search_for(user, "all sel")
     QTest.keyClick(search.field, Qt.Key.Key_Return)
