@@ -61,6 +61,7 @@ class RunsTable(Card):
         tree.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         tree.header().setMaximumSectionSize(220)
+        tree.header().setStretchLastSection(False)  # it would claim 100 pixels, and need a scroll bar for them
         tree.itemSelectionChanged.connect(self.picked)
         tree.itemChanged.connect(self._item_changed)
         tree.itemClicked.connect(self._clicked)

@@ -15,8 +15,7 @@ from layerloom.core.training.recorder import Recorder
 from layerloom.core.training.session import Session
 from layerloom.core.training.trainer import Trainer
 
-WATCHED_INTERVAL = 0.06  # the fewest seconds between snapshots for the views; well under the window's tick
-UNWATCHED_INTERVAL = 2.0  # and between those that are only there to fall back on
+UNWATCHED_INTERVAL = 2.0  # seconds between snapshots that no view asked for, which are there to fall back on
 SNAPSHOT_SHARE = 0.05  # of the worker's time, at most, so that a huge network is watched less often
 
 Report: TypeAlias = Progress | Hint | LayerloomError  # the last is a roll-back, or steering that was refused
@@ -182,9 +181,10 @@ class Worker:
 
     def _publish(self, trainer: Trainer) -> None:
         if trainer.step != self.latest.step:
-            began, self.wants_snapshot = time.monotonic(), False
+            # In processor time, since a wait for the window's thread costs nothing and would hold up the next frame.
+            began, spent, self.wants_snapshot = time.monotonic(), time.thread_time(), False
             self.latest = trainer.snapshot()
-            self._next_snapshot = began + max(WATCHED_INTERVAL, (time.monotonic() - began) / SNAPSHOT_SHARE)
+            self._next_snapshot = began + (time.thread_time() - spent) / SNAPSHOT_SHARE
         with self._orders:
             self._snapshot_owed = False
             self._orders.notify_all()

@@ -99,7 +99,7 @@ class TimelineControls(QObject):
         shown, steps, step = travel.shown, travel.steps, travel.step
         self.strip.show_moments(steps, step)
         if shown is None:
-            text = "Train, then drag back to see the network as it was."
+            text = "Train, then drag back through the run."
         elif step is not None:
             text = f"{self._name}: {_caption(shown, step)}"
         elif self._controls.run:

@@ -5,7 +5,6 @@ import pytest
 from PySide6.QtCore import Qt, QTimer
 
 from layerloom.app.window.training.controls import TICK_MS
-from layerloom.app.window.training.run import WATCHED_INTERVAL
 from layerloom.core.training.steering import with_frozen
 from layerloom.core.training.trainer import Trainer
 from support.training_window import ENDLESS, STEPS_PER_EPOCH, same_weights, stripes, trained_headless
@@ -239,8 +238,8 @@ def test_the_views_get_a_snapshot_when_the_window_asks_and_none_in_vain(make_des
     for _ in range(2):
         desk.wait(lambda: not worker.wants_snapshot)
         before = worker.fresh_snapshot(60)
-        time.sleep(3 * WATCHED_INTERVAL)
+        time.sleep(0.2)
         assert worker.latest is before
         worker.wants_snapshot = True
         desk.wait(lambda before=before: worker.latest.step > before.step)
-    assert WATCHED_INTERVAL * 1000 < TICK_MS < 90  # ten frames a second, with a margin
+    assert TICK_MS < 90  # ten frames a second, with a margin
