@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyqtgraph
@@ -10,7 +9,9 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from layerloom.core.arrays import Array
-from layerloom.widgets.runs.axes import StillPlot, even_ticks, log_range, log_ticks, round_up
+from layerloom.widgets.runs.axes import StillPlot
+from layerloom.widgets.runs.curve_style import CurveStyle, Overlay
+from layerloom.widgets.runs.ticks import even_ticks, log_range, log_ticks, round_up
 from layerloom.widgets.theme import current_theme
 from layerloom.widgets.views.history import History, Measure, smoothed
 from layerloom.widgets.views.labels import LiveLabel, small_font
@@ -22,22 +23,6 @@ _TITLES = {"loss": "Loss", "accuracy": "Accuracy", "rate": "Learning rate", "spe
 _FORMS: dict[str, Callable[[float], str]] = {"accuracy": "{:.1%}".format, "rate": "{:.3g}".format}
 
 Points = tuple[Array, Array]
-
-
-@dataclass(frozen=True)
-class CurveStyle:
-    by_epoch: bool = False
-    smoothing: float = 0.0
-    log: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class Overlay:
-    """Another run's curves. `colour` is a place in the theme's series."""
-
-    name: str
-    colour: int
-    history: History
 
 
 class CurvePlot(QWidget):

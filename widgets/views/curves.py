@@ -1,16 +1,20 @@
 """The plots of a run, and the controls that choose how they look."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QMenu, QSlider, QToolButton, QWidget
 
-from layerloom.widgets.runs.axes import round_up
 from layerloom.widgets.runs.buttons import tool_button
-from layerloom.widgets.runs.curve_plot import CurvePlot, CurveStyle, Overlay
+from layerloom.widgets.runs.curve_style import CurveStyle, Overlay
+from layerloom.widgets.runs.ticks import round_up
 from layerloom.widgets.text import plain_label
 from layerloom.widgets.views.card import Card
 from layerloom.widgets.views.history import History
+
+if TYPE_CHECKING:
+    from layerloom.widgets.runs.curve_plot import CurvePlot
 
 _CHOICES = {
     "Loss, accuracy": ("loss", "accuracy"),
@@ -82,15 +86,17 @@ class CurvesPanel(Card):
         self.column.addWidget(self._empty, 1)
 
     @property
-    def loss(self) -> CurvePlot:
+    def loss(self) -> "CurvePlot":
         return self.plot("loss")
 
     @property
-    def accuracy(self) -> CurvePlot:
+    def accuracy(self) -> "CurvePlot":
         return self.plot("accuracy")
 
-    def plot(self, measure: str) -> CurvePlot:
+    def plot(self, measure: str) -> "CurvePlot":
         if measure not in self.plots:
+            from layerloom.widgets.runs.curve_plot import CurvePlot  # pyqtgraph would slow the launch
+
             self.plots[measure] = plot = CurvePlot(measure)
             plot.pointed.connect(self.read_at)
             plot.hide()

@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QColor, QImage, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from layerloom.widgets.runs.curve_plot import Overlay
+from layerloom.widgets.runs.curve_style import Overlay
 from layerloom.widgets.runs.notice_bar import NoticeBar
 from layerloom.widgets.text import plain_label
 from layerloom.widgets.theme import current_theme, themes

@@ -17,7 +17,7 @@ from layerloom.core.training.early_stopping import best_of
 from layerloom.core.training.listing import RunEntry
 from layerloom.core.training.run_folders import delete_run
 from layerloom.core.training.steering import describe_steering
-from layerloom.widgets.runs.curve_plot import Overlay
+from layerloom.widgets.runs.curve_style import Overlay
 from layerloom.widgets.runs.differences_dialog import DifferencesDialog
 from layerloom.widgets.runs.table import RunRow, RunsTable
 from layerloom.widgets.text import count

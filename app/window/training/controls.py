@@ -72,7 +72,7 @@ class TrainingControls(QObject):
             (document.replaced, self._forget),
         ):
             signal.connect(slot)
-        self.engine.start()
+        launcher.warm_up()
 
     @property
     def is_running(self) -> bool:

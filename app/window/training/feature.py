@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QDialog, QMessageBox
 
 from layerloom.app.window.dialogs import Role
 from layerloom.app.window.features import Command, Feature, Panel
@@ -14,7 +14,6 @@ from layerloom.app.window.training.browser import RunBrowser
 from layerloom.app.window.training.controls import TrainingControls
 from layerloom.app.window.training.exports import figure_rows
 from layerloom.app.window.training.past_runs import PastRuns
-from layerloom.app.window.training.rate_dialog import RateDialog
 from layerloom.app.window.training.start import Start
 from layerloom.app.window.training.strays import Strays
 from layerloom.app.window.training.timeline import TimelineControls
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
 
 _PAGES = ("network", "results")
+_RATE_DIALOG = "rate finder"
 _STAY = "Stay paused"
 
 
@@ -88,7 +88,7 @@ class Training(Feature):
         yield run("save_figures", "Save the curves' &numbers…", self._save_numbers, enabled=has_curves)
 
     def shutdown(self) -> None:
-        for dialog in self._window.findChildren(RateDialog):
+        for dialog in self._window.findChildren(QDialog, _RATE_DIALOG):
             dialog.reject()
         for part in (self.controls, self.browser, self.timeline, self.past.errands):
             part.shutdown()
@@ -123,7 +123,11 @@ class Training(Feature):
         except LayerloomError as error:
             self._dialogs.show_error("No learning rate can be found yet.", str(error))
         else:
-            RateDialog(self._document, start, self.controls.engine, self._window).open()
+            from layerloom.app.window.training.rate_dialog import RateDialog  # pyqtgraph would slow the launch
+
+            dialog = RateDialog(self._document, start, self.controls.engine, self._window)
+            dialog.setObjectName(_RATE_DIALOG)
+            dialog.open()
 
     def _scale_rate(self, factor: float) -> None:
         project = self._document.project

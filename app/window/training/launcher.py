@@ -1,11 +1,14 @@
 """Holds a request to train until the engine that it needs is ready."""
 
+import sys
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from layerloom.app.window.training.engine_start import EngineStart
 from layerloom.app.window.training.progress import RunProgress
+
+HEAD_START_MS = 100  # for the window to appear in, before importing Numba competes with it
 
 
 class Launcher(QObject):
@@ -20,6 +23,11 @@ class Launcher(QObject):
         self._waiting: Callable[[], None] | None = None
         self.engine.changed.connect(self._engine_changed)
         self.float64_engine.changed.connect(self._float64_changed)
+        self._soon = QTimer(self, singleShot=True, interval=HEAD_START_MS)
+        self._soon.timeout.connect(self.engine.start)
+
+    def warm_up(self) -> None:
+        (self.engine.start if "numba" in sys.modules else self._soon.start)()
 
     @property
     def is_waiting(self) -> bool:
@@ -49,6 +57,7 @@ class Launcher(QObject):
             progress.show_text(engine.failure or ("Starting the engine…" if self._waiting else ""))
 
     def shutdown(self) -> None:
+        self._soon.stop()
         self.engine.shutdown()
         self.float64_engine.shutdown()
 

@@ -12,7 +12,8 @@ from layerloom.app.window.training.engine_start import EngineStart
 from layerloom.app.window.training.errands import Errands
 from layerloom.app.window.training.start import Start
 from layerloom.core.training.rate_finder import RATES, RateSweep, sweep_rates
-from layerloom.widgets.runs.axes import StillPlot, even_ticks, log_ticks, round_up
+from layerloom.widgets.runs.axes import StillPlot
+from layerloom.widgets.runs.ticks import even_ticks, log_ticks, round_up
 from layerloom.widgets.text import plain_label
 from layerloom.widgets.theme import current_theme, themes
 from layerloom.widgets.views.pictures.captions import format_number

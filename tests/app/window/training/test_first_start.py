@@ -1,3 +1,6 @@
+import importlib
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -31,9 +34,29 @@ def build(monkeypatch):
             self.error = LayerloomError("Cancelled.")
             self.may_end.set()
 
+    importlib.import_module("numba")  # so that the engine starts at once, whichever test comes first
     monkeypatch.setattr(engine_start, "KernelBuild", HeldBuild)
     monkeypatch.setattr(engine_start, "kernels_ready", lambda precision: False)
     return HeldBuild
+
+
+def test_the_window_is_built_before_the_heavy_libraries_are_imported():
+    script = """if True:
+        import os, sys, threading
+        from PySide6.QtWidgets import QApplication
+        from layerloom.app.window.main_window import MainWindow
+        application = QApplication(["layerloom", "-platform", "offscreen"])
+        window = MainWindow()
+        window.show()
+        print({"numba", "pyqtgraph"} & {*sys.modules}, "Engine start" in {each.name for each in threading.enumerate()})
+        while not (window.training.engine.is_ready or window.training.engine.is_compiling):
+            application.processEvents()
+        window.shutdown()
+        sys.stdout.flush()
+        os._exit(0)
+    """
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120, check=True)
+    assert done.stdout.split() == ["set()", "False"]
 
 
 def test_the_window_says_that_it_compiles_and_trains_when_ready(build, make_desk):
