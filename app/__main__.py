@@ -1,6 +1,17 @@
-"""`python -m layerloom.app` is the `layerloom` command."""
+"""The `layerloom` program."""
 
-from layerloom.app.cli import main
+import gc
+
+# At Python's usual threshold, collecting garbage takes about a sixth of the time that the imports do.
+IMPORTING_THRESHOLD = 50_000
+
+
+def run() -> None:
+    gc.set_threshold(IMPORTING_THRESHOLD)
+    from layerloom.app.cli import main
+
+    main(prog_name="layerloom")
+
 
 if __name__ == "__main__":
-    main(prog_name="layerloom")
+    run()

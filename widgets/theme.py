@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, TypeAlias
 
-import qtawesome
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
+from layerloom.widgets.glyphs import glyph_icon
 from layerloom.widgets.style_sheet import STYLE_SHEET
 
 ThemeChoice: TypeAlias = Literal["system", "light", "dark"]
@@ -168,24 +168,14 @@ def current_theme() -> Theme:
 
 
 def icon(name: str, colour: str = "text") -> QIcon:
-    """A qtawesome icon such as "mdi6.play", in the Theme's colour of that name. It follows changes of theme."""
-    found: QIcon = qtawesome.icon(name, color=_live_colour(colour), color_disabled=_live_colour("border"))
-    return found
+    """An icon such as "mdi6.play", in the Theme's colour of that name. It follows changes of theme."""
+    return glyph_icon(name, lambda mode: getattr(current_theme(), "border" if mode == QIcon.Mode.Disabled else colour))
 
 
 @cache
 def tinted_icon(name: str, colour: str) -> QIcon:
-    """An icon in one fixed "#rrggbb"."""
-    found: QIcon = qtawesome.icon(name, color=colour)
-    return found
-
-
-@cache
-def _live_colour(name: str) -> QColor:
-    # qtawesome reads its colour at each paint, so one shared QColor recolours every icon.
-    colour = QColor(getattr(current_theme(), name))
-    themes().changed.connect(lambda theme: colour.setRgb(QColor(getattr(theme, name)).rgb()))
-    return colour
+    """An icon in one fixed "#rrggbb", but for on a selected row."""
+    return glyph_icon(name, lambda mode: current_theme().on_accent if mode == QIcon.Mode.Selected else colour)
 
 
 def _palette(theme: Theme) -> QPalette:

@@ -1,6 +1,6 @@
 """How quick the editor is on a big network, in the whole window: edits, panning, zooming and layout.
 
-Usage: PYTHONPATH=tests python -m benchmarks.editor_speed [--layers 500] [--repeats 20]
+Usage: PYTHONPATH=tests python -m benchmarks.editor_speed [--layers 500] [--repeats 11]
 Each figure includes the painting that follows. With no display, set QT_QPA_PLATFORM=offscreen.
 """
 
@@ -10,8 +10,7 @@ import statistics
 import time
 from dataclasses import replace
 
-from PySide6.QtCore import QPoint
-from PySide6.QtTest import QTest
+from PySide6.QtCore import QEventLoop, QPoint, QTimer
 from PySide6.QtWidgets import QApplication
 
 import layerloom.core as ll
@@ -37,6 +36,13 @@ def residual_network(layers):
     return rearranged(replace(placed(replace(project, graph=graph)), blocks=()))
 
 
+def pause(seconds):
+    """As a person would. `QTest.qWait` would keep the GIL, and so put the other threads' work into the next edit."""
+    loop = QEventLoop()
+    QTimer.singleShot(round(1000 * seconds), loop.quit)
+    loop.exec()
+
+
 def measure(title, action, repeats, target, then=None, clock=time.perf_counter):
     times = []
     for turn in range(repeats):
@@ -46,7 +52,7 @@ def measure(title, action, repeats, target, then=None, clock=time.perf_counter):
         times.append(1000 * (clock() - start))
         if then:
             then()
-            QTest.qWait(200)  # as a person would pause
+            pause(0.3)
     print(f"{title:<34}{statistics.median(times):>9.1f}{max(times):>9.1f}{target:>9}")
 
 
@@ -85,14 +91,16 @@ def open_window(layers):
     window.show()
     window.document.replace(Model(residual_network(layers)))
     window.reveal("network")
-    QApplication.processEvents()
+    while not window.training.engine.is_ready or window.training.engine.is_compiling:
+        pause(0.2)
+    pause(2)
     return window
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--layers", type=int, default=500)
-    parser.add_argument("--repeats", type=int, default=20)
+    parser.add_argument("--repeats", type=int, default=11)
     parser.add_argument("--busy", action="store_true", help="count only this thread's time, on a busy machine")
     options = parser.parse_args()
     application = QApplication([])

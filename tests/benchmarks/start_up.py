@@ -1,5 +1,6 @@
 """How soon training starts, with an empty kernel cache and a full one, and what an app at rest uses."""
 
+import gc
 import os
 import statistics
 import subprocess
@@ -9,12 +10,14 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from layerloom.app.__main__ import IMPORTING_THRESHOLD, run
+
 REST_SECONDS = 3
 
 
 def command_line(project):
     """Runs `layerloom train`, and leaves at its first step."""
-    from layerloom.app.cli import main
+    gc.set_threshold(IMPORTING_THRESHOLD)  # as `run` does, but before the import below
     from layerloom.core.training.trainer import Trainer
 
     advance = Trainer.advance
@@ -25,7 +28,7 @@ def command_line(project):
 
     Trainer.advance = leave_after
     sys.argv = ["layerloom", "train", project]
-    main()
+    run()
 
 
 def window(and_more):
@@ -74,9 +77,9 @@ def window(and_more):
 
 def launch():
     """Runs `layerloom`, and leaves once the start page is painted and the window takes events."""
+    gc.disable()  # as `run_window` does, but before the imports below
     from PySide6.QtCore import QEvent, QObject, QTimer
 
-    from layerloom.app.cli import main
     from layerloom.app.window import application
 
     class LeaveWhenPainted(QObject):
@@ -91,7 +94,7 @@ def launch():
             self.start.page.gallery.viewport().installEventFilter(LeaveWhenPainted(self))
 
     application.MainWindow, sys.argv = Window, ["layerloom"]
-    main()
+    run()
 
 
 def seconds_of(cache, *arguments):

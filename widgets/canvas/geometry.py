@@ -4,12 +4,12 @@ import itertools
 import math
 from functools import cache, lru_cache
 
-import qtawesome
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QTransform
 
 from layerloom.core.drawing.routing import Detour
 from layerloom.core.drawing.sizes import LAYER_HEIGHT, Point, Rect
+from layerloom.widgets.glyphs import glyph
 
 _LEAD = 18.0  # how far a wire that must turn back first runs straight
 _WRAPPED = Qt.TextFlag.TextWordWrap
@@ -79,7 +79,7 @@ def paint_icon(painter: QPainter, name: str, x: float, y: float, size: int, ink:
 @cache
 def _glyph(name: str, size: int) -> QPainterPath:
     path = QPainterPath()
-    path.addText(0, 0, qtawesome.font("mdi6", 96), qtawesome.charmap(name))
+    path.addText(0, 0, *glyph(name, 96))
     path.translate(-path.boundingRect().center())
     return QTransform.fromScale(size / 96, size / 96).map(path)
 

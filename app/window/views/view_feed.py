@@ -12,6 +12,7 @@ from layerloom.app.window.stage import Sample, Stage
 from layerloom.app.window.training.engine_start import EngineStart
 from layerloom.app.window.views.artist import Artist
 from layerloom.core.data.dataset import Split
+from layerloom.core.graph.graph import Graph
 from layerloom.widgets.views.focus import main_layer
 from layerloom.widgets.views.picture_panel import PicturePanel
 from layerloom.widgets.views.scene import STATISTICS, Frame, Scene
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from layerloom.app.window.views.on_canvas import OnCanvas
 
 TRAILING = 0.15  # seconds that slow things wait for a quick frame, whose pass they could share
+SLOW_FRAME = 0.25  # seconds. Drawing holds the GIL, so after an edit such a frame waits for a lull
+LULL = 1.5
 
 
 @dataclass
@@ -55,6 +58,8 @@ class ViewFeed(QObject):
         self._quick, self._slow = _Pace(0.06, 0.3), _Pace(0.7, 0.02)
         self._urgent = self._closed = False
         self._sample: Sample | None = None
+        self._planning = self._quiet_at = 0.0  # the longest frame since an edit, and when the next may begin
+        self._drawn_graph: Graph | None = None
         self._awaiting: list[PicturePanel] = []
         self._artist = Artist(self)
         self._artist.drawn.connect(self._show)
@@ -64,7 +69,8 @@ class ViewFeed(QObject):
             signal.connect(self.refresh)
         stage.changed.connect(self._stage_changed)
         views.picked.connect(self._pick)
-        document.replaced.connect(views.reset)
+        document.replaced.connect(self._start_afresh)
+        document.graph_changed.connect(self._await_lull)
 
     @property
     def is_up_to_date(self) -> bool:
@@ -121,6 +127,14 @@ class ViewFeed(QObject):
         if not self._closed and self._is_watched:
             self._soon.start(0)
 
+    def _start_afresh(self) -> None:
+        self._planning = self._quiet_at = 0.0
+        self._views.reset()
+
+    def _await_lull(self) -> None:
+        if self._stage.shows_document and self._planning > SLOW_FRAME:
+            self._quiet_at = monotonic() + LULL
+
     def _pick(self, point: Split | None) -> None:
         self._stage.show_sample(Sample(point, 0, "Your point") if point else None)
 
@@ -128,6 +142,9 @@ class ViewFeed(QObject):
         if self._closed or self._artist.is_busy or not self._is_watched:
             return
         now, quick, slow = monotonic(), self._quick, self._slow
+        if now < self._quiet_at and self._stage.shows_document:
+            self._soon.start(math.ceil((self._quiet_at - now) * 1000))
+            return
         pictures = quick.is_stale and (self._urgent or now >= quick.due)
         rest = slow.is_stale and (self._urgent or now >= slow.due + (0 if pictures else TRAILING))
         self._urgent = False
@@ -165,6 +182,8 @@ class ViewFeed(QObject):
         if scene.figures and self.on_canvas:
             self.on_canvas.show(frame)
         pace = self._slow if scene.figures else self._quick
+        is_new = scene.graph is not self._drawn_graph
+        self._drawn_graph, self._planning = scene.graph, max(frame.seconds, 0.0 if is_new else self._planning)
         pace.costs = pace.costs[1], frame.seconds
         if frame.unfinished:
             self._slow.is_stale = self._urgent = True
