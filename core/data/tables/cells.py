@@ -61,6 +61,8 @@ class Cells:
 
     def some(self, most: int) -> list[str]:
         """Cells that aren't empty, evenly spread over the column."""
+        if len(self) > most and all(spread := self.take(np.linspace(0, len(self) - 1, most).astype(np.int64))):
+            return spread
         filled = np.flatnonzero(np.diff(self._ends, prepend=-1) > 1)
         if len(filled) > most:
             filled = filled[np.linspace(0, len(filled) - 1, most).astype(np.int64)]

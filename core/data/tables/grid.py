@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain, islice
@@ -18,10 +18,13 @@ from layerloom.core.data.tables.cells import Cells, packed
 from layerloom.core.data.tables.header import Head, column_names
 from layerloom.core.data.tables.limits import check_size
 from layerloom.core.data.tables.numbers import is_number
+from layerloom.core.data.tables.plain_blocks import blocks_after, columns_of
 from layerloom.core.data.tables.source import RowSource
+from layerloom.core.data.tables.text_file import unquoted_rows
 from layerloom.core.data.wording import MOST_LINKED, quote_some, rows_named
 
 _HEAD_ROWS, _TAIL_ROWS, _CELLS_AT_A_TIME = 200, 6, 4000
+_MOST_BLOCK_COLUMNS = 500  # so that the last block has rows enough to tell totals from data
 _SUMMARY = re.compile(
     r"(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|mean|average|avg|median|mittelwert|moyenne"
     r"|sd|std|stdev|合計)( ?\(.*\))?[:.]?",
@@ -69,15 +72,11 @@ def read_grid(source: RowSource, place: str, header_row: int | None) -> Grid:
         odd["units"].append(start)
     pieces: list[list[bytes]] = [[] for _ in range(width)]
     lines: list[Array] = []
-    rows = _data_rows(enumerate(chain(top[start:], source.rows), start + 1), header, width, odd)
-    # In small chunks, the cells stay in the processor's cache and are gone before the garbage collector looks.
-    for chunk in _chunks(rows, max(100, _CELLS_AT_A_TIME // width), odd["summary"]):
-        numbers, cells = zip(*chunk, strict=True)
-        report_progress("Reading the table", numbers[-1], source.count)
-        lines.append(np.array(numbers, np.int64))
-        flat: list[str] = reduce(iadd, cells, [])
-        for at, column in enumerate(pieces):
-            column.append(packed(flat[at::width]))
+    for numbers, packed_columns in _body(source, top, start, header, width, odd):
+        report_progress("Reading the table", int(numbers[-1]), source.count)
+        lines.append(numbers)
+        for column, piece in zip(pieces, packed_columns, strict=True):
+            column.append(piece)
     if not lines:
         raise TableError(f"{place}: it has column names, but no rows of data.", None, "header_row")
 
@@ -89,6 +88,38 @@ def read_grid(source: RowSource, place: str, header_row: int | None) -> Grid:
     problems += [_about(place, found, kind) for kind, found in odd.items() if found]
     columns = tuple(Cells.joining(pieces[at]) for at in kept)
     return Grid(tuple(names[at] for at in kept), columns, np.concatenate(lines), (index + 1) * named, tuple(problems))
+
+
+def _body(
+    source: RowSource, top: list[list[str]], start: int, header: list[str], width: int, odd: dict[str, list[int]]
+) -> Iterator[tuple[Array, list[bytes]]]:
+    """Some rows of data at a time: their numbers, and each column's packed cells."""
+
+    def row_by_row(rows: Iterable[list[str]], before: int, *, at_foot: bool) -> Iterator[tuple[Array, list[bytes]]]:
+        data = _data_rows(enumerate(rows, before + 1), header, width, odd)
+        # In small chunks, the cells stay in the processor's cache and are gone before the garbage collector looks.
+        for chunk in _chunks(data, max(100, _CELLS_AT_A_TIME // width), odd["summary"] if at_foot else None):
+            numbers, cells = zip(*chunk, strict=True)
+            flat: list[str] = reduce(iadd, cells, [])
+            yield np.array(numbers, np.int64), [packed(flat[at::width]) for at in range(width)]
+
+    separator, done = source.separator or "", len(top)
+    blocks = blocks_after(source.plain, done) if width <= _MOST_BLOCK_COLUMNS else iter(())
+    block = next(blocks, None)
+    if block is None:
+        yield from row_by_row(chain(top[start:], source.rows), start, at_foot=True)
+        return
+    yield from row_by_row(top[start:], start, at_foot=False)
+    for following in blocks:
+        if found := columns_of(block, separator, width, header):
+            columns, count = found
+            yield done + 1 + np.arange(count), columns
+        else:
+            rows = list(unquoted_rows(block, separator))
+            count = len(rows)
+            yield from row_by_row(rows, done, at_foot=False)
+        block, done = following, done + count
+    yield from row_by_row(unquoted_rows(block, separator), done, at_foot=True)
 
 
 def _header_doubts(place: str, top: Sequence[Sequence[str]], index: int, named: bool) -> Iterator[DataProblem]:
@@ -140,15 +171,17 @@ def _data_rows(
 
 
 def _chunks(
-    rows: Iterator[tuple[int, list[str]]], size: int, summaries: list[int]
+    rows: Iterator[tuple[int, list[str]]], size: int, summaries: list[int] | None
 ) -> Iterator[list[tuple[int, list[str]]]]:
-    """The last is without the totals and means at the table's foot, whose numbers are added to `summaries`."""
+    """The last is without the totals and means at the table's foot, whose numbers go to any `summaries`."""
     chunk = list(islice(rows, size))
     while len(following := list(islice(rows, size))) == size:
         yield chunk
         chunk = following
     chunk += following
     for _ in range(min(_TAIL_ROWS, len(chunk) - 2)):
+        if summaries is None:
+            break
         number, row = chunk[-1]
         place, label = next((place, cell.strip()) for place, cell in enumerate(row) if cell.strip())
         if not _SUMMARY.fullmatch(label) or any(other[place].strip() == label for _, other in chunk[:-1]):

@@ -17,3 +17,4 @@ class RowSource:
     encoding: str | None = None
     separator: str | None = None
     problems: tuple[DataProblem, ...] = ()
+    plain: bytes = b""  # all the text, if each line is a row and each separator ends a cell

@@ -28,18 +28,18 @@ def text_rows(content: bytes, place: str, encoding: str | None, separator: str |
     declared = _DECLARED.match(head)
     separator = separator or (declared[1] if declared else _likeliest_separator(head))
     if declared or separator == " " or b'"' in content:
-        rows = _rows(content, place, separator, spaced=f'{separator} "' in head, declared=bool(declared))
+        rows, plain = _rows(content, place, separator, spaced=f'{separator} "' in head, declared=bool(declared)), b""
     else:
-        rows = _unquoted_rows(content, separator)
+        rows, plain = unquoted_rows(content, separator), content
     count = max(content.count(b"\n"), content.count(b"\r")) + (not content.endswith((b"\n", b"\r")))
-    return RowSource(rows, count, encoding=encoding, separator=separator, problems=problems)
+    return RowSource(rows, count, encoding=encoding, separator=separator, problems=problems, plain=plain)
 
 
 def _lines(content: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(content), "utf-8", "replace", newline="")
 
 
-def _unquoted_rows(content: bytes, separator: str) -> Iterator[list[str]]:
+def unquoted_rows(content: bytes, separator: str) -> Iterator[list[str]]:
     """What the csv module would give, in half its time."""
     lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", "replace")
     return (line.rstrip("\n").split(separator) if line != "\n" else [] for line in lines)
