@@ -1,11 +1,12 @@
 """How quick the editor is on a big network, in the whole window: edits, panning, zooming and layout.
 
 Usage: PYTHONPATH=tests python -m benchmarks.editor_speed [--layers 500] [--repeats 11]
-Each figure includes the painting that follows. With no display, set QT_QPA_PLATFORM=offscreen.
+Each figure includes the painting that follows.
 """
 
 import argparse
 import gc
+import os
 import statistics
 import time
 from dataclasses import replace
@@ -15,6 +16,7 @@ from PySide6.QtWidgets import QApplication
 
 import layerloom.core as ll
 from layerloom.app.window.main_window import MainWindow
+from layerloom.app.window.system_check import lacks_display
 from layerloom.core.drawing.placement import placed, rearranged
 from layerloom.core.model import Model
 from layerloom.core.templates import from_template
@@ -103,6 +105,8 @@ def main():
     parser.add_argument("--repeats", type=int, default=11)
     parser.add_argument("--busy", action="store_true", help="count only this thread's time, on a busy machine")
     options = parser.parse_args()
+    if lacks_display():
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
     application = QApplication([])
     window = open_window(options.layers)
     canvas, document, repeats = window.canvas, window.document, options.repeats

@@ -1,7 +1,6 @@
 """What watching costs, and how quickly the real window answers while it trains.
 
     PYTHONPATH=tests python -m benchmarks.window_delay [--seconds 2] [--rounds 4] [--layer NAME] [TEMPLATE ...]
-    PYTHONPATH=tests python -m benchmarks.window_delay --memory 1000000
 
 Each round trains with no window, with the default views live, and with the views hidden, in turn, so that a machine
 whose speed drifts favours none. It uses the display if there is one, and draws off screen if not.
@@ -15,7 +14,6 @@ import tempfile
 import threading
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
@@ -149,19 +147,6 @@ def measure(window, template, options):
         yield template, name, f"{speed * batch:,.0f}", *shares, *times, *(f"{share:.1%}" for share in cores)
 
 
-def follow_memory(window, steps, threads):
-    """With batches of 8, so that the steps come quickly."""
-    open_template(window, "mlp", batch_size=8, threads=threads)
-    window.training.actions.train.trigger()
-    for tenth in range(1, 11):
-        run_until(lambda tenth=tenth: window.training.run and steps_of(window) >= steps * tenth / 10)
-        resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-        print(
-            f"{steps_of(window):>11,} steps {resident / 1e6:>7.1f} MB {window.views.feed.frames:>7,} frames", flush=True
-        )
-    window.training.end_now()
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("templates", nargs="*", default=["lenet5", "convnet"], metavar="TEMPLATE")
@@ -169,7 +154,6 @@ def main():
     parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--layer", help="the layer to watch, if not the first with weights")
-    parser.add_argument("--memory", type=int, metavar="STEPS", help="instead, follow the memory over so many of mlp's")
     options = parser.parse_args()
     if lacks_display():
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -186,14 +170,11 @@ def main():
     window.show()
     gc.freeze()
     print(f"Window of 1366×768 on {application.platformName()}, {os.cpu_count()} cores, {options.threads} threads")
-    if options.memory:
-        follow_memory(window, options.memory, options.threads)
-    else:
-        print("The shares are of the headless speed, round by round; “window” and “drawing” are shares of one core.")
-        print("".join(f"{cell:>10}" for cell in COLUMNS))
-        for template in options.templates:
-            for row in measure(window, template, options):
-                print("".join(f"{cell:>10}" for cell in row), flush=True)
+    print("The shares are of the headless speed, round by round; “window” and “drawing” are shares of one core.")
+    print("".join(f"{cell:>10}" for cell in COLUMNS))
+    for template in options.templates:
+        for row in measure(window, template, options):
+            print("".join(f"{cell:>10}" for cell in row), flush=True)
     window.shutdown()
     window.deleteLater()
     application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
