@@ -20,6 +20,7 @@ _OTHERS = (
     *("cp1250", "cp1251", "gb18030", "cp932", "cp949", "big5", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
     *("cp874", "mac_roman", "cp850", "koi8_r", "euc_jp"),
 )
+_JUDGED = 4096
 # Western text has no long runs of accents, and no signs such as ³ or ¿ within its words.
 _NOT_WESTERN = re.compile(
     rb"[\x80-\xff]{4}|[A-Za-z\xc0-\xff][\x81-\x89\x8d\x8f\x90\x9f\xa1-\xac\xaf\xb3\xb9-\xbf][a-z\xc0-\xff]|[\xc0-\xff]{3}"
@@ -29,6 +30,9 @@ _FOREIGN_CELL = re.compile(rb"[^\x00-\x1f,;\x80-\xff]{0,30}[\x80-\xff][^\x00-\x1
 
 def as_utf8(content: bytes, place: str, chosen: str | None) -> tuple[bytes, str, tuple[DataProblem, ...]]:
     """The text without NULs or a byte order mark, the encoding that it was in, and any doubt about that."""
+    if not chosen and len(content) > _JUDGED and content.isascii() and b"\0" not in content:
+        # All is as it should be, and need not be copied twice.
+        return content.removesuffix(b"\x1a"), as_utf8(content[:_JUDGED], place, None)[1], ()
     encoding = chosen or _evident(content)
     guessed = encoding is None
     encoding = encoding or _likeliest(content)
@@ -36,7 +40,7 @@ def as_utf8(content: bytes, place: str, chosen: str | None) -> tuple[bytes, str,
         text = content.decode(encoding, "replace").removeprefix("\ufeff").replace("\0", "")
     except (LookupError, UnicodeError):
         raise TableError(f"{place}: “{encoding}” is not an encoding. Try utf-8 or cp1252.", None, "encoding") from None
-    if len(re.findall(r"[\x01-\x08\x0e-\x19]", text[:4096])) > 2 + len(text[:4096]) // 50:
+    if len(re.findall(r"[\x01-\x08\x0e-\x19]", text[:_JUDGED])) > 2 + len(text[:_JUDGED]) // 50:
         raise DataError(f"{place}: it is neither text nor a workbook, so it can't be read as a table.")
     problems = []
     if (lost := text.find("\ufffd")) >= 0:

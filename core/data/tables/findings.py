@@ -18,6 +18,7 @@ from layerloom.core.data.tables.values import CELLS_JUDGED, Values
 from layerloom.core.data.wording import quote_some, quoted
 
 _ROWS_JUDGED, _FAR_OUT, _SHORTEST_LOG = 5000, 10, 200
+_BYTES_JUDGED = 1 << 18
 
 
 def cell_problems(sheet: Sheet, place: int, values: Values, used: Array, fate: str) -> list[DataProblem]:
@@ -87,7 +88,10 @@ def role_problems(sheet: Sheet, table: Table, recipe: DataRecipe) -> Iterator[Da
 
 
 def _zero_led(cells: Cells) -> str | None:
-    return next((text for text in cells.some(CELLS_JUDGED) if re.fullmatch(r"0\d+", text)), None)
+    """Of a very long column only the start is judged, which spares making its index again."""
+    return next(
+        (text for text in Cells(cells.content[:_BYTES_JUDGED]).some(CELLS_JUDGED) if re.fullmatch(r"0\d+", text)), None
+    )
 
 
 def _like_serial_dates(numbers: Array) -> bool:

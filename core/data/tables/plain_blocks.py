@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 BLOCK_BYTES = 1 << 17
+_MOST_EMPTY_BYTES = 1 << 20  # spreadsheets may write many empty rows at the foot
 _NEWLINE = ord("\n")
 
 
@@ -13,7 +14,9 @@ def blocks_after(content: bytes, rows: int) -> Iterator[bytes]:
 
     There are none if the file is short, or those rows don't all end in a line feed.
     """
-    start, foot = 0, len(content.rstrip(b"\r\n\t ,;|")) - BLOCK_BYTES  # spreadsheets may write many empty rows
+    tail = content[-_MOST_EMPTY_BYTES:]
+    empty = len(tail) - len(tail.rstrip(b"\r\n\t ,;|"))
+    start, foot = 0, 0 if empty == len(tail) else len(content) - empty - BLOCK_BYTES
     for _ in range(rows):
         start = content.find(b"\n", start) + 1 or len(content)
     if foot - start < BLOCK_BYTES or b"\r" in content[:start].replace(b"\r\n", b""):

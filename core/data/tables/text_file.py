@@ -31,7 +31,9 @@ def text_rows(content: bytes, place: str, encoding: str | None, separator: str |
         rows, plain = _rows(content, place, separator, spaced=f'{separator} "' in head, declared=bool(declared)), b""
     else:
         rows, plain = unquoted_rows(content, separator), content
-    count = max(content.count(b"\n"), content.count(b"\r")) + (not content.endswith((b"\n", b"\r")))
+    count = max(content.count(b"\n"), content.count(b"\r") if b"\r" in content else 0) + (
+        not content.endswith((b"\n", b"\r"))
+    )
     return RowSource(rows, count, encoding=encoding, separator=separator, problems=problems, plain=plain)
 
 

@@ -26,3 +26,9 @@ def test_a_long_table_reads_in_blocks_exactly_as_row_by_row(seed, monkeypatch):
     assert [each.tolist() for each in quick.cells] == [each.tolist() for each in slow.cells]
     assert (quick.lines.tolist(), quick.problems) == (slow.lines.tolist(), slow.problems)
     assert any("sums up" in problem.message for problem in quick.problems)
+
+
+@pytest.mark.parametrize("rows", [3, 3000])
+def test_an_old_end_of_file_mark_is_no_part_of_the_last_cell(rows):
+    source = text_rows(b"a,b\n" + b"1,2\n" * rows + b"3,4\x1a", "t", None, None)
+    assert (list(source.rows)[-1], source.encoding) == (["3", "4"], "utf-8")
