@@ -26,6 +26,7 @@ bench: peers test-tools
 	for name in $(OTHER_BENCHMARKS); do PYTHONPATH=tests $(BIN)/python -m benchmarks.$$name || exit; done
 
 acceptance: peers test-tools
+	@sh tools/system_packages.sh embedded
 	$(BIN)/python -m pytest -m acceptance $(ARGS)
 
 peers: $(VENV)/.peers
@@ -52,5 +53,5 @@ $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@touch $@ $(VENV)/.app
 
 $(VENV)/.peers: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.[dev,peers]'
+	$(INSTALL) '.[cluster,cuda,verify,dev,peers]'
 	@touch $@ $(VENV)/.dev $(VENV)/.app

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the system packages of the given groups where it may, and otherwise names them.
-# Usage: system_packages.sh [venv] [window] [tests]
+# Usage: system_packages.sh [venv] [window] [tests] [embedded]
 set -eu
 
 # On macOS and Windows, Qt's wheel holds all that it needs.
@@ -16,7 +16,9 @@ needs() {
         libxcb-icccm4:libxcb-icccm.so.4 libxcb-image0:libxcb-image.so.0 libxcb-keysyms1:libxcb-keysyms.so.1 \
         libxcb-randr0:libxcb-randr.so.0 libxcb-render-util0:libxcb-render-util.so.0 libxcb-shape0:libxcb-shape.so.0 \
         libxcb-sync1:libxcb-sync.so.1 libxcb-xfixes0:libxcb-xfixes.so.0 libxcb-xkb1:libxcb-xkb.so.1 ;;
-    tests) echo xvfb:Xvfb xauth:xauth xdotool:xdotool openbox:openbox graphviz:dot ;;
+    tests) echo xvfb:Xvfb xauth:xauth xdotool:xdotool openbox:openbox graphviz:dot gcc:gcc libc6-dev:/usr/include/math.h \
+        libonnx-testdata:/usr/share/libonnx-testdata ;;
+    embedded) echo gcc-arm-none-eabi:arm-none-eabi-gcc libnewlib-arm-none-eabi:/usr/include/newlib/math.h ;;
     *) echo "There is no group of packages named $1." >&2 && exit 2 ;;
     esac
 }
@@ -27,6 +29,7 @@ is_present() {
     case $1 in
     ensurepip) python3 -c 'import ensurepip' 2>/dev/null ;;
     fonts) [ -n "$(find /usr/share/fonts -name '*.[ot]tf' 2>/dev/null | head -n 1)" ] ;;
+    /*) [ -e "$1" ] ;;
     *.so.*) echo "$libraries" | grep -qF "$1 " ;;
     *) command -v "$1" >/dev/null ;;
     esac

@@ -12,11 +12,14 @@ from layerloom.app.cli.check import check
 from layerloom.app.cli.compare import compare
 from layerloom.app.cli.data import data
 from layerloom.app.cli.evaluate import evaluate
+from layerloom.app.cli.export import export
+from layerloom.app.cli.importing import import_network
 from layerloom.app.cli.new import new
 from layerloom.app.cli.output import INTERRUPTED, note
 from layerloom.app.cli.predict import predict
+from layerloom.app.cli.sweep import sweep
 from layerloom.app.cli.train import train
-from layerloom.app.cli.weights import export, weights
+from layerloom.app.cli.weights import weights
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.project_file import SUFFIX
 
@@ -65,7 +68,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[new, check, data, train, evaluate, predict, export, weights, compare],
+    commands=[new, check, data, train, sweep, evaluate, predict, export, import_network, weights, compare],
     invoke_without_command=True,
     subcommand_metavar="[PROJECT | COMMAND [ARGS]...]",
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 from PySide6.QtCore import QObject, Signal
@@ -57,6 +58,10 @@ class Feature(QObject):
 
     def panels(self) -> Iterable[Panel]:
         return ()
+
+    def taker_of(self, paths: Sequence[Path]) -> Callable[[], object] | None:
+        """What to do with these dropped files, if they are this feature's. Those that nobody takes are data."""
+        return None
 
     def shutdown(self) -> None:
         """Ends its threads and timers. It may be called twice."""

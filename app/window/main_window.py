@@ -7,6 +7,7 @@ from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolButton
 
+from layerloom.app.window.budget.feature import Budget
 from layerloom.app.window.checks.time_profile import TimeProfile
 from layerloom.app.window.checks.tools import WeightTools
 from layerloom.app.window.data.feature import Data
@@ -14,7 +15,9 @@ from layerloom.app.window.dialogs import Dialogs
 from layerloom.app.window.document import Document
 from layerloom.app.window.editing.feature import Editing
 from layerloom.app.window.explaining.feature import Explaining
+from layerloom.app.window.exporting.feature import Exporting
 from layerloom.app.window.features import Command, Feature, Panel
+from layerloom.app.window.importing.feature import Importing
 from layerloom.app.window.project_files import ProjectFiles
 from layerloom.app.window.results.feature import Results
 from layerloom.app.window.shell.feature import Shell
@@ -24,7 +27,9 @@ from layerloom.app.window.shell.status_bar import StatusBar
 from layerloom.app.window.shell.toolbar import enter_typing, make_toolbar
 from layerloom.app.window.shell.workspace import Workspace
 from layerloom.app.window.stage import Stage
+from layerloom.app.window.sweeps.feature import Sweeps
 from layerloom.app.window.training.feature import Training
+from layerloom.app.window.transfer.feature import Transfer
 from layerloom.app.window.views.feature import LiveViews
 from layerloom.core.formats.project_file import SUFFIX
 from layerloom.widgets.inspector.page import Column
@@ -51,6 +56,11 @@ class MainWindow(QMainWindow):
         self.results = Results(self)
         self.tools = WeightTools(self.document, self.training, self.dialogs, self)
         self.profile = TimeProfile(self.document, self.canvas.drawing, self.training.engine, self.dialogs)
+        self.exporting = Exporting(self)
+        self.budget = Budget(self)
+        self.importing = Importing(self)
+        self.transfer = Transfer(self)
+        self.sweeps = Sweeps(self)
         self.shell = Shell(self)
         self.start = Start(self)
         self.features: tuple[Feature, ...] = (
@@ -62,6 +72,11 @@ class MainWindow(QMainWindow):
             self.views,
             self.results,
             self.explaining,
+            self.sweeps,
+            self.transfer,
+            self.importing,
+            self.budget,
+            self.exporting,
         )
         self._was_shown = False
         self.setStatusBar(self.status)
@@ -102,7 +117,10 @@ class MainWindow(QMainWindow):
         if paths := _paths_in(event.mimeData()):
             event.accept()
             projects = [path for path in paths if path.suffix.lower() == SUFFIX]
-            take = partial(self.files.open, projects[0]) if projects else partial(self.data.take_drop, paths)
+            takers = (taker for feature in self.features if (taker := feature.taker_of(paths)))
+            take = (
+                partial(self.files.open, projects[0]) if projects else next(takers, partial(self.data.take_drop, paths))
+            )
             # Later, so that a question doesn't hold up the program that the files came from.
             QTimer.singleShot(0, self, take)
 

@@ -1,0 +1,8 @@
+"""`layerloom sweep`."""
+
+import click
+
+
+@click.command("sweep")
+def sweep() -> None:
+    raise NotImplementedError

@@ -1,0 +1,1 @@
+"""Taking the network away, in any format."""

@@ -1,0 +1,13 @@
+"""Taking the network away, in any format."""
+
+from typing import TYPE_CHECKING
+
+from layerloom.app.window.features import Feature
+
+if TYPE_CHECKING:
+    from layerloom.app.window.main_window import MainWindow
+
+
+class Exporting(Feature):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)

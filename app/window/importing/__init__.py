@@ -1,0 +1,1 @@
+"""Bringing in a network from another program."""

@@ -1,0 +1,13 @@
+"""Starting from weights that were trained elsewhere."""
+
+from typing import TYPE_CHECKING
+
+from layerloom.app.window.features import Feature
+
+if TYPE_CHECKING:
+    from layerloom.app.window.main_window import MainWindow
+
+
+class Transfer(Feature):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
