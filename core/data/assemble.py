@@ -9,6 +9,7 @@ import numpy as np
 from layerloom.core.arrays import Array, Shape
 from layerloom.core.data.aligning import aligned_splits, joined
 from layerloom.core.data.audit import class_problems, group_problems, lookalike_problems, merged_problems, usable_rows
+from layerloom.core.data.boxes.classes import box_class_problems, rarest_classes
 from layerloom.core.data.dataset import DataProblem, Dataset, Split
 from layerloom.core.data.duplicates import duplicate_problems
 from layerloom.core.data.errors import DataError
@@ -16,8 +17,8 @@ from layerloom.core.data.fitting import fit_raw_input, fit_target
 from layerloom.core.data.labels import encode_labels, guess_task, is_whole_column
 from layerloom.core.data.layout import as_numbers, channels_first
 from layerloom.core.data.precision import precision_problems
-from layerloom.core.data.raw import NamedSplit, RawData, Request, SplitName
-from layerloom.core.data.schema import Schema, Task
+from layerloom.core.data.raw import NamedSplit, RawArray, RawData, Request, SplitName
+from layerloom.core.data.schema import Schema, TargetSchema, Task
 from layerloom.core.data.spellings import Names, merge_spellings
 from layerloom.core.data.splitting import set_aside
 from layerloom.core.data.wording import list_some
@@ -50,7 +51,10 @@ def assemble(raw: RawData, request: Request, task: Tasks, *, for_training: bool 
     for key, source in sources.items():
         y = np.concatenate([part.targets[key].array[rows[name]] for name, part in parts.items()])
         guess = "classification" if source.class_names else "regression" if source.amounts else None
-        if (tasks.get(key) or guess or guess_task(y)) == "regression":
+        _check_task(tasks.get(key), source)
+        if source.boxes:
+            targets[key] = y
+        elif (tasks.get(key) or guess or guess_task(y)) == "regression":
             targets[key] = _amounts(y, source.place, input_shapes)
             problems += precision_problems(source)
             if key not in tasks and is_whole_column(y):
@@ -69,23 +73,43 @@ def assemble(raw: RawData, request: Request, task: Tasks, *, for_training: bool 
     splits = _carved(_with_targets(parts, rows, targets), raw, recipe.validation)
     train = splits["train"]
     if "validation" not in splits and recipe.validation and raw.table is None:
-        labels = train.targets[next(iter(classes))] if classes else None
-        aside = set_aside(train.rows, recipe, labels, origins, raw.place)
+        aside = set_aside(train.rows, recipe, _strata(train, sources, classes), origins, raw.place)
         problems += aside.problems
         if len(aside.validation):
             train, splits["validation"] = replace(train, rows=aside.train), replace(train, rows=aside.validation)
             notes.append(aside.note)
     schema = Schema(
         tuple(fit_raw_input(key, x, train.rows) for key, x in parts["train"].inputs.items()),
-        tuple(fit_target(key, y, train.rows, classes.get(key)) for key, y in train.targets.items()),
+        tuple(
+            TargetSchema(key, y.shape[1:], boxes=boxes)
+            if (boxes := sources[key].boxes)
+            else fit_target(key, y, train.rows, classes.get(key))
+            for key, y in train.targets.items()
+        ),
         raw.layout,
     )
     data = Dataset(schema, train, splits.get("validation"), splits.get("test"), table=raw.table, notes=tuple(notes))
     if for_training:
         for target in schema.targets:
             problems += class_problems(sources[target.name].place, target, data.splits)
+            problems += box_class_problems(raw.place, target, data.splits)
         problems += [*group_problems(raw.place, data.splits), *duplicate_problems(raw.place, schema, data.splits)]
     return replace(data, problems=tuple(problems))
+
+
+def _check_task(task: Task | None, target: RawArray) -> None:
+    if task == "detection" and not target.boxes:
+        raise DataError(f"{target.place}: detection needs pictures with boxes, in Pascal VOC, YOLO or COCO files.")
+    if task not in (None, "detection") and target.boxes:
+        raise DataError(f"{target.place}: its pictures are labelled with boxes, which are for detection, not {task}.")
+
+
+def _strata(train: Split, sources: Mapping[str, RawArray], classes: Mapping[str, tuple[str, ...]]) -> Array | None:
+    """The labels that must each give their share to validation."""
+    for key, source in sources.items():
+        if source.boxes:
+            return rarest_classes(train.targets[key], len(source.boxes.classes))
+    return train.targets[next(iter(classes))] if classes else None
 
 
 def _folder_names(labels: Array, rows: Array, match_case: bool) -> Names:
@@ -114,7 +138,7 @@ def _tasks_by_name(task: Tasks, names: Sequence[str]) -> Mapping[str, Task]:
     tasks = {} if task is None else task if isinstance(task, Mapping) else dict.fromkeys(names, task)
     for name, chosen in tasks.items():
         if chosen not in get_args(Task):
-            raise SettingError(f"The task must be {' or '.join(get_args(Task))}, not “{chosen}”.")
+            raise SettingError(f"The task must be classification, regression or detection, not “{chosen}”.")
         if name not in names:
             raise SettingError(f"A task is given for “{name}”, but the targets are {list_some(names) or 'none'}.")
     return tasks

@@ -35,7 +35,9 @@ class Origins:
 
     `lines` holds a spreadsheet's row numbers; for a window, that of its first row. `groups` holds places in
     `group_names`. `digests` holds whole numbers that are equal where two files' contents are.
-    `found` counts the files by their own size and depth.
+    `found` counts the files by their own size and depth, and `sizes` holds each picture's own height and width.
+    `ignored` holds boxes that are neither learned nor scored, laid out as a target's are but with a sixth number:
+    1 for a crowd, and 0 for a difficult object.
     """
 
     files: Sequence[str] | None = None
@@ -44,6 +46,8 @@ class Origins:
     group_names: Sequence[str] = ()
     digests: Array | None = None
     found: tuple[tuple[str, int], ...] = ()
+    sizes: Array | None = None
+    ignored: Array | None = None
 
     def name(self, row: int) -> str:
         """The sample's file, or its row in the table, or else its number from 0."""

@@ -97,9 +97,7 @@ def load_to_score(recipe: DataRecipe, schema: Schema | None, input_shapes: Seque
     raw = read_source(request)
     names = next((list(split.targets) for split in raw.named_splits().values()), [])
     wanted = in_order_of(names, schema.targets) if schema else ()
-    tasks: dict[str, Task] = {
-        name: "classification" if part.classes else "regression" for name, part in zip(names, wanted, strict=False)
-    }
+    tasks: dict[str, Task] = {name: part.task for name, part in zip(names, wanted, strict=False)}
     data = assemble(raw, request, tasks, for_training=False)
     task = next(iter(tasks.values())) if len(set(tasks.values())) == 1 else None
     return replace(data, recipe=_kept(replace(request.recipe, task=task), raw))
@@ -154,7 +152,10 @@ def _idle_choices(recipe: DataRecipe, data: Dataset, place: str) -> Iterator[Dat
     needs = {
         **dict.fromkeys(("target", "group", "columns", "window"), ("a table", data.table)),
         "stride": ("a window", recipe.window),
-        "image_size": ("picture files", isinstance(data.schema.inputs[0].media, PictureFormat)),
+        "image_size": (
+            "picture files",
+            isinstance(data.schema.inputs[0].media, PictureFormat) and data.train.origins.files,
+        ),
     }
     for name, (what, present) in needs.items():
         if getattr(recipe, name) and not present:

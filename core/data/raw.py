@@ -12,7 +12,7 @@ from layerloom.core.data.dataset import DataProblem, DataRecipe, Origins
 from layerloom.core.data.encoding import Feature, TableLayout
 from layerloom.core.data.layout import in_pieces
 from layerloom.core.data.media.formats import MediaFormat
-from layerloom.core.data.schema import Scaling, Schema
+from layerloom.core.data.schema import BoxSchema, Scaling, Schema
 from layerloom.core.data.tables.table import Table
 
 SplitName: TypeAlias = Literal["train", "validation", "test"]
@@ -36,7 +36,8 @@ class RawArray:
     """`place` says where it came from, for messages. `class_names`, if there are any, name the labels 0, 1, 2…
 
     With `media` or `features`, the array is taken as it is and never copied: it is finite, C-contiguous and channels
-    first, and uint8, uint16 or float32. With `scaling`, none is fitted. `amounts` says that a target is not classes.
+    first, and uint8, uint16 or float32. With `scaling`, none is fitted. `amounts` says that a target is not classes,
+    and `boxes` that it is boxes, laid out as `TargetSchema` says.
     """
 
     array: Array
@@ -46,6 +47,7 @@ class RawArray:
     features: tuple[Feature, ...] = ()
     scaling: Scaling | None = None
     amounts: bool = False
+    boxes: BoxSchema | None = None
 
     @property
     def is_ready(self) -> bool:

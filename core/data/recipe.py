@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias, get_args
 
 from layerloom.core.errors import SettingError
 
-Task = Literal["classification", "regression"]
+Task = Literal["classification", "regression", "detection"]
 DecimalMark: TypeAlias = Literal[".", ","]
 ColumnKind: TypeAlias = Literal["number", "category", "date", "text"]
 ColumnRole: TypeAlias = Literal["input", "target", "group", "time", "file", "split", "ignored"]

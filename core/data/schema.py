@@ -11,7 +11,7 @@ from layerloom.core.data.encoding import Feature, TableLayout
 from layerloom.core.data.media.formats import MediaFormat
 from layerloom.core.data.recipe import Task
 
-__all__ = ["InputSchema", "Part", "Scaling", "Schema", "TargetSchema", "Task", "in_order_of"]
+__all__ = ["BoxSchema", "InputSchema", "Part", "Scaling", "Schema", "TargetSchema", "Task", "in_order_of"]
 
 
 @dataclass(frozen=True)
@@ -53,14 +53,31 @@ class InputSchema:
 
 
 @dataclass(frozen=True)
+class BoxSchema:
+    """What a detector finds. `scale` is the working size ÷ the original size, for a typical picture."""
+
+    classes: tuple[str, ...]
+    scale: float = 1.0
+
+
+@dataclass(frozen=True)
 class TargetSchema:
-    """With `classes`, the target is one label per sample and `shape` is their count. Without, it is numbers."""
+    """With `classes`, the target is one label per sample and `shape` is their count. Without, it is numbers.
+
+    With `boxes`, `shape` is the most boxes in a picture × 5. A box is its class's place, then x1, y1, x2, y2 in
+    continuous pixels of the working size. Rows of class −1 fill up the rest.
+    """
 
     name: str
     shape: Shape
     classes: tuple[str, ...] | None = None
     scaling: Scaling = Scaling()
     beyond_unit: bool = field(default=False, kw_only=True, compare=False)
+    boxes: BoxSchema | None = field(default=None, kw_only=True)
+
+    @property
+    def task(self) -> Task:
+        return "detection" if self.boxes else "classification" if self.classes else "regression"
 
 
 @dataclass(frozen=True)
@@ -73,12 +90,16 @@ class Schema:
 
     @property
     def classes(self) -> tuple[str, ...] | None:
-        """The first target's class names."""
-        return self.targets[0].classes if self.targets else None
+        """The class names of the first target's labels or boxes."""
+        return self.boxes.classes if self.boxes else self.targets[0].classes if self.targets else None
+
+    @property
+    def boxes(self) -> BoxSchema | None:
+        return self.targets[0].boxes if self.targets else None
 
     @property
     def task(self) -> Task:
-        return "classification" if self.classes else "regression"
+        return self.targets[0].task if self.targets else "regression"
 
 
 Part = TypeVar("Part", InputSchema, TargetSchema)

@@ -12,7 +12,7 @@ from layerloom.core.data.dataset import DataRecipe
 from layerloom.core.data.encoding import Feature, TableLayout
 from layerloom.core.data.media.formats import PictureFormat, SoundFormat
 from layerloom.core.data.recipe import ColumnChoice, DecimalMark
-from layerloom.core.data.schema import InputSchema, Scaling, Schema, TargetSchema
+from layerloom.core.data.schema import BoxSchema, InputSchema, Scaling, Schema, TargetSchema, Task
 from layerloom.core.data.sources import is_path
 from layerloom.core.formats.records import Record, Sizes
 
@@ -22,7 +22,7 @@ _Source = Annotated[str, Field(pattern=r"^[^\x00]+$")]
 class DataRecord(Record):
     source: _Source
     validation: Annotated[float, Field(ge=0, lt=1)] = 0.1
-    task: Literal["classification", "regression"] | None = None
+    task: Task | None = None
     fingerprint: str = ""
     target: str | None = None
     group: str | None = None
@@ -83,6 +83,15 @@ class InputRecord(ArrayRecord):
 
 class TargetRecord(ArrayRecord):
     classes: tuple[str, ...] | None = None
+    boxes: BoxSchema | None = None
+
+    @model_validator(mode="after")
+    def _check_boxes(self) -> Self:
+        if self.boxes and (self.classes is not None or self.shape[1:] != (5,)):
+            raise ValueError("a target of boxes has five numbers for each box, and names its classes under “boxes”")
+        if self.boxes and not (0 < len(self.boxes.classes) == len(set(self.boxes.classes)) and self.boxes.scale > 0):
+            raise ValueError("boxes need classes whose names differ, and a scale above 0")
+        return self
 
     @model_validator(mode="after")
     def _check_classes(self) -> Self:
@@ -131,9 +140,12 @@ def schema_document(schema: Schema) -> dict[str, Any]:
             return {"picture" if isinstance(part.media, PictureFormat) else "sound": asdict(part.media)}
         return {"features": [asdict(feature) for feature in part.features]} if part.features else {}
 
+    def meaning(part: TargetSchema) -> dict[str, Any]:
+        return {"classes": part.classes} | ({"boxes": asdict(part.boxes)} if part.boxes else {})
+
     return {
         "inputs": [entry(part) | encoding(part) for part in schema.inputs],
-        "targets": [entry(part) | {"classes": part.classes} for part in schema.targets],
+        "targets": [entry(part) | meaning(part) for part in schema.targets],
     } | ({"table": asdict(schema.table)} if schema.table else {})
 
 
@@ -148,7 +160,10 @@ def read_schema(record: SchemaRecord) -> Schema:
             )
             for x in record.inputs
         ),
-        tuple(TargetSchema(y.name, y.shape, y.classes, scaling(y), beyond_unit=y.beyond_unit) for y in record.targets),
+        tuple(
+            TargetSchema(y.name, y.shape, y.classes, scaling(y), beyond_unit=y.beyond_unit, boxes=y.boxes)
+            for y in record.targets
+        ),
         record.table,
     )
 

@@ -15,7 +15,7 @@ from layerloom.core.data.media.entry import Entry
 from layerloom.core.data.media.filling import Files, states_of
 from layerloom.core.data.media.formats import Fit, MediaFormat, PictureFormat, SoundFormat
 from layerloom.core.data.media.listing import MOST_FILES, is_sound
-from layerloom.core.data.media.picture_codec import PictureCodec
+from layerloom.core.data.media.picture_codec import PictureCodec, Sizer
 from layerloom.core.data.media.sound_codec import SoundCodec
 from layerloom.core.data.media.storing import Store
 
@@ -30,7 +30,7 @@ class Media:
 
     `faults` says why each other row isn't usable, and `problems` what was done to the rest. Files that decode to the
     same content have the same one of `digests`. `fingerprint` follows the files' bytes, wherever they lie.
-    `found` counts the files by their original size and kind.
+    `found` counts the files by their original size and kind, and `facts` holds the codec's record of each.
     """
 
     paths: Sequence[str]
@@ -42,6 +42,13 @@ class Media:
     digests: Array
     fingerprint: str
     found: tuple[tuple[str, int], ...]
+    facts: Array
+
+    @property
+    def sizes(self) -> Array | None:
+        """Each picture's own height and width, once upright."""
+        pictures = isinstance(self.format, PictureFormat)
+        return np.column_stack([self.facts["height"], self.facts["width"]]) if pictures else None
 
     def skipped(self, outcome: str = "Skipped") -> list[DataProblem]:
         """A problem for each of the first files that are not usable, and then one for each cause."""
@@ -59,10 +66,11 @@ def load_pictures(
     *,
     size: tuple[int, int] | None = None,
     fit: Fit = "stretch",
+    sizer: Sizer | None = None,
     cache: bool = True,
 ) -> Media:
     """Without a `format`, it chooses one that suits the pictures, with the height and width in `size` if given."""
-    return _load(paths, PictureCodec(size, fit), format, cache)
+    return _load(paths, PictureCodec(size, fit, sizer), format, cache)
 
 
 def load_sounds(
@@ -161,4 +169,5 @@ def _media(paths: Sequence[str], store: Store[Format], entry: Entry, format: For
         np.where(usable, entry.records["digest"], np.uint64(0)),
         hashlib.sha256(entry.records["checksum"].tobytes()).hexdigest()[:32],
         tuple(codec.kinds(facts)[:_MOST_KINDS]),
+        entry.records["facts"],
     )

@@ -17,7 +17,7 @@ DAMAGED = "the file is damaged or cut short"
 
 _NEARLY_WHITE = 0.95
 # EXIF's and TIFF's orientations, by the steps that undo them, in order.
-_ON_ITS_SIDE, _MIRRORED, _UPSIDE_DOWN = (5, 6, 7, 8), (2, 3, 6, 7), (3, 4, 7, 8)
+ON_ITS_SIDE, MIRRORED, UPSIDE_DOWN = (5, 6, 7, 8), (2, 3, 6, 7), (3, 4, 7, 8)
 
 
 class Oddity(IntFlag):
@@ -33,7 +33,7 @@ class Picture:
     """`pixels` is channels×height×width, upright and opaque, of one of the `DEPTHS`.
 
     It may have been decoded at a fraction of its `size`. A row and a column then reach a little past the picture's
-    edges, which `box` gives: left, top, right and bottom.
+    edges, which `box` gives: left, top, right and bottom. `orientation` is EXIF's number for how it was stored.
     """
 
     pixels: Array
@@ -41,6 +41,7 @@ class Picture:
     box: tuple[float, float, float, float]
     planes: bool = False
     oddities: Oddity = Oddity.NONE
+    orientation: int = 1
 
     @property
     def depth(self) -> Depth:
@@ -80,7 +81,8 @@ def finished(
             pixels, oddities = _on_a_background(pixels, opacity), oddities | Oddity.TRANSPARENT
     pixels = _upright(pixels, orientation)
     size = pixels.shape[1], pixels.shape[2]
-    return Picture(pixels, size, (0, 0, size[1], size[0]), planes, oddities)
+    known = next((each for each in range(2, 9) if each == orientation), 1)
+    return Picture(pixels, size, (0, 0, size[1], size[0]), planes, oddities, known)
 
 
 def full_scale_of(pixels: Array) -> float:
@@ -89,10 +91,10 @@ def full_scale_of(pixels: Array) -> float:
 
 def as_draft(picture: Picture, size: tuple[int, int], extent: tuple[float, float], orientation: object) -> Picture:
     """For a picture that was decoded at a fraction. `size` and `extent` are a width and a height as stored."""
-    width, height = extent[::-1] if orientation in _ON_ITS_SIDE else extent
-    left = picture.size[1] - width if orientation in _MIRRORED else 0
-    top = picture.size[0] - height if orientation in _UPSIDE_DOWN else 0
-    size = size if orientation in _ON_ITS_SIDE else size[::-1]
+    width, height = extent[::-1] if orientation in ON_ITS_SIDE else extent
+    left = picture.size[1] - width if orientation in MIRRORED else 0
+    top = picture.size[0] - height if orientation in UPSIDE_DOWN else 0
+    size = size if orientation in ON_ITS_SIDE else size[::-1]
     return replace(picture, size=size, box=(left, top, left + width, top + height))
 
 
@@ -120,8 +122,8 @@ def _on_a_background(pixels: Array, opacity: Array) -> Array:
 
 
 def _upright(pixels: Array, orientation: object) -> Array:
-    if orientation in _ON_ITS_SIDE:
+    if orientation in ON_ITS_SIDE:
         pixels = pixels.swapaxes(1, 2)
-    if orientation in _MIRRORED:
+    if orientation in MIRRORED:
         pixels = pixels[:, :, ::-1]
-    return pixels[:, ::-1] if orientation in _UPSIDE_DOWN else pixels
+    return pixels[:, ::-1] if orientation in UPSIDE_DOWN else pixels

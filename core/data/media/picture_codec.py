@@ -1,8 +1,9 @@
 """Many pictures: the format that suits them, and what must be said about bringing them to it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -23,8 +24,11 @@ from layerloom.core.data.media.pictures import picture_in
 
 USUAL_SIDE = 128
 
+Sizer: TypeAlias = Callable[[int, int], tuple[int, int]]
+
 _FACTS = np.dtype(
-    [(name, "<i4") for name in ("height", "width", "channels", "planes", "depth", "oddities")] + [("high", "<f4")]
+    [(name, "<i4") for name in ("height", "width", "channels", "planes", "depth", "oddities", "orientation")]
+    + [("high", "<f4")]
 )
 # Fewer than this share are strays, such as one screenshot, and don't decide what all the others become.
 _STRAYS = 0.02
@@ -41,10 +45,14 @@ _FITS = {"stretch": "Stretched", "crop": "Cropped", "pad": "Padded"}
 
 @dataclass(frozen=True)
 class PictureCodec:
-    """`size` and `fit` are what the user asked for, if a format is to be chosen."""
+    """`size` and `fit` are what the user asked for, if a format is to be chosen.
+
+    Without a size, `sizer` gives one for the pictures' usual height and width, in place of `working_size`.
+    """
 
     size: tuple[int, int] | None = None
     fit: Fit = "stretch"
+    sizer: Sizer | None = None
 
     noun = "picture"
     facts = _FACTS
@@ -75,7 +83,7 @@ class PictureCodec:
             channels = 3 if (facts["channels"] == 3).mean() >= _STRAYS else 1
         depth = max(depth for depth in range(len(DEPTHS)) if (facts["depth"] == depth).mean() >= _STRAYS)
         white = _white(DEPTHS[depth], facts["high"][facts["depth"] == depth])
-        height, width = self.size or working_size(*_usual_size(facts))
+        height, width = self.size or (self.sizer or working_size)(*_usual_size(facts))
         return PictureFormat(channels, height, width, DEPTHS[depth], planes, self.fit, white)
 
     def remarks(self, facts: Array, format: PictureFormat) -> Iterator[Remark]:
@@ -132,7 +140,15 @@ def working_size(height: int, width: int) -> tuple[int, int]:
 def _facts_of(picture: Picture) -> Facts:
     pixels = picture.pixels
     high = 255 if pixels.itemsize == 1 else float(pixels.max())
-    return *picture.size, len(pixels), picture.planes, pixels.itemsize // 2, picture.oddities.value, high
+    return (
+        *picture.size,
+        len(pixels),
+        picture.planes,
+        pixels.itemsize // 2,
+        picture.oddities.value,
+        picture.orientation,
+        high,
+    )
 
 
 def _white(depth: Depth, highs: Array) -> float | None:

@@ -21,7 +21,7 @@ from layerloom.core.data.media.entry import Entry, mapped_entry, open_entry, sam
 from layerloom.core.data.media.filling import Files, fill, layout_of, reusable_rows, survey
 
 # Raise it whenever a file would decode to anything else than before.
-_VERSION = 1
+_VERSION = 2
 _MOST_ENTRIES_TRIED = 6
 _BYTES_FOR_A_RECORD = 80
 _MOST_BYTES_IN_MEMORY = 200_000_000

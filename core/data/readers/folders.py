@@ -100,7 +100,7 @@ def read_inputs(path: Path, schema: Schema) -> RawInputs:
         paths, problems = [str(path)], []
     media = load_media(paths, format, cache=False)
     problems += [*media.skipped("No prediction"), *media.problems]
-    return RawInputs((media.array,), tuple(problems), Origins(files=paths), media.faults)
+    return RawInputs((media.array,), tuple(problems), Origins(files=paths, sizes=media.sizes), media.faults)
 
 
 def _route(folder: str) -> Route:

@@ -10,7 +10,7 @@ import numpy as np
 from layerloom import resources
 from layerloom.core.data.dataset import Origins
 from layerloom.core.data.errors import DataMissingError
-from layerloom.core.data.generated import pictures, points, sensors
+from layerloom.core.data.generated import pictures, points, sensors, shapes
 from layerloom.core.data.media.formats import SoundFormat
 from layerloom.core.data.raw import INPUT, TARGET, NamedSplit, RawArray, RawData
 from layerloom.core.data.readers import npz
@@ -78,6 +78,12 @@ SAMPLES: Mapping[str, Sample] = {
         "Noisy digits",
         "The 5,000 handwritten digits under synthetic noise, each with the clean picture as its target.",
         lambda place: pictures.noisy(_shipped("digits", place)),
+        synthetic=True,
+    ),
+    "sample:shapes": Sample(
+        "Shapes to find",
+        "800 synthetic 96×128 pictures of circles, squares and triangles, with a box round each shape.",
+        shapes.shapes,
         synthetic=True,
     ),
     "sample:sensors": Sample(

@@ -1,0 +1,1 @@
+"""Pictures that are labelled with boxes."""
