@@ -16,14 +16,14 @@ from layerloom.app.window.document import Document
 from layerloom.core.data.loading import SAMPLE, load_data
 from layerloom.core.drawing.placement import placed
 from layerloom.core.errors import LayerloomError
-from layerloom.core.formats.exports import EXPORTERS
+from layerloom.core.formats.exports import FORMATS
 from layerloom.core.graph.memory import require_memory
 from layerloom.core.model import Model, load
 from layerloom.core.project import Project
 from layerloom.core.templates import describe_template, from_template
 
 PROJECT_KINDS = {".layerloom": "Layerloom project"}
-EXPORT_KINDS = {suffix: exporter.title for suffix, exporter in EXPORTERS.items()}
+EXPORT_KINDS = {suffix: FORMATS[suffix].title for suffix in (".safetensors", ".npz")}
 
 
 class Run(Protocol):

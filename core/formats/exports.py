@@ -1,31 +1,185 @@
-"""The formats that a network can be exported to, by suffix."""
+"""The formats that a network can be exported to, and the one way of doing it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from layerloom.core.arrays import Weights
-from layerloom.core.data.schema import Schema
+from layerloom.core.data.dataset import Dataset
+from layerloom.core.data.errors import DataError
+from layerloom.core.data.loading import load_recipe
+from layerloom.core.data.progress import report_progress
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.weight_files import export_npz, export_safetensors
+from layerloom.core.formats.exporting.destination import check_destinations, write_together
+from layerloom.core.formats.exporting.job import Job, Obstacle, Quantised, Writer
+from layerloom.core.formats.exporting.proof import Check, not_checked, prove
 from layerloom.core.graph.analysis import Analysis
+from layerloom.core.graph.memory import require_room_to_run
+from layerloom.core.weights import complete_weights
+
+if TYPE_CHECKING:
+    from layerloom.core.model import Model
 
 
 @dataclass(frozen=True)
-class Exporter:
-    """`write` gets a network with no errors, and all its weights."""
+class Format:
+    """`code` names a `Writer` under `layerloom.core.formats`, which is imported at first use.
 
+    `beside` holds what follows the file's stem in the names of the other files that are written.
+    A format of the `graph_alone` needs no weights, and takes a network that has errors.
+    """
+
+    suffix: str
     title: str
-    write: Callable[[Path, Analysis, Weights, Schema | None], None]
+    purpose: str
+    code: str
+    runner: str = ""
+    beside: tuple[str, ...] = ()
+    int8: bool = False
+    graph_alone: bool = False
+
+    @property
+    def writer(self) -> Writer:
+        module, _, name = self.code.partition(":")
+        writer: Writer = getattr(import_module(f"{__package__}.{module}"), name)
+        return writer
+
+    def files(self, path: Path) -> tuple[Path, ...]:
+        return path, *(path.with_name(path.stem + ending) for ending in self.beside)
+
+    def obstacles(self, analysis: Analysis, int8: bool = False) -> tuple[Obstacle, ...]:
+        """All that keeps this network from being written in this format."""
+        if analysis.errors and not self.graph_alone:
+            return tuple(Obstacle(None, problem.message) for problem in analysis.errors)
+        return tuple(self.writer.obstacles(analysis, int8))
 
 
-EXPORTERS: Mapping[str, Exporter] = {
-    ".safetensors": Exporter("Safetensors weights", export_safetensors),
-    ".npz": Exporter("NumPy weights", export_npz),
-}
+_FORMATS = (
+    Format(
+        ".onnx",
+        "ONNX",
+        "Runs almost anywhere: in Python, C++, C#, Java, a browser or a phone. Netron draws it.",
+        "onnx_out.writer:WRITER",
+        "onnxruntime",
+    ),
+    Format(
+        ".py",
+        "PyTorch",
+        "A readable module with its weights beside it, to go on working with in code.",
+        "torch_out.writer:WRITER",
+        "PyTorch",
+        (".safetensors",),
+    ),
+    Format(
+        ".c",
+        "C99",
+        "For a microcontroller or any C program: no runtime, no heap, and a self-test beside it.",
+        "c_out.writer:WRITER",
+        "a C compiler",
+        (".h", "_test.c"),
+        int8=True,
+    ),
+    Format(
+        ".safetensors",
+        "Safetensors weights",
+        "The weights alone, in PyTorch's layouts, with the class names and preprocessing as metadata.",
+        "exporting.weights:SAFETENSORS",
+    ),
+    Format(".npz", "NumPy weights", "The weights alone, as NumPy arrays by name.", "exporting.weights:NPZ"),
+    Format(
+        ".txt",
+        "tiny-dnn weights",
+        "The weights alone, as the text that the C++ library tiny-dnn loads.",
+        "tiny_dnn:WRITER",
+    ),
+    Format(
+        ".json",
+        "Graph as JSON",
+        "The layers, their settings and wires, with no weights: to share a design or keep it in version control.",
+        "graph_json:WRITER",
+        graph_alone=True,
+    ),
+)
+FORMATS: Mapping[str, Format] = {each.suffix: each for each in _FORMATS}
 
 
-def exporter_for(path: Path) -> Exporter:
-    if path.suffix.lower() not in EXPORTERS:
-        raise FileError(f"{path}: the suffix picks the format, and must be {' or '.join(EXPORTERS)}.")
-    return EXPORTERS[path.suffix.lower()]
+@dataclass(frozen=True)
+class ExportReport:
+    """What was written, and how far it can be trusted. The sizes are those of C, and `quantised` is for int8."""
+
+    files: tuple[Path, ...]
+    check: Check
+    ram_bytes: int | None = None
+    flash_bytes: int | None = None
+    quantised: Quantised | None = None
+    notes: tuple[str, ...] = ()
+
+    def sentences(self) -> list[str]:
+        *others, last = map(str, self.files)
+        lines = [f"Wrote {', '.join(others)}{' and ' * bool(others)}{last}.", self.check.message]
+        if self.quantised:
+            lines.append(str(self.quantised))
+        if self.ram_bytes is not None and self.flash_bytes is not None:
+            lines.append(f"It needs {self.ram_bytes:,} bytes of RAM, and {self.flash_bytes:,} of flash for its data.")
+        return [*lines, *self.notes]
+
+
+def format_for(path: Path, others: Iterable[str] = ()) -> Format:
+    """`others` are further suffixes that the caller would have taken."""
+    if path.suffix.lower() not in FORMATS:
+        raise FileError(f"{path}: the suffix picks the format, and must be one of {', '.join([*FORMATS, *others])}.")
+    return FORMATS[path.suffix.lower()]
+
+
+def export_model(
+    model: "Model",
+    path: Path,
+    *,
+    int8: bool = False,
+    data: Callable[[], Dataset] | None = None,
+    check: bool = True,
+    protected: Iterable[Path] = (),
+) -> ExportReport:
+    """Writes all of the format's files or none. A file that fails its check is written, and the report says so.
+
+    `data` gives samples to calibrate and check on, in place of the project's own. It is called only if they are needed.
+    """
+    chosen, analysis = format_for(path), model.analysis
+    if int8 and not chosen.int8:
+        raise FileError(f"{path}: only C can be exported as int8. Name a .c file, or leave int8 out.")
+    if not chosen.graph_alone:
+        analysis.program()
+        require_room_to_run(analysis)
+    if obstacles := chosen.obstacles(analysis, int8):
+        kind = f"int8 {chosen.title}" if int8 else chosen.title
+        listed = " ".join(map(str, obstacles))
+        raise FileError(f"{path} was not written, since {kind} can't express this network. {listed}")
+    check_destinations(chosen.files(path), (*protected, *model.files_in_use))
+    report_progress(f"Writing {path.name}")
+    weights = {} if chosen.graph_alone else complete_weights(analysis, model.weights, model.project.training.seed)
+    job = Job(path, model.project, analysis, weights, lambda: model.prepare(data() if data else _own_data(model)), int8)
+    rendered = chosen.writer.render(job)
+    verdict = prove(job, chosen.writer, rendered, chosen.runner) if check else not_checked("No check was asked for.")
+    report_progress(f"Writing {path.name}")
+    write_together({each: rendered.files[each.name] for each in chosen.files(path)})
+    return ExportReport(
+        chosen.files(path), verdict, rendered.ram_bytes, rendered.flash_bytes, rendered.quantised, rendered.notes
+    )
+
+
+def _own_data(model: "Model") -> Dataset:
+    project, analysis = model.project, model.analysis
+    if project.data is None:
+        raise DataError("The project has no data.")
+    shapes = [analysis.facts[node.id].shapes[0] for node in analysis.inputs]
+    return load_recipe(project.data, input_shapes=shapes, schema=project.schema)
+
+
+def exporter_for(path: Path) -> Any:
+    from types import SimpleNamespace
+
+    from layerloom.core.formats import weight_files
+
+    old = {".npz": weight_files.export_npz, ".safetensors": weight_files.export_safetensors}
+    return SimpleNamespace(write=old[format_for(path).suffix])

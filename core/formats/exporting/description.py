@@ -1,0 +1,95 @@
+"""An export's inputs and outputs in words for a person, and as metadata for a program."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+from layerloom.core.arrays import format_shape
+from layerloom.core.data.encoding import Feature
+from layerloom.core.data.media.formats import PictureFormat
+from layerloom.core.formats.data_json import schema_document
+from layerloom.core.formats.exporting.signature import ExportedInput, ExportedOutput, Signature, is_scaled
+from layerloom.core.graph.analysis import Analysis
+from layerloom.core.program.operations.softmax import Softmax
+
+_FITS = {"stretch": "Stretch", "crop": "Resize and crop", "pad": "Resize and pad with zeros"}
+
+
+def describe(signature: Signature, analysis: Analysis) -> list[str]:
+    """Lines of printable text, with users' names in JSON's quotes. A format must still escape its own comment marks."""
+    lines = [line for each in signature.inputs for line in _input_lines(each)]
+    return lines + [line for each in signature.outputs for line in _output_lines(each, analysis)]
+
+
+def metadata(signature: Signature, analysis: Analysis) -> dict[str, str]:
+    """All but the description are JSON. `preprocessing` is the project's schema, as in project.json."""
+    inputs = [
+        {"name": each.name, "shape": each.shape, "array": each.part.name, "layers": _names(analysis, each.layers)}
+        for each in signature.inputs
+    ]
+    outputs = [{"name": each.name, "shape": each.shape, "classes": each.classes} for each in signature.outputs]
+    found: dict[str, object] = {"inputs": inputs, "outputs": outputs}
+    if analysis.schema:
+        found["preprocessing"] = schema_document(analysis.schema)
+    if classes := next((each.classes for each in signature.outputs if each.classes), None):
+        found["classes"] = classes
+    return {"description": "\n".join(describe(signature, analysis))} | _as_json(found)
+
+
+def in_quotes(text: str) -> str:
+    """As a JSON string on one line. Accents stay, and whatever can't be printed is escaped."""
+    quoted = json.dumps(text, ensure_ascii=False)
+    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in quoted)
+
+
+def _as_json(found: Mapping[str, object]) -> dict[str, str]:
+    return {key: json.dumps(value) for key, value in found.items()}
+
+
+def _names(analysis: Analysis, layers: Sequence[str]) -> list[str]:
+    return [analysis.graph.node(layer).name for layer in layers]
+
+
+def _input_lines(each: ExportedInput) -> Iterator[str]:
+    yield f"Input {in_quotes(each.name)}: {format_shape(each.shape)} float32 values for each sample."
+    media, features = each.part.media, each.part.features
+    if sound := each.sound:
+        yield f"  {sound.seconds:.4g} s of mono PCM sound at {sound.rate} Hz, from -1 to 1 (16-bit samples / 32768)."
+        yield (
+            f"  The log-mel step is included: {sound.bands} bands from {sound.low:g} to {sound.high:g} Hz, "
+            f"a Hann window of {sound.window} samples, every {sound.hop}."
+        )
+    elif isinstance(media, PictureFormat):
+        order = f"{media.channels} channels" if media.planes else "grey" if media.channels == 1 else "red, green, blue"
+        units = "as stored" if media.depth == "float32" else f"from 0 to {media.full_scale:g}"
+        yield f"  A picture, channels first ({order}), top row first, with values {units}."
+        yield f"  {_FITS[media.fit]} to {media.height} high and {media.width} wide beforehand."
+    elif features:
+        rows = each.size // len(features)
+        layout = "columns × rows" if each.axis == 0 else "rows × columns"
+        yield f"  A window of {rows} rows, oldest first, as {layout}. The columns:" if rows > 1 else "  The columns:"
+        yield from (f"    {place}: {_column(feature)}" for place, feature in enumerate(features))
+    elif each.part.scaling.scale == (1 / 255,):
+        yield "  Values from 0 to 255" + (", channels first." if len(each.shape) == 3 else ".")
+    elif is_scaled(each.scaling):
+        yield "  Values in the training data's own units."
+    yield "  Scaling is included: pass raw values." if is_scaled(each.scaling) else "  Values are used as they are."
+
+
+def _column(feature: Feature) -> str:
+    name = in_quotes(feature.column)
+    if feature.kind == "category":
+        listed = ", ".join(f"{place} {in_quotes(each)}" for place, each in enumerate(feature.categories))
+        return f"{name}, the index of a category: {listed}; -1 for none of them."
+    what = "a date, as days since 1970-01-01" if feature.kind == "date" else "a number in the table's own units"
+    return f"{name}, {what}; NaN if missing, which stands for {feature.fill:.9g}."
+
+
+def _output_lines(each: ExportedOutput, analysis: Analysis) -> Iterator[str]:
+    yield f"Output {in_quotes(each.name)}: {format_shape(each.shape)} float32 values for each sample."
+    if each.classes:
+        last = next((one for one in analysis.lowered.operations if each.value in one.outputs), None)
+        what = "probability" if isinstance(last, Softmax) else "score"
+        yield f"  A {what} for each class; the largest wins. The classes:"
+        yield from (f"    {place}: {in_quotes(name)}" for place, name in enumerate(each.classes))
+    elif each.target:
+        yield f"  In the units of {in_quotes(each.target)} in the training data."

@@ -1,0 +1,73 @@
+"""The writers of safetensors and NumPy files, which hold the weights alone."""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from numpy.lib import format as npy
+
+from layerloom.core.arrays import Array, Weights
+from layerloom.core.formats.exporting.description import metadata
+from layerloom.core.formats.exporting.job import Job, Rendered, Writer
+from layerloom.core.formats.tensors import decode_tensors, encode_tensors
+from layerloom.core.graph.analysis import Analysis
+
+
+def _places(analysis: Analysis) -> dict[str, tuple[str, str]]:
+    return {
+        f"{node.name}.{weight.name}": (node.id, weight.name)
+        for node in analysis.network
+        for weight in analysis.facts[node.id].weights
+    }
+
+
+def _named(job: Job) -> dict[str, Array]:
+    return {key: job.weights[layer][name] for key, (layer, name) in _places(job.analysis).items()}
+
+
+def _nested(arrays: dict[str, Array], analysis: Analysis) -> Weights:
+    weights: dict[str, dict[str, Array]] = {}
+    for key, (layer, name) in _places(analysis).items():
+        weights.setdefault(layer, {})[name] = arrays[key]
+    return weights
+
+
+def _render_safetensors(job: Job) -> Rendered:
+    arrays = _named(job)
+    # The format sorts its arrays, so the order in which they run is kept beside them.
+    about = {"format": "pt", "order": json.dumps(list(arrays))} | metadata(job.signature, job.analysis)
+    return Rendered({job.path.name: encode_tensors(arrays, about)})
+
+
+def _render_npz(job: Job) -> Rendered:
+    content = io.BytesIO()
+    # numpy.savez takes the names as keywords, so it can't store an array named “file”.
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, array in _named(job).items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                npy.write_array(member, np.asarray(array), allow_pickle=False)
+    return Rendered({job.path.name: content.getvalue()})
+
+
+def _read_safetensors(path: Path, analysis: Analysis) -> Weights:
+    return _nested(decode_tensors(path.read_bytes(), str(path)), analysis)
+
+
+def _read_npz(path: Path, analysis: Analysis) -> Weights:
+    with np.load(path) as file:
+        return _nested(dict(file), analysis)
+
+
+def _usage(path: Path, analysis: Analysis, int8: bool) -> str:
+    if path.suffix.lower() == ".npz":
+        start = f"import numpy as np\n\nweights = np.load({path.name!r})"
+    else:
+        start = f"from safetensors.numpy import load_file\n\nweights = load_file({path.name!r})"
+    first = next(iter(_places(analysis)), None)
+    return start + (f"\nprint(weights[{first!r}].shape)" if first else "")
+
+
+SAFETENSORS = Writer(_render_safetensors, _usage, read_back=_read_safetensors)
+NPZ = Writer(_render_npz, _usage, read_back=_read_npz)
