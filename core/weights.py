@@ -8,6 +8,7 @@ from layerloom.core.arrays import Array, Weights
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.memory import require_room_for_weights
 from layerloom.core.program.values import Weight
+from layerloom.core.transfer.adapting import adapted_weights
 
 
 def fitting_weights(analysis: Analysis, weights: Weights) -> Weights:
@@ -35,9 +36,13 @@ def complete_weights(analysis: Analysis, weights: Weights, seed: int) -> Weights
 
 
 def starting_weights(analysis: Analysis, current: Weights, given: Weights) -> Weights:
-    """What a fresh run keeps: a frozen layer's current weights, and those that were given from a file."""
+    """What a fresh run keeps: a frozen layer's current weights, and those that were given from a file.
+
+    Pretrained layers are adapted to the data that `analysis` was made with.
+    """
     frozen = {node.id: current[node.id] for node in analysis.order if node.layer.frozen and node.id in current}
-    return {**fitting_weights(analysis, given), **fitting_weights(analysis, frozen)}
+    kept = {**fitting_weights(analysis, given), **fitting_weights(analysis, frozen)}
+    return {**kept, **adapted_weights(analysis, {**given, **frozen, **kept})}
 
 
 def named_weights(analysis: Analysis, weights: Weights, seed: int) -> dict[str, Array]:

@@ -36,7 +36,7 @@ class Download:
     megabytes: int
     mirrors: tuple[str, ...]
     files: Mapping[str, str]
-    classes: tuple[str, ...]
+    classes: tuple[str, ...] = ()
 
 
 def _idx_files(*checksums: str) -> dict[str, str]:
@@ -83,9 +83,13 @@ DOWNLOADS: dict[str, Download] = {
 }
 
 
-def download_folder(source: str) -> Path:
+def downloads_home() -> Path:
     """Not in the cache, which may be emptied: a class without internet relies on what was fetched beforehand."""
-    return platformdirs.user_data_path("layerloom", appauthor=False) / "downloads" / _name_in(source)
+    return platformdirs.user_data_path("layerloom", appauthor=False) / "downloads"
+
+
+def download_folder(source: str) -> Path:
+    return downloads_home() / _name_in(source)
 
 
 def is_downloaded(source: str) -> bool:
@@ -100,7 +104,7 @@ def download(source: str) -> Path:
     for name in wanted.files:
         if _is_there(folder, name):
             continue
-        fetched += _fetch(wanted, name, folder, fetched)
+        fetched += fetch_file(wanted, name, folder, fetched)
         if cifar.is_archive(name):
             cifar.unpack(folder / name, folder)
             (folder / name).unlink(missing_ok=True)
@@ -158,8 +162,8 @@ class _Bar:
         pass
 
 
-def _fetch(wanted: Download, name: str, folder: Path, before: int) -> int:
-    """Returns the file's size."""
+def fetch_file(wanted: Download, name: str, folder: Path, before: int = 0) -> int:
+    """Returns the file's size. One that is there already, with the right checksum, is not fetched again."""
     import pooch
 
     pooch.get_logger().setLevel(logging.WARNING)

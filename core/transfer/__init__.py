@@ -1,0 +1,1 @@
+"""Starting from a network that was trained elsewhere, and training only its end."""
