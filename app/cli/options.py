@@ -1,11 +1,13 @@
 """Arguments and options that several commands share."""
 
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import click
 
+from layerloom.core.cluster.site import MOST_LOCAL_STEPS, MOST_WORKERS, DeviceName, Site
 from layerloom.core.errors import SettingError
 from layerloom.core.settings import Configurable
 
@@ -44,3 +46,39 @@ def setting_options(owner: type[Configurable]) -> Callable[[Command], Command]:
         return command
 
     return decorate
+
+
+merge_option = click.option(
+    "--merge-every",
+    type=click.IntRange(1, MOST_LOCAL_STEPS),
+    metavar="N",
+    help="Let each worker take N steps alone between merges, for a small network or a slow link.",
+)
+
+
+def site_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Gives the command one argument, `site`. That takes in `merge_option` too, if the command has it."""
+
+    @click.option(
+        "--device", type=click.Choice(get_args(DeviceName)), help="Train on the processor, or on an NVIDIA card."
+    )
+    @click.option(
+        "--workers",
+        type=click.IntRange(1, MOST_WORKERS),
+        metavar="N",
+        help="Share the work among N processes on this computer.",
+    )
+    @click.option("--cluster", metavar="ADDRESS", help="Share the work among the workers of this Dask scheduler.")
+    @wraps(command)
+    def with_site(**arguments: Any) -> Any:
+        given = {name: arguments.pop(name, None) for name in ("device", "workers", "cluster", "merge_every")}
+        try:
+            if given["cluster"] == "":
+                raise SettingError("--cluster needs a scheduler's address, such as tcp://lab-server:8786.")
+            site = Site(**{name: value for name, value in given.items() if value is not None})
+        except SettingError as error:
+            raise click.UsageError(str(error)) from None
+        site.require_device()
+        return command(site=site, **arguments)
+
+    return with_site

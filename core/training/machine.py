@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from layerloom.core.arrays import Array, Weights
+from layerloom.core.cluster.site import HERE, Site
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.engine import open_engine, thread_count
 from layerloom.core.errors import LayerloomError
@@ -21,8 +22,11 @@ _MEMORY = "optimiser/"
 class Machine:
     """The optimiser's memory of a frozen layer is put aside, for when the layer learns again."""
 
-    def __init__(self, project: Project, data: Dataset, weights: Weights, shards: int | None = None) -> None:
+    def __init__(
+        self, project: Project, data: Dataset, weights: Weights, shards: int | None = None, site: Site = HERE
+    ) -> None:
         settings = project.training
+        site.require_device()
         self.analysis = analysis = analyse(project.graph, data.schema)
         self.program = analysis.program()
         if not len(data.train):

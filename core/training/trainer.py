@@ -3,12 +3,14 @@
 import math
 import time
 from dataclasses import replace
+from threading import Event
 from types import MappingProxyType
 from typing import Self
 
 import numpy as np
 
 from layerloom.core.arrays import Array, Weights
+from layerloom.core.cluster.site import HERE, Site
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.errors import DivergedError, LayerloomError
 from layerloom.core.graph.analysis import analyse
@@ -35,10 +37,18 @@ class Trainer:
     """
 
     def __init__(
-        self, project: Project, data: Dataset, weights: Weights = _NO_WEIGHTS, *, shards: int | None = None
+        self,
+        project: Project,
+        data: Dataset,
+        weights: Weights = _NO_WEIGHTS,
+        *,
+        shards: int | None = None,
+        site: Site = HERE,
+        stop: Event | None = None,
     ) -> None:
         self.project, self.data, self.settings = project, data, project.training
-        self.machine = Machine(project, data, weights, shards)
+        self.site, self.stop = site, stop or Event()
+        self.machine = Machine(project, data, weights, shards, site)
         self._remembered = set(self.machine.learning)
         self._applied = steer_of(project)
         self._training, self._validation = Tally(), Tally()
@@ -54,8 +64,10 @@ class Trainer:
         self.steering: tuple[Steer, ...] = ()
 
     @classmethod
-    def resume(cls, project: Project, data: Dataset, checkpoint: Checkpoint) -> Self:
-        trainer = cls(project, data, checkpoint.weights, shards=checkpoint.shards)
+    def resume(
+        cls, project: Project, data: Dataset, checkpoint: Checkpoint, *, site: Site = HERE, stop: Event | None = None
+    ) -> Self:
+        trainer = cls(project, data, checkpoint.weights, shards=checkpoint.shards, site=site, stop=stop)
         try:
             trainer.restore(checkpoint)
         except (KeyError, ValueError, TypeError) as error:
@@ -157,7 +169,7 @@ class Trainer:
     def rebuild(self, weights: Weights) -> None:
         """A new engine. Divergence needs one too: NaN gets into the padding, which loading weights doesn't reach."""
         old = self.machine
-        self.machine = Machine(steered(self.project, self._applied), self.data, weights, old.shards)
+        self.machine = Machine(steered(self.project, self._applied), self.data, weights, old.shards, self.site)
         old.close()
 
     def _follow_steering(self) -> None:

@@ -51,6 +51,9 @@ class Engine:
     def load_one(self, weight: Weight, array: Array) -> None:
         self._parameters.load(weight, array)
 
+    def read_one(self, weight: Weight) -> Array:
+        return self._parameters.read(weight, self._parameters.block)
+
     def weights(self, dtype: DTypeLike | None = None) -> Weights:
         """A read-only copy."""
         weights: dict[str, dict[str, Array]] = {}

@@ -23,6 +23,7 @@ from layerloom.core.program.values import Weight
 
 MOST_STEPS = 256
 _MOST_SAMPLES = 1 << 18
+_WHOLE = slice(None)
 _LEAST_SHARE = 4096  # fewer numbers than this are not worth another thread's while
 
 
@@ -53,25 +54,41 @@ class Learner:
         )
         self._trainable = [weight for weight in parameters.offsets if weight.trainable]
         self._schedules: dict[int, Schedule] = {}
+        self._passes: dict[int, Schedule] = {}
+        self._update: Schedule | None = None
 
-    def train(self, rows: Array, first_step: int, rates: Array) -> Verdicts:
-        """Takes a step for each row of `rows`, which lists its batch, in one call."""
-        steps, samples = rows.shape
+    def train(self, rows: Array, first_step: int, rates: Array, share: slice = _WHOLE) -> Verdicts:
+        """Takes a step for each row of `rows`, which lists its batch, in one call.
+
+        With a `share` of the batch's places, only those samples count. Each keeps the random numbers of its place and
+        the class weight that it has in the whole batch, so the shares' mean, by sample count, is the whole.
+        """
+        steps, samples = rows[:, share].shape
         if samples not in self._schedules:
             self._schedules[samples] = Schedule(self.plan.phases(samples) + self._update_phases())
         self._coefficients[:steps] = self._optimiser.coefficients(first_step + np.arange(steps), rates)
-        return self._run(self._schedules[samples], rows, first_step)
+        return self._run(self._schedules[samples], rows, first_step, share)
 
-    def gradients(self, rows: Array, step: int = 0) -> tuple[Verdicts, dict[Weight, Array]]:
+    def gradients(self, rows: Array, step: int = 0, share: slice = _WHOLE) -> tuple[Verdicts, dict[Weight, Array]]:
         """The gradient of one batch's loss, with no update."""
-        verdicts = self._run(Schedule(self.plan.phases(len(rows))), rows[None], step)
+        verdicts = self._pass(rows, step, share)
         merged = self._gradients.sum(0)
         self._gradients[:] = 0
         return verdicts, {weight: self._parameters.read(weight, merged) for weight in self._trainable}
 
+    def apply(self, gradients: Mapping[Weight, Array], step: int, rate: float) -> None:
+        """The optimiser's part of a step, for a gradient of each trainable weight, in its own layout."""
+        if not self._trainable:
+            return
+        for weight in self._trainable:
+            self._parameters.write(weight, self._gradients[0], gradients[weight])
+        self._coefficients[:1] = self._optimiser.coefficients(np.array([step]), np.array([rate]))
+        self._update = self._update or Schedule(self._update_phases())
+        self._team.run(self._update, 1)
+
     def loss(self, rows: Array, step: int = 0) -> float:
         """One batch's loss in the training phase, with no update."""
-        verdicts = self._run(Schedule(self.plan.phases(len(rows))), rows[None], step)
+        verdicts = self._pass(rows, step, _WHOLE)
         self._gradients[:] = 0
         return float(verdicts.total[0])
 
@@ -100,10 +117,17 @@ class Learner:
             for mean, array in zip(self._state, state[weight], strict=True):
                 self._parameters.write(weight, mean, array)
 
-    def _run(self, schedule: Schedule, rows: Array, first_step: int) -> Verdicts:
-        steps, samples = rows.shape
-        self.plan.bind(self._feed, rows)
-        self.plan.step_keys[:steps] = step_keys(self._seed, first_step + np.arange(steps)).view(np.int32)
+    def _pass(self, rows: Array, step: int, share: slice) -> Verdicts:
+        if (samples := len(rows[share])) not in self._passes:
+            self._passes[samples] = Schedule(self.plan.phases(samples))
+        return self._run(self._passes[samples], rows[None], step, share)
+
+    def _run(self, schedule: Schedule, rows: Array, first_step: int, share: slice) -> Verdicts:
+        (steps, samples), first = rows[:, share].shape, share.start or 0
+        self.plan.bind(self._feed, rows[:, share])
+        # A sample's key is its step's plus its place.
+        keys = step_keys(self._seed, first_step + np.arange(steps)) + np.uint32(first)
+        self.plan.step_keys[:steps] = keys.view(np.int32)
         for augmenter in self.plan.augmenters:
             augmenter.draw(self._seed, first_step + np.arange(steps), samples)
         factors = self.plan.factors[:, :steps]

@@ -1,0 +1,1 @@
+"""Where a run happens, and training on Dask's workers. `site` and `message` import no Dask."""
