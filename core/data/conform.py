@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.data.dataset import DataProblem, Dataset, Split
+from layerloom.core.data.boxes.geometry import NO_BOX
+from layerloom.core.data.dataset import DataProblem, Dataset, Origins, Split
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.fitting import EIGHT_BIT
 from layerloom.core.data.layout import fit_samples
@@ -14,6 +15,8 @@ from layerloom.core.data.loading import CHANGED, load_recipe
 from layerloom.core.data.schema import InputSchema, Part, Schema, TargetSchema, in_order_of
 from layerloom.core.data.spellings import name_key
 from layerloom.core.data.wording import list_some
+
+_ANSWERS = {"classification": "classes", "regression": "numbers", "detection": "boxes"}
 
 
 def conform(data: Dataset, schema: Schema) -> Dataset:
@@ -26,6 +29,9 @@ def conform(data: Dataset, schema: Schema) -> Dataset:
         data = load_recipe(data.recipe, input_shapes=[part.shape for part in schema.inputs], schema=schema)
         data = replace(data, problems=(*changed, *data.problems))
     _check_counts(data.schema, schema, place)
+    if data.schema.boxes and schema.boxes:
+        # How many boxes a picture may have is up to the data, and not to the network.
+        schema = replace(schema, targets=(replace(schema.targets[0], shape=data.schema.targets[0].shape),))
     inputs, targets = _paired(data.schema.inputs, schema.inputs), _paired(data.schema.targets, schema.targets)
     converted: dict[int, Split] = {}
 
@@ -36,7 +42,7 @@ def conform(data: Dataset, schema: Schema) -> Dataset:
                 {new.name: fit_samples(split.inputs[old.name], new.shape, place) for old, new in inputs},
                 {new.name: _convert_targets(split.targets[old.name], old, new, place) for old, new in targets},
                 split.rows,
-                split.origins,
+                _convert_origins(split.origins, targets, place),
             )
         return replace(converted[id(split.inputs)], rows=split.rows)
 
@@ -44,9 +50,9 @@ def conform(data: Dataset, schema: Schema) -> Dataset:
     train = convert(data.train)
     problems = [problem for part in schema.inputs for problem in range_problems(train.inputs[part.name], part, place)]
     problems += [
-        DataProblem(place, f"Its labels are numbers, and are taken as places among {list_some(new.classes or ())}.")
+        DataProblem(place, f"Its labels are numbers, and are taken as places among {list_some(new.names or ())}.")
         for old, new in targets
-        if _numbers_for_names(old, new)
+        if _numbers_for_names(old.names, new.names)
     ]
     return replace(
         data, schema=schema, train=train, validation=validation, test=test, problems=(*data.problems, *problems)
@@ -92,27 +98,40 @@ def _check_counts(has: Schema, wanted: Schema, place: str) -> None:
 
 
 def _convert_targets(y: Array, old: TargetSchema, new: TargetSchema, place: str) -> Array:
-    if bool(old.classes) != bool(new.classes):
-        ours, theirs = ("classes", "numbers") if new.classes else ("numbers", "classes")
-        raise DataError(f"{place}: its targets were read as {theirs}, but the project predicts {ours}.")
-    if old.classes is None or new.classes is None:
+    if old.task != new.task:
+        raise DataError(
+            f"{place}: its targets were read as {_ANSWERS[old.task]}, but the project predicts {_ANSWERS[new.task]}."
+        )
+    if not (old.names and new.names):
         return fit_samples(y, new.shape, place, "targets")
-    names = map(str, range(len(new.classes))) if _numbers_for_names(old, new) else new.classes
+    places = _class_places(old.names, new.names, place)
+    if not old.boxes:
+        return np.asarray(places[y])
+    boxes = y.copy()
+    boxes[..., 0] = np.append(places, NO_BOX)[y[..., 0].astype(np.intp)]
+    return boxes
+
+
+def _convert_origins(origins: Origins, targets: Sequence[tuple[TargetSchema, TargetSchema]], place: str) -> Origins:
+    if origins.ignored is None or not targets:
+        return origins
+    return replace(origins, ignored=_convert_targets(origins.ignored, *targets[0], place))
+
+
+def _class_places(old: tuple[str, ...], new: tuple[str, ...], place: str) -> Array:
+    names = map(str, range(len(new))) if _numbers_for_names(old, new) else new
     places = {name: number for number, name in enumerate(names)}
     keys = {name_key(name): number for name, number in places.items()}
     if len(keys) == len(places):  # Unless case tells the project's classes apart, “Cat” is its “cat”.
-        places |= {name: keys[name_key(name)] for name in old.classes if name_key(name) in keys}
-    if unknown := [f"“{name}”" for name in old.classes if name not in places]:
+        places |= {name: keys[name_key(name)] for name in old if name_key(name) in keys}
+    if unknown := [f"“{name}”" for name in old if name not in places]:
         raise DataError(
             f"{place}: the project doesn't know the class {list_some(unknown)}. "
-            f"Its classes are {list_some(new.classes)}. To learn other classes, train afresh."
+            f"Its classes are {list_some(new)}. To learn other classes, train afresh."
         )
-    labels: Array = np.array([places[name] for name in old.classes], np.int32)[y]
-    return labels
+    return np.array([places[name] for name in old], np.int32)
 
 
-def _numbers_for_names(old: TargetSchema, new: TargetSchema) -> bool:
+def _numbers_for_names(old: tuple[str, ...] | None, new: tuple[str, ...] | None) -> bool:
     """IDX files, for one, can only number their classes."""
-    if not (old.classes and new.classes):
-        return False
-    return all(name.isdecimal() for name in old.classes) and not any(name.isdecimal() for name in new.classes)
+    return bool(old and new and all(map(str.isdecimal, old)) and not any(map(str.isdecimal, new)))

@@ -37,7 +37,7 @@ class Origins:
     `group_names`. `digests` holds whole numbers that are equal where two files' contents are.
     `found` counts the files by their own size and depth, and `sizes` holds each picture's own height and width.
     `ignored` holds boxes that are neither learned nor scored, laid out as a target's are but with a sixth number:
-    1 for a crowd, and 0 for a difficult object.
+    1 for a crowd, and 0 for a difficult object. `group_columns` names those of a sheet that serves only for groups.
     """
 
     files: Sequence[str] | None = None
@@ -48,6 +48,7 @@ class Origins:
     found: tuple[tuple[str, int], ...] = ()
     sizes: Array | None = None
     ignored: Array | None = None
+    group_columns: tuple[str, ...] = ()
 
     def name(self, row: int) -> str:
         """The sample's file, or its row in the table, or else its number from 0."""

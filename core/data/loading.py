@@ -150,7 +150,8 @@ def _kept(recipe: DataRecipe, raw: RawData) -> DataRecipe:
 
 def _idle_choices(recipe: DataRecipe, data: Dataset, place: str) -> Iterator[DataProblem]:
     needs = {
-        **dict.fromkeys(("target", "group", "columns", "window"), ("a table", data.table)),
+        **dict.fromkeys(("target", "columns", "window"), ("a table", data.table)),
+        "group": ("a table", data.table or data.train.origins.group_columns),
         "stride": ("a window", recipe.window),
         "image_size": (
             "picture files",

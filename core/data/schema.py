@@ -76,6 +76,11 @@ class TargetSchema:
     boxes: BoxSchema | None = field(default=None, kw_only=True)
 
     @property
+    def names(self) -> tuple[str, ...] | None:
+        """The classes of its labels or of its boxes."""
+        return self.boxes.classes if self.boxes else self.classes
+
+    @property
     def task(self) -> Task:
         return "detection" if self.boxes else "classification" if self.classes else "regression"
 
@@ -91,7 +96,7 @@ class Schema:
     @property
     def classes(self) -> tuple[str, ...] | None:
         """The class names of the first target's labels or boxes."""
-        return self.boxes.classes if self.boxes else self.targets[0].classes if self.targets else None
+        return self.targets[0].names if self.targets else None
 
     @property
     def boxes(self) -> BoxSchema | None:

@@ -24,6 +24,10 @@ class Unusable(Exception):  # noqa: N818 (it is a verdict on one file, and never
     """Why one file can't be used, in words that can follow “because”."""
 
 
+class EmptyFile(Unusable):
+    """It holds nothing, which for some kinds of file is no fault."""
+
+
 class Unreadable(Unusable):
     """The fault may pass though the file stays the same: a network drive was away, say."""
 
@@ -71,7 +75,7 @@ class Codec(Protocol, Generic[Format]):
         """About how much memory the largest file takes while it is being decoded."""
 
 
-def read_bytes(path: str) -> bytes:
+def read_bytes(path: str, most: int = -1) -> bytes:
     try:
         status = os.stat(path)  # noqa: PTH116 (a Path for each of many files is slow)
         if not stat.S_ISREG(status.st_mode):
@@ -79,13 +83,13 @@ def read_bytes(path: str) -> bytes:
         if status.st_size > LARGEST_FILE:
             raise Unusable(f"it takes {status.st_size / 1e9:.1f} GB, and the limit is {LARGEST_FILE / 1e9:.1f} GB")
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            data = file.readall()
+            data = file.read(most)
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise Unusable("there is no such file") from None
     except OSError as error:
         raise Unreadable(f"it can't be read ({error.strerror or error})") from None
     if not data:
-        raise Unusable("the file is empty")
+        raise EmptyFile("the file is empty")
     return data
 
 

@@ -38,12 +38,13 @@ def accepts(path: Path) -> bool:
     return holds_any(path, _KNOWN_SUFFIXES) if path.is_dir() else suffix_of(path.name) in _KNOWN_SUFFIXES
 
 
-def read(path: Path, request: Request) -> RawData:
+def read(path: Path, request: Request, listing: Listing | None = None) -> RawData:
+    """`listing` is the folder's, if it has been listed already."""
     if not path.is_dir():
         raise DataError(f"{path}: one file is not a data set. Choose the folder that holds a folder for each class.")
     schema, recipe = request.schema, request.recipe
     format = format_of(schema.inputs[0], str(path)) if schema else None
-    listing, sounds = _listed(path, format)
+    listing, sounds = _listed(path, format, listing)
     folders = [name.rpartition("/")[0] for name in listing.names]
     routes = {folder: _route(folder) for folder in set(folders)}
     known = schema.classes or () if schema else ()
@@ -63,7 +64,7 @@ def read(path: Path, request: Request) -> RawData:
     if not media.usable.any():
         raise DataError(f"{paths[0]}: {media.faults[0]}. No other file in {path} can be used either.")
 
-    problems = [*_unused_files(listing, used if labelled else {}, sounds), *media.skipped(), *media.problems]
+    problems = [*unused_files(listing, used if labelled else {}, sounds), *media.skipped(), *media.problems]
     if strays := [file for file, folder in zip(listing.paths, folders, strict=True) if folder not in used]:
         problems.append(files_problem(strays, "Skipped, because no folder says what the class is.", skipped=True))
     labels = np.array([_as_text(placing.label) for placing in used.values()])[places]
@@ -74,14 +75,13 @@ def read(path: Path, request: Request) -> RawData:
         amounts = recipe.task == "regression" or bool(schema and schema.targets and not known)
         targets[TARGET] = RawArray(_as_amounts(labels, path) if amounts else labels, str(path))
     inputs = {INPUT: RawArray(media.array, str(path), media=media.format)}
-    rows = {name: np.flatnonzero(media.usable & (splits == number)) for number, name in enumerate(_SPLIT_NAMES)}
     digest = hashlib.sha256(media.fingerprint.encode() + labels.tobytes() + splits.astype(np.int8).tobytes())
     return RawData(
         str(path),
         {},
         problems=tuple(problems),
         named={"train": NamedSplit(inputs, targets, Origins(files=paths, digests=media.digests, found=media.found))},
-        rows=_with_training_rows({name: found for name, found in rows.items() if len(found)}),
+        rows=rows_by_split(media.usable, np.array(_SPLIT_NAMES)[splits]),
         notes=tuple(_notes(media, placings, labelled)),
         digest=digest.hexdigest()[:32],
     )
@@ -94,7 +94,7 @@ def read_inputs(path: Path, schema: Schema) -> RawInputs:
     format = format_of(schema.inputs[0], str(path))
     if path.is_dir():
         listing, sounds = _listed(path, format)
-        paths, problems = listing.paths, list(_unused_files(listing, {}, sounds))
+        paths, problems = listing.paths, list(unused_files(listing, {}, sounds))
     else:
         _check_kind(path, format)
         paths, problems = [str(path)], []
@@ -111,7 +111,9 @@ def _is_used(placing: Placing, labelled: bool) -> bool:
     return placing.split is not None and (placing.home is not None or not labelled)
 
 
-def _with_training_rows(rows: dict[SplitName, Array]) -> dict[SplitName, Array]:
+def rows_by_split(usable: Array, splits: Array) -> dict[SplitName, Array]:
+    """`splits` names each sample's. If none is for training, the first split is."""
+    rows = {name: found for name in _SPLIT_NAMES if len(found := np.flatnonzero(usable & (splits == name)))}
     return rows if "train" in rows else {"train": rows.pop(next(iter(rows))), **rows}
 
 
@@ -123,9 +125,9 @@ def _check_kind(file: Path, format: MediaFormat) -> None:
         raise DataError(f"{file}: this is {has}, but the network takes {takes}.")
 
 
-def _listed(folder: Path, format: MediaFormat | None) -> tuple[Listing, bool]:
+def _listed(folder: Path, format: MediaFormat | None, listing: Listing | None = None) -> tuple[Listing, bool]:
     """The pictures or the sounds, whichever the format is for or there are more of, and whether they are sounds."""
-    listing = list_files(folder)
+    listing = listing or list_files(folder)
     sounds = isinstance(format, SoundFormat)
     if sounds or listing.suffixes & SOUND_SUFFIXES:
         kinds: tuple[list[str], list[str]] = [], []
@@ -143,7 +145,7 @@ def _listed(folder: Path, format: MediaFormat | None) -> tuple[Listing, bool]:
     raise DataError(f"{folder}: it holds no {'sounds' if sounds else 'pictures'}, which the network takes.")
 
 
-def _unused_files(listing: Listing, class_folders: Mapping[str, Placing], sounds: bool) -> Iterator[DataProblem]:
+def unused_files(listing: Listing, class_folders: Mapping[str, Placing], sounds: bool) -> Iterator[DataProblem]:
     """A read-me beside the classes is no loss. What lies among the samples, or looks like one, may be."""
     yield from listing.problems
     causes: dict[str, list[str]] = {}
@@ -173,10 +175,14 @@ def _folder_problems(listing: Listing, placings: Mapping[Route, Placing]) -> Ite
         yield DataProblem(listing.root, message)
 
 
-def _notes(media: Media, placings: Mapping[Route, Placing], labelled: bool) -> Iterator[str]:
+def media_notes(media: Media) -> Iterator[str]:
     found = [f"{count:,} of {kind}" for kind, count in media.found]
     yield f"The files: {'; '.join(found[:3])}{'; and other kinds' if found[3:] else ''}."
     yield f"The network gets each as {media.format.describe()}."
+
+
+def _notes(media: Media, placings: Mapping[Route, Placing], labelled: bool) -> Iterator[str]:
+    yield from media_notes(media)
     if not labelled:
         yield "No folders give classes. Add a sheet with a column of the files' names, or sort them into folders."
     elif any(

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.errors import DataError, DataMissingError, TableError
-from layerloom.core.data.media.listing import is_litter, suffix_of
+from layerloom.core.data.media.listing import is_litter, list_files, suffix_of
 from layerloom.core.data.raw import RawData, RawInputs, Request
-from layerloom.core.data.readers import cifar, folders, idx, npz, tables
+from layerloom.core.data.readers import boxes, cifar, folders, idx, npz, tables
 from layerloom.core.data.recipe import DataRecipe
 from layerloom.core.data.schema import Schema
 from layerloom.core.data.tables.opening import TABLE_SUFFIXES
@@ -53,6 +53,12 @@ READERS = (
     ),
     Reader("tables (CSV, TSV, XLSX, XLS, ODS)", tables.accepts, tables.read, tables.read_inputs),
     Reader(
+        "boxes (Pascal VOC, YOLO, COCO)",
+        boxes.accepts,
+        boxes.read,
+        lambda path, _, schema: folders.read_inputs(boxes.home_of(path), schema),
+    ),
+    Reader(
         "folders of pictures or sounds",
         folders.accepts,
         folders.read,
@@ -64,6 +70,14 @@ READERS = (
 def read_path(path: Path, request: Request) -> RawData:
     recipe = request.recipe
     with _reader_for(path) as reader:
+        listing, joined = None, Path(recipe.joined) if recipe.joined else None
+        folder, sheet = (joined, path) if joined and reader.read is tables.read else (path, joined)
+        if folder.is_dir() and (joined or reader.read is folders.read) and boxes.are_wanted(request):
+            listing = list_files(folder)
+            if raw := boxes.read_folder(listing, request, sheet or (_only_sheet(folder) if recipe.group else None)):
+                return raw
+            if recipe.task == "detection" or request.schema:
+                raise DataError(f"{folder}: detection needs boxes, and it has no Pascal VOC, YOLO or COCO labels.")
         if path.is_dir() and recipe.joined:
             return _read_joined(Path(recipe.joined), path, request)
         if reader.read is folders.read and path.is_dir() and (sheet := _only_sheet(path)):
@@ -75,10 +89,11 @@ def read_path(path: Path, request: Request) -> RawData:
                 except TableError:
                     if recipe.target:
                         raise
-        if recipe.joined and reader.read is not tables.read:
+        if recipe.joined and reader.read not in (tables.read, boxes.read):
             raise DataError(f"{path}: only a table and a folder of pictures or sounds can be joined.")
-        raw = reader.read(path, request)
-        return _with_unused_sheets(raw, path) if reader.read is folders.read else raw
+        if reader.read is folders.read:
+            return _with_unused_sheets(folders.read(path, request, listing), path)
+        return reader.read(path, request)
 
 
 def read_inputs(path: Path, recipe: DataRecipe, schema: Schema) -> RawInputs:
@@ -110,7 +125,7 @@ def _sheets(folder: Path) -> list[Path]:
 def _holds_predictions(sheet: Path) -> bool:
     """Those that were saved beside the labels are no second sheet, and must never be taken for labels."""
     with suppress(OSError), sheet.open("rb") as file:
-        return file.read(32).removeprefix(codecs.BOM_UTF8).startswith(b"input,prediction")
+        return file.read(32).removeprefix(codecs.BOM_UTF8).startswith((b"input,prediction", b"input,total"))
     return False
 
 

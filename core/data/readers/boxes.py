@@ -1,0 +1,191 @@
+"""Folders of pictures with boxes, in Pascal VOC, YOLO or COCO files."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.core.data.boxes import coco, voc, yolo
+from layerloom.core.data.boxes.folder import BoxFolder
+from layerloom.core.data.boxes.geometry import padded, placement
+from layerloom.core.data.boxes.labelling import Labelling
+from layerloom.core.data.boxes.placing import Placing
+from layerloom.core.data.boxes.sizing import sizer_for
+from layerloom.core.data.boxes.splits import groups_from, splits_of
+from layerloom.core.data.audit import merged_message
+from layerloom.core.data.dataset import DataProblem, Origins
+from layerloom.core.data.errors import DataError
+from layerloom.core.data.media.formats import PictureFormat
+from layerloom.core.data.media.listing import Listing, list_files
+from layerloom.core.data.media.loading import files_problem, load_pictures
+from layerloom.core.data.media.wanted import format_of
+from layerloom.core.data.raw import INPUT, TARGET, NamedSplit, RawArray, RawData, Request
+from layerloom.core.data.readers import folders
+from layerloom.core.data.schema import BoxSchema
+from layerloom.core.data.spellings import merge_spellings, name_key
+from layerloom.core.data.wording import counted, quote_some
+
+_LABEL_SUFFIXES = frozenset((".xml", ".txt", ".json"))
+_BYTES_JUDGED = 1 << 16
+
+
+def accepts(path: Path) -> bool:
+    """A data.yaml or a COCO file stands for its data set. A folder is known only once it is listed."""
+    if path.suffix.lower() not in (".json", *yolo.YAML_SUFFIXES) or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        head = file.read(_BYTES_JUDGED).replace(b"\0", b"")
+    return coco.looks_like_coco(head) if path.suffix.lower() == ".json" else b"names" in head
+
+
+def home_of(file: Path) -> Path:
+    """The folder of the data set that a file describes."""
+    folder = file.absolute().parent
+    return folder.parent if folder.name.lower() == "annotations" else file.parent
+
+
+def read(file: Path, request: Request) -> RawData:
+    home = home_of(file)
+    folder = BoxFolder(list_files(home), request.recipe.encoding)
+    name = file.absolute().relative_to(home.absolute()).as_posix()
+    labelling = (coco if file.suffix.lower() == ".json" else yolo).read(folder, name)
+    if labelling is None:
+        raise DataError(f"{file}: there are no pictures with boxes in {home}. Choose the folder that holds them all.")
+    return _read(folder, labelling, request, Path(request.recipe.joined) if request.recipe.joined else None)
+
+
+def are_wanted(request: Request) -> bool:
+    """Another task, a target column or a network that finds no boxes asks for the folder's other labels."""
+    recipe, schema = request.recipe, request.schema
+    if schema:
+        return bool(schema.boxes)
+    by_column = recipe.target or any(choice.role == "target" for choice in recipe.columns)
+    return recipe.task == "detection" or not (recipe.task or by_column)
+
+
+def read_folder(listing: Listing, request: Request, sheet: Path | None) -> RawData | None:
+    """None if it holds no boxes. `sheet` may say which group each picture is in."""
+    if not listing.suffixes & _LABEL_SUFFIXES:
+        return None
+    folder = BoxFolder(listing, request.recipe.encoding)
+    found, errors = [], []
+    for reader in (voc.read, coco.read, yolo.read) if folder.pictures else ():
+        try:
+            found += filter(None, [reader(folder)])
+        except DataError as error:
+            errors.append(error)
+    if not found:
+        if errors:
+            raise errors[0]
+        return None
+    best = max(found, key=lambda labelling: len(labelling.pictures))
+    others = [f"It has {each.format} labels too, but no more of them." for each in found if each is not best]
+    for other in (*others, *map(str, errors)):
+        best.remarks.append(DataProblem(listing.root, f"Only its {best.format} labels are used. {other}"))
+    return _read(folder, best, request, sheet)
+
+
+def _read(folder: BoxFolder, labelling: Labelling, request: Request, sheet: Path | None) -> RawData:
+    recipe, place = request.recipe, folder.listing.root
+    splits = splits_of(folder, labelling)
+    pictures = [labelling.pictures[name] for name in folder.pictures if name in splits]
+    if not any(labels.boxes for labels in pictures):
+        raise _nothing_usable(place, labelling)
+    paths = [folder.path_of(labels.picture) for labels in pictures]
+    wanted = format_of(request.schema.inputs[0], place) if request.schema else None
+    if wanted and not isinstance(wanted, PictureFormat):
+        raise DataError(f"{place}: it holds pictures, but the network takes sounds.")
+    sizer = sizer_for(pictures, labelling.relative)
+    media = load_pictures(paths, wanted, size=recipe.image_size, fit=recipe.image_fit, sizer=sizer)
+    assert isinstance(media.format, PictureFormat)
+    placing = Placing(folder, labelling, pictures, media)
+    placing.place(media.format)
+    if not placing.kept.any():
+        raise _nothing_usable(place, labelling, *media.skipped())
+    classes, targets, ignored = _arrays(placing, recipe.match_case)
+    origins = Origins(files=paths, digests=media.digests, found=media.found, sizes=placing.sizes, ignored=ignored)
+    if sheet:
+        groups, names, columns = groups_from(sheet, recipe, folder, [each.picture for each in pictures], labelling)
+        origins = replace(origins, groups=groups, group_names=names, group_columns=columns)
+    zooms = placement(placing.sizes[placing.usable], media.format)[0]
+    boxes = BoxSchema(classes, round(float(np.median(np.sqrt(zooms[:, 0] * zooms[:, 1]))), 6))
+    sides = np.array([splits[labels.picture] for labels in pictures])
+    digest = hashlib.sha256(f"{media.fingerprint} {sides.tolist()} {placing.owners.tolist()}".encode())
+    digest.update(ascii([(box.name, box.corners, box.kind) for box in placing.boxes]).encode())
+    samples = NamedSplit(
+        {INPUT: RawArray(media.array, place, media=media.format)},
+        {TARGET: RawArray(targets, place, boxes=boxes)},
+        origins,
+    )
+    return RawData(
+        place,
+        {},
+        problems=(*_problems(placing), *media.skipped(), *media.problems),
+        named={"train": samples},
+        rows=folders.rows_by_split(placing.usable, sides),
+        notes=(*_notes(placing, classes, ignored), *folders.media_notes(media)),
+        digest=digest.hexdigest()[:32],
+    )
+
+
+def _nothing_usable(place: str, labelling: Labelling, *others: DataProblem) -> DataError:
+    first = next(iter([*labelling.faults.problems(), *others]), None)
+    example = f" For one, {first.where}: {first.message}" if first else ""
+    return DataError(f"{place}: its {labelling.format} labels give no box that can be used.{example}")
+
+
+def _arrays(placing: Placing, match_case: bool) -> tuple[tuple[str, ...], Array, Array | None]:
+    """The classes, the boxes to learn, and those to ignore."""
+    kinds = np.array([box.kind for box in placing.boxes])
+    spellings, codes = np.unique([box.name for box in placing.boxes], return_inverse=True)
+    # A class that cropping takes away is a class all the same.
+    names = merge_spellings(np.where(placing.kept | placing.cropped, codes, -1), spellings.tolist(), match_case)
+    for name, (others, boxes) in names.merged.items():
+        paths = [placing.media.paths[row] for row in np.unique(placing.owners[boxes])]
+        placing.labelling.remarks.append(
+            replace(files_problem(paths, merged_message(name, others)), setting="match_case")
+        )
+    rows = np.column_stack([names.codes, placing.corners, kinds == "crowd"])
+    # If a tool has marked every box, the mark means nothing.
+    plain = placing.kept & (kinds == "plain") if (kinds[placing.kept] == "plain").any() else placing.kept
+    ignored, count = placing.kept & ~plain, len(placing.pictures)
+    return (
+        names.names,
+        padded(rows[plain, :5], placing.owners[plain], count),
+        padded(rows[ignored], placing.owners[ignored], count) if ignored.any() else None,
+    )
+
+
+def _problems(placing: Placing) -> Iterator[DataProblem]:
+    folder, labelling, paths = placing.folder, placing.labelling, placing.media.paths
+    yield from folders.unused_files(folder.listing, {}, sounds=False)
+    yield from labelling.remarks
+    yield from labelling.faults.problems()
+    known = labelling.pictures.keys() | labelling.unreadable
+    if bare := [folder.path_of(name) for name in folder.pictures if name not in known]:
+        message = "Skipped, because there are no labels for it. If it shows nothing, give it labels with no boxes."
+        yield files_problem(bare, message, skipped=True)
+    if empty := [paths[row] for row in np.flatnonzero(placing.usable) if not placing.pictures[row].boxes]:
+        yield files_problem(empty, "Its labels have no boxes, so it is used as a picture with nothing to find.")
+    for which, setting, advice in (
+        (placing.cropped, "image_fit", "Cropping takes away most of {}, which are left out. Padding keeps them."),
+        (placing.tiny, "image_size", "The working size leaves {} under 4 pixels across, which is hard to find."),
+    ):
+        if count := int(which.sum()):
+            message = advice.format(f"{count:,} of the boxes")
+            yield replace(
+                files_problem([paths[row] for row in np.unique(placing.owners[which])], message), setting=setting
+            )
+
+
+def _notes(placing: Placing, classes: tuple[str, ...], ignored: Array | None) -> Iterator[str]:
+    labelling, keys = placing.labelling, set(map(name_key, classes))
+    yield f"The boxes are read from {labelling.format}."
+    if ignored is not None:
+        marked = counted(int((ignored[..., 0] >= 0).sum()), "object")
+        yield f"Marked as difficult or as a crowd, and so neither learned nor scored: {marked}."
+    if unused := [name for name in dict.fromkeys(labelling.declared) if name_key(name) not in keys]:
+        yield f"Listed as a class, but left out for having no boxes: {quote_some(unused)}."
