@@ -4,7 +4,7 @@ The training modules are imported where they are used, so that importing `layerl
 """
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from layerloom.core.arrays import Array, Shape, Weights
+from layerloom.core.cluster.site import DeviceName, Site
 from layerloom.core.comparison import TOLERANCE, Comparison, compare_arrays
 from layerloom.core.data.conform import conform
 from layerloom.core.data.dataset import DataRecipe, Dataset, Split
@@ -21,15 +22,19 @@ from layerloom.core.data.loading import load_data, load_to_score, make_recipe
 from layerloom.core.data.schema import InputSchema, Schema
 from layerloom.core.data.sequences import with_sequences
 from layerloom.core.data.sources import absolute
+from layerloom.core.detection.detections import Detections
 from layerloom.core.errors import GraphError
 from layerloom.core.formats import dot
-from layerloom.core.formats.exports import exporter_for
+from layerloom.core.formats.exporting.proof import not_checked
+from layerloom.core.formats.exports import ExportReport, export_model
 from layerloom.core.formats.project_file import read_project, write_project
-from layerloom.core.formats.weight_files import read_named, read_weights
+from layerloom.core.formats.weight_files import plan_loading, read_named
 from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.graph.data_fit import rebuilds_input
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.memory import require_room_to_run
+from layerloom.core.kept_scaling import with_kept_scaling
+from layerloom.core.layers.detection_losses import DetectionLoss
 from layerloom.core.layers.ends import Input
 from layerloom.core.project import Project
 from layerloom.core.training.figures import EpochFigures, Scores
@@ -63,6 +68,10 @@ class Model:
         return self.project.schema.classes if self.project.schema else None
 
     @property
+    def finds_boxes(self) -> bool:
+        return any(isinstance(node.layer, DetectionLoss) for node in self.analysis.outputs)
+
+    @property
     def untrained_layers(self) -> tuple[str, ...]:
         """The layers that have no weights yet, and so predict and export with their seeded initial ones."""
         held, facts = fitting_weights(self.analysis, self.weights), self.analysis.facts
@@ -72,17 +81,20 @@ class Model:
     def save(self, path: AnyPath) -> None:
         write_project(Path(path), self.project, self.weights, self.given)
 
-    def export(self, path: AnyPath) -> None:
-        """The suffix picks the format."""
+    def export(
+        self, path: AnyPath, *, int8: bool = False, data: Dataset | None = None, check: bool = True
+    ) -> ExportReport:
+        """The suffix picks the format. `int8` is for C. It is calibrated and checked on `data`, or else its own."""
         if Path(path).suffix.lower() == dot.SUFFIX:
             dot.write_dot(Path(path), self.analysis)
-            return
-        exporter_for(Path(path)).write(Path(path), self.analysis, self._runnable_weights(), self.project.schema)
+            return ExportReport((Path(path),), not_checked("It is a diagram."))
+        return export_model(self, Path(path), int8=int8, data=None if data is None else lambda: data, check=check)
 
-    def with_weights_from(self, path: AnyPath) -> "Model":
-        """Loads weights by layer name. Layers that the file doesn't name keep theirs."""
-        loaded = read_weights(Path(path), self.analysis)
-        return Model(self.project, {**self.weights, **loaded}, {**self.given, **loaded})
+    def with_weights_from(self, path: AnyPath, *, connect_all: bool = False) -> "Model":
+        """Loads weights by name, else by order and shape. `connect_all` drops tables that would leave some out."""
+        project, match = plan_loading(self.project, Path(path), connect_all=connect_all)
+        match.warn()
+        return Model(project, {**self.weights, **match.weights}, {**self.given, **match.weights})
 
     def reset(self, *layers: str) -> "Model":
         """Returns the given layers, or else all, to their initial weights. Any that came from a file are forgotten."""
@@ -132,6 +144,23 @@ class Model:
             output[~inputs.usable] = np.nan
         return outputs
 
+    def detect(
+        self, inputs: InputSource, *, confidence: float | None = None, overlap: float | None = None
+    ) -> Detections:
+        """A detector's boxes and counts, in each picture's own pixels. What is not given comes from its loss layer."""
+        batch = self.gather(inputs)
+        return self.detect_in([batch], list(map(batch.origins.name, range(len(batch)))), confidence, overlap)
+
+    def detect_in(
+        self, batches: Sequence[Inputs], names: Sequence[str], confidence: float | None, overlap: float | None
+    ) -> Detections:
+        """As `detect`, for samples that are gathered already, with a name for each."""
+        from layerloom.core.detection.finding import Finder
+
+        finder = Finder(self.analysis, self._input_schema(), confidence, overlap)
+        require_room_to_run(self.analysis)
+        return finder.find(self._runnable_weights(), batches, names, self.project.training.threads)
+
     def predictor(self) -> Predictor:
         """A function from one raw sample to its prediction. For samples that come one by one, it is far quicker."""
         self.analysis.program()
@@ -156,6 +185,7 @@ class Model:
             schema = replace(schema, targets=())
         if not isinstance(data, Dataset):
             data = load_to_score(self._recipe_for(data, choices), schema, input_shapes(self.project))
+        data = with_kept_scaling(self.project, data)
         return conform(data, schema) if schema else data
 
     def _recipe_for(self, source: AnyPath, choices: Mapping[str, Any]) -> DataRecipe:
@@ -192,6 +222,10 @@ def train(
     *,
     continue_training: bool = False,
     on_epoch: Callable[[EpochFigures], object] | None = None,
+    device: DeviceName = "cpu",
+    workers: int = 0,
+    cluster: str = "",
+    merge_every: int = 1,
     **settings: Any,
 ) -> Model:
     """Trains afresh, or with `continue_training` from a model's weights. `settings` are those of `TrainingSettings`."""
@@ -207,7 +241,7 @@ def train(
     if not isinstance(data, Dataset):
         data = load_data(data, input_shapes=input_shapes(model.project))
     project, data, weights = plan_run(model, data, settings, continue_training)
-    with Trainer(project, data, weights) as trainer:
+    with Trainer(project, data, weights, site=Site(device, workers, cluster, merge_every)) as trainer:
         while not trainer.finished:
             epoch = trainer.advance().epoch
             if epoch and on_epoch:
@@ -223,8 +257,8 @@ def plan_run(
     if continue_training and model.weights:
         data, weights = model.prepare(data), model.weights
     else:
-        data = with_sequences(data, input_shapes(model.project))
-        weights = starting_weights(model.analysis, model.weights, model.given)
+        data = with_kept_scaling(model.project, with_sequences(data, input_shapes(model.project)))
+        weights = starting_weights(analyse(model.project.graph, data.schema), model.weights, model.given)
     training = model.project.training.replace(**settings)
     return replace(model.project, data=data.recipe, schema=data.schema, training=training), data, weights
 

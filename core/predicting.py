@@ -14,6 +14,7 @@ from layerloom.core.data.errors import DataError
 from layerloom.core.data.inputs import Inputs
 from layerloom.core.data.progress import report_progress
 from layerloom.core.data.tables.opening import is_table
+from layerloom.core.detection.detections import Detections
 from layerloom.core.formats.predictions import Predictions
 from layerloom.core.graph.data_fit import bind_targets
 from layerloom.core.model import Model
@@ -28,6 +29,33 @@ def predict_sources(
 
     `choices` are those of `Model.gather`. A table and a folder are joined if the network takes files and columns.
     """
+    batches, names = _gathered(model, sources, choices)
+    results, done = [], 0
+    for piece in _pieces(batches):
+        report_progress("Predicting", done, len(names))
+        results.append(model.predict_outputs(piece))
+        done += len(piece)
+    outputs = {name: np.concatenate([result[name] for result in results]) for name in results[0]}
+    problems = tuple(problem for batch in batches for problem in batch.problems)
+    return Predictions(names, outputs, output_classes(model)), problems
+
+
+def detect_sources(
+    model: Model,
+    sources: Sequence[str | os.PathLike[str]],
+    *,
+    confidence: float | None = None,
+    overlap: float | None = None,
+    **choices: Any,
+) -> Detections:
+    """As `predict_sources`, for a detector's boxes."""
+    return model.detect_in(*_gathered(model, sources, choices), confidence, overlap)
+
+
+def _gathered(
+    model: Model, sources: Sequence[str | os.PathLike[str]], choices: dict[str, Any]
+) -> tuple[list[Inputs], list[str]]:
+    """The samples of each source, and the names of them all."""
     paths = [Path(source) for source in sources]
     inputs = model.project.schema.inputs if model.project.schema else ()
     if len(paths) == 2 and len(inputs) > 1 and inputs[0].media:
@@ -35,7 +63,6 @@ def predict_sources(
         if is_table(table) and folder.is_dir():
             paths, choices = [table], choices | {"joined": str(folder)}
     batches = [model.gather(path, **choices) for path in paths]
-    problems = tuple(problem for batch in batches for problem in batch.problems)
     if not any(batch.usable.any() for batch in batches):
         files, cause = batches[0].origins.files, batches[0].failures.get(0)
         if cause is None:
@@ -43,13 +70,7 @@ def predict_sources(
         others = " No other sample can be used either." * (sum(map(len, batches)) > 1)
         raise DataError(f"{files[0] if files and files[0] else paths[0]}: {cause}.{others}")
     names = [name for path, batch in zip(paths, batches, strict=True) for name in _names(batch, path, len(paths) > 1)]
-    results, done = [], 0
-    for piece in _pieces(batches):
-        report_progress("Predicting", done, len(names))
-        results.append(model.predict_outputs(piece))
-        done += len(piece)
-    outputs = {name: np.concatenate([result[name] for result in results]) for name in results[0]}
-    return Predictions(names, outputs, output_classes(model)), problems
+    return batches, names
 
 
 def output_classes(model: Model) -> dict[str, tuple[str, ...] | None]:

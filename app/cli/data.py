@@ -11,6 +11,7 @@ from layerloom.app.cli.options import json_option
 from layerloom.app.cli.output import report, table_text
 from layerloom.app.cli.projects import fetched, problem_records, progress_bar
 from layerloom.core.arrays import format_shape
+from layerloom.core.data.boxes.classes import boxes_by_class
 from layerloom.core.data.dataset import DataRecipe, Dataset, Split
 from layerloom.core.data.loading import load_data
 from layerloom.core.data.schema import TargetSchema
@@ -45,6 +46,7 @@ def _describe(dataset: Dataset) -> dict[str, Any]:
         "target_shape": first["shape"],
         "classes": first["classes"],
         "class_counts": first["class_counts"],
+        **({"boxes": sum(first["class_counts"])} if schema.boxes else {}),
         "inputs": [{"name": part.name, "shape": part.shape} for part in schema.inputs],
         "targets": targets,
         "features": {own.column: own.kind for part in schema.inputs for own in part.features},
@@ -59,7 +61,9 @@ def _target(part: TargetSchema, splits: Iterable[Split]) -> dict[str, Any]:
     if part.classes:
         labels = np.concatenate([split.targets[part.name][split.rows] for split in splits])
         counts = np.bincount(labels, minlength=len(part.classes)).tolist()
-    return {"name": part.name, "shape": part.shape, "classes": part.classes or (), "class_counts": counts}
+    elif part.boxes:
+        counts = np.sum([boxes_by_class(part, split) for split in splits], 0).tolist()
+    return {"name": part.name, "shape": part.shape, "classes": part.names or (), "class_counts": counts}
 
 
 def _as_text(result: dict[str, Any]) -> str:
@@ -77,7 +81,8 @@ def _as_text(result: dict[str, Any]) -> str:
         task = f"The task of “{target['name']}”" if len(targets) > 1 else "The task"
         if target["classes"]:
             rows = [(name, f"{count:,}") for name, count in zip(target["classes"], target["class_counts"], strict=True)]
-            lines += [f"{task} is classification.", "", table_text(("Class", "Samples"), rows, 1), ""]
+            kind, counted = ("detection", "Boxes") if result["task"] == "detection" else ("classification", "Samples")
+            lines += [f"{task} is {kind}.", "", table_text(("Class", counted), rows, 1), ""]
         else:
             lines.append(f"{task} is regression, with targets of size {format_shape(target['shape'])}.")
     if not targets:

@@ -63,7 +63,7 @@ def _columns(context: click.Context, option: click.Parameter, texts: tuple[str, 
 
 
 data_option = click.option(
-    "--data", "source", metavar="PATH", help="A folder of pictures or sounds, a table, a .npz file or IDX files."
+    "--data", "source", metavar="PATH", help="A folder of pictures, boxes or sounds, a table, or arrays."
 )
 
 # By the field of `DataRecipe` that each sets.

@@ -38,6 +38,8 @@ class Origins:
     `found` counts the files by their own size and depth, and `sizes` holds each picture's own height and width.
     `ignored` holds boxes that are neither learned nor scored, laid out as a target's are but with a sixth number:
     1 for a crowd, and 0 for a difficult object. `group_columns` names those of a sheet that serves only for groups.
+    `times` puts the samples in order of time; for a window, it is its first row's place in that order.
+    `originals` holds pictures that were given as arrays, before they were resized.
     """
 
     files: Sequence[str] | None = None
@@ -49,6 +51,8 @@ class Origins:
     sizes: Array | None = None
     ignored: Array | None = None
     group_columns: tuple[str, ...] = ()
+    times: Array | None = None
+    originals: Sequence[Array] | None = None
 
     def name(self, row: int) -> str:
         """The sample's file, or its row in the table, or else its number from 0."""

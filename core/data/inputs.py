@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from layerloom.core.arrays import Array, Shape
+from layerloom.core.data.boxes.in_memory import fitted_pictures
 from layerloom.core.data.conform import range_problems
 from layerloom.core.data.dataset import DataProblem, DataRecipe, Origins
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.layout import finite_samples, fit_samples
 from layerloom.core.data.loading import as_array
+from layerloom.core.data.media.formats import PictureFormat
 from layerloom.core.data.raw import RawInputs, Request
 from layerloom.core.data.readers.registry import read_inputs
 from layerloom.core.data.readers.samples import SAMPLES
@@ -45,6 +47,13 @@ def gather_inputs(source: InputSource | DataRecipe, schema: Schema) -> Inputs:
         source = DataRecipe(os.fspath(source))
     if isinstance(source, DataRecipe):
         return _fitted(_from_source(source, schema), schema, source.source)
+    format = schema.inputs[0].media if schema.boxes and len(schema.inputs) == 1 else None
+    if (
+        isinstance(format, PictureFormat)
+        and not isinstance(source, Mapping)
+        and (raw := fitted_pictures(source, format))
+    ):
+        return _fitted(raw, schema, "The input")
     return _fitted(_from_memory(source, [part.name for part in schema.inputs]), schema, "The input")
 
 

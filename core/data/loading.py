@@ -73,13 +73,19 @@ def make_recipe(source: str | os.PathLike[str], **choices: Any) -> DataRecipe:
     return DataRecipe(os.fspath(source), **plain)
 
 
-def load_recipe(recipe: DataRecipe, *, input_shapes: Sequence[Shape] = (), schema: Schema | None = None) -> Dataset:
+def load_recipe(
+    recipe: DataRecipe,
+    *,
+    input_shapes: Sequence[Shape] = (),
+    schema: Schema | None = None,
+    rows: Mapping[SplitName, Array] | None = None,
+) -> Dataset:
     """A project's data again. Raises `DataMissingError` if it has moved; if it has changed, a problem says so.
 
-    With a trained network's `schema`, its columns and files are read as that says.
+    With a trained network's `schema`, its columns and files are read as that says. `rows` are as in `Request`.
     """
     try:
-        data = _load(Request(recipe, schema, input_shapes))
+        data = _load(Request(recipe, schema, input_shapes, rows))
     except NotDownloadedError:
         raise
     except DataMissingError as error:

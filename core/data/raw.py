@@ -24,11 +24,15 @@ _MOST_BYTES_HASHED = 1 << 28
 
 @dataclass(frozen=True)
 class Request:
-    """The user's choices and, if the data is for a trained network, the schema that it must be read in."""
+    """The user's choices and, if the data is for a trained network, the schema that it must be read in.
+
+    With `rows`, a table is split as they say, and its features are fitted on those for training.
+    """
 
     recipe: DataRecipe
     schema: Schema | None = None
     input_shapes: Sequence[Shape] = ()
+    rows: Mapping[SplitName, Array] | None = None
 
 
 @dataclass(frozen=True, eq=False)

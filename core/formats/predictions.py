@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.data.boxes import coco
 from layerloom.core.formats.atomic import check_writable
 from layerloom.core.formats.csv_rows import write_csv
 from layerloom.core.formats.errors import FileError
@@ -80,5 +81,6 @@ def refuse_to_overwrite(output: Path, *needed: Path | str) -> None:
 
 def _holds_predictions(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
-        return file.read(6) == b"input,"
+        head = file.read(200)
+        return head.startswith(b"input,") or coco.holds_predictions(head)
     return False

@@ -10,6 +10,7 @@ import numpy as np
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.data.dataset import Split
 from layerloom.core.data.schema import Schema
+from layerloom.core.detection.judge import BoxJudge, box_objective
 from layerloom.core.engine import open_engine
 from layerloom.core.engine.feed import Feed, Numbers
 from layerloom.core.engine.verdicts import Trace
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from layerloom.core.engine.cpu.engine import Engine
 
 _MOST_PLANS = 24
+_PICTURES_AT_A_TIME = 32
 
 
 def predict(
@@ -64,17 +66,28 @@ def evaluate(
     program = analysis.program()
     feed = split_feed(analysis, schema, split)
     numeric = [each for each in program.objectives if isinstance(feed.targets[each.layer], Numbers)]
+    judges = {each.layer: judge for each in program.objectives if (judge := BoxJudge.of([each], schema, split))}
     with open_engine(program, weights, threads) as engine:
         results, verdicts = engine.forward(feed, split.rows, [each.prediction for each in numeric])
+        for judge in judges.values():
+            for start in range(0, len(split), _PICTURES_AT_A_TIME):
+                rows = split.rows[start : start + _PICTURES_AT_A_TIME]
+                judge.add(rows, engine.forward(Feed(feed.inputs), rows, judge.wanted)[0])
     predictions = {each.layer: result for each, result in zip(numeric, results, strict=True)}
     scores = {}
     for node, losses, hits in zip(analysis.outputs, verdicts.losses, verdicts.hits, strict=True):
         target, loss = feed.targets[node.id], float(losses.mean())
-        if isinstance(target, Numbers):
+        if node.id in judges:
+            boxes = judges[node.id].scores()
+            scores[node.name] = Scores(len(split), loss, map50=boxes.map50, recall50=boxes.recall50, boxes=boxes)
+        elif isinstance(target, Numbers):
             scores[node.name] = Scores(len(split), loss, None, *_rmse_and_r2(predictions[node.id], target, split.rows))
         else:
             scores[node.name] = Scores(len(split), loss, accuracy=float(hits.mean()))
-    main = scores[analysis.outputs[judged_output(analysis, feed) or 0].name]
+    detector = box_objective(program.objectives)
+    main = scores[
+        (analysis.graph.node(detector.layer) if detector else analysis.outputs[judged_output(analysis, feed) or 0]).name
+    ]
     return replace(main, loss=float(verdicts.total[0]), outputs=scores if len(scores) > 1 else None)
 
 

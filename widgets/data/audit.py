@@ -4,6 +4,7 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem
 
 from layerloom.core.data.dataset import DataProblem, Dataset
+from layerloom.widgets.data.box_painter import box_colours
 from layerloom.widgets.data.grids import Cell, CellGrid
 from layerloom.widgets.data.roster import NONE, Roster
 from layerloom.widgets.data.state import without_folders
@@ -91,15 +92,17 @@ class ClassCounts(CellGrid):
         self.setVisible(bool(roster.classes))
         if not roster.classes:
             return
-        counts = roster.counts()
+        counts, has_boxes = roster.counts(), roster.box_counts is not None
+        colours = box_colours(len(counts)) if has_boxes else [""] * len(counts)
+        self.setAccessibleName(f"{'Boxes' if has_boxes else 'Samples'} in each class")
 
         def cell(row: int, column: int) -> Cell:
             if column == 0:
-                return Cell(roster.classes[row])
+                return Cell(roster.classes[row], swatch=colours[row])
             number = counts[row, column - 1]
             return Cell(f"{number:,}", "text" if number else "error", "Click to see them.", is_number=True)
 
-        self.show_cells(["class", *roster.split_names], len(counts), cell)
+        self.show_cells(["boxes of" if has_boxes else "class", *roster.split_names], len(counts), cell)
         header = self.horizontalHeader()
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         rows = min(len(counts), _MOST_CLASSES_SHOWN) * self.verticalHeader().defaultSectionSize()

@@ -12,6 +12,7 @@ from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.tables.table import Table
 from layerloom.widgets.data.controls import Picker, button
 from layerloom.widgets.data.grids import Cell, CellGrid, Tile, TileGrid
+from layerloom.widgets.data.labelled import tile_shape, with_true_boxes
 from layerloom.widgets.data.looks import Look
 from layerloom.widgets.data.roster import NONE, Roster, answer, short_name
 from layerloom.widgets.inspector.page import Column
@@ -81,7 +82,7 @@ class Thumbnails(_Browser):
 
     def _show_matching(self, roster: Roster, class_place: int, split_place: int) -> str:
         places = roster.mixed[roster.matching(class_place, split_place)[roster.mixed]]
-        self._show(roster, places, [])
+        self._show(roster, places, [], class_place)
         return count(len(places), "sample")
 
     def _show_named(self, roster: Roster, problem: DataProblem) -> str:
@@ -90,7 +91,7 @@ class Thumbnails(_Browser):
         self._show(roster, places, [file for file, places in found.items() if not places])
         return count(len(found), "file")
 
-    def _show(self, roster: Roster, places: Array, unusable: list[str]) -> None:
+    def _show(self, roster: Roster, places: Array, unusable: list[str], class_place: int = NONE) -> None:
         data, part = roster.data, roster.data.schema.inputs[0]
         look = Look.of(part, data.train.inputs[part.name], data.train.rows)
 
@@ -101,8 +102,14 @@ class Thumbnails(_Browser):
             split, row = roster.sample(places[number])
             badge = "" if split is data.train else roster.split_names[roster.split_of[places[number]]]
             image = look.image(split.inputs[part.name][row], side)
+            if data.schema.boxes:
+                boxes, ignored = split.targets[data.schema.targets[0].name], split.origins.ignored
+                image = with_true_boxes(
+                    image, data.schema, boxes[row], None if ignored is None else ignored[row], class_place
+                )
             return Tile(image, answer(data, split, row), short_name(split, row), split.origins.label(row), badge)
 
+        self.grid.shape = tile_shape(data.schema)
         self.grid.show_tiles(len(places) + len(unusable), tile)
         self.folder_button.hide()
 

@@ -67,7 +67,11 @@ def _shown(name: str, value: Any) -> str:
 _CHOICES: Mapping[str, tuple[str, str, Callable[[str], object] | None]] = {
     "sheet": ("Worksheet", "The worksheet that holds the data.", None),
     "target": ("Predict", "The column that the network learns to predict.", None),
-    "task": ("Task", "Whether the target names classes, or is an amount such as a weight.", None),
+    "task": (
+        "Task",
+        "Whether the target names classes, is an amount such as a weight, or is boxes round objects.",
+        None,
+    ),
     "group": ("Group column", "Rows that share this column's value, such as a patient, stay in one split.", None),
     "second_input": ("Other columns", "Whether the network sees the other columns as well as the file.", None),
     "image_size": ("Working size", "Pictures are resized to this height and width. Smaller trains faster.", _size),

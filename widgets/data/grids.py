@@ -16,6 +16,7 @@ from layerloom.widgets.theme import current_theme, icon, themes
 Index: TypeAlias = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
+_ROLES = (Role.DisplayRole, Role.ForegroundRole, Role.ToolTipRole, Role.TextAlignmentRole, Role.DecorationRole)
 _MARGIN = 4
 _TILES_KEPT = 600
 _CELL_CHARACTERS = 300
@@ -24,12 +25,13 @@ _ROWS_MEASURED, _COLUMNS_MEASURED = 20, 40
 
 @dataclass(frozen=True)
 class Cell:
-    """`colour` names one of the theme's."""
+    """`colour` names one of the theme's. A `swatch` is a colour to show beside the text."""
 
     text: str
     colour: str = "text"
     tip: str = ""
     is_number: bool = False
+    swatch: str = ""
 
 
 class _CellModel(QAbstractTableModel):
@@ -52,9 +54,11 @@ class _CellModel(QAbstractTableModel):
         return self.titles[section] if orientation == Qt.Orientation.Horizontal else self.row_title(section)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> object:
-        if role not in (Role.DisplayRole, Role.ForegroundRole, Role.ToolTipRole, Role.TextAlignmentRole):
+        if role not in _ROLES:
             return None
         cell = self.cell(index.row(), index.column())
+        if role == Role.DecorationRole:
+            return QColor(cell.swatch) if cell.swatch else None
         if role == Role.ForegroundRole:
             return QColor(getattr(current_theme(), cell.colour))
         if role == Role.TextAlignmentRole:
@@ -116,6 +120,14 @@ class Tile:
     badge: str = ""
 
 
+@dataclass(frozen=True)
+class TileShape:
+    """The least width of an image, in lines of text, and its height as a share of its width."""
+
+    lines: int = 6
+    height: float = 1.0
+
+
 class TileGrid(CellGrid):
     """Thumbnails in as many columns as fit, or in the number given. `picked` carries a tile's place."""
 
@@ -123,7 +135,7 @@ class TileGrid(CellGrid):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self.count = 0
+        self.count, self.shape = 0, TileShape()
         self._columns, self._given_columns, self._side = 1, 0, 0
         self._make: Callable[[int, int], Tile] = lambda place, side: Tile(None, "")
         self._kept = lru_cache(maxsize=_TILES_KEPT)(self._make)
@@ -159,7 +171,7 @@ class TileGrid(CellGrid):
 
     def _lay_out(self, *, changed: bool) -> None:
         line, width = self.fontMetrics().height(), self.viewport().width()
-        columns = self._given_columns or max(1, width // (6 * line + 2 * _MARGIN))
+        columns = self._given_columns or max(1, width // (self.shape.lines * line + 2 * _MARGIN))
         self._side = max(line, width // columns - 2 * _MARGIN)
         if changed or columns != self._columns:
             self._columns = columns
@@ -168,7 +180,7 @@ class TileGrid(CellGrid):
             model.titles, model.rows, model.cell = [""] * columns, math.ceil(self.count / columns), self._cell
             model.endResetModel()
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self._side + 2 * line + 2 * _MARGIN)
+        self.verticalHeader().setDefaultSectionSize(round(self._side * self.shape.height) + 2 * line + 2 * _MARGIN)
         self.horizontalHeader().setDefaultSectionSize(self._side + 2 * _MARGIN)
         self.verticalScrollBar().setSingleStep(2 * line)
 
@@ -193,12 +205,12 @@ class _TilePainter(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, QColor(theme.border))
         left, top, side = option.rect.left() + _MARGIN, option.rect.top() + _MARGIN, option.rect.width() - 2 * _MARGIN
-        square = QRect(left, top, side, side)
+        frame = QRect(left, top, side, round(side * self._grid.shape.height))
         if tile.image is None:
-            icon("mdi6.image-broken-variant", "muted").paint(painter, square.adjusted(20, 20, -20, -20))
+            icon("mdi6.image-broken-variant", "muted").paint(painter, frame.adjusted(20, 20, -20, -20))
         else:
-            area = QRect(square.topLeft(), tile.image.size() / self._grid.devicePixelRatioF())
-            area.moveCenter(square.center())
+            area = QRect(frame.topLeft(), tile.image.size() / self._grid.devicePixelRatioF())
+            area.moveCenter(frame.center())
             painter.drawImage(area, tile.image)
         if tile.badge:
             area = QRect(left, top, min(side, metrics.horizontalAdvance(tile.badge) + 2 * _MARGIN), metrics.height())
@@ -207,7 +219,7 @@ class _TilePainter(QStyledItemDelegate):
             painter.drawText(area, Qt.AlignmentFlag.AlignCenter, tile.badge)
         for line, (text, colour) in enumerate(((tile.title, theme.text), (tile.subtitle, theme.muted))):
             painter.setPen(QColor(colour))
-            area = QRect(left, top + side + line * metrics.height(), side, metrics.height())
+            area = QRect(left, top + frame.height() + line * metrics.height(), side, metrics.height())
             painter.drawText(
                 area, Qt.AlignmentFlag.AlignCenter, metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, side)
             )

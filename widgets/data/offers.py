@@ -30,7 +30,8 @@ def _guess(chosen: object, found: str | None) -> dict[object, str]:
 def _offers(recipe: DataRecipe, data: Dataset | None) -> dict[str, object]:
     offers: dict[str, object] = {"validation": "", "split_seed": ""}
     if data is None or data.schema.targets:
-        offers["task"] = _guess(recipe.task, _TASKS[data.schema.task] if data else None) | _TASKS
+        tasks = _TASKS | ({"detection": "boxes"} if recipe.task == "detection" or (data and data.schema.boxes) else {})
+        offers["task"] = _guess(recipe.task, tasks[data.schema.task] if data else None) | tasks
     media = data.schema.inputs[0].media if data else None
     if isinstance(media, PictureFormat) or recipe.image_size:
         size = f"{media.height}×{media.width} (guessed)" if isinstance(media, PictureFormat) else "automatic"
@@ -43,10 +44,11 @@ def _offers(recipe: DataRecipe, data: Dataset | None) -> dict[str, object]:
 def _table_offers(recipe: DataRecipe, data: Dataset | None, table: Table | None) -> dict[str, object]:
     columns = table.columns if table is not None else ()
     names = {column.name: column.name for column in columns}
+    names |= {name: name for name in (data.train.origins.group_columns if data else ())}
     holder = {column.role: column.name for column in columns}
     layout = data.schema.table if data else None
     offers: dict[str, object] = {
-        "target": _guess(recipe.target, holder.get("target")) | names,
+        "target": _guess(recipe.target, "the boxes" if data and data.schema.boxes else holder.get("target")) | names,
         "group": {None: f"{holder['group']} (guessed)" if "group" in holder and not recipe.group else "none"} | names,
         "header_row": f"{table.header_row} (guessed)"
         if table is not None and recipe.header_row is None

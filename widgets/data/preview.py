@@ -15,10 +15,12 @@ from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.media.formats import SoundFormat
 from layerloom.core.data.schema import InputSchema
 from layerloom.core.program.augmentation import Augmentation, is_picture
+from layerloom.core.program.boxes.moving import moved_boxes
 from layerloom.core.training.feeding import fed_samples
 from layerloom.core.training.settings import AUGMENTATION_SETTINGS, TrainingSettings
 from layerloom.widgets.data.controls import Picker, button, scrolling
 from layerloom.widgets.data.grids import Cell, CellGrid, Tile, TileGrid
+from layerloom.widgets.data.labelled import boxes_in_words, tile_shape, with_true_boxes
 from layerloom.widgets.data.looks import Look
 from layerloom.widgets.data.roster import answer, short_name
 from layerloom.widgets.editable import Editable
@@ -37,11 +39,15 @@ class Job(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Drawn:
-    """Some training `rows`, as each of `versions` feeds them. With augmentation, the first version is without it."""
+    """Some training `rows`, as each of `versions` feeds them. With augmentation, the first version is without it.
+
+    `boxes` holds each version's, if the data has any.
+    """
 
     data: Dataset
     rows: Array
     versions: list[dict[str, Array]]
+    boxes: list[Array]
 
     @classmethod
     def of(cls, data: Dataset, augmentation: Augmentation, seed: int, turn: int) -> "Drawn":
@@ -50,7 +56,15 @@ class Drawn:
         wanted = max(1, min(_MOST_SAMPLES, _MOST_NUMBERS // numbers, len(data.train)))
         rows = np.random.default_rng(turn).choice(data.train.rows, wanted, replace=False)
         plain = fed_samples(data, rows, Augmentation())
-        return cls(data, rows, [plain, *(fed_samples(data, rows, augmentation, seed, step) for step in steps)])
+        versions = [plain, *(fed_samples(data, rows, augmentation, seed, step) for step in steps)]
+        if not data.schema.boxes:
+            return cls(data, rows, versions, [])
+        boxes, (channels, height, width) = (
+            data.train.targets[data.schema.targets[0].name][rows],
+            data.schema.inputs[0].shape,
+        )
+        draws = (augmentation.draw(seed, np.array([step]), len(rows), (channels, height, width))[0] for step in steps)
+        return cls(data, rows, versions, [boxes, *(moved_boxes(boxes, each, (height, width)) for each in draws)])
 
     def __len__(self) -> int:
         return len(self.rows) * len(self.versions)
@@ -148,8 +162,16 @@ class Preview(QWidget):
             values, row, version = drawn.fed(part, place)
             name = "augmented" if version else short_name(data.train, row)
             tip = f"{data.train.origins.label(row)}: from {values.min():.3g} to {values.max():.3g}"
-            return Tile(look.image(values, side, channel), answer(data, data.train, row), name, tip)
+            image, title = look.image(values, side, channel), answer(data, data.train, row)
+            if data.schema.boxes:
+                boxes = drawn.boxes[version][place // len(drawn.versions)]
+                image, title = (
+                    with_true_boxes(image, data.schema, boxes),
+                    boxes_in_words(boxes, data.schema.boxes.classes),
+                )
+            return Tile(image, title, name, tip)
 
+        self.tiles.shape = tile_shape(data.schema)
         self.tiles.show_tiles(len(drawn), tile, COLUMNS if len(drawn.versions) > 1 else 0)
 
     def _show_numbers(self, drawn: Drawn, part: InputSchema) -> None:

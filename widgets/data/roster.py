@@ -7,13 +7,18 @@ from pathlib import PurePath
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.data.boxes.geometry import class_counts
 from layerloom.core.data.dataset import Dataset, Split
+from layerloom.widgets.data.labelled import boxes_in_words
 
 NONE = -1
 
 
 class Roster:
-    """Each sample has a place in it, by which `split_of`, `row_of` and `class_of` are indexed."""
+    """Each sample has a place in it, by which `split_of`, `row_of` and `class_of` are indexed.
+
+    With boxes, a sample has no class, and `box_counts` holds how many it has of each.
+    """
 
     def __init__(self, data: Dataset) -> None:
         self.data = data
@@ -22,8 +27,12 @@ class Roster:
         self.split_of = np.repeat(np.arange(len(self._splits), dtype=np.int8), [len(each) for each in self._splits])
         self.row_of = np.concatenate([split.rows for split in self._splits])
         self.class_of = np.full(len(self), NONE, np.int32)
-        if self.classes:
-            name = data.schema.targets[0].name
+        self.box_counts: Array | None = None
+        name = data.schema.targets[0].name if self.classes else ""
+        if data.schema.boxes:
+            boxes = (split.targets[name][split.rows] for split in self._splits)
+            self.box_counts = np.concatenate([class_counts(each, len(self.classes)) for each in boxes])
+        elif self.classes:
             self.class_of[:] = np.concatenate([split.targets[name][split.rows].ravel() for split in self._splits])
 
     def __len__(self) -> int:
@@ -33,16 +42,18 @@ class Roster:
         return self._splits[self.split_of[place]], int(self.row_of[place])
 
     def counts(self) -> Array:
-        """By class, and then by split."""
+        """The samples or the boxes, by class, and then by split."""
         splits = len(self._splits)
+        if self.box_counts is not None:
+            return np.stack([self.box_counts[self.split_of == split].sum(0) for split in range(splits)], 1)
         pairs = self.class_of * splits + self.split_of
         return np.bincount(pairs, minlength=len(self.classes) * splits).reshape(-1, splits)
 
     def matching(self, class_place: int, split_place: int) -> Array:
         """A mask. NONE matches all."""
+        has_class = self.class_of == class_place if self.box_counts is None else self.box_counts[:, class_place] > 0
         return np.asarray(
-            ((self.class_of == class_place) | (class_place == NONE))
-            & ((self.split_of == split_place) | (split_place == NONE))
+            (has_class | (class_place == NONE)) & ((self.split_of == split_place) | (split_place == NONE))
         )
 
     @cached_property
@@ -83,6 +94,8 @@ def answer(data: Dataset, split: Split, row: int) -> str:
         return ""
     target = data.schema.targets[0]
     value = split.targets[target.name][row]
+    if target.boxes:
+        return boxes_in_words(value, target.boxes.classes)
     if target.classes:
         return target.classes[int(value.item())]
     return ", ".join(f"{number:.6g}" for number in value.ravel()) if value.size <= 4 else ""

@@ -24,7 +24,9 @@ class Sources(Column):
         super().__init__()
         self._state = DataState()
         self.title, self.summary = plain_label(role="title"), plain_label(role="muted")
-        self.folder_button = button("Folder…", "Loads a folder of pictures or sounds.", "folder-open-outline")
+        self.folder_button = button(
+            "Folder…", "Loads a folder of pictures, with any boxes, or of sounds.", "folder-open-outline"
+        )
         self.file_button = button("File…", "Loads a spreadsheet, a CSV file or arrays.", "file-table-outline")
         self.sample_button = button("Samples", "Loads data that comes with Layerloom, or downloads a whole set.")
         self.samples = self._list_samples()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from layerloom.core.arrays import Shape, format_shape
+from layerloom.core.data.boxes.classes import boxes_by_class
 from layerloom.core.data.dataset import DataRecipe, Dataset
 from layerloom.core.data.downloads import DOWNLOAD_PREFIX, DOWNLOADS
 from layerloom.core.data.loading import TABLE_SUFFIXES
@@ -76,6 +77,10 @@ def describe(data: Dataset) -> list[str]:
     column = data.schema.table and data.schema.table.target
     for target in data.schema.targets:
         what = f"one of {len(target.classes):,} classes" if target.classes else _size(target.shape)
+        if target.boxes:
+            total = sum(int(boxes_by_class(target, split).sum()) for split in data.splits.values())
+            kinds = f"{len(target.boxes.classes):,} classes" if target.boxes.classes[1:] else "one class"
+            what = f"a box round each object: {total:,} in all, of {kinds}"
         lines.append(f"The target{f', “{column}”,' if column else ''} is {what}.")
     return lines
 

@@ -18,11 +18,13 @@ from layerloom.core.data.downloads import DOWNLOAD_PREFIX
 from layerloom.core.data.errors import DataMissingError
 from layerloom.core.data.loading import TABLE_SUFFIXES
 from layerloom.core.errors import LayerloomError
+from layerloom.core.kept_scaling import with_kept_scaling
 from layerloom.core.model import input_shapes
 from layerloom.widgets.data.state import DataState, recipe_name, source_name
 
 _SPREADSHEETS = " ".join(f"*{suffix}" for suffix in sorted(TABLE_SUFFIXES))
 _DATA_FILES = f"Spreadsheets and arrays ({_SPREADSHEETS} *.npz *.npy *ubyte *ubyte.gz *.idx *.idx.gz *.bin)"
+_DATA_FILES += ";;Boxes: a COCO file, or YOLO's data.yaml (*.json *.yaml *.yml)"
 CHANGE = "change the data"
 
 
@@ -40,6 +42,7 @@ class DataKeeper(QObject):
         self._job = BackgroundJob(self)
         self._attempt: Attempt | None = None
         self._followed: DataRecipe | None = None
+        self._keeps_scaling = document.project.keeps_scaling
         self._own_failure = DataState()
         self.state = DataState()
         document.replaced.connect(self.reload)
@@ -76,7 +79,8 @@ class DataKeeper(QObject):
             self.message.emit("Loading was cancelled.")
 
     def reload(self) -> None:
-        self._followed, self._own_failure = self._document.project.data, DataState()
+        project = self._document.project
+        self._followed, self._keeps_scaling, self._own_failure = project.data, project.keeps_scaling, DataState()
         self._settle()
 
     def shutdown(self) -> None:
@@ -86,7 +90,8 @@ class DataKeeper(QObject):
         self._job.abandon()
 
     def _follow(self) -> None:
-        if self._document.project.data != self._followed:
+        project = self._document.project
+        if (project.data, project.keeps_scaling) != (self._followed, self._keeps_scaling):
             self._document.set_dataset(None)
             self.reload()
 
@@ -122,12 +127,13 @@ class DataKeeper(QObject):
             self._adopt(attempt, dataset)
 
     def _adopt(self, attempt: Attempt, dataset: Dataset) -> None:
+        dataset = with_kept_scaling(self._document.project, dataset)
         assert dataset.recipe is not None
         self._own_failure = DataState()
         if attempt.label:
             is_new = bool(attempt.paths or (attempt.is_adjustment and self.state.draft))
             project = self._network.project_for(dataset, over_template=is_new)
-            self._followed = dataset.recipe
+            self._followed, self._keeps_scaling = dataset.recipe, project.keeps_scaling
             self._document.set_dataset(dataset)
             self._document.edit(project, attempt.label)
             apart = attempt.kept_apart and f" It was not joined to “{attempt.kept_apart}”, as no file names match."

@@ -57,7 +57,7 @@ def _split_of(file: str) -> SplitName | None:
 def _parsed(folder: BoxFolder, file: str) -> dict[str, Any] | None:
     """None for JSON of another kind."""
     text, path = folder.needed_text(file), folder.path_of(file)
-    if '"bbox"' not in text and not ('"file_name"' in text and '"categories"' in text and _split_of(file)):
+    if '"bbox"' not in text and '"file_name"' not in text:
         return None
     try:
         document = json.loads(text)
@@ -67,14 +67,15 @@ def _parsed(folder: BoxFolder, file: str) -> dict[str, Any] | None:
         ) from None
     except (ValueError, RecursionError):
         raise DataError(f"{path}: its JSON is nested too deeply, or holds a number that is too long.") from None
-    if not (isinstance(document, dict) and "images" in document):
+    # COCO's own test split lists its pictures and keeps their annotations secret.
+    if not (isinstance(document, dict) and "images" in document and "annotations" in document):
         return None
     for key in ("images", "annotations", "categories"):
         items = document.setdefault(key, [])
         if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
             raise DataError(f"{path}: in a COCO file, “{key}” must be a list of objects.")
-    # COCO's own test split lists its pictures and keeps their boxes secret.
-    return document if '"annotations"' in text else None
+    found = document["annotations"]
+    return document if not found or any("bbox" in each or "segmentation" in each for each in found) else None
 
 
 def _key(identifier: object) -> str:

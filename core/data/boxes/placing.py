@@ -59,7 +59,7 @@ class Placing:
     def _mend_corners(self) -> None:
         starts, ends = self.corners[:, :2], self.corners[:, 2:]
         self._drop((starts == ends).any(1), "The box is empty, with no width or no height, and is left out.")
-        self._name((starts > ends).any(1), "The box is inverted: it ends before it starts. Its corners are swapped.")
+        self._name(np.asarray((starts > ends).any(1)), "The box is inverted: it ends before it starts. Its corners are swapped.")
         self.corners = np.hstack([np.minimum(starts, ends) - self.labelling.first_pixel, np.maximum(starts, ends)])
 
     def _on_the_picture(self, row: int, corners: Array, kept: Array) -> Array:
@@ -94,7 +94,7 @@ class Placing:
     def _clip(self) -> None:
         inside = clipped(self.corners, self.sizes[self.owners])
         self._drop(areas(inside) <= 0, "The box is out of frame, wholly outside its picture, and is left out.")
-        beyond = (np.abs(inside - self.corners) > _SLACK).any(1)
+        beyond = np.abs(inside - self.corners).max(1) > _SLACK
         self._name(beyond, "The box is partly out of frame, and is clipped to its picture.")
         self.corners = inside
 

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
 from layerloom.core.data.boxes.labelling import Labels
-from layerloom.core.data.media.picture_codec import Sizer
+from layerloom.core.data.media.picture_codec import OTHER_PROPORTIONS, Sizer
 
 # A network may halve its pictures five times.
 _STRIDE = 32
@@ -22,22 +23,20 @@ def sizer_for(pictures: Sequence[Labels], relative: bool) -> Sizer:
     sides = np.sqrt(np.abs((corners[:, 2:] - corners[:, :2]).prod(1)))
     small = float(np.quantile(sides[sides > 0], _SMALL_SHARE)) if sides.any() else math.inf
 
-    def size(height: int, width: int) -> tuple[int, int]:
+    def sizer(height: int, width: int) -> tuple[int, int]:
         side = math.sqrt(height * width)
         wanted = max(math.sqrt(_USUAL_PIXELS) / side, _ENOUGH_SIDE / (small * side if relative else small))
         zoom = min(1, wanted, math.sqrt(_MOST_PIXELS) / side, _LONGEST_SIDE / max(height, width))
-        # Rounding both sides to the nearest could bend the proportions twice over.
-        options = [(rows, columns) for rows in _near(height * zoom) for columns in _near(width * zoom)]
-        return min(
-            options,
-            key=lambda each: (
-                3 * abs(math.log(each[0] * width / (each[1] * height)))
-                + abs(math.log(each[0] * each[1] / (side * zoom) ** 2))
-            ),
-        )
 
-    return size
+        def misfit(size: tuple[int, int]) -> tuple[bool, float]:
+            bent = abs(math.log(size[0] * width / (size[1] * height)))
+            return bent > math.log(OTHER_PROPORTIONS), 3 * bent + abs(math.log(math.prod(size) / (side * zoom) ** 2))
+
+        # Rounding each side by itself could bend the proportions twice over.
+        return min(product(_near(height * zoom), _near(width * zoom)), key=misfit)
+
+    return sizer
 
 
 def _near(side: float) -> list[int]:
-    return [_STRIDE * max(1, rounded(round(side / _STRIDE, 6))) for rounded in (math.floor, math.ceil)]
+    return [_STRIDE * steps for steps in range(max(1, math.floor(side / _STRIDE)), math.ceil(side / _STRIDE) + 2)]

@@ -9,7 +9,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.data.boxes.folder import BoxFolder, folder_split, stem_of
 from layerloom.core.data.boxes.labelling import Labelling
-from layerloom.core.data.errors import DataError
+from layerloom.core.data.errors import TableError
 from layerloom.core.data.media.arrangement import split_named
 from layerloom.core.data.raw import SplitName
 from layerloom.core.data.recipe import DataRecipe
@@ -78,13 +78,14 @@ def groups_from(
         len({each for cell in cells.some(_CELLS_JUDGED) for each in folder.find(cell, "")}) for cells in sheet.cells
     ]
     if not any(named):
-        raise DataError(f"{path}: no column names the pictures in {folder.listing.root}.")
+        raise TableError(f"{path}: no column names the pictures in {folder.listing.root}.", None, "joined")
     files = named.index(max(named))
     columns = tuple(name for at, name in enumerate(sheet.names) if at != files)
     if recipe.group is None:
         return None, [], columns
     if (column := sheet.find(recipe.group)) is None:
-        raise DataError(f"{path}: it has no column {quoted(recipe.group)}. It has {quote_some(sheet.names)}.")
+        message = f"{path}: it has no column {quoted(recipe.group)}. It has {quote_some(sheet.names)}."
+        raise TableError(message, None, "group")
     cells = zip(sheet.cells[files].tolist(), sheet.cells[column].tolist(), strict=True)
     given = {picture: group for name, group in cells if group.strip() for picture in folder.find(name, "")}
     for picture in (picture for picture in pictures if picture not in given):

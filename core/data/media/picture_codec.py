@@ -33,7 +33,7 @@ _FACTS = np.dtype(
 # Fewer than this share are strays, such as one screenshot, and don't decide what all the others become.
 _STRAYS = 0.02
 _CAMERA_BITS = (8, 10, 12, 14, 16)
-_OTHER_PROPORTIONS = 1.1
+OTHER_PROPORTIONS = 1.1
 _ODDITIES = {
     Oddity.TRANSPARENT: "Transparent parts were filled with white, or with black behind a drawing that is all white.",
     Oddity.ANIMATED: "Only the first frame of the animation is used.",
@@ -100,7 +100,7 @@ class PictureCodec:
                 )
         stretch = facts["width"] / facts["height"] * (format.height / format.width)
         yield Remark(
-            np.abs(np.log(stretch)) > math.log(_OTHER_PROPORTIONS),
+            np.abs(np.log(stretch)) > math.log(OTHER_PROPORTIONS),
             f"{_FITS[format.fit]} to the proportions of the working size, {format.height}×{format.width}.",
         )
 

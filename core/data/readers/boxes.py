@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.data.audit import merged_message
 from layerloom.core.data.boxes import coco, voc, yolo
 from layerloom.core.data.boxes.folder import BoxFolder
 from layerloom.core.data.boxes.geometry import padded, placement
@@ -15,10 +16,9 @@ from layerloom.core.data.boxes.labelling import Labelling
 from layerloom.core.data.boxes.placing import Placing
 from layerloom.core.data.boxes.sizing import sizer_for
 from layerloom.core.data.boxes.splits import groups_from, splits_of
-from layerloom.core.data.audit import merged_message
 from layerloom.core.data.dataset import DataProblem, Origins
 from layerloom.core.data.errors import DataError
-from layerloom.core.data.media.formats import PictureFormat
+from layerloom.core.data.media.formats import PictureFormat, SoundFormat
 from layerloom.core.data.media.listing import Listing, list_files
 from layerloom.core.data.media.loading import files_problem, load_pictures
 from layerloom.core.data.media.wanted import format_of
@@ -71,7 +71,8 @@ def read_folder(listing: Listing, request: Request, sheet: Path | None) -> RawDa
     if not listing.suffixes & _LABEL_SUFFIXES:
         return None
     folder = BoxFolder(listing, request.recipe.encoding)
-    found, errors = [], []
+    found: list[Labelling] = []
+    errors = []
     for reader in (voc.read, coco.read, yolo.read) if folder.pictures else ():
         try:
             found += filter(None, [reader(folder)])
@@ -96,7 +97,7 @@ def _read(folder: BoxFolder, labelling: Labelling, request: Request, sheet: Path
         raise _nothing_usable(place, labelling)
     paths = [folder.path_of(labels.picture) for labels in pictures]
     wanted = format_of(request.schema.inputs[0], place) if request.schema else None
-    if wanted and not isinstance(wanted, PictureFormat):
+    if isinstance(wanted, SoundFormat):
         raise DataError(f"{place}: it holds pictures, but the network takes sounds.")
     sizer = sizer_for(pictures, labelling.relative)
     media = load_pictures(paths, wanted, size=recipe.image_size, fit=recipe.image_fit, sizer=sizer)
@@ -168,7 +169,7 @@ def _problems(placing: Placing) -> Iterator[DataProblem]:
     if bare := [folder.path_of(name) for name in folder.pictures if name not in known]:
         message = "Skipped, because there are no labels for it. If it shows nothing, give it labels with no boxes."
         yield files_problem(bare, message, skipped=True)
-    if empty := [paths[row] for row in np.flatnonzero(placing.usable) if not placing.pictures[row].boxes]:
+    if empty := [paths[row] for row in np.flatnonzero(placing.usable).tolist() if not placing.pictures[row].boxes]:
         yield files_problem(empty, "Its labels have no boxes, so it is used as a picture with nothing to find.")
     for which, setting, advice in (
         (placing.cropped, "image_fit", "Cropping takes away most of {}, which are left out. Padding keeps them."),

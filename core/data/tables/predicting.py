@@ -40,7 +40,7 @@ def sheet_inputs(sheet: Sheet, beside: Path, recipe: DataRecipe, schema: Schema)
             named = files.load_named_files(sheet, place, finder, recipe, part.media, cache=False)
             arrays.append(named.media.array)
             problems += [*files.fault_problems(sheet, place, named, "No prediction"), *named.problems]
-            origins, failures = replace(origins, files=named.paths), failures | named.faults
+            origins, failures = replace(origins, files=named.paths, sizes=named.media.sizes), failures | named.faults
         elif part.features:
             _check_kinds(sheet, part)
             encoded, has_value, found = encode(sheet, part.features, layout, np.ones(len(sheet), bool))

@@ -48,13 +48,14 @@ class SampleMaker:
         # A sample has the target, group and side of its last row, which for all but a window is its only one.
         own = windows.last_rows if windows else np.arange(len(sheet))
         origins = Origins(lines=sheet.lines[windows.first_rows] if windows else sheet.lines)
+        origins = replace(origins, times=windows.starts if windows else times.values if times else None)
         if groups:
             origins = replace(origins, groups=groups.values[own], group_names=groups.names or ())
         inputs = {}
         if named:
             origins = replace(origins, files=named.paths, digests=named.media.digests, found=named.media.found)
             inputs[INPUT] = RawArray(named.media.array, sheet.place, media=named.media.format)
-        rows = self._split(own, origins, target, sides, times, windows)
+        rows = self._request.rows or self._split(own, origins, target, sides, times, windows)
         if "input" in places:
             inputs[COLUMNS if named else INPUT] = self._columns(rows["train"], windows, target)
         place = f"{sheet.place}, column {quoted(sheet.names[places['target']])}"

@@ -1,0 +1,1 @@
+"""Scoring what a detector finds, and handing it over."""
