@@ -18,6 +18,7 @@ _LOOKS = {
     "Enlarging": (3, "mdi6.arrow-expand-all"),
     "Sequence": (9, "mdi6.repeat"),
     "Arithmetic": (6, "mdi6.plus-minus-variant"),
+    "Detection": (1, "mdi6.selection-search"),
     BLOCKS: (6, "mdi6.layers-triple-outline"),
     OWN_BLOCKS: (6, "mdi6.bookmark-outline"),
 }

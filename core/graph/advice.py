@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from layerloom.core.data.schema import Scaling, Schema, TargetSchema
-from layerloom.core.graph.data_fit import bind_targets, layers_of
+from layerloom.core.graph.data_fit import bind_targets, ends_of, layers_of
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.parts import Node
 from layerloom.core.graph.problems import Problem
@@ -38,7 +38,7 @@ def advice_on(
                 )
                 yield Problem(node.id, message, "advice", graph.wiring.into[node.id][0], "linear-pair")
     outputs = layers_of(nodes, Output)
-    targets = bind_targets(layers_of(nodes, Input), outputs, schema) if schema else {}
+    targets = bind_targets(layers_of(nodes, Input), ends_of(nodes), schema) if schema else {}
     for node in outputs:
         if node.id in facts:
             yield from _on_ending(graph, node, facts, targets.get(node.id))

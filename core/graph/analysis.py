@@ -8,7 +8,7 @@ from layerloom.core.arrays import Shape, format_shape
 from layerloom.core.data.schema import Schema
 from layerloom.core.errors import GraphError
 from layerloom.core.graph.advice import advice_on
-from layerloom.core.graph.data_fit import data_problems, layers_of
+from layerloom.core.graph.data_fit import data_problems, ends_of, layers_of
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.lowering import LayerFaultError
 from layerloom.core.graph.parts import Node, Wire
@@ -52,7 +52,7 @@ class Analysis:
     @cached_property
     def outputs(self) -> tuple[Node, ...]:
         """In the order that they were added, which rewiring doesn't change."""
-        return tuple(layers_of(self.graph.nodes, Output))
+        return tuple(ends_of(self.graph.nodes))
 
     @cached_property
     def parameters(self) -> int:
@@ -130,8 +130,7 @@ def analyse(graph: Graph, schema: Schema | None = None, previous: Analysis | Non
         problems += [replace(problem, severity="advice") for problem in found] if members else found
     nodes = [node for node in graph.nodes if node.id in members]
     if schema:
-        arriving = {objective.layer: objective.prediction.shape for objective in builder.objectives}
-        problems += data_problems(graph, nodes, arriving, schema)
+        problems += data_problems(graph, nodes, {each.layer: each for each in builder.objectives}, schema)
     problems += advice_on(graph, nodes, facts, schema)
     lowered = Program(builder.inputs, tuple(builder.operations), tuple(builder.objectives))
     return Analysis(graph, tuple(order), network, facts, tuple(problems), lowered, schema, builder.records)
@@ -139,7 +138,7 @@ def analyse(graph: Graph, schema: Schema | None = None, previous: Analysis | Non
 
 def _members(graph: Graph, order: list[Node]) -> set[str]:
     """The ids of the outputs, and of the layers that feed one."""
-    members = {node.id for node in layers_of(order, Output)}
+    members = {node.id for node in ends_of(order)}
     for node in reversed(order):
         if node.id in members:
             for wire in graph.wiring.into[node.id]:
@@ -162,14 +161,14 @@ def _connected(graph: Graph, network: tuple[Node, ...]) -> set[str]:
 
 
 def _missing_ends(graph: Graph) -> list[Problem]:
-    ends: list[tuple[type[Layer], str, Cause]] = [
-        (Input, "to the first layer", "no-input"),
-        (Output, "after the last layer", "no-output"),
+    ends: list[tuple[type[Layer], list[Node], str, Cause]] = [
+        (Input, layers_of(graph.nodes, Input), "to the first layer", "no-input"),
+        (Output, ends_of(graph.nodes), "after the last layer", "no-output"),
     ]
     return [
         Problem(None, f"The network has no {kind.kind}. Add an {kind.title} layer and wire it {where}.", cause=cause)
-        for kind, where, cause in ends
-        if not layers_of(graph.nodes, kind)
+        for kind, present, where, cause in ends
+        if not present
     ]
 
 

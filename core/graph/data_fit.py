@@ -5,16 +5,26 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from layerloom.core.arrays import Shape, format_shape
 from layerloom.core.data.schema import InputSchema, Part, Scaling, Schema, TargetSchema
+from layerloom.core.graph.box_fit import box_problems
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.parts import Node
 from layerloom.core.graph.problems import Cause, Problem
 from layerloom.core.layers.base import Layer
+from layerloom.core.layers.detection_losses import DetectionLoss
 from layerloom.core.layers.ends import Input, Output
+from layerloom.core.program.objective import Objective
+
+_ENDS = frozenset({Output, DetectionLoss})
 
 
 def layers_of(nodes: Iterable[Node], kind: type[Layer]) -> list[Node]:
     # `isinstance` is several times slower on abstract classes, and this runs over every layer at every edit.
     return [node for node in nodes if kind in type(node.layer).__mro__]
+
+
+def ends_of(nodes: Iterable[Node]) -> list[Node]:
+    """The layers that have a loss."""
+    return [node for node in nodes if not _ENDS.isdisjoint(type(node.layer).__mro__)]
 
 
 def bind(nodes: Sequence[Node], parts: Sequence[Part]) -> dict[str, Part]:
@@ -46,18 +56,21 @@ def same_numbers(first: Shape, second: Shape) -> bool:
 
 
 def data_problems(
-    graph: Graph, nodes: Sequence[Node], arriving: Mapping[str, Shape], schema: Schema
+    graph: Graph, nodes: Sequence[Node], objectives: Mapping[str, Objective], schema: Schema
 ) -> Iterator[Problem]:
-    """`arriving` holds the shape that reaches each output layer, where it is known."""
-    inputs, outputs = layers_of(nodes, Input), layers_of(nodes, Output)
+    """`objectives` holds those of the output layers whose inputs fit."""
+    inputs, outputs = layers_of(nodes, Input), ends_of(nodes)
     sources, targets = bind(inputs, schema.inputs), bind_targets(inputs, outputs, schema)
     for node in inputs:
         if message := _input_mismatch(node, sources.get(node.id)):
             yield Problem(node.id, message, cause="input-shape" if node.id in sources else "no-array")
     for node in outputs:
-        if node.id in arriving:
+        target = targets.get(node.id)
+        if isinstance(node.layer, DetectionLoss) or (target and target.boxes):
+            yield from box_problems(graph, node, objectives.get(node.id), target)
+        elif node.id in objectives:
             (wire,) = graph.wires_into(node.id)
-            if found := _output_mismatch(node, graph.node(wire.source), arriving[node.id], targets.get(node.id)):
+            if found := _output_mismatch(node, graph.node(wire.source), objectives[node.id].prediction.shape, target):
                 yield Problem(node.id, found[1], wire=wire, cause=found[0])
             elif idle := _idle_setting(node, targets[node.id]):
                 message = f"“{node.name}” has {idle}, but its targets are numbers, not classes."

@@ -1,6 +1,7 @@
 """Calling a layer's `lower`, which may be anyone's code, so that a fault in it harms nothing else."""
 
 from layerloom.core.graph.parts import Node
+from layerloom.core.layers.detection_losses import DetectionLoss
 from layerloom.core.layers.ends import Input, Output
 from layerloom.core.layers.plugins import describe_failure
 from layerloom.core.program.builder import Builder, MismatchError
@@ -36,7 +37,7 @@ def lower_layer(builder: Builder, node: Node, inputs: tuple[Value, ...]) -> tupl
 def _check_ends(builder: Builder, node: Node, objectives: int) -> None:
     added = node.id in builder.inputs, len(builder.objectives) - objectives
     kinds = type(node.layer).__mro__  # `isinstance` is slow on abstract classes
-    if added != (Input in kinds, Output in kinds):
+    if added != (Input in kinds, Output in kinds or DetectionLoss in kinds):
         raise LayerFaultError("only the Input and Output layers may add an input or a loss.")
 
 
@@ -46,6 +47,8 @@ def _check_values(
     ports = node.layer.output_ports
     if len(values) != len(ports):
         raise LayerFaultError(f"`lower` must return a value for each output port: {len(ports)}, not {len(values)}.")
+    if not ports and DetectionLoss in type(node.layer).__mro__:
+        return  # it looks through the layer before it
     known = {*inputs, builder.inputs.get(node.id)}
     for operation in builder.operations[first:]:
         if not known.issuperset(operation.inputs):

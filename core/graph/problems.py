@@ -26,6 +26,10 @@ Cause: TypeAlias = Literal[
     "distance-on-classes",
     "last-activation",
     "last-dropout",
+    "needs-boxes",
+    "has-boxes",
+    "box-classes",
+    "picture-scale",
 ]
 
 

@@ -23,6 +23,7 @@ Family: TypeAlias = Literal[
     "Enlarging",
     "Sequence",
     "Arithmetic",
+    "Detection",
     "Other",
 ]
 

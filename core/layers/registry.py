@@ -8,10 +8,14 @@ from layerloom.core.layers import (
     activations,
     arithmetic,
     attention,
+    clipping,
     convolution,
     dense,
+    detection,
+    detection_losses,
     ends,
     enlarging,
+    log_softmax,
     merges,
     normalisation,
     pooling,
@@ -28,6 +32,8 @@ _MODULES = (
     convolution,
     pooling,
     activations,
+    clipping,
+    log_softmax,
     regularisation,
     normalisation,
     merges,
@@ -36,6 +42,8 @@ _MODULES = (
     recurrent,
     attention,
     arithmetic,
+    detection,
+    detection_losses,
 )
 
 

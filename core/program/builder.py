@@ -6,11 +6,14 @@ from functools import lru_cache
 from typing import Any
 
 from layerloom.core.arrays import Array, Shape, format_shape
+from layerloom.core.program.boxes.geometry import MOST_CANDIDATES
+from layerloom.core.program.boxes.proposals import ProposalRule
 from layerloom.core.program.functions import FUNCTIONS, Function
 from layerloom.core.program.initialisers import Initialiser
 from layerloom.core.program.objective import Objective
 from layerloom.core.program.operations.base import Operation
 from layerloom.core.program.operations.copies import Joining, Padding, Permuting, Repeating, Reshaping, Slicing, View
+from layerloom.core.program.operations.detection import Constant, Propose
 from layerloom.core.program.operations.elementwise import Apply, Drop, Rescale, Sum, Times
 from layerloom.core.program.operations.normalising import BatchNormalise, Normalise
 from layerloom.core.program.operations.pooling import AveragePool, MaxPool, Spread, Unpool
@@ -75,8 +78,16 @@ class Builder:
             x = producer.x
         return self._levels.get(x, (0.0, 1.0))
 
-    def output(self, **objective: Any) -> None:
-        self.objectives.append(Objective(self._layer, **objective))
+    def picture(self, x: Value) -> tuple[int, int]:
+        """The height and width of the picture that a feature map was made from."""
+        _, height, width = x.shape
+        while (producer := self.producer(x)) and producer.inputs:
+            if len((x := producer.x).shape) == 3:
+                _, height, width = x.shape
+        return height, width
+
+    def output(self, kind: type[Objective] = Objective, **objective: Any) -> None:
+        self.objectives.append(kind(self._layer, **objective))
 
     def weight(self, name: str, shape: Shape, initialiser: Initialiser = _ZEROS, mask: Array | None = None) -> Weight:
         """An array that the layer learns. Use each in one operation."""
@@ -220,6 +231,20 @@ class Builder:
             _require_shape(value, with_length(first.shape, axis, value.shape[_axis(value, axis)]))
         shape = with_length(first.shape, axis, sum(value.shape[axis] for value in values))
         return self._add(Joining, values, shape, axis)
+
+    def constant(self, array: Array) -> Value:
+        self._append(Constant(self._layer, (), (result := Value(array.shape),), array))
+        return result
+
+    def propose(self, scores: Value, deltas: Value, anchors: Value, rule: ProposalRule) -> tuple[Value, ...]:
+        """The proposals, their scores and their count."""
+        kinds, rows, columns = scores.shape
+        _require_shape(deltas, (4 * kinds, rows, columns))
+        _require_shape(anchors, (kinds, 4))
+        _require(scores.size <= MOST_CANDIDATES, "there are too many candidates")
+        results = Value((scores.size, 5)), Value((scores.size,)), Value((1,), "count")
+        self._append(Propose(self._layer, (scores, deltas, anchors), results, rule))
+        return results
 
     def _add(self, kind: type[Operation], inputs: Sequence[Value], shape: Shape, *settings: Any) -> Value:
         # These run for every operation, so their messages are made only on failure.

@@ -12,7 +12,7 @@ from layerloom.core.program.values import Value
 
 Loss: TypeAlias = Literal["cross-entropy", "binary-cross-entropy", "mse", "absolute", "absolute-eps", "huber"]
 # Binary cross-entropy takes scores before their sigmoid where it can. After a softmax, it must take probabilities.
-Measure: TypeAlias = Loss | Literal["binary-of-probabilities"]
+Measure: TypeAlias = Loss | Literal["binary-of-probabilities", "yolo", "region-proposal"]
 
 LEAST_PROBABILITY = 1e-12
 
@@ -70,5 +70,5 @@ class Objective:
                 return error**2, 2 * error
 
 
-# Numbers, or class labels with a weight for each class.
+# Numbers; or class labels with a weight for each class; or, for a detection loss, numbers with a weight for each.
 Targets: TypeAlias = Array | tuple[Array, Array | None]

@@ -28,8 +28,11 @@ def place_keys(stream: int, size: int) -> Array:
     return scramble(scramble(np.array([stream + 1], np.uint32)) + np.arange(size, dtype=np.uint32))
 
 
+def sample_keys(seed: int, step: int, samples: int) -> Array:
+    return scramble(step_keys(seed, np.array([step])) + np.arange(samples, dtype=np.uint32))
+
+
 def uniform_numbers(seed: int, step: int, stream: int, samples: int, size: int) -> Array:
     """Numbers in [0, 1), as [position in the batch, place in the sample]."""
-    sample_keys = scramble(step_keys(seed, np.array([step])) + np.arange(samples, dtype=np.uint32))
-    words = scramble(sample_keys[:, None] ^ place_keys(stream, size))
+    words = scramble(sample_keys(seed, step, samples)[:, None] ^ place_keys(stream, size))
     return np.asarray((words >> (32 - FRACTION_BITS)) / 2**FRACTION_BITS, np.float32)

@@ -37,7 +37,7 @@ class TwinPass:
 def run_twins(program: Program, run: TwinRun, inputs: Mapping[str, Array]) -> TwinPass:
     """`inputs` holds a preprocessed batch for each input layer, by id."""
     values = {value: inputs[layer] for layer, value in program.inputs.items()}
-    pullbacks = []
+    run.samples, pullbacks = max(map(len, values.values()), default=1), []
     for operation in program.operations:
         outputs, pullback = operation.twin(run, *(values[value] for value in operation.inputs))
         values.update(zip(operation.outputs, outputs, strict=True))

@@ -6,6 +6,7 @@ from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.loading import load_data
 from layerloom.core.errors import LayerloomError
 from layerloom.core.project import Project
+from layerloom.core.templates.anchors import fit_anchors
 from layerloom.core.templates.ends import Ends
 from layerloom.core.templates.joining import with_inputs
 from layerloom.core.templates.pacing import paced
@@ -34,7 +35,7 @@ def from_template(name: str, data: Dataset | str | os.PathLike[str] | None = Non
     if objection := template.objection(data.schema):
         place = f"{data.recipe.source}: the" if data.recipe else "The"
         raise LayerloomError(f"{place} template {name} {objection}")
-    graph = template.draw(Ends.of(data.schema))
+    graph = fit_anchors(template.draw(Ends.of(data.schema)), data)
     if others := data.schema.inputs[1:]:
         graph = with_inputs(graph, others)
     training = template.training

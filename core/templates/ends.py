@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from layerloom.core.arrays import Shape
 from layerloom.core.data.fitting import EIGHT_BIT
-from layerloom.core.data.schema import Schema
+from layerloom.core.data.schema import BoxSchema, Schema
 from layerloom.core.layers.ends import Output
 
 
@@ -17,12 +17,13 @@ class Ends:
     target: Shape | None
     classes: bool
     eight_bit: bool
+    boxes: BoxSchema | None = None
 
     @classmethod
     def of(cls, schema: Schema) -> "Ends":
         source = schema.inputs[0]
         target = schema.targets[0].shape if schema.targets else None
-        return cls(source.shape, target, bool(schema.classes), source.scaling == EIGHT_BIT)
+        return cls(source.shape, target, bool(schema.classes), source.scaling == EIGHT_BIT, schema.boxes)
 
     @property
     def units(self) -> int:

@@ -28,6 +28,8 @@ def _by_kind(schema: Schema) -> str:
     source = schema.inputs[0]
     if not schema.targets:
         return "autoencoder"
+    if schema.boxes:
+        return "yolo-tiny"
     target = schema.targets[0].shape
     if len(source.shape) == len(target) == 3 and source.shape[1:] == target[1:]:
         return "unet"

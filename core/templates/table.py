@@ -3,9 +3,31 @@
 from collections.abc import Mapping
 
 from layerloom.core.data.loading import SAMPLE
-from layerloom.core.templates.networks import classic, compact, plain, rebuilding, residual, signals, transformer
+from layerloom.core.templates.networks import (
+    classic,
+    compact,
+    detectors,
+    plain,
+    rebuilding,
+    residual,
+    signals,
+    transformer,
+)
 from layerloom.core.templates.template import Template
 from layerloom.core.training.settings import TrainingSettings
+
+_DETECTING = TrainingSettings(
+    epochs=8,
+    batch_size=8,
+    optimizer="adamw",
+    learning_rate=0.004,
+    schedule="one-cycle",
+    weight_decay=0.05,
+    clip=1.0,
+    flip="both",
+    shift=0.1,
+    crop=0.15,
+)
 
 TEMPLATES: Mapping[str, Template] = {
     "mlp": Template(
@@ -122,6 +144,24 @@ TEMPLATES: Mapping[str, Template] = {
         "sample:noisy-digits",
         TrainingSettings(epochs=10, batch_size=32, learning_rate=0.003, schedule="cosine"),
         needs_targets=False,
+    ),
+    "yolo-tiny": Template(
+        "Finds, names and counts objects in one pass over a picture. Give it your own boxes, of cells for instance.",
+        detectors.yolo_tiny,
+        "sample:shapes",
+        _DETECTING,
+        steps=2000,
+        finds_boxes=True,
+        on_backbone=detectors.yolo_on_resnet,
+    ),
+    "region-proposals": Template(
+        "Lists the 100 boxes that most likely hold an object, of whatever kind. It is Faster R-CNN's first stage.",
+        detectors.region_proposals,
+        "sample:shapes",
+        _DETECTING,
+        steps=1000,
+        finds_boxes=True,
+        on_backbone=detectors.proposals_on_resnet,
     ),
     "spirals": Template(
         "Two small dense layers untangle two spirals of points. Try it on the moons, circles and XOR samples too.",

@@ -13,7 +13,10 @@ from layerloom.core.training.settings import TrainingSettings
 
 @dataclass(frozen=True)
 class Template:
-    """With `steps`, about as many as it needs to learn, its batches and epochs follow the size of other data."""
+    """With `steps`, about as many as it needs to learn, its batches and epochs follow the size of other data.
+
+    One that `finds_boxes` takes only data with boxes. `on_backbone` draws it on ResNet-18's frozen stages.
+    """
 
     description: str
     draw: Callable[[Ends], Graph]
@@ -22,10 +25,17 @@ class Template:
     takes: Literal["anything", "pictures", "windows"] = "pictures"
     needs_targets: bool = True
     steps: int = 0
+    finds_boxes: bool = False
+    on_backbone: Callable[[Ends], Graph] | None = None
+    backbone_training: TrainingSettings | None = None
 
     def objection(self, schema: Schema) -> str | None:
         """Why it can't be drawn for this data, as the rest of a sentence that starts with its name."""
-        if len(schema.inputs) != 1 and not self.needs_targets:
+        if self.finds_boxes and not schema.boxes:
+            return "learns from pictures with boxes, but the data has no boxes."
+        if schema.boxes and not self.finds_boxes:
+            return "can't learn the data's boxes. The templates yolo-tiny and region-proposals can."
+        if len(schema.inputs) != 1 and (self.finds_boxes or not self.needs_targets):
             return f"has one input, but the data has {len(schema.inputs)}. Draw a network with an Input for each."
         if self.needs_targets and not schema.targets:
             return "learns from labels, but the data has none. The template autoencoder needs none."

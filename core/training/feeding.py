@@ -8,7 +8,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
-from layerloom.core.engine.feed import Feed, Labels, Numbers
+from layerloom.core.engine.feed import Boxes, Feed, Labels, Numbers, Target
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import bind, bind_targets, rebuilds_input
 from layerloom.core.graph.parts import Node
@@ -21,12 +21,14 @@ def input_feed(nodes: Sequence[Node], schema: Schema, arrays: Mapping[str, Array
 
 
 def split_feed(analysis: Analysis, schema: Schema, split: Split) -> Feed:
-    targets: dict[str, Numbers | Labels] = {}
+    targets: dict[str, Target] = {}
     parts = bind_targets(analysis.inputs, analysis.outputs, schema)
     for node in analysis.outputs:
         part = parts[node.id]
         array = (split.inputs if rebuilds_input(node) else split.targets)[part.name]
-        if part.classes:
+        if part.boxes:
+            targets[node.id] = Boxes(array)
+        elif part.classes:
             targets[node.id] = Labels(array, _class_weights(node, array[split.rows], len(part.classes)))
         else:
             targets[node.id] = _numbers(part, array)
@@ -34,13 +36,13 @@ def split_feed(analysis: Analysis, schema: Schema, split: Split) -> Feed:
 
 
 def with_augmentation(feed: Feed, augmentation: Augmentation) -> Feed:
-    """A target that is a picture, such as a mask, moves with the input, and keeps its values."""
+    """A target that is a picture, such as a mask, moves with the input, and keeps its values. Boxes move too."""
     inputs = {layer: replace(numbers, augmentation=augmentation) for layer, numbers in feed.inputs.items()}
     targets = dict(feed.targets)
     if any(is_picture(numbers.array.shape[1:]) for numbers in inputs.values()):
         moves = replace(augmentation, brightness=0.0, contrast=0.0, noise=0.0)
         for layer, target in feed.targets.items():
-            if isinstance(target, Numbers) and is_picture(target.array.shape[1:]):
+            if isinstance(target, Boxes) or (isinstance(target, Numbers) and is_picture(target.array.shape[1:])):
                 targets[layer] = replace(target, augmentation=moves)
     return Feed(inputs, targets)
 

@@ -7,10 +7,13 @@ import numpy as np
 
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.engine import open_engine
-from layerloom.core.engine.feed import Feed, Labels, Numbers
+from layerloom.core.engine.feed import Boxes, Feed, Labels, Numbers, Target
 from layerloom.core.errors import GraphError
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.memory import require_memory
+from layerloom.core.program.boxes.geometry import around, centres_of, sizes_of
+from layerloom.core.program.boxes.objective import BoxObjective
+from layerloom.core.program.objective import Objective
 from layerloom.core.program.optimiser import Optimiser
 from layerloom.core.program.program import Program
 from layerloom.core.program.values import Weight
@@ -18,6 +21,7 @@ from layerloom.core.weights import complete_weights
 
 TOLERANCE = 1e-4
 _SAMPLES = 4
+_BOXES = 3
 _SINGLE_PLACES = 2
 _JITTER = 1e-3
 # A step that crosses a kink, or drowns in rounding, gives a wrong difference; a wrong gradient is wrong at every step.
@@ -100,10 +104,16 @@ def _directions(weight: Weight, gradient: Array, random: np.random.Generator) ->
 
 def _random_feed(program: Program, random: np.random.Generator) -> Feed:
     inputs = {layer: Numbers(random.uniform(0.05, 1, (_SAMPLES, *x.shape))) for layer, x in program.inputs.items()}
-    targets: dict[str, Numbers | Labels] = {
-        each.layer: Labels(random.integers(each.scores.size, size=_SAMPLES))
-        if each.loss == "cross-entropy"
-        else Numbers(random.random((_SAMPLES, *each.scores.shape)))
-        for each in program.objectives
-    }
-    return Feed(inputs, targets)
+    return Feed(inputs, {each.layer: _random_target(each, random) for each in program.objectives})
+
+
+def _random_target(objective: Objective, random: np.random.Generator) -> Target:
+    if isinstance(objective, BoxObjective):
+        # Boxes near anchors of every grid, so that each scale's box and class terms take part.
+        anchors = np.concatenate([random.choice(grid.placed(), (_SAMPLES, _BOXES)) for grid in objective.grids], 1)
+        sizes, nudges = sizes_of(anchors), random.uniform(-0.1, 0.1, (2, *anchors.shape[:2], 2))
+        corners = around(centres_of(anchors) + nudges[0] * sizes / 2, sizes * (1 + nudges[1]))
+        return Boxes(np.dstack([random.integers(max(objective.classes, 1), size=anchors.shape[:2]), corners]))
+    if objective.loss == "cross-entropy":
+        return Labels(random.integers(objective.scores.size, size=_SAMPLES))
+    return Numbers(random.random((_SAMPLES, *objective.scores.shape)))

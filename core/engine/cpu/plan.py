@@ -12,10 +12,12 @@ from layerloom.core.engine.cpu.instructions import Encoded, Instruction, PerStep
 from layerloom.core.engine.cpu.memory import Buffer, aligned_zeros, place_buffers, whole_lines
 from layerloom.core.engine.cpu.parameters import Parameters
 from layerloom.core.engine.cpu.steps.augmenting import Augmenter
+from layerloom.core.engine.cpu.steps.box_losses import BoxInlet
 from layerloom.core.engine.cpu.steps.ends import Inlet, record_loss, record_outlet, record_seed
 from layerloom.core.engine.cpu.steps.table import record_operations
 from layerloom.core.engine.cpu.tape import Tape, Tensor, Training
-from layerloom.core.engine.feed import Feed, Labels, Numbers
+from layerloom.core.engine.feed import Boxes, Feed, Labels, Numbers
+from layerloom.core.program.boxes.objective import BoxObjective
 from layerloom.core.program.program import Program
 from layerloom.core.program.values import Value
 
@@ -75,8 +77,17 @@ class Plan:
         self._targets = {
             each.layer: Inlet(each.scores, isinstance(feed.targets[each.layer], Labels), dtype)
             for each in self.objectives
+            if not isinstance(each, BoxObjective)
         }
-        self.augmenters: list[Augmenter] = []
+        self._boxes = {
+            each.layer: BoxInlet(each, steps, batch) for each in self.objectives if isinstance(each, BoxObjective)
+        }
+        self._batch_start = np.zeros(1, np.int64)
+        self.augmenters: list[Augmenter | BoxInlet] = [
+            inlet
+            for layer, inlet in self._boxes.items()
+            if isinstance(boxes := feed.targets[layer], Boxes) and boxes.augmentation.moves_pixels
+        ]
         for inlets, arrays in ((self._inputs, feed.inputs), (self._targets, feed.targets)):
             for layer, inlet in inlets.items():
                 if gradients is not None and isinstance(numbers := arrays[layer], Numbers) and numbers.augmentation:
@@ -90,14 +101,19 @@ class Plan:
         self.arena = aligned_zeros(shards * size, dtype).reshape(shards, size)
         self._outgrown: list[Array] = []
 
-    def bind(self, feed: Feed, rows: Array) -> None:
-        """Points the plan at data, and at the rows of it that make up each step's batch."""
-        for inlets, arrays in ((self._inputs, feed.inputs), (self._targets, feed.targets)):
+    def bind(self, feed: Feed, rows: Array, start: int = 0) -> None:
+        """Points the plan at data, and at the rows of it that make up each step's batch.
+
+        If these are only a part of the caller's batch, `start` says where in it they begin.
+        """
+        for inlets, arrays in ((self._inputs, feed.inputs), (self._targets, feed.targets), (self._boxes, feed.targets)):
             for layer, inlet in inlets.items():
                 inlet.bind(arrays[layer])
                 if rows.min() < 0 or rows.max() >= inlet.length:
                     raise IndexError(f"The data has no row {rows.max() if rows.min() >= 0 else rows.min()}")
-        self.rows[: len(rows), : rows.shape[1]] = rows
+        self.rows[: len(rows), : rows.shape[1]], self._batch_start[0] = rows, start
+        for boxes in self._boxes.values():
+            boxes.gather(rows)
 
     def listing(self, samples: int) -> list[Instruction]:
         """Every kernel call for a batch of this many, shard after shard."""
@@ -156,6 +172,7 @@ class Plan:
         tape = Tape(
             self._parameters, self._operations, self._kept, samples, None if self._gradients is None else training
         )
+        tape.batch_start = self._batch_start
         for tape.layer, inlet in self._inputs.items():
             tape.tensors[inlet.value] = inlet.record(tape, self.rows)
         record_operations(tape, self._operations)
@@ -164,9 +181,11 @@ class Plan:
         for value, seeds in self.seeds.items():
             record_seed(tape, tape.tensors[value], seeds)
         for number, objective in enumerate(self.objectives):
-            tape.layer = objective.layer
-            inlet, factor = self._targets[objective.layer], PerStep(self.factors[number])
-            record_loss(tape, objective, inlet, self.rows, self.verdicts[number], factor)
+            tape.layer, factor = objective.layer, PerStep(self.factors[number])
+            if tape.layer in self._boxes:
+                self._boxes[tape.layer].record_loss(tape, self.verdicts[number], factor)
+            else:
+                record_loss(tape, objective, self._targets[tape.layer], self.rows, self.verdicts[number], factor)
 
         def keep_gradient(buffer: Buffer, gradient: Buffer) -> None:
             for value, results in self.result_gradients.items():

@@ -67,6 +67,7 @@ class Tape:
         self.training = training
         self.in_training_phase = training is not None and not training.tracing
         self.batch, self.shards = (training.batch, training.shards) if training else (samples, 1)
+        self.batch_start = np.zeros(1, np.int64)
         self.meetings: list[int] = []
         self.lanes = lanes_of(parameters.dtype)
         self.instructions: list[Instruction] = []

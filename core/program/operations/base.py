@@ -22,6 +22,7 @@ class TwinRun:
     seed: int = 0
     step: int = 0
     gradients: dict[Weight, Array] = field(default_factory=dict)
+    samples: int = 1
 
     def add_gradient(self, weight: Weight, gradient: Array) -> None:
         self.gradients[weight] = self.gradients.get(weight, 0) + weight.masked(gradient.reshape(weight.shape))

@@ -48,13 +48,51 @@ def move_pixels(
 
 
 @Kernel
+def move_upright(
+    x: Reals, y: Reals, room: Reals, draws: Doubles, samples: int, size: int, channels: int, height: int, width: int
+) -> None:
+    """`move_pixels` where nothing turns, so that all rows share their columns. `room` holds 3 · width + 1 numbers."""
+    lefts, shares, line = room, ahead(room, width), ahead(room, 2 * width)
+    middle_row, middle_column, plane = (height - 1) / 2, (width - 1) / 2, height * width
+    line[width] = 0
+    for sample in range(samples):
+        source, target, draw = ahead(x, sample * size), ahead(y, sample * size), sample * DRAW_WORDS
+        for column in range(width):
+            across = draws[draw + COLUMN_BY_COLUMN] * (column - middle_column) + draws[draw + COLUMN_MOVE]
+            across = min(max(across + middle_column, 0.0), width - 1.0)
+            lefts[column], shares[column] = int(across), across - int(across)
+        for channel in range(channels):
+            for row in range(height):
+                down = draws[draw + ROW_BY_ROW] * (row - middle_row) + draws[draw + ROW_MOVE]
+                down = min(max(down + middle_row, 0.0), height - 1.0)
+                upper = ahead(source, channel * plane + int(down) * width)
+                lower, out = ahead(upper, width * (down < height - 1)), ahead(target, channel * plane + row * width)
+                down, whole = down - int(down), width - width % lanes(x)
+                for at in range(0, whole, lanes(x)):
+                    store(line, at, load(upper, at) * (1 - down) + load(lower, at) * down)
+                for at in range(whole, width):
+                    line[at] = upper[at] * (1 - down) + lower[at] * down
+                for column in range(width):
+                    left = ahead(line, int(lefts[column]))
+                    out[column] = left[0] - left[0] * shares[column] + left[1] * shares[column]
+        for at in range(channels * plane, size):
+            target[at] = 0
+
+
+@Kernel
 def change_light(x: Reals, black: Reals, draws: Doubles, samples: int, size: int, channels: int, plane: int) -> None:
     for sample in range(samples):
         brightness, contrast = draws[sample * DRAW_WORDS + BRIGHTNESS], draws[sample * DRAW_WORDS + CONTRAST]
         for channel in range(channels):
             pixels, zero, mean = ahead(x, sample * size + channel * plane), black[channel * plane], 0.0
-            for at in range(plane):
+            # Four sums, since each addition waits for the one before it.
+            second = third = fourth = 0.0
+            for at in range(0, plane - 3, 4):
+                mean, second = mean + pixels[at], second + pixels[at + 1]
+                third, fourth = third + pixels[at + 2], fourth + pixels[at + 3]
+            for at in range(plane - plane % 4, plane):
                 mean += pixels[at]
+            mean += second + third + fourth
             lift = zero * (1 - brightness) + mean / plane * brightness * (1 - contrast)
             for at in range(plane):
                 pixels[at] = pixels[at] * (brightness * contrast) + lift

@@ -37,7 +37,7 @@ def _cross_entropy(
 
 
 @inlined
-def _error(loss: int, y: float, t: float, width: float) -> tuple[float, float]:
+def error_of(loss: int, y: float, t: float, width: float) -> tuple[float, float]:
     """One number's loss and its slope."""
     error = y - t
     if loss == MSE:
@@ -89,7 +89,7 @@ def judge(
             continue
         added, share = 0.0, by_class[truth] / count
         for at in range(count):
-            part, slope = _error(loss, y[places[at]], t[at], width[0])
+            part, slope = error_of(loss, y[places[at]], t[at], width[0])
             added += part
             if factor[0]:
                 dy[places[at]] += factor[0] * share * slope

@@ -5,12 +5,15 @@ import math
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.engine.cpu.kernels.augmenting import add_noise, change_light, move_pixels, move_upright
 from layerloom.core.engine.cpu.instructions import Argument, PerSample
-from layerloom.core.engine.cpu.kernels.augmenting import add_noise, change_light, move_pixels
+from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.tape import Tape, Tensor
 from layerloom.core.engine.feed import Numbers
 from layerloom.core.program.augmentation import DRAW_WORDS, NOISE_STREAM, is_picture
 from layerloom.core.program.random_stream import place_keys
+
+_WIDEST_UPRIGHT = 1 << 24  # that kernel keeps a column's number in a float32
 
 
 class Augmenter:
@@ -20,8 +23,10 @@ class Augmenter:
         self._augmentation, self._shape = numbers.augmentation, numbers.array.shape[1:]
         self._draws = np.zeros((steps, batch, DRAW_WORDS))
 
-    def draw(self, seed: int, steps: Array, samples: int) -> None:
-        self._draws[: len(steps), :samples] = self._augmentation.draw(seed, steps, samples, self._shape)
+    def draw(self, seed: int, steps: Array, samples: int, first: int = 0) -> None:
+        """For the batch's places from `first` on."""
+        draws = self._augmentation.draw(seed, steps, first + samples, self._shape)
+        self._draws[: len(steps), :samples] = draws[:, first:]
 
     def record(self, tape: Tape, x: Tensor, black: Array) -> Tensor:
         augmentation, size = self._augmentation, x.layout.size
@@ -30,9 +35,11 @@ class Augmenter:
             channels, height, width = self._shape
             if augmentation.moves_pixels:
                 raw, x = x, tape.new(x.layout)
-                tape.call(
-                    move_pixels, x=raw.buffer, y=x.buffer, channels=channels, height=height, width=width, **common
-                )
+                sides: dict[str, Argument] = {"channels": channels, "height": height, "width": width}
+                if augmentation.rotation or width > _WIDEST_UPRIGHT:
+                    tape.call(move_pixels, x=raw.buffer, y=x.buffer, **sides, **common)
+                else:
+                    tape.call(move_upright, x=raw.buffer, y=x.buffer, room=Buffer(3 * width + 1), **sides, **common)
             if augmentation.changes_light:
                 tape.call(change_light, x=x.buffer, black=black, channels=channels, plane=height * width, **common)
         if augmentation.noise:

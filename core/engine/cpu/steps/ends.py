@@ -9,7 +9,7 @@ from layerloom.core.engine.cpu.kernels.losses import LOSSES, judge
 from layerloom.core.engine.cpu.steps.augmenting import Augmenter
 from layerloom.core.engine.cpu.steps.copies import call_copy, find_runs
 from layerloom.core.engine.cpu.tape import Tape, Tensor, doubles, indices
-from layerloom.core.engine.feed import Labels, Numbers
+from layerloom.core.engine.feed import Labels, Numbers, Target
 from layerloom.core.program.objective import Objective
 from layerloom.core.program.values import Value
 
@@ -24,10 +24,10 @@ class Inlet:
         self.by_class = np.ones(value.size)
         self.length = 0
         self.augmenter: Augmenter | None = None
-        self._bound: Numbers | Labels | None = None
+        self._bound: Target | None = None
         self._array: Array | None = None
 
-    def bind(self, data: Numbers | Labels) -> None:
+    def bind(self, data: Target) -> None:
         if data is self._bound:
             return
         array = data.array
@@ -38,8 +38,10 @@ class Inlet:
         if isinstance(data, Numbers):
             self.scale[:] = np.broadcast_to(data.scale, array.shape[1:]).ravel()
             self.offset[:] = np.broadcast_to(data.offset, array.shape[1:]).ravel()
-        else:
+        elif isinstance(data, Labels):
             self.by_class[:] = 1 if data.class_weights is None else data.class_weights
+        else:
+            raise ValueError("Only a detection loss takes boxes")
         kind = np.int32 if self.labels else array.dtype if array.dtype in SOURCE_TYPES[:4] else self.scale.dtype
         self._array = np.require(array, kind, ["C_CONTIGUOUS", "ALIGNED"])
         self.source[:] = self._array.ctypes.data, SOURCE_TYPES.index(self._array.dtype)
@@ -64,25 +66,32 @@ class Inlet:
 
 def record_loss(tape: Tape, objective: Objective, inlet: Inlet, rows: Array, verdicts: Array, factor: Argument) -> None:
     targets = inlet.record(tape, rows, (objective.low, objective.high))
-    scores = tape.tensors[objective.scores]
-    gradient, add = tape.gradient_into(scores) if scores.learns else (scores.buffer, True)
     tape.call(
         judge,
-        scores=scores.buffer,
         targets=targets.buffer,
-        gradient=gradient,
-        places=indices(scores.layout.offsets),
         by_class=inlet.by_class,
         width=doubles(objective.width),
-        verdicts=PerSample(verdicts),
-        factor=factor if scores.learns else doubles(0),
         samples=tape.samples,
         count=objective.scores.size,
-        size=scores.layout.size,
         target_size=targets.layout.size,
         loss=LOSSES.index(objective.loss),
-        clear_first=not add,
+        **loss_arguments(tape, objective, verdicts, factor),
     )
+
+
+def loss_arguments(tape: Tape, objective: Objective, verdicts: Array, factor: Argument) -> dict[str, Argument]:
+    """Where a loss's kernel finds the scores, and where it leaves its verdicts and the gradient."""
+    scores = tape.tensors[objective.scores]
+    gradient, add = tape.gradient_into(scores) if scores.learns else (scores.buffer, True)
+    return {
+        "scores": scores.buffer,
+        "gradient": gradient,
+        "places": indices(scores.layout.offsets),
+        "verdicts": PerSample(verdicts),
+        "factor": factor if scores.learns else doubles(0),
+        "size": scores.layout.size,
+        "clear_first": not add,
+    }
 
 
 def record_outlet(tape: Tape, tensor: Tensor, results: Array) -> None:

@@ -11,12 +11,14 @@ from layerloom.core.engine.cpu.steps import (
     normalising,
     pair_product,
     pooling,
+    proposals,
     recurrence,
     softmax,
 )
 from layerloom.core.engine.cpu.tape import Tape
 from layerloom.core.program.operations.base import Operation
 from layerloom.core.program.operations.copies import Copy, View
+from layerloom.core.program.operations.detection import Constant, Propose
 from layerloom.core.program.operations.elementwise import Apply, Drop, Rescale, Sum, Times
 from layerloom.core.program.operations.normalising import BatchNormalise, Normalise
 from layerloom.core.program.operations.pooling import AveragePool, MaxPool, Spread, Unpool
@@ -41,6 +43,8 @@ _RECORDERS: dict[type, Callable[[Tape, Any], None]] = {
     Sum: elementwise.record_sum,
     Drop: elementwise.record_dropout,
     SoftmaxOver: softmax.record_softmax,
+    Constant: proposals.record_constant,
+    Propose: proposals.record_proposals,
     View: copies.record_view,
     Copy: copies.record_copy,
 }

@@ -1,0 +1,306 @@
+"""Where a detector ends, and is judged against the true boxes."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.core.layers.base import Layer, Port
+from layerloom.core.layers.detection import box_parts, require_anchors, require_few, require_map, strides_of
+from layerloom.core.program.boxes.geometry import Grid, around, sizes_of
+from layerloom.core.program.boxes.objective import FIRST_CLASS, ProposalObjective, YoloObjective
+from layerloom.core.program.builder import Builder, MismatchError
+from layerloom.core.program.operations.copies import Joining, Reshaping, Slicing
+from layerloom.core.program.operations.detection import Constant, Propose
+from layerloom.core.program.operations.elementwise import Apply
+from layerloom.core.program.values import Value
+from layerloom.core.settings import Setting
+
+# Faster R-CNN's smooth L1 is Huber's loss of this width, divided by it.
+_SMOOTH_WIDTH = 1 / 9
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetectionLoss(Layer):
+    """Ends a network, as an Output does."""
+
+    family = "Detection"
+
+    weight: Annotated[
+        float,
+        Setting(
+            "This loss's share, when several outputs are trained together.",
+            minimum=0,
+            label="Loss weight",
+            tip="Lower it for an output that matters less.",
+        ),
+    ] = 1.0
+
+    @property
+    def output_ports(self) -> tuple[Port, ...]:
+        return ()
+
+
+@dataclass(frozen=True)
+class YoloLoss(DetectionLoss):
+    """Ends a YOLO detector: it trains it against the true boxes, and says which of its boxes to answer with.
+
+    Each true box is learnt at its centre by the anchors that are most like it. The others learn to say “nothing here”.
+    """
+
+    kind = "yolo-loss"
+    title = "YOLO loss"
+    keywords = "detect object box output end objectness confidence suppression nms"
+    when_to_use = (
+        "Use it in place of an Output, after a YOLO layer and its Anchors. Add scales for objects of any size."
+    )
+    formula = (
+        "Σ over anchors that hold a box: box weight · huber(centre and log size) + class weight · binary cross-entropy\n"
+        "+ Σ over anchors that are not ignored: objectness weight · binary cross-entropy"
+    )
+
+    scales: Annotated[
+        int,
+        Setting(
+            "How many feature maps predict boxes. Each needs a YOLO layer and anchors of its own.",
+            minimum=1,
+            maximum=5,
+            tip="Give small objects a fine map, and large ones a coarse one.",
+        ),
+    ] = 1
+    confidence: Annotated[
+        float,
+        Setting(
+            "The least confidence of a box that is given as an answer. Training doesn't use it.",
+            minimum=0,
+            maximum=1,
+            tip="Lower it if objects are missed, and raise it if too many are counted.",
+        ),
+    ] = 0.5
+    overlap: Annotated[
+        float,
+        Setting(
+            "Of two answers of one class that overlap by more than this, the weaker goes.",
+            minimum=0,
+            maximum=1,
+            tip="Raise it if objects lie on top of each other.",
+        ),
+    ] = 0.45
+    most: Annotated[
+        int,
+        Setting("The most boxes to give for a picture.", minimum=1, label="Most boxes", tip="Raise it for crowds."),
+    ] = 300
+    neighbours: Annotated[
+        bool,
+        Setting(
+            "Let the two cells nearest a box's own learn it too. A cell's centres then reach half a cell beyond it.",
+            tip="It learns sooner with this on. Turn it off to decode boxes as YOLOv3 does.",
+        ),
+    ] = True
+    match: Annotated[
+        float,
+        Setting(
+            "Beside the anchor that is most like a box, any whose shape overlaps it by this much learns it too.",
+            above=0,
+            maximum=1,
+            label="Anchor likeness",
+            tip="At 1, only the best anchor does.",
+        ),
+    ] = 0.6
+    ignore: Annotated[
+        float,
+        Setting(
+            "An anchor that overlaps a box by this much is not taught that it holds nothing.",
+            above=0,
+            maximum=1,
+            label="Ignore from",
+            tip="At 1, none is spared.",
+        ),
+    ] = 0.7
+    box_weight: Annotated[
+        float, Setting("How much a box's place and size count.", minimum=0, tip="Raise it if the boxes fit loosely.")
+    ] = 10.0
+    object_weight: Annotated[
+        float,
+        Setting(
+            "How much telling objects from background counts.",
+            minimum=0,
+            label="Objectness weight",
+            tip="Raise it if boxes appear on nothing.",
+        ),
+    ] = 1.0
+    class_weight: Annotated[
+        float, Setting("How much naming an object counts.", minimum=0, tip="Raise it if classes are mixed up.")
+    ] = 1.0
+
+    @property
+    def input_ports(self) -> tuple[Port, ...]:
+        ends = [f" {scale + 1}" for scale in range(self.scales)] if self.scales > 1 else [""]
+        return tuple(Port(name + end) for end in ends for name in ("grid", "anchors"))
+
+    @property
+    def summary(self) -> str:
+        return f"{self.scales} scales" if self.scales > 1 else "1 scale"
+
+    def lower(self, program: Builder, *inputs: Value) -> tuple[()]:
+        grids: list[Grid] = []
+        tables: list[Value] = []
+        for port in range(0, len(inputs), 2):
+            raw, channels = _before_yolo(program, inputs[port], port)
+            sizes = sizes_of(_drawn_anchors(program, inputs[port + 1], port + 1))
+            if tables and channels != tables[0].shape[1]:
+                raise MismatchError("the same classes at every scale", "Give each YOLO layer the same classes.", port)
+            if raw.shape[0] != len(sizes) * channels:
+                needs = f"{len(sizes) * channels:,} channels: {channels:,} for each of its {len(sizes):,} anchors"
+                raise MismatchError(needs, "Change the channels before it, or the anchors.", port)
+            strides = strides_of(program, raw)
+            grids.append(Grid(raw.shape[1], raw.shape[2], strides, around(np.array(strides[::-1]) / 2, sizes)))
+            tables.append(_by_candidate(program, raw, channels))
+        require_few(sum(grid.size for grid in grids))
+        centre, size, logits = box_parts(program, program.concat(tables, 0) if len(tables) > 1 else tables[0])
+        centre = program.apply("sigmoid", centre)
+        program.output(
+            YoloObjective,
+            loss="yolo",
+            scores=program.concat([centre, size, logits], 1),
+            prediction=program.concat([centre, size, program.apply("sigmoid", logits)], 1),
+            weight=self.weight,
+            picture=program.picture(inputs[0]),
+            grids=tuple(grids),
+            reach=2 if self.neighbours else 1,
+            **{name: getattr(self, name) for name in _YOLO_SETTINGS},
+        )
+        return ()
+
+
+_YOLO_SETTINGS = ("confidence", "overlap", "most", "match", "ignore", "box_weight", "object_weight", "class_weight")
+
+
+@dataclass(frozen=True)
+class ProposalLoss(DetectionLoss):
+    """Ends a region-proposal network: it trains the scores and deltas that feed Generate proposals.
+
+    Anchors are matched to the true boxes by overlap, and each step learns from a random few of them.
+    """
+
+    kind = "proposal-loss"
+    title = "Proposal loss"
+    keywords = "detect region rpn faster r-cnn box output end objectness"
+    when_to_use = "Use it in place of an Output, after the first output of Generate proposals."
+    formula = (
+        "mean over the sampled anchors: binary cross-entropy of the score\n"
+        "+ box weight · smooth L1 of the deltas, if the anchor holds a box"
+    )
+
+    positive: Annotated[
+        float,
+        Setting(
+            "An anchor that overlaps a box by this much holds it. So does each box's best anchor.",
+            above=0,
+            maximum=1,
+            label="Holds from",
+            tip="Lower it if the anchors fit the boxes badly.",
+        ),
+    ] = 0.7
+    negative: Annotated[
+        float,
+        Setting(
+            "An anchor that overlaps every box by less than this holds nothing. Those between are left out.",
+            above=0,
+            maximum=1,
+            label="Empty below",
+            tip="Raise it if loose boxes get high scores.",
+        ),
+    ] = 0.3
+    sampled: Annotated[
+        int,
+        Setting(
+            "How many anchors of each picture a step learns from.",
+            minimum=1,
+            label="Anchors sampled",
+            tip="Raise it for pictures with hundreds of objects.",
+        ),
+    ] = 256
+    positive_share: Annotated[
+        float,
+        Setting(
+            "The largest share of those that hold a box.",
+            above=0,
+            maximum=1,
+            label="Share with boxes",
+            tip="A half is usual.",
+        ),
+    ] = 0.5
+    box_weight: Annotated[
+        float, Setting("How much a box's place and size count.", minimum=0, tip="Raise it if the boxes fit loosely.")
+    ] = 1.0
+
+    @property
+    def input_ports(self) -> tuple[Port, ...]:
+        return (Port("proposals"),)
+
+    @property
+    def summary(self) -> str:
+        return f"{self.sampled:,} anchors"
+
+    def lower(self, program: Builder, *inputs: Value) -> tuple[()]:
+        propose = program.producer(inputs[0])
+        if not isinstance(propose, Propose):
+            raise MismatchError("the first output of a Generate proposals layer", "Wire it to one.")
+        scores, deltas, anchors = propose.inputs
+        if not isinstance(program.producer(anchors), Constant):
+            raise MismatchError("proposals whose anchors come straight from an Anchors layer", "Wire one to them.")
+        drawn = program.producer(scores)
+        squashed = isinstance(drawn, Apply) and drawn.function == "sigmoid"
+        logits = drawn.x if drawn and squashed else scores
+        program.output(
+            ProposalObjective,
+            loss="region-proposal",
+            scores=program.concat([_by_candidate(program, deltas, 4), _by_candidate(program, logits, 1)], 1),
+            prediction=inputs[0],
+            width=_SMOOTH_WIDTH,
+            weight=self.weight,
+            picture=program.picture(scores),
+            grids=(propose.grid(_drawn_anchors(program, anchors, 0)),),
+            box_weight=self.box_weight / _SMOOTH_WIDTH,
+            confidence=0.0,
+            overlap=propose.rule.overlap,
+            most=propose.rule.post_top,
+            propose=propose,
+            squashed=squashed,
+            positive=self.positive,
+            negative=self.negative,
+            sampled=self.sampled,
+            most_positive=max(1, int(self.sampled * self.positive_share)),
+        )
+        return ()
+
+
+def _by_candidate(program: Builder, x: Value, channels: int) -> Value:
+    """A row for each anchor of each cell."""
+    return program.reshape(program.permute(x, (1, 2, 0)), (x.size // channels, channels))
+
+
+def _drawn_anchors(program: Builder, x: Value, port: int) -> Array:
+    """As continuous boxes."""
+    require_anchors(x, port)
+    constant = program.producer(x)
+    if not isinstance(constant, Constant):
+        raise MismatchError("anchors that never change", "Feed that input from an Anchors layer.", port)
+    return np.asarray(constant.array + np.array([0, 0, 1, 1]))
+
+
+def _before_yolo(program: Builder, x: Value, port: int) -> tuple[Value, int]:
+    """What a YOLO layer was given, since the loss squashes it itself, stably. Also a box's channels."""
+    require_map(x, port)
+    steps = []
+    for kind in (Reshaping, Joining, Apply, Slicing, Reshaping):
+        steps.append(step := program.producer(x))
+        if not (step and steps[0] and isinstance(step, kind) and step.layer == steps[0].layer):
+            raise MismatchError("the output of a YOLO layer", "Put one before it.", port)
+        if isinstance(step, Apply) and step.function != "sigmoid":
+            raise MismatchError("probabilities", "Set the YOLO layer's activation to sigmoid.", port)
+        channels, x = step.y.shape[1], step.x
+    assert channels > FIRST_CLASS
+    return x, channels

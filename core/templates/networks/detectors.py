@@ -1,0 +1,80 @@
+"""Networks that find boxes. Each head can sit on a small body of its own, or on ResNet-18."""
+
+from layerloom.core.graph.graph import Graph
+from layerloom.core.layers.activations import ReLU
+from layerloom.core.layers.convolution import Conv2d
+from layerloom.core.layers.detection import Anchors, GenerateProposals, Yolo
+from layerloom.core.layers.detection_losses import ProposalLoss, YoloLoss
+from layerloom.core.layers.normalisation import BatchNorm
+from layerloom.core.templates.ends import Ends
+from layerloom.core.templates.sketch import Sketch
+
+_LARGEST_FOR_A_FINE_GRID = 160  # the picture's longer side
+_HEAD_SCALE = 0.1  # so that every box starts near its anchor
+
+
+def yolo_tiny(ends: Ends) -> Graph:
+    return _yolo_head(_body(ends), ends)
+
+
+def region_proposals(ends: Ends) -> Graph:
+    return _proposal_head(_body(ends), ends)
+
+
+def yolo_on_resnet(ends: Ends) -> Graph:
+    return _yolo_head(_resnet_body(ends), ends)
+
+
+def proposals_on_resnet(ends: Ends) -> Graph:
+    return _proposal_head(_resnet_body(ends), ends)
+
+
+def _stride(ends: Ends) -> int:
+    return 8 if max(ends.sample[1:]) <= _LARGEST_FOR_A_FINE_GRID else 16
+
+
+def _body(ends: Ends) -> Sketch:
+    net = Sketch(ends.sample)
+    stages = [(16, 2), (32, 2), (64, 2), (64, 1)]
+    stages += [(128, 2), (128, 1), (128, 1)] if _stride(ends) == 16 else [(64, 1)]
+    for channels, stride in stages:
+        net.then(Conv2d(channels, stride=stride, padding=1, bias=False), BatchNorm(), ReLU())
+    return net
+
+
+def _resnet_body(ends: Ends) -> Sketch:
+    # That package draws on this one.
+    from layerloom.core.transfer.resnet import draw_backbone
+
+    net = Sketch(ends.sample)
+    draw_backbone(net, _stride(ends))
+    net.add(Conv2d(128, padding=1, bias=False), name="neck")
+    net.add(BatchNorm(), name="neck_norm")
+    net.add(ReLU(), name="neck_relu")
+    return net
+
+
+def _yolo_head(net: Sketch, ends: Ends) -> Graph:
+    features, anchors = net.last, _anchors(ends)
+    yolo = Yolo(len(ends.boxes.classes)) if ends.boxes else Yolo()
+    net.add(Conv2d(anchors.count * yolo.box_channels, kernel=1, weight_scale=_HEAD_SCALE), name="head")
+    net.add(YoloLoss(), net.add(yolo, name="yolo"), net.add(anchors, features, name="anchors"), name="boxes")
+    return net.graph
+
+
+def _proposal_head(net: Sketch, ends: Ends) -> Graph:
+    features, anchors = net.last, _anchors(ends)
+    heads = [
+        net.add(Conv2d(anchors.count * each, kernel=1, weight_scale=_HEAD_SCALE), features, name=name)
+        for name, each in (("scores", 1), ("deltas", 4))
+    ]
+    scale = ends.boxes.scale if ends.boxes else 1.0
+    proposals = GenerateProposals(100, min_size=4, im_scale=scale, correct_transform_coords=True)
+    net.add(proposals, *heads, net.add(anchors, features, name="anchors"), name="proposals")
+    net.add(ProposalLoss(), name="boxes")
+    return net.graph
+
+
+def _anchors(ends: Ends) -> Anchors:
+    """A first guess, for where there are no boxes to fit them to."""
+    return Anchors(tuple(_stride(ends) * cells for cells in (1.5, 1.5, 3, 3, 5, 5)))
