@@ -8,7 +8,7 @@ from layerloom.core.errors import LayerloomError
 from layerloom.core.training.recorder import Recorder
 from layerloom.core.training.run_folders import copy_run, delete_run
 from layerloom.core.training.run_lock import is_locked
-from layerloom.core.training.runs import Run, RunRecord, list_runs
+from layerloom.core.training.runs import Run, RunRecord, TrialMark, list_runs
 from layerloom.core.training.untitled import OLD_DAYS, abandoned_folders
 
 
@@ -31,6 +31,10 @@ class RunEntry:
         return self.record.id if self.record else str(self.run.folder)
 
     @property
+    def trial(self) -> TrialMark | None:
+        return self.record.trial if self.record else None
+
+    @property
     def state(self) -> str:
         if self.record is None:
             return "damaged"
@@ -40,7 +44,8 @@ class RunEntry:
 
     @property
     def can_resume(self) -> bool:
-        return self.state in ("stopped", "diverged", "interrupted")
+        """A sweep's runs go on only with their sweep."""
+        return self.trial is None and self.state in ("stopped", "diverged", "interrupted")
 
 
 def list_entries(folders: Sequence[Path]) -> list[RunEntry]:

@@ -17,7 +17,7 @@ from layerloom.core.project import Project
 from layerloom.core.training.figures import Checkpoint, Progress, Snapshot
 from layerloom.core.training.run_folders import copy_run
 from layerloom.core.training.run_writer import RunWriter, start_run
-from layerloom.core.training.runs import Ending, Run, RunRecord
+from layerloom.core.training.runs import Ending, Run, RunRecord, TrialMark
 from layerloom.core.training.timeline import Timeline
 
 
@@ -27,10 +27,12 @@ class Recorder:
     `news` queues what the user should hear of that, and `is_behind` says that the latest save failed.
     """
 
-    def __init__(self, project: Project, folders: Sequence[Path], origin: str = "") -> None:
+    def __init__(
+        self, project: Project, folders: Sequence[Path], origin: str = "", trial: TrialMark | None = None
+    ) -> None:
         self._project, self._folders = project, tuple(folders)
         started = datetime.now(UTC).isoformat(timespec="seconds")
-        self.record = RunRecord(started=started, id=secrets.token_hex(8), origin=origin)
+        self.record = RunRecord(started=started, id=secrets.token_hex(8), origin=origin, trial=trial)
         self.timeline = Timeline()
         self.news: deque[str] = deque(maxlen=8)
         self.is_behind = False

@@ -15,7 +15,7 @@ from layerloom.core.formats.atomic import write_error
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.project_file import write_project
 from layerloom.core.training.run_lock import LOCK_FILE, FolderLock
-from layerloom.core.training.runs import PROJECT, Run, list_runs, runs_folder
+from layerloom.core.training.runs import PROJECT, Run, list_runs, numbered_folders, runs_folder, trial_of
 
 
 def user_runs_folder() -> Path:
@@ -29,21 +29,29 @@ def folders_for(project_path: Path) -> tuple[Path, Path]:
 
 
 def last_run(project_path: Path) -> Run | None:
-    """Of two that began together, the second is a copy that went on where the first couldn't."""
-    ends = [runs[-1] for folder in folders_for(project_path) if (runs := list_runs(folder))]
+    """Of two that began together, the second is a copy that went on where the first couldn't.
+
+    A sweep's runs don't count, since only their sweep can go on with them.
+    """
+    own = ((run for run in reversed(list_runs(folder)) if not trial_of(run)) for folder in folders_for(project_path))
+    ends = [run for runs in own if (run := next(runs, None))]
     if len(ends) == 2:
         return max(reversed(ends), key=lambda run: run.record().started)
     return ends[0] if ends else None
 
 
 def add_run(folder: Path, fill: Callable[[Path], object]) -> Run:
-    """`fill` writes the run's files into a draft, which then takes the next number."""
+    return Run(add_folder(folder, fill))
+
+
+def add_folder(folder: Path, fill: Callable[[Path], object], prefix: str = "") -> Path:
+    """`fill` writes the files into a draft, which then takes the next number."""
     draft = folder / f".new-{secrets.token_hex(4)}"
     try:
         with writing(folder):
             draft.mkdir(parents=True)
             fill(draft)
-            return _number(draft)
+            return _number(draft, prefix)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -72,11 +80,15 @@ def copy_run(run: Run, *folders: Path) -> Run:
 
 def delete_run(run: Run) -> None:
     """Raises `BusyError` if it is being trained."""
-    gone = run.folder.with_name(f".old-{secrets.token_hex(4)}")
-    with writing(run.folder):
-        with closing(FolderLock(run.folder)):
+    delete_folder(run.folder)
+
+
+def delete_folder(folder: Path) -> None:
+    gone = folder.with_name(f".old-{secrets.token_hex(4)}")
+    with writing(folder):
+        with closing(FolderLock(folder)):
             pass  # Windows renames no folder that has an open file
-        run.folder.rename(gone)
+        folder.rename(gone)
     shutil.rmtree(gone, ignore_errors=True)
 
 
@@ -97,12 +109,11 @@ def _link_or_copy(source: str, target: str) -> None:
     shutil.copyfile(source, target)
 
 
-def _number(draft: Path) -> Run:
+def _number(draft: Path, prefix: str) -> Path:
     while True:
-        number = max((int(run.folder.name) for run in list_runs(draft.parent)), default=0) + 1
-        numbered = draft.with_name(f"{number:04}")
+        numbered = draft.with_name(f"{prefix}{max(numbered_folders(draft.parent, prefix), default=0) + 1:04}")
         try:
-            return Run(draft.rename(numbered))
+            return draft.rename(numbered)
         except OSError:
             # Go on only if another process has just taken the number.
             if not numbered.exists():

@@ -116,4 +116,6 @@ def _lines(rows: Iterable[Sequence[object]]) -> bytes:
 
 
 def _write_record(folder: Path, record: RunRecord) -> None:
-    write_bytes(folder / RECORD, json.dumps(record.model_dump(), indent=1).encode())
+    write_bytes(
+        folder / RECORD, json.dumps(record.model_dump(exclude=None if record.trial else {"trial"}), indent=1).encode()
+    )

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import ConfigDict, NonNegativeInt
 
 from layerloom.core.arrays import Array
+from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.atomic import write_bytes
 from layerloom.core.formats.checkpoint_file import read_checkpoint
 from layerloom.core.formats.errors import FileError
@@ -27,7 +28,16 @@ STEP = np.dtype([("loss", "<f4"), ("accuracy", "<f4")])
 LONGEST_NAME = 200
 _NAME = "name.txt"
 
-Ending: TypeAlias = Literal["", "stopped", "diverged"]
+Ending: TypeAlias = Literal["", "stopped", "diverged", "pruned"]
+
+
+@dataclass(frozen=True)
+class TrialMark:
+    """Says that a run belongs to the sweep with that id. `fold` counts from 1, and is 0 for the project's own split."""
+
+    sweep: str
+    trial: int
+    fold: int = 0
 
 
 class RunRecord(Record):
@@ -49,6 +59,7 @@ class RunRecord(Record):
     samples_per_epoch: NonNegativeInt = 0
     epochs: tuple[EpochFigures, ...] = ()
     steering: tuple[Steer, ...] = ()
+    trial: TrialMark | None = None
 
     @property
     def best_step(self) -> int | None:
@@ -123,17 +134,29 @@ class Run:
             raise FileError(f"{self.folder / name}: it can't be read: {error.strerror}.") from None
 
 
+def trial_of(run: Run) -> TrialMark | None:
+    """None also if the run is damaged."""
+    with suppress(LayerloomError):
+        return run.record().trial
+    return None
+
+
 def runs_folder(project_path: Path) -> Path:
     return project_path.with_name(f"{project_path.name.removesuffix(SUFFIX)}.runs")
 
 
 def list_runs(folder: Path) -> list[Run]:
     """Oldest first."""
+    return [Run(entry) for entry in numbered_folders(folder).values()]
+
+
+def numbered_folders(folder: Path, prefix: str = "") -> dict[int, Path]:
+    """Those whose names are the prefix and a number, in order."""
     try:
-        numbered = [entry for entry in folder.iterdir() if entry.name.isdecimal()]
+        named = {entry.name[len(prefix) :]: entry for entry in folder.iterdir() if entry.name.startswith(prefix)}
     except OSError:
-        return []
-    return [Run(entry) for entry in sorted(numbered, key=lambda entry: int(entry.name))]
+        return {}
+    return dict(sorted((int(number), entry) for number, entry in named.items() if number.isdecimal()))
 
 
 def _epoch(epoch: str, loss: str, accuracy: str, other_loss: str, other_accuracy: str, seconds: str) -> EpochFigures:

@@ -1,0 +1,1 @@
+"""Many runs: searches over settings, and cross-validation."""
