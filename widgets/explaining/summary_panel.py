@@ -10,8 +10,9 @@ from layerloom.widgets.editable import Editable
 from layerloom.widgets.explaining.findings import Findings
 from layerloom.widgets.explaining.summary_model import COLUMNS, KIND, SummaryModel
 from layerloom.widgets.explaining.while_shown import WhileShown, pause_for
-from layerloom.widgets.inspector.page import Column, tool_button
+from layerloom.widgets.inspector.page import Column
 from layerloom.widgets.memory import itemsize, memory_estimate
+from layerloom.widgets.runs.buttons import tool_button
 from layerloom.widgets.text import count, plain_label, plain_tip
 
 _ROWS_MEASURED = 40
@@ -54,8 +55,8 @@ class SummaryPanel(Column):
         header.setSectionResizeMode(KIND, QHeaderView.ResizeMode.Stretch)
         self.note = plain_label(role="muted")
         self.note.setWordWrap(False)
-        self.copy_button = tool_button("Copy", "mdi6.content-copy", "Copy the table, to paste into a spreadsheet")
-        self.save_button = tool_button("Save as CSV…", "mdi6.file-delimited-outline", "Save the table as a CSV file")
+        self.copy_button = tool_button("Copy", "Copy the table, to paste into a spreadsheet", "content-copy")
+        self.save_button = tool_button("Save as CSV…", "Save the table as a CSV file", "file-delimited-outline")
         foot = QHBoxLayout()
         foot.addWidget(self.note, 1)
         foot.addWidget(self.copy_button)

@@ -4,13 +4,15 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
+from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QLabel, QWidget
 
 from layerloom.core.errors import SettingError
 from layerloom.core.settings import Configurable, Field
 from layerloom.widgets.inspector.editors import EDITORS, Editor, TextEditor
 from layerloom.widgets.inspector.folds import FoldHeading
 from layerloom.widgets.inspector.grid_editor import GridEditor
+from layerloom.widgets.sweeps.marks import Layers, RangeMarks
+from layerloom.widgets.sweeps.range_rows import RangeRows
 from layerloom.widgets.text import plain_label, plain_tip
 
 _LABEL_CHARACTERS = 15
@@ -26,7 +28,11 @@ class Form(QWidget):
         self.explanations: dict[str, QLabel] = {}
         self.headings: dict[str, FoldHeading] = {}
         self._under: dict[str, FoldHeading | None] = {}
+        self.ranges: RangeRows | None = None
+        self._lines: dict[str, QHBoxLayout] = {}
+        self._declared: list[Field] = []
         self._idle: Collection[str] = ()
+        self._unusual: Mapping[str, str] = {}
         self._explaining = False
         self._rows = QFormLayout(self)
         self._rows.setContentsMargins(0, 0, 0, 0)
@@ -46,12 +52,26 @@ class Form(QWidget):
         self.editors[name], self.refusals[name] = editor, plain_label(role="error")
         self.explanations[name] = plain_label(" ".join(help_texts), "explanation")
         self._under[name] = next(reversed(self.headings.values()), None)
-        self._rows.addRow(label, editor)
+        self._lines[name] = line = QHBoxLayout()
+        line.setSpacing(2)
+        line.addWidget(editor, 1)
+        self._rows.addRow(label, line)
         for beneath in (self.refusals[name], self.explanations[name]):
             self._rows.addRow(beneath)
             self._rows.setRowVisible(beneath, False)
         if isinstance(editor, TextEditor | GridEditor):
             editor.refused.connect(partial(self._refuse, name))
+
+    def offer_ranges(self, marks: RangeMarks, layers: Callable[[], Layers] = tuple) -> None:
+        """Lets each setting be marked for a sweep. `layers` says whose they are."""
+        self.ranges = RangeRows(self._rows, marks, layers)
+        self.ranges.refused.connect(self._refuse)
+        for field in (field for field in self._declared if field.kind != "grid"):
+            editor = self.editors[field.name]
+            self._lines[field.name].addWidget(button := self.ranges.button_for(field, editor))
+            button.setVisible(self._rows.isRowVisible(self._lines[field.name]))
+        marks.changed.connect(self._show_marks)
+        self._show_marks()
 
     def explain(self, shown: bool) -> None:
         """Shows or hides each setting's help beneath it."""
@@ -65,6 +85,8 @@ class Form(QWidget):
                 editor.abandon()
             if self.refusals[name].text():
                 self._refuse(name, "")
+        for typed in self.ranges.editors.values() if self.ranges else ():
+            typed.abandon()
 
     def first_editor(self) -> Editor | None:
         """The first that has an effect. Its section is unfolded."""
@@ -75,6 +97,7 @@ class Form(QWidget):
 
     def _add_fields(self, fields: Iterable[Field], headings: Mapping[str, str], folded: set[str]) -> None:
         for field in fields:
+            self._declared.append(field)
             if title := headings.get(field.name):
                 self.headings[title] = FoldHeading(title, folded)
                 self.headings[title].toggled.connect(self._show_rows)
@@ -95,9 +118,14 @@ class Form(QWidget):
 
     def _show_state(self, idle: Collection[str], unusual: Mapping[str, str]) -> None:
         """`idle` settings have no effect, and are hidden. `unusual` has words for those that a fold mustn't hide."""
-        self._idle = idle
+        self._idle, self._unusual = idle, unusual
+        self._show_marks()
+
+    def _show_marks(self) -> None:
+        marked = [field for field in self._declared if self.ranges and self.ranges.text(field.name)]
+        unusual = {**self._unusual, **{field.name: f"{field.label.lower()} swept" for field in marked}}
         for heading in self.headings.values():
-            own = [words for name, words in unusual.items() if self._under[name] is heading and name not in idle]
+            own = [words for name, words in unusual.items() if self._under[name] is heading and name not in self._idle]
             heading.show_gist(", ".join(own))
         self._show_rows()
 
@@ -105,13 +133,16 @@ class Form(QWidget):
         for name, editor in self.editors.items():
             heading = self._under[name]
             shown = name not in self._idle and (heading is None or heading.isChecked())
-            for widget, visible in ((editor, shown), (self.explanations[name], shown and self._explaining)):
-                if self._rows.isRowVisible(widget) != visible:
-                    self._rows.setRowVisible(widget, visible)
+            if self._rows.isRowVisible(self._lines[name]) != shown:
+                self._rows.setRowVisible(self._lines[name], shown)
+            if self._rows.isRowVisible(self.explanations[name]) != (shown and self._explaining):
+                self._rows.setRowVisible(self.explanations[name], shown and self._explaining)
             if not shown and self.refusals[name].text():
                 self._refuse(name, "")
                 if isinstance(editor, TextEditor):
                     editor.abandon()
+        if self.ranges:
+            self.ranges.show_rows([name for name, line in self._lines.items() if self._rows.isRowVisible(line)])
 
     def _refuse(self, name: str, reason: str) -> None:
         self.refusals[name].setText(reason)

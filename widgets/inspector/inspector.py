@@ -15,8 +15,10 @@ from layerloom.widgets.inspector.editors import TextEditor
 from layerloom.widgets.inspector.folds import Section
 from layerloom.widgets.inspector.form import SettingsForm
 from layerloom.widgets.inspector.layer_page import LayerPage
-from layerloom.widgets.inspector.page import Column, tab_through, tool_button
+from layerloom.widgets.inspector.page import Column, tab_through
 from layerloom.widgets.inspector.several_page import SeveralPage
+from layerloom.widgets.runs.buttons import tool_button
+from layerloom.widgets.sweeps.marks import RangeMarks
 from layerloom.widgets.text import plain_label
 
 _TRAINING_HEADINGS = {
@@ -44,17 +46,19 @@ class Inspector(QScrollArea):
         self._layer_pages: dict[type, LayerPage] = {}
         self._subject: list[tuple[str, type]] = []
         self.back_button = tool_button(
-            "Data and training", "mdi6.chevron-left", "Show the data and the training settings"
+            "Data and training", "Show the data and the training settings", "chevron-left"
         )
         self.back_button.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.explain_button = tool_button(
-            "Explain", "mdi6.help-circle-outline", "Show what each setting does, and what it takes"
+            "Explain", "Show what each setting does, and what it takes", "help-circle-outline"
         )
         self.explain_button.setCheckable(True)
         self.data = DataPanel(document)
         self.data_section = Section("Data", self._folded)
         self.data_section.body.add(self.data)
         self.training = SettingsForm(document.project.training, _TRAINING_HEADINGS, self._folded)
+        self.marks = RangeMarks(self)
+        self.training.offer_ranges(self.marks)
         self.project_page = Column()
         self.project_page.add(self.data_section, self.training)
         self._hint = plain_label("Click a layer to edit it.", "muted")
@@ -145,6 +149,7 @@ class Inspector(QScrollArea):
     def _page_for(self, layer_id: str, kind: type) -> LayerPage:
         if kind not in self._layer_pages:
             page = self._layer_pages[kind] = LayerPage(self._findings, layer_id, self._folded)
+            page.form.offer_ranges(self.marks, lambda: (page.layer_id,))
             page.reset_wanted.connect(self.reset_wanted)
             page.problems.grew.connect(self._order_tabs)
             self._adopt(page)
@@ -152,7 +157,7 @@ class Inspector(QScrollArea):
         return self._layer_pages[kind]
 
     def _page_for_several(self) -> SeveralPage:
-        page = SeveralPage(self._document, self._folded)
+        page = SeveralPage(self._document, self._folded, self.marks)
         page.rebuilt.connect(self._order_tabs)
         self._adopt(page)
         return page

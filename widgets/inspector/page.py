@@ -4,10 +4,9 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QLayout, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QAbstractButton, QLayout, QVBoxLayout, QWidget
 
 from layerloom.widgets.text import plain_label
-from layerloom.widgets.theme import icon
 
 
 class Column(QWidget):
@@ -62,12 +61,3 @@ def controls_in(layout: QLayout | None) -> Iterator[QWidget]:
                 yield from controls_in(widget.layout())
         elif item:
             yield from controls_in(item.layout())
-
-
-def tool_button(text: str, picture: str, tip: str) -> QToolButton:
-    button = QToolButton()
-    button.setText(text)
-    button.setIcon(icon(picture))
-    button.setToolTip(tip)
-    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-    return button

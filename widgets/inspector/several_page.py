@@ -20,6 +20,7 @@ from layerloom.widgets.inspector.editors import MIXED
 from layerloom.widgets.inspector.form import Form, spoken
 from layerloom.widgets.inspector.grid_editor import GridEditor
 from layerloom.widgets.inspector.page import Column
+from layerloom.widgets.sweeps.marks import RangeMarks
 from layerloom.widgets.text import count, plain_label
 from layerloom.widgets.theme import icon
 
@@ -97,8 +98,9 @@ class SeveralPage(Column):
     delete_wanted = Signal()
     rebuilt = Signal()
 
-    def __init__(self, document: Editable, folded: set[str]) -> None:
+    def __init__(self, document: Editable, folded: set[str], marks: RangeMarks) -> None:
         super().__init__()
+        self._marks = marks
         self._document, self._folded, self._explaining = document, folded, False
         self.layer_ids = document.selection
         self._kinds = Counter(type(node.layer) for node in self._selected() if node.layer.fields())
@@ -149,6 +151,8 @@ class SeveralPage(Column):
 
     def _make_form(self) -> SharedForm:
         form = SharedForm(self._edited(), self._folded)
+        edited = tuple(node.id for node in self._edited())
+        form.offer_ranges(self._marks, lambda: edited)
         form.explain(self._explaining)
         form.changed.connect(self._configure)
         return form

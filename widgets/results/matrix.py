@@ -11,8 +11,9 @@ from layerloom.core.arrays import Array
 from layerloom.core.formats.csv_rows import Rows
 from layerloom.core.results.classes import ClassResults, ratio
 from layerloom.widgets.inspector.page import Column
-from layerloom.widgets.results.pane import Chooser, Pane, plain_table, tool_button, whole_picture
+from layerloom.widgets.results.pane import Chooser, Pane, plain_table, whole_picture
 from layerloom.widgets.results.wording import percent
+from layerloom.widgets.runs.buttons import quiet_button
 from layerloom.widgets.text import count, plain_tip
 from layerloom.widgets.theme import current_theme
 from layerloom.widgets.views.labels import LiveLabel, small_font
@@ -121,7 +122,7 @@ class MatrixPane(Pane):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.measure = Chooser("What the cells show", letters=18)
         self.measure.offer(_MEASURES)
-        self.fit = tool_button("fit-to-screen-outline", "Fit every class in, without names or numbers")
+        self.fit = quiet_button("Fit every class in, without names or numbers", "fit-to-screen-outline")
         self.fit.setCheckable(True)
         self.add_control(LiveLabel("Click a cell for its samples.", colour="muted"), 1)
         self.add_control(self.fit)

@@ -25,11 +25,12 @@ from layerloom.widgets.results.evidence_panes import AnswerPane, EvidencePane, a
 from layerloom.widgets.results.figures import FiguresPane
 from layerloom.widgets.results.judged import Judged
 from layerloom.widgets.results.matrix import MatrixPane
-from layerloom.widgets.results.pane import Chooser, Pane, tool_button
+from layerloom.widgets.results.pane import Chooser, Pane
 from layerloom.widgets.results.plots import ErrorsPane, ProjectionPane
 from layerloom.widgets.results.sample_list import SampleList
 from layerloom.widgets.results.try_pane import DIGITS_TIP, TryPane
 from layerloom.widgets.results.wording import class_verdict, number_verdict
+from layerloom.widgets.runs.buttons import quiet_button
 from layerloom.widgets.text import plain_label, plain_tip
 from layerloom.widgets.theme import icon
 from layerloom.widgets.views.labels import LiveLabel
@@ -144,7 +145,7 @@ class ResultsPage(QWidget):
         self.progress = QProgressBar()
         self.progress.setAccessibleName("Progress of the predictions")
         self.progress.setFixedWidth(11 * self.fontMetrics().height())
-        self.cancel = tool_button("close", "Cancel the predictions")
+        self.cancel = quiet_button("Cancel the predictions", "close")
         row = QHBoxLayout()
         row.setContentsMargins(0, 0, 8, 0)
         row.addWidget(self.tabs)

@@ -5,11 +5,11 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractItemModel, QSize, Qt, Signal
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QStackedLayout, QTableView, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QStackedLayout, QTableView, QWidget
 
 from layerloom.core.formats.csv_rows import Rows
+from layerloom.widgets.runs.buttons import quiet_button
 from layerloom.widgets.text import plain_label, plain_tip
-from layerloom.widgets.theme import icon
 from layerloom.widgets.views.card import Card
 
 _LARGEST_PICTURE = 6000
@@ -73,7 +73,7 @@ class Pane(Card):
         self.setAccessibleName(name)
         self.notice = plain_label(role="muted")
         self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.save = tool_button("tray-arrow-down", f"Save “{name}” as a PNG picture, or its numbers as CSV")
+        self.save = quiet_button(f"Save “{name}” as a PNG picture, or its numbers as CSV", "tray-arrow-down")
         self.save.clicked.connect(lambda: self.save_wanted.emit(self))
         self.header = QHBoxLayout()
         self.header.addWidget(self.save, 0, Qt.AlignmentFlag.AlignRight)
@@ -106,14 +106,6 @@ class Pane(Card):
     def numbers(self) -> Rows:
         """A header and rows, which another thread may go through."""
         raise NotImplementedError
-
-
-def tool_button(symbol: str, tip: str) -> QToolButton:
-    button = QToolButton()
-    button.setIcon(icon(f"mdi6.{symbol}", "muted"))
-    button.setToolTip(plain_tip(tip))
-    button.setAccessibleName(tip)
-    return button
 
 
 def plain_table(model: QAbstractItemModel, name: str) -> QTableView:

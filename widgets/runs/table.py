@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QAbstractItemView, QHBoxLayout, QHeaderView, QTreeWidget, QTreeWidgetItem
 
@@ -12,9 +12,12 @@ from layerloom.widgets.text import plain_label, plain_tip
 from layerloom.widgets.theme import current_theme, tinted_icon
 from layerloom.widgets.views.card import Card
 
-_KEY = Qt.ItemDataRole.UserRole
+STRAYS = "Runs of unsaved projects"
+
+_LEAST_NEEDED = (5, 3, 2)  # the columns that give way in a narrow panel; a row's tip has them all
+_KEY, _GROUP = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _TITLES = ("Run", "Last", "Best epoch", "Epochs", "State", "Started")
-_STYLE = """
+TIGHT_STYLE = """
 QTreeView::item { padding: 1px 3px; }
 QHeaderView::section { padding: 2px 4px; }
 QTreeView::indicator:unchecked {
@@ -26,13 +29,13 @@ _EMPTY = "Every run is kept here, to compare, restore or resume. Press Train to 
 
 @dataclass(frozen=True)
 class RunRow:
-    """`colour` is a place in the theme's series, for a run whose curves are overlaid. A `stray` has no project."""
+    """`colour` is a place in the theme's series, for a run whose curves are overlaid. A `group` has a heading that folds."""
 
     key: str
     cells: tuple[str, str, str, str, str, str]
     tip: str
     colour: int | None = None
-    stray: bool = False
+    group: str = ""
 
 
 class RunsTable(Card):
@@ -44,7 +47,7 @@ class RunsTable(Card):
     def __init__(self) -> None:
         super().__init__()
         self._rows: tuple[Sequence[RunRow], bool] | None = None
-        self._strays_open = False
+        self._toggled: set[str] = set()  # the groups that are not as they start: a sweep open, and the strays folded
         self.items: dict[str, QTreeWidgetItem] = {}
         self.tree = tree = QTreeWidget()
         tree.setHeaderLabels(list(_TITLES))
@@ -53,15 +56,17 @@ class RunsTable(Card):
         tree.headerItem().setToolTip(2, "In the epoch with the lowest validation loss")
         tree.setAccessibleName("Runs")
         tree.setProperty("role", "results")
-        tree.setStyleSheet(_STYLE)
+        tree.setStyleSheet(TIGHT_STYLE)
         tree.setRootIsDecorated(False)
         tree.setIndentation(8)
+        tree.setExpandsOnDoubleClick(False)
         tree.setUniformRowHeights(True)
         tree.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         tree.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        tree.header().setMaximumSectionSize(220)
-        tree.header().setStretchLastSection(False)  # it would claim 100 pixels, and need a scroll bar for them
+        tree.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        tree.header().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        tree.header().setStretchLastSection(False)
+        tree.viewport().installEventFilter(self)
         tree.itemSelectionChanged.connect(self.picked)
         tree.itemChanged.connect(self._item_changed)
         tree.itemClicked.connect(self._clicked)
@@ -107,20 +112,19 @@ class RunsTable(Card):
         selected, scrolled = self.selected, self.tree.verticalScrollBar().value()
         with QSignalBlocker(self.tree):
             self.tree.clear()
-            self.items = {row.key: _item(self.tree, row) for row in rows if not row.stray}
-            if strays := [row for row in rows if row.stray]:
-                group = QTreeWidgetItem(
-                    self.tree, [f"{'▾' if self._strays_open else '▸'} Runs of unsaved projects ({len(strays)})"]
-                )
-                group.setFirstColumnSpanned(True)
-                group.setFlags(Qt.ItemFlag.ItemIsEnabled)
-                self.items |= {row.key: _item(group, row) for row in strays}
-                group.setExpanded(self._strays_open)
+            self.items, groups = {}, {}
+            for row in rows:
+                if row.group and row.group not in groups:
+                    groups[row.group] = self._heading(row.group, sum(each.group == row.group for each in rows))
+                self.items[row.key] = _item(groups.get(row.group, self.tree), row)
+            for title, group in groups.items():
+                group.setExpanded(self._is_open(title))
             for key, item in self.items.items():
                 item.setSelected(key in selected)
+        self._fit_columns()
         self.tree.verticalScrollBar().setValue(scrolled)
         self.tree.setVisible(bool(rows))
-        self._empty.setVisible(all(row.stray for row in rows))
+        self._empty.setVisible(all(row.group == STRAYS for row in rows))
 
     def rename_selected(self) -> None:
         for key in self.selected[:1]:
@@ -129,11 +133,40 @@ class RunsTable(Card):
     def showEvent(self, event: QShowEvent) -> None:
         self.shown.emit()
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._fit_columns()
+        return False
+
+    def _fit_columns(self) -> None:
+        """The name takes the room that is left, so the table never scrolls sideways."""
+        tree, rows = self.tree, self._rows[0] if self._rows else ()
+        measure, em = tree.fontMetrics().horizontalAdvance, tree.fontMetrics().height()
+        texts = zip(_TITLES, *(row.cells for row in rows), strict=True)
+        widths = [max(map(measure, set(column))) + 14 for column in texts]
+        room, name = tree.viewport().width(), min(widths[0], 7 * em) + 2 * em
+        for column in _LEAST_NEEDED:
+            tree.setColumnHidden(column, is_cramped := name + sum(widths[1:]) > room)
+            widths[column] *= not is_cramped
+        for column, width in enumerate([room - sum(widths[1:]), *widths[1:]]):
+            if width:
+                tree.setColumnWidth(column, width)
+
+    def _is_open(self, group: str) -> bool:
+        return (group in self._toggled) == (group == STRAYS)
+
+    def _heading(self, group: str, size: int) -> QTreeWidgetItem:
+        heading = QTreeWidgetItem(self.tree, [f"{'▾' if self._is_open(group) else '▸'} {group} ({size:,})"])
+        heading.setData(0, _GROUP, group)
+        heading.setFirstColumnSpanned(True)
+        heading.setFlags(Qt.ItemFlag.ItemIsEnabled)
+        return heading
+
     def _clicked(self, item: QTreeWidgetItem) -> None:
-        if item.childCount():
-            self._strays_open = not self._strays_open
-            item.setExpanded(self._strays_open)
-            item.setText(0, ("▾" if self._strays_open else "▸") + item.text(0)[1:])
+        if group := item.data(0, _GROUP):
+            self._toggled ^= {group}
+            item.setExpanded(self._is_open(group))
+            item.setText(0, ("▾" if self._is_open(group) else "▸") + item.text(0)[1:])
 
     def _item_changed(self, item: QTreeWidgetItem) -> None:
         for row in self._rows[0] if self._rows else ():

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -10,16 +9,15 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from layerloom.app.window.dialogs import CANCEL, Dialogs, Role
 from layerloom.app.window.training.controls import TrainingControls
 from layerloom.app.window.training.past_runs import PastRuns
+from layerloom.app.window.training.run_rows import best_scores, last_scores, run_row
 from layerloom.app.window.training.travel import ShownRun
-from layerloom.app.window.training.wording import scores
 from layerloom.core.training.differences import ABSENT, Difference, differences
-from layerloom.core.training.early_stopping import best_of
 from layerloom.core.training.listing import RunEntry
 from layerloom.core.training.run_folders import delete_run
 from layerloom.core.training.steering import describe_steering
 from layerloom.widgets.runs.curve_style import Overlay
 from layerloom.widgets.runs.differences_dialog import DifferencesDialog
-from layerloom.widgets.runs.table import RunRow, RunsTable
+from layerloom.widgets.runs.table import RunsTable
 from layerloom.widgets.text import count
 from layerloom.widgets.views.history import History
 
@@ -69,6 +67,12 @@ class RunBrowser(QObject):
     def shown(self) -> RunEntry | None:
         return self._library.entry(self._travel.shown.record().id) if self._travel.shown else None
 
+    def let_go(self, doomed: Sequence[RunEntry]) -> None:
+        """Before they are deleted."""
+        if self.shown in doomed and not self._controls.run:
+            self._travel.show_run(None)
+            self._controls.curves.notice.clear()
+
     def shutdown(self) -> None:
         self._timer.stop()
         self._soon.stop()
@@ -89,7 +93,8 @@ class RunBrowser(QObject):
         entries = self._library.entries
         self._ticked = {entry.key: self._ticked[entry.key] for entry in self.ticked}
         self._histories = {key: held for key, held in self._histories.items() if key in self._ticked}
-        self.table.show_rows([_row(self._as_it_is(entry), self._ticked.get(entry.key)) for entry in entries])
+        sweeps = {entry.key: entry.name for entry in self._library.sweeps}
+        self.table.show_rows([run_row(self._as_it_is(entry), self._ticked.get(entry.key), sweeps) for entry in entries])
         if self._travel.shown and self.shown and not self._controls.run:
             self._travel.shown.timeline.settle_in(self.shown.run.folder)  # it may have moved
         for entry in self.ticked:
@@ -132,17 +137,19 @@ class RunBrowser(QObject):
     def _picked(self) -> None:
         self._enable()
         if len(self.selected) == 1:
-            self._show(self.selected[0])
+            self.show(self.selected[0])
 
     def _show_newest(self) -> None:
-        for entry in [entry for entry in self._library.entries if entry.record and not entry.stray][:1]:
+        for entry in [entry for entry in self._library.entries if entry.record and not (entry.stray or entry.trial)][
+            :1
+        ]:
             if self._travel.shown is None:
-                self._show(entry)
+                self.show(entry)
                 if entry.state == "interrupted" and entry.record:
                     text = f"{entry.name} was interrupted. It can go on from step {entry.record.step:,}."
                     self._controls.curves.notice.say(text, "Resume", partial(self._past.restore, entry, resume=True))
 
-    def _show(self, entry: RunEntry) -> None:
+    def show(self, entry: RunEntry) -> None:
         if entry.record and entry != self.shown and not self._controls.is_running:
             self._library.errands.run(partial(ShownRun.read, entry.run), self._came)
 
@@ -178,9 +185,7 @@ class RunBrowser(QObject):
             self._dialogs.ask(f"Delete {what}?", explanation, {"Delete": Role.DestructiveRole, CANCEL: Role.RejectRole})
             != CANCEL
         ):
-            if self.shown in doomed and not self._controls.run:
-                self._travel.show_run(None)
-                self._controls.curves.notice.clear()
+            self.let_go(doomed)
             for entry in doomed:
                 self._library.errands.run(partial(delete_run, entry.run))
             self._library.refresh()
@@ -191,9 +196,9 @@ class RunBrowser(QObject):
 
     def _show_differences(self, pair: Sequence[RunEntry], found: Sequence[Difference]) -> None:
         results = [
-            Difference("Result", "best", *map(_best, pair)),
-            Difference("Result", "last", *map(_last, pair)),
-            Difference("Result", "epochs trained", *(_row(entry).cells[3] for entry in pair)),
+            Difference("Result", "best", *map(best_scores, pair)),
+            Difference("Result", "last", *map(last_scores, pair)),
+            Difference("Result", "epochs trained", *(run_row(entry).cells[3] for entry in pair)),
         ]
         DifferencesDialog([entry.name for entry in pair], found, results, self.table.window()).show()
 
@@ -207,32 +212,3 @@ def _differences(pair: Sequence[RunEntry]) -> list[Difference]:
     origins = [record.origin or "fresh weights" for record in records]
     more = Difference("Training", "steering", *steering), Difference("Training", "started from", *origins)
     return [*differences(*projects), *(each for each in more if each.first != each.second)]
-
-
-def _best(entry: RunEntry) -> str:
-    return scores(best_of(entry.record.epochs)) if entry.record and entry.record.epochs else ABSENT
-
-
-def _last(entry: RunEntry) -> str:
-    return scores(entry.record.epochs[-1]) if entry.record and entry.record.epochs else ABSENT
-
-
-def _row(entry: RunEntry, colour: int | None = None) -> RunRow:
-    if (record := entry.record) is None:
-        cells = entry.name, ABSENT, ABSENT, ABSENT, entry.state, ABSENT
-        return RunRow(entry.key, cells, entry.problem, None, entry.stray)
-    try:
-        moment = datetime.fromisoformat(record.started).astimezone()
-        is_today = moment.date() == datetime.now().astimezone().date()
-        started, when = f"{moment:%d %b %Y %H:%M}", moment.strftime("%H:%M" if is_today else "%d %b")
-    except ValueError:
-        started = when = ABSENT
-    last, best = _last(entry), _best(entry)
-    epochs = f"{record.step / record.steps_per_epoch:,.1f}".removesuffix(".0")
-    origin = f" from {record.origin}" if record.origin else ""
-    tip = (
-        f"{entry.name}: started {started}{origin}. At step {record.step:,}.\nLast epoch: {last}.\n"
-        f"Epoch with the lowest loss: {best}.\n\n{entry.run.folder}"
-    )
-    last, best = (each.removeprefix("validation ").removeprefix("accuracy ") for each in (last, best))
-    return RunRow(entry.key, (entry.name, last, best, epochs, entry.state, when), tip, colour, entry.stray)

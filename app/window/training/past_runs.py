@@ -13,13 +13,14 @@ from layerloom.app.window.training.start import Resumed, Start, has_trained_weig
 from layerloom.app.window.training.travel import ShownRun
 from layerloom.core.arrays import Weights
 from layerloom.core.data.conform import conform
-from layerloom.core.data.dataset import DataRecipe, Dataset
+from layerloom.core.data.dataset import Dataset
 from layerloom.core.drawing.placement import placed
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.tensors import flatten_weights, nest_weights
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.model import Model
 from layerloom.core.project import Project
+from layerloom.core.sweeps.starting import same_samples
 from layerloom.core.training.figures import Checkpoint
 from layerloom.core.training.listing import RunEntry
 from layerloom.core.training.steering import in_force, steered
@@ -80,7 +81,8 @@ class PastRuns(QObject):
         elif not (loaded.is_in_document or self._may_replace_weights()):
             return
         self._put(project, loaded.weights, f"restore {entry.name}")
-        self.message.emit(f"Restored {entry.name}, as it was at step {checkpoint.step:,}.")
+        caution = " It trained on some of the project's validation data." * bool(entry.trial and entry.trial.fold)
+        self.message.emit(f"Restored {entry.name}, as it was at step {checkpoint.step:,}.{caution}")
         if resume:
             self._with_data(lambda data: self._later(partial(_resumption, loaded, data), partial(self._resume, loaded)))
         else:
@@ -114,7 +116,7 @@ class PastRuns(QObject):
         document, now = self._document, self._document.project
         self._controls.end_now()
         loaded = document.dataset.recipe if document.dataset else now.data
-        data = now.data if _same_samples(loaded, project.data) else project.data
+        data = now.data if same_samples(loaded, project.data) else project.data
         layout = now if now.graph == project.graph else project
         document.edit(replace(layout, training=project.training, data=data, schema=now.schema), label)
         document.set_weights(weights, project.schema)
@@ -143,18 +145,11 @@ def _load(entry: RunEntry, current: Weights) -> _Loaded:
 
 def _resumption(loaded: _Loaded, dataset: Dataset) -> Start:
     project, entry = loaded.project, loaded.entry
-    if not _same_samples(dataset.recipe, project.data):
+    if not same_samples(dataset.recipe, project.data):
         raise LayerloomError(f"The data is not the same as when {entry.name} began, so it can't be resumed.")
     data = conform(dataset, project.schema) if project.schema else dataset
     resumed = Resumed(entry.run, loaded.checkpoint)
     return Start(project, analyse(project.graph, data.schema), dataset, data, loaded.weights, resumed=resumed)
-
-
-def _same_samples(first: DataRecipe | None, second: DataRecipe | None) -> bool:
-    """Wherever they are now."""
-    if first is None or second is None:
-        return first is second
-    return replace(first, source="", joined=None) == replace(second, source="", joined=None)
 
 
 def _shapes(project: Project) -> object:

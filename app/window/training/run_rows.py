@@ -1,0 +1,41 @@
+"""What the table of runs says of each."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from layerloom.app.window.training.wording import scores
+from layerloom.core.training.differences import ABSENT
+from layerloom.core.training.early_stopping import best_of
+from layerloom.core.training.listing import RunEntry
+from layerloom.widgets.runs.table import STRAYS, RunRow
+
+
+def best_scores(entry: RunEntry) -> str:
+    return scores(best_of(entry.record.epochs)) if entry.record and entry.record.epochs else ABSENT
+
+
+def last_scores(entry: RunEntry) -> str:
+    return scores(entry.record.epochs[-1]) if entry.record and entry.record.epochs else ABSENT
+
+
+def run_row(entry: RunEntry, colour: int | None = None, sweeps: Mapping[str, str] | None = None) -> RunRow:
+    """`sweeps` has their names by key."""
+    group = STRAYS if entry.stray else (sweeps or {}).get(entry.trial.sweep, "") if entry.trial else ""
+    if (record := entry.record) is None:
+        cells = entry.name, ABSENT, ABSENT, ABSENT, entry.state, ABSENT
+        return RunRow(entry.key, cells, entry.problem, None, group)
+    try:
+        moment = datetime.fromisoformat(record.started).astimezone()
+        is_today = moment.date() == datetime.now().astimezone().date()
+        started, when = f"{moment:%d %b %Y %H:%M}", moment.strftime("%H:%M" if is_today else "%d %b")
+    except ValueError:
+        started = when = ABSENT
+    last, best = last_scores(entry), best_scores(entry)
+    epochs = f"{record.step / record.steps_per_epoch:,.1f}".removesuffix(".0")
+    origin = f" from {record.origin}" if record.origin else ""
+    tip = (
+        f"{entry.name}: started {started}{origin}. At step {record.step:,}.\nLast epoch: {last}.\n"
+        f"Epoch with the lowest loss: {best}.\n\n{entry.run.folder}"
+    )
+    last, best = (each.removeprefix("validation ").removeprefix("accuracy ") for each in (last, best))
+    return RunRow(entry.key, (entry.name, last, best, epochs, entry.state, when), tip, colour, group)

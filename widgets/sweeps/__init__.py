@@ -1,0 +1,1 @@
+"""Marking settings as ranges, and showing what a sweep has found."""
