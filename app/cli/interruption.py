@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def stop_requests() -> Iterator[threading.Event]:
+def stop_requests(event: threading.Event | None = None) -> Iterator[threading.Event]:
     """The event is set by Ctrl-C, or by the signal with which a job scheduler ends a job."""
-    requested = threading.Event()
+    requested = event or threading.Event()
     on_main_thread = threading.current_thread() is threading.main_thread()
     signals = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
     before = {number: signal.signal(number, lambda *_: requested.set()) for number in signals}

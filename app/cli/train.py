@@ -14,14 +14,18 @@ from layerloom.app.cli.data_options import DataOptions, data_options
 from layerloom.app.cli.interruption import stop_requests
 from layerloom.app.cli.options import (
     json_option,
+    merge_option,
     project_argument,
     setting_option,
     setting_options,
+    site_options,
 )
 from layerloom.app.cli.output import INTERRUPTED, note, note_if_compiling, note_problems, present, report
 from layerloom.app.cli.projects import naming, project_data
 from layerloom.app.cli.storing import store_result, with_loss
 from layerloom.app.cli.training_display import TrainingDisplay
+from layerloom.core.cluster.errors import ClusterError
+from layerloom.core.cluster.site import Site
 from layerloom.core.data.conform import conform
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.errors import DataError
@@ -49,7 +53,8 @@ from layerloom.core.training.trainer import Trainer
 @data_options
 @setting_option(Output, "loss")
 @setting_options(TrainingSettings)
-@click.option("--device", type=click.Choice(["cpu"]), expose_value=False, help="What to train on.")
+@site_options
+@merge_option
 @click.option("--continue", "carry_on", is_flag=True, help="Start from the current weights, not from fresh ones.")
 @click.option("--resume", is_flag=True, help="Finish the last run, with that run's settings.")
 @json_option
@@ -59,28 +64,34 @@ def train(
     loss: str | None,
     carry_on: bool,
     resume: bool,
+    site: Site,
     as_json: bool,
     **options: Any,
 ) -> None:
     """Train as a new run, and store the weights in the project.
 
-    What is not given comes from the project. After Ctrl-C, --resume goes on where the run stopped.
+    What is not given comes from the project. After Ctrl-C, --resume goes on where the run stopped, on any device or
+    workers.
     """
     settings = present(options)
     if resume and (carry_on or settings or loss or chosen != DataOptions(chosen.source)):
-        raise click.UsageError("--resume uses the run's own settings. It takes only --data, for data that has moved.")
+        raise click.UsageError(
+            "--resume uses the run's own settings. It takes only --data, for data that has moved, and where to train."
+        )
     model = load(path)
     check_writable(path)
     with naming(path):
         if resume:
-            _resume(path, chosen.source, as_json)
+            _resume(path, chosen.source, site, as_json)
         else:
             if loss:
                 model = replace(model, project=replace(model.project, graph=with_loss(model.project.graph, loss)))
-            _start(path, model, project_data(path, model.project, chosen), settings, carry_on, as_json)
+            _start(path, model, project_data(path, model.project, chosen), settings, carry_on, site, as_json)
 
 
-def _start(path: Path, model: Model, data: Dataset, settings: Mapping[str, Any], carry_on: bool, as_json: bool) -> None:
+def _start(
+    path: Path, model: Model, data: Dataset, settings: Mapping[str, Any], carry_on: bool, site: Site, as_json: bool
+) -> None:
     project, data, weights = plan_run(model, data, settings, carry_on)
     analyse(project.graph, data.schema).program()
     note_problems(data.problems)
@@ -88,11 +99,11 @@ def _start(path: Path, model: Model, data: Dataset, settings: Mapping[str, Any],
         if not project.training.applies(name):
             note(f"--{name.replace('_', '-')} has no effect with this run's optimiser and schedule.")
     note_if_compiling(project.training.precision)
-    with Trainer(project, data, weights) as trainer:
+    with Trainer(project, data, weights, site=site) as trainer:
         _run_to_end(path, project, trainer, None, as_json, "the trained weights" if carry_on else "")
 
 
-def _resume(path: Path, source: str | None, as_json: bool) -> None:
+def _resume(path: Path, source: str | None, site: Site, as_json: bool) -> None:
     if (run := last_run(path)) is None:
         raise LayerloomError(f"{path}: there is no run to resume in {runs_folder(path)}.")
     project, checkpoint = run.project(), run.checkpoint()
@@ -106,7 +117,7 @@ def _resume(path: Path, source: str | None, as_json: bool) -> None:
     data = conform(data, project.schema) if project.schema else data
     project = replace(project, data=data.recipe)
     note_if_compiling(project.training.precision)
-    with Trainer.resume(project, data, checkpoint) as trainer:
+    with Trainer.resume(project, data, checkpoint, site=site) as trainer:
         _run_to_end(path, project, trainer, run, as_json)
 
 
@@ -116,7 +127,7 @@ def _run_to_end(
     began, recorder = time.perf_counter(), Recorder(project, folders_for(path), origin)
     epochs = {epoch.epoch: epoch for epoch in trainer.epochs}
     try:
-        with stop_requests() as stop, Session(trainer, recorder, run) as session:
+        with stop_requests(trainer.stop) as stop, Session(trainer, recorder, run) as session:
             if run and as_json:
                 with suppress(FileError):  # damaged curves are no reason not to go on
                     epochs |= {epoch.epoch: epoch for epoch in run.epochs()[: trainer.epochs_done]}
@@ -130,19 +141,23 @@ def _run_to_end(
                 session.finished = True
     except RolledBackError as error:
         raise DivergedError(_diverged(error)) from None
+    except ClusterError as error:
+        raise ClusterError(f"{error} {_stopped(trainer, recorder)}") from None
     finally:
         _note_news(recorder)
     if not trainer.finished:
-        then = "Its latest checkpoint could not be written." if recorder.is_behind else "To go on, add --resume."
-        note(f"Stopped at step {trainer.step:,} of {trainer.total_steps:,}. {then}")
+        note(_stopped(trainer, recorder))
         raise click.exceptions.Exit(INTERRUPTED)
     shown = [epochs[number] for number in sorted(epochs)] if as_json else trainer.epochs
     result = _result(recorder.run, project.training, shown, speed, seconds) | {"hints": hints}
     lines = [f"Trained in {seconds:.1f} s, at {speed:,.0f} samples a second. The weights are in {path}."]
+    ended = f"after epoch {trainer.epochs_done} of {project.training.epochs}."
     if project.training.early_stopping != "off":
-        stopped = f"Stopped early, after epoch {trainer.epochs_done} of {project.training.epochs}. "
+        stopped = f"Stopped early, {ended} "
         kept = f"Kept the weights of epoch {trainer.kept_epoch}, the best."
         lines.insert(0, stopped + kept if result["stopped_early"] else kept)
+    elif result["stopped_early"]:
+        lines.insert(0, f"Converged, {ended}")
     report(as_json, result, "\n".join(lines))
 
 
@@ -161,6 +176,11 @@ def _advance(session: Session, stop: Event, epochs: dict[int, EpochFigures] | No
                 note(f"Hint: {hint.text}")
             _note_news(session.recorder)
     return samples / busy if busy else 0, hints
+
+
+def _stopped(trainer: Trainer, recorder: Recorder) -> str:
+    then = "Its latest checkpoint could not be written." if recorder.is_behind else "To go on, add --resume."
+    return f"Stopped at step {trainer.step:,} of {trainer.total_steps:,}. {then}"
 
 
 def _note_news(recorder: Recorder) -> None:

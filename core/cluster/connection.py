@@ -3,7 +3,6 @@
 import asyncio
 import concurrent.futures
 import logging
-import pickle
 import ssl
 import threading
 import warnings
@@ -18,6 +17,7 @@ from distributed.versions import VersionMismatchWarning
 
 from layerloom.core.cluster.errors import ClusterError, StoppedError
 from layerloom.core.cluster.local import LocalWorkers
+from layerloom.core.cluster.parcel import packed, unpacked
 from layerloom.core.cluster.site import Site
 from layerloom.core.cluster.versions import ASKED, mismatch
 
@@ -73,7 +73,7 @@ class Cluster:
         Workers fetch it from each other and keep it. The scheduler keeps a copy, so it outlives any of them.
         """
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}):
-            return self.client.submit(pickle.loads, pickle.dumps(value, 5), key=f"layerloom-data-{token_hex(8)}")
+            return self.client.submit(unpacked, packed(value), key=f"layerloom-data-{token_hex(8)}")
 
     def start(self, work: Coroutine[Any, Any, Result]) -> concurrent.futures.Future[Result]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
@@ -90,14 +90,11 @@ class Cluster:
         """One round trip, with no task. It goes through the scheduler unless the worker is known to be in reach."""
         if self._is_direct:
             return await getattr(self.client.rpc(worker), operation)(**arguments)
-        if self.client.scheduler is None:
-            raise ConnectionError("The scheduler has gone.")
-        return await self.client.scheduler.proxy(msg={"op": operation, **arguments}, worker=worker)
+        return await self._scheduler.proxy(msg={"op": operation, **arguments}, worker=worker)
 
     async def fault_of(self, worker: str) -> str:
-        """A sentence on why the worker's software won't do, if it won't."""
-        fault = mismatch(await self.ask(worker, "versions", packages=ASKED))
-        return fault and f"The worker at {worker} {fault}"
+        """Words on why the worker's software won't do, if it won't."""
+        return mismatch(await self.ask(worker, "versions", packages=ASKED))
 
     def give_up_on(self, worker: str) -> None:
         """A local worker is started again. Any other is not ours to end."""
@@ -116,6 +113,12 @@ class Cluster:
         if self._local:
             self._local.clean_up()
         self._log.setLevel(self._log_level)
+
+    @property
+    def _scheduler(self) -> Any:
+        if self.client.scheduler is None:
+            raise ConnectionError("The scheduler has gone.")
+        return self.client.scheduler
 
     async def _open(self) -> None:
         try:
@@ -136,7 +139,9 @@ class Cluster:
             address = f"tls://{address}"
         patience = _LOCAL_START_SECONDS if self._local else CONNECT_SECONDS
         warnings.filterwarnings("ignore", category=VersionMismatchWarning)
-        self.client = Client(address, timeout=patience - 1, asynchronous=True, set_as_default=False, name="layerloom")
+        self.client = Client(
+            address, timeout=0.75 * patience, asynchronous=True, set_as_default=False, name="layerloom"
+        )
         async with asyncio.timeout(patience):
             await self.client
             await self._list_workers()
@@ -151,16 +156,16 @@ class Cluster:
     async def _check_versions(self) -> None:
         """A worker that is too busy to answer is no reason to refuse the others."""
         async with asyncio.timeout(_VERSION_SECONDS):
-            if fault := mismatch(await self.client.scheduler.versions(packages=ASKED)):
+            if fault := mismatch(await self._scheduler.versions(packages=ASKED)):
                 raise ClusterError(f"The scheduler at {self.site.cluster} {fault}")
-        if checks := [asyncio.ensure_future(self.fault_of(worker)) for worker in self.workers]:
+        if checks := {asyncio.ensure_future(self.fault_of(worker)): worker for worker in self.workers}:
             await asyncio.wait(checks, timeout=_VERSION_SECONDS)
-        for check in checks:
+        for check, worker in checks.items():
             if not check.cancel() and not check.exception() and check.result():
-                raise ClusterError(check.result())
+                raise ClusterError(f"The worker at {worker} {check.result()}")
 
     async def _list_workers(self) -> None:
-        self.workers = (await self.client.scheduler.identity(n_workers=-1))["workers"]
+        self.workers = (await self._scheduler.identity(n_workers=-1))["workers"]
 
     async def _watch(self) -> None:
         stream = self.client.scheduler_comm

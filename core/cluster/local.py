@@ -35,7 +35,7 @@ _MOST_RESTARTS = 10  # for each worker
 
 
 class LocalWorkers:
-    """Dask's `LocalCluster` would import the user's script again in each worker, and doubles the start's length."""
+    """Dask's `LocalCluster` would import the user's script again in each worker, and so run it again."""
 
     def __init__(self, count: int) -> None:
         self._count, self._started = count, 0
@@ -102,6 +102,8 @@ class LocalWorkers:
     def _launch(self, number: int) -> None:
         threads = max(1, usable_cores() // self._count)
         single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+        own = {"LAYERLOOM_CACHE": str(cache_root()), "LAYERLOOM_CARD": str(number)}
+        own["DASK_INTERNAL_INHERIT_CONFIG"] = dask.config.serialize(dask.config.config)
         self._started += 1
         with self._log(number).open("wb") as log:
             self._processes[number] = subprocess.Popen(
@@ -109,7 +111,7 @@ class LocalWorkers:
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
-                env={**os.environ, **single, "LAYERLOOM_CACHE": str(cache_root())},
+                env={**os.environ, **single, **own},
                 start_new_session=True,  # Ctrl-C is for the run, which then stops between steps
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import get_args
 
-from layerloom.core.errors import LayerloomError, SettingError
+from layerloom.core.engine.devices import DeviceName, require_device
+from layerloom.core.errors import SettingError
 
-DeviceName: TypeAlias = Literal["cpu", "cuda"]
+__all__ = ["HERE", "MOST_LOCAL_STEPS", "MOST_WORKERS", "TRUST_WARNING", "DeviceName", "Site", "checked_address"]
 
 MOST_WORKERS = 256
 MOST_LOCAL_STEPS = 10_000
@@ -55,11 +56,8 @@ class Site:
 
     def require_device(self) -> None:
         """Raises `LayerloomError` with the reason if this computer must have the device, and can't use it."""
-        if self.device != "cpu" and not self.cluster:
-            from layerloom.core.engine.devices import devices
-
-            if reason := next(device for device in devices() if device.name == self.device).reason:
-                raise LayerloomError(reason)
+        if not self.cluster:
+            require_device(self.device)
 
 
 HERE = Site()

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from layerloom.core.arrays import Array, Weights
+from layerloom.core.detection.figures import BoxScores
 
 
 @dataclass(frozen=True)
 class Scores:
     """`accuracy` is there for classes; `rmse`, in the target's units, and `r2` for numbers.
+    A detector has `map50`, or `recall50` if it only proposes regions, and their details in `boxes`.
 
     With several outputs they are those of the first that has classes, or else the first. `outputs` then holds each
     one's own scores by name, with its weighted share of the loss.
@@ -21,6 +23,9 @@ class Scores:
     rmse: float | None = None
     r2: float | None = None
     outputs: Mapping[str, "Scores"] | None = None
+    map50: float | None = None
+    recall50: float | None = None
+    boxes: BoxScores | None = None
 
 
 @dataclass(frozen=True)

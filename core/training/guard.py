@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from layerloom.core.cluster.errors import StoppedError
 from layerloom.core.errors import DivergedError
 from layerloom.core.training.diagnosis import Diagnosis, diagnose
 from layerloom.core.training.figures import Checkpoint, Progress, Snapshot
 from layerloom.core.training.trainer import Trainer
 
 _GOOD_LOSS = 2.0  # times the first loss, or 1 if that is less: a trained network's first may be tiny by chance
+_MOST_RETRIED = 1000  # steps, which is more than any call takes
 _ANCHOR_SECONDS = 2.0
 _ANCHOR_SHARE = 0.005  # of the time, at most, so that a huge network is copied less often
 
@@ -47,14 +49,16 @@ class Guard:
     def examine(self, error: DivergedError) -> tuple[Diagnosis, list[Progress]]:
         """Takes the failed steps again, singly. Also gives those of them that went well. `roll_back` must follow."""
         trainer, taken = self._trainer, list[Progress]()
+        # On other workers than before, rounding differs, and the fault may not come again.
+        last = trainer.step + trainer.site.merge_every + _MOST_RETRIED
         self._replay(self._recent, trainer.step)
         while True:
             weights, step = trainer.machine.engine.weights(), trainer.step
             rows = trainer.next_batches(1)[0]
             try:
-                if trainer.finished:
+                if trainer.finished or step > last:
                     raise error
-                progress = trainer.advance(1)
+                progress = self._advance(1)
             except DivergedError as again:
                 if trainer.is_validating:  # the check of the result, which follows the last step
                     weights, rows = trainer.machine.engine.weights(), trainer.data.train.rows[: trainer.machine.batch]
@@ -74,14 +78,21 @@ class Guard:
         trainer.restore(replace(anchor.checkpoint, steering=trainer.steering))
         with suppress(DivergedError):  # from the check of the result, which `examine` meets again
             while trainer.step < step or (trainer.is_validating and step < trainer.total_steps):
-                self._note(trainer.advance(max(1, step - trainer.step)))
+                self._note(self._advance(max(1, step - trainer.step)))
                 if trainer.finished:
                     return
+
+    def _advance(self, most: int) -> Progress:
+        if self._trainer.waited and self._trainer.stop.is_set():
+            raise StoppedError("The run diverged, and was stopped on its way back. Its last checkpoint stands.")
+        return self._trainer.advance(most)
 
     def _note(self, progress: Progress) -> None:
         trainer = self._trainer
         fair = np.flatnonzero(progress.losses <= _GOOD_LOSS * max(trainer.first_loss, 1.0))
         if len(fair):
-            self.good_step = max(self.good_step, progress.first_step + int(fair[-1]))
+            # Between two merges there are no weights to go back to.
+            within = int(fair[-1]) if trainer.site.merge_every == 1 else 0
+            self.good_step = max(self.good_step, progress.first_step + within)
         if progress.epoch and progress.epoch is trainer.best:
             self.best = trainer.snapshot()

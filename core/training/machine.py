@@ -1,31 +1,47 @@
 """An engine that is set up to train one network on one data set."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.cluster.site import HERE, Site
 from layerloom.core.data.dataset import Dataset
-from layerloom.core.engine import open_engine, thread_count
+from layerloom.core.engine import open_engine_on, thread_count
 from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.memory import require_memory
 from layerloom.core.program.values import Weight
 from layerloom.core.project import Project
 from layerloom.core.training.feeding import judged_output, split_feed, with_augmentation
+from layerloom.core.transfer.caching import open_for_training
 from layerloom.core.weights import complete_weights
 
 _MEMORY = "optimiser/"
 
 
 class Machine:
-    """The optimiser's memory of a frozen layer is put aside, for when the layer learns again."""
+    """The optimiser's memory of a frozen layer is put aside, for when the layer learns again.
+
+    If `site` has workers, this only merges and validates, on the processor. Each of theirs `takes_shares`.
+    """
 
     def __init__(
-        self, project: Project, data: Dataset, weights: Weights, shards: int | None = None, site: Site = HERE
+        self,
+        project: Project,
+        data: Dataset,
+        weights: Weights,
+        shards: int | None = None,
+        site: Site = HERE,
+        *,
+        takes_shares: bool = False,
     ) -> None:
         settings = project.training
+        if settings.precision != "float32" and not site.is_local:
+            raise LayerloomError(
+                "Workers exchange float32 numbers. Set the precision to float32, or train without them."
+            )
         site.require_device()
         self.analysis = analysis = analyse(project.graph, data.schema)
         self.program = analysis.program()
@@ -37,8 +53,13 @@ class Machine:
         self.feed = with_augmentation(split_feed(analysis, data.schema, data.train), settings.make_augmentation())
         self.validation_feed = split_feed(analysis, data.schema, data.validation) if data.validation else None
         self.judged = judged_output(analysis, self.feed)
-        self.engine = open_engine(
-            self.program, complete_weights(analysis, weights, settings.seed), settings.threads, settings.precision
+        weights = complete_weights(analysis, weights, settings.seed)
+        device = site.device if site.is_local else "cpu"
+        opener = partial(open_engine_on, device, threads=settings.threads, dtype=settings.precision)
+        self.engine = (
+            open_for_training(opener, self.program, weights, self.feed, data.train.rows, settings.precision)
+            if site.is_local and not takes_shares
+            else opener(self.program, weights)
         )
         self.learner = self.engine.learner(
             self.feed, settings.make_optimiser(), batch=self.batch, shards=self.shards, seed=settings.seed

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import Self
 
+from layerloom.core.cluster.errors import ClusterError, StoppedError
 from layerloom.core.errors import DivergedError
 from layerloom.core.training.diagnosis import RolledBackError
 from layerloom.core.training.figures import Progress, Steer
@@ -53,17 +54,27 @@ class Session:
             if kind is None:
                 self.save()
         finally:
-            ending = self._ending if kind is None or issubclass(kind, DivergedError) else ""
+            ending = (
+                self._ending if kind is None or issubclass(kind, DivergedError | ClusterError | StoppedError) else ""
+            )
             self.recorder.close("" if self.finished else ending, finished=self.finished)
 
     def advance(self, max_steps: int | None = None) -> Progress:
-        """As the trainer's. If that diverges, it goes back to its last good step, and `RolledBackError` says why."""
+        """As the trainer's. If that diverges, it goes back to its last good step, and `RolledBackError` says why.
+
+        If the cluster is lost, the last step is in a checkpoint.
+        """
         trainer, room = self.trainer, self._moment_due - self.trainer.step
         try:
             progress = trainer.advance(min(room, max_steps or room))
         except DivergedError as error:
             raise self._recover(error) from None
-        self._is_saved, self._ending = False, "stopped"
+        except ClusterError:
+            self.save()
+            raise
+        while trainer.crew and trainer.crew.news:
+            self.recorder.news.append(trainer.crew.news.popleft())
+        self._is_saved, self._ending = self._is_saved and trainer.waited > 0, "stopped"
         self.guard.watch(progress)
         self.recorder.add(progress)
         self.recorder.timeline.best = self.guard.best
@@ -73,7 +84,7 @@ class Session:
         if trainer.step >= self._moment_due:
             self._keep_moment()
         gap = min(max(self._saved_at - self._began, _FIRST_CHECKPOINT_SECONDS), CHECKPOINT_SECONDS)
-        if time.monotonic() - self._saved_at >= gap:
+        if not self._is_saved and time.monotonic() - self._saved_at >= gap:
             self._checkpoint()
         return progress
 

@@ -54,6 +54,14 @@ class TrainingSettings(Configurable):
         int | Literal["off"],
         Setting("Stop after so many epochs with no better validation loss, and keep the best weights.", minimum=1),
     ] = "off"
+    convergence: Annotated[
+        int | Literal["off"],
+        Setting(
+            "Average the loss over so many steps at a time, and end with the epoch in which that average first rises.",
+            minimum=1,
+            label="Convergence window",
+        ),
+    ] = "off"
     flip: Annotated[
         Literal["off", "horizontal", "vertical", "both"],
         Setting("Mirrors half of the training pictures. Leave it off where left and right matter, as in writing."),

@@ -5,27 +5,33 @@ import time
 from dataclasses import replace
 from threading import Event
 from types import MappingProxyType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from layerloom.core.arrays import Array, Weights
+from layerloom.core.cluster.opening import open_crew
 from layerloom.core.cluster.site import HERE, Site
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.errors import DivergedError, LayerloomError
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.memory import require_memory
 from layerloom.core.project import Project
+from layerloom.core.training.batches import Batches
+from layerloom.core.training.convergence import Convergence
 from layerloom.core.training.early_stopping import best_of, recall_best, store_best
 from layerloom.core.training.figures import Checkpoint, EpochFigures, Progress, Snapshot, Steer
 from layerloom.core.training.machine import Machine
+from layerloom.core.training.soundness import fault_in_result, fault_in_steps
 from layerloom.core.training.steering import in_force, steer_of, steered
 from layerloom.core.training.tally import Tally
+from layerloom.core.training.validation import Validation
+
+if TYPE_CHECKING:
+    from layerloom.core.cluster.merging import Merger
 
 # Long enough that waiting for the GIL between calls costs little, short enough that Pause feels instant.
 _CALL_SECONDS = 0.03
-_VALIDATION_BLOCK = 256
-_BLOWN_UP = 1e4  # times the first loss, or 1 if that is less
 _NO_WEIGHTS: Weights = MappingProxyType({})
 
 
@@ -33,7 +39,7 @@ class Trainer:
     """Trains from `weights` where they fit, and from fresh ones elsewhere. Use it from one thread at a time.
 
     The result depends on the settings, the steering and the number of shards alone, and never on how the steps fall
-    into calls. `settings` are those of the latest step.
+    into calls. `settings` are those of the latest step. `stop` ends a wait for the cluster, if `site` is one.
     """
 
     def __init__(
@@ -51,17 +57,26 @@ class Trainer:
         self.machine = Machine(project, data, weights, shards, site)
         self._remembered = set(self.machine.learning)
         self._applied = steer_of(project)
-        self._training, self._validation = Tally(), Tally()
-        self._order: tuple[int, Array] | None = None
+        self._training = Tally()
+        self._validation: Validation | None = None
+        self._convergence = Convergence()
+        self._batches = Batches(data.train.rows, self.machine.batch, self.settings)
         self._best_weights: Weights = _NO_WEIGHTS
         self._steps_per_call = 1
-        self.steps_per_epoch = math.ceil(len(data.train) / self.machine.batch)
+        self.waited = 0.0  # seconds, for workers that had not answered by the end of the last call
+        self.steps_per_epoch = self._batches.per_epoch
         self.total_steps = self.steps_per_epoch * self.settings.epochs
         self.step = 0
         self.first_loss = math.inf
         self.epochs: list[EpochFigures] = []
         self.best: EpochFigures | None = None
         self.steering: tuple[Steer, ...] = ()
+        try:
+            self.crew = None if site.is_local else open_crew(site, data, self.stop)
+        except BaseException:
+            self.machine.close()
+            raise
+        self._merger = self._new_merger(project)
 
     @classmethod
     def resume(
@@ -82,6 +97,8 @@ class Trainer:
         self.close()
 
     def close(self) -> None:
+        if self.crew:
+            self.crew.close()
         self.machine.close()
 
     @property
@@ -92,7 +109,12 @@ class Trainer:
     def finished(self) -> bool:
         patience = self.settings.early_stopping
         out_of_patience = patience != "off" and self.epochs_done - self.kept_epoch >= patience
-        return self.epochs_done >= self.settings.epochs or out_of_patience
+        return self.epochs_done >= self.settings.epochs or out_of_patience or self.has_converged
+
+    @property
+    def has_converged(self) -> bool:
+        """The epoch in which the verdict comes is seen to its end."""
+        return self._convergence.is_reached and self.step == self.epochs_done * self.steps_per_epoch
 
     @property
     def is_validating(self) -> bool:
@@ -116,19 +138,29 @@ class Trainer:
         self.steering = (*(each for each in self.steering if each.step < self.step), replace(wish, step=self.step))
 
     def advance(self, max_steps: int | None = None) -> Progress:
-        """Does a moment's work: some steps, or some of the validation that follows an epoch's last step."""
+        """Does a moment's work: some steps, or some of the validation that follows an epoch's last step.
+
+        With workers that may be none, if they are slow to answer. Steps that they take alone all come at once.
+        """
         if self.finished or self.is_validating:
-            accuracies = None if self.machine.judged is None else np.empty(0)
-            return Progress(self.step, np.empty(0), accuracies, 0, 0.0, self._validate(), np.empty(0))
+            return self._no_steps(self._validate())
         self._follow_steering()
-        started, first, machine = time.perf_counter(), self.step, self.machine
-        turns = [steer.step - first for steer in self.steering if steer.step > first]
-        rows = self.next_batches(min(self._steps_per_call, max_steps or self._steps_per_call, *turns))
+        started, first, machine = time.perf_counter() - self.waited, self.step, self.machine
+        most = min(self._steps_per_call, max_steps or self._steps_per_call)
+        if (alone := self.site.merge_every) > 1:
+            most = alone - first % self.steps_per_epoch % alone
+        rows = self.next_batches(min([most, *(steer.step - first for steer in self.steering if steer.step > first)]))
         rates = self.settings.rates(first + np.arange(len(rows)), self.steps_per_epoch)
-        verdicts = machine.learner.train(rows, first, rates)
+        if (verdicts := (self._merger or machine.learner).train(rows, first, rates)) is None:
+            self.waited = time.perf_counter() - started
+            return self._no_steps(None)
         with np.errstate(over="ignore", invalid="ignore"):
             losses, accuracies = verdicts.total, verdicts.accuracy(machine.judged)
-        self._require_finite(losses)
+        rows, rates, self.waited = rows[: len(losses)], rates[: len(losses)], 0.0
+        if fault := fault_in_steps(machine, losses):
+            raise self._diverged(first + fault[0], fault[1])
+        if self.settings.convergence != "off":
+            self._convergence.add(losses, self.settings.convergence)
         if not first:
             self.first_loss = float(losses[0])
         self.step += len(rows)
@@ -148,6 +180,8 @@ class Trainer:
         state = (self.machine.memory() if self.step else {}) | store_best(self._best_weights)
         state["epoch"] = self._training.to_array()
         state["first-loss"] = np.array([self.first_loss])
+        if self.settings.convergence != "off":
+            state["convergence"] = self._convergence.to_array()
         weights = self.machine.engine.weights()
         return Checkpoint(self.step, self.machine.shards, weights, state, tuple(self.epochs), self.steering)
 
@@ -157,20 +191,40 @@ class Trainer:
             raise ValueError(f"step {checkpoint.step} is not in epoch {checkpoint.epochs_done + 1}")
         if checkpoint.step and (lacking := self._remembered.difference(checkpoint.state)):
             raise KeyError(min(lacking))
+        if self._merger:
+            self._merger.abandon()
         self.machine.engine.load(checkpoint.weights)
         self.machine.load_memory(checkpoint.state)
         self.best = best_of(checkpoint.epochs) if checkpoint.epochs else None
         keeps_best = self.best and self.settings.early_stopping != "off"
         self._best_weights = recall_best(checkpoint.state, checkpoint.weights) if keeps_best else _NO_WEIGHTS
         self.first_loss = float(checkpoint.state.get("first-loss", [math.inf])[0])
-        self._training, self._validation = Tally.from_array(checkpoint.state["epoch"]), Tally()
+        self._training, self._validation = Tally.from_array(checkpoint.state["epoch"]), None
+        if self.settings.convergence != "off":
+            self._convergence = Convergence.from_array(checkpoint.state["convergence"])
+        self.waited = 0.0
         self.step, self.epochs, self.steering = checkpoint.step, list(checkpoint.epochs), checkpoint.steering
 
     def rebuild(self, weights: Weights) -> None:
         """A new engine. Divergence needs one too: NaN gets into the padding, which loading weights doesn't reach."""
-        old = self.machine
-        self.machine = Machine(steered(self.project, self._applied), self.data, weights, old.shards, self.site)
-        old.close()
+        project, weights = steered(self.project, self._applied), dict(weights)
+        self.machine.close()  # first, since a graphics card may not have room for two
+        self.machine = Machine(project, self.data, weights, self.machine.shards, self.site)
+        if self._merger:
+            self._merger.abandon()
+        self._validation = None
+        self._merger = self._new_merger(project)
+
+    def _new_merger(self, project: Project) -> "Merger | None":
+        if self.crew is None:
+            return None
+        from layerloom.core.cluster.merging import Merger
+
+        return Merger(self.crew, project, self.machine)
+
+    def _no_steps(self, epoch: EpochFigures | None) -> Progress:
+        accuracies = None if self.machine.judged is None else np.empty(0)
+        return Progress(self.step, np.empty(0), accuracies, 0, 0.0, epoch, np.empty(0))
 
     def _follow_steering(self) -> None:
         if (steer := in_force(self.project, self.steering, self.step)) == self._applied:
@@ -182,32 +236,16 @@ class Trainer:
             self.machine.load_memory(memory)
 
     def next_batches(self, most: int) -> Array:
-        """Up to `most` whole batches, or else the epoch's last, smaller one."""
-        epoch, position = divmod(self.step, self.steps_per_epoch)
-        if self._order is None or self._order[0] != epoch:
-            rows, random = self.data.train.rows, np.random.default_rng([self.settings.seed, epoch])
-            self._order = epoch, random.permutation(rows) if self.settings.shuffle else rows
-        left = self._order[1][position * self.machine.batch :]
-        steps = min(most, len(left) // self.machine.batch)
-        return left[: steps * self.machine.batch].reshape(steps, -1) if steps else left[None]
+        return self._batches.after(self.step, most)
 
     def _validate(self) -> EpochFigures | None:
         """Goes on with validation for a moment, and closes the epoch if that ends it."""
         if self.finished:
             return None
-        deadline = time.perf_counter() + _CALL_SECONDS
-        split, feed = self.data.validation, self.machine.validation_feed
-        while split and feed and self._validation.samples < len(split):
-            if time.perf_counter() > deadline:
-                return None
-            rows = split.rows[self._validation.samples :][:_VALIDATION_BLOCK]
-            _, verdicts = self.machine.engine.forward(feed, rows, ())
-            self._validation.add(verdicts.total, verdicts.accuracy(self.machine.judged), len(rows))
-        scored = self.machine.judged is not None
-        validation: tuple[float | None, float | None] = (
-            self._validation.means(scored) if self._validation.samples else (None, None)
-        )
-        figures = EpochFigures(self.epochs_done + 1, *self._training.means(scored), *validation, self._training.seconds)
+        self._validation = self._validation or Validation(self.machine, self.data)
+        if not self._validation.go_on(_CALL_SECONDS):
+            return None
+        figures, self._validation = self._validation.figures(self.epochs_done + 1, self._training), None
         self.epochs.append(figures)
         self.best = best_of([self.best or figures, figures])
         if self.settings.early_stopping != "off":
@@ -215,32 +253,13 @@ class Trainer:
                 self._best_weights = self.machine.engine.weights()
             elif self.finished:
                 self.machine.engine.load(self._best_weights)
-        if self.finished and (fault := self._fault_in_result()):
+        if self.finished and (
+            fault := fault_in_result(self.machine, self.data.train.rows, self.first_loss, self.settings.precision)
+        ):
             self.epochs.pop()
             raise self._diverged(self.step, fault)
-        self._training, self._validation = Tally(), Tally()
+        self._training = Tally()
         return figures
-
-    def _require_finite(self, losses: Array) -> None:
-        bad = np.flatnonzero(~np.isfinite(losses))
-        if len(bad):
-            raise self._diverged(self.step + bad[0] + 1, "the loss stopped being finite")
-        if not self.machine.engine.weights_are_finite():
-            raise self._diverged(self.step + len(losses), "the weights stopped being finite")
-
-    def _fault_in_result(self) -> str | None:
-        """No loss has yet been measured after the last step, and weights can be ruined and still finite."""
-        with np.errstate(over="ignore"):
-            weights = self.machine.engine.weights(np.float32) if self.settings.precision == "float64" else {}
-        if not all(np.isfinite(array).all() for arrays in weights.values() for array in arrays.values()):
-            return "the weights outgrew float32, in which they are kept"
-        loss = float(
-            self.machine.engine.forward(self.machine.feed, self.data.train.rows[: self.machine.batch], ())[1].total[0]
-        )
-        if not math.isfinite(loss):
-            return "the loss stopped being finite"
-        blown_up = loss > _BLOWN_UP * max(self.first_loss, 1)
-        return f"the loss grew from {self.first_loss:.3g} to {loss:.3g}" if blown_up else None
 
     def _diverged(self, step: int, fault: str) -> DivergedError:
         rate = self.settings.learning_rate

@@ -72,7 +72,8 @@ class Measure:
 class History:
     """Curves over epochs. A run that continues from another's weights carries on its curves, from `start`.
 
-    `may_go_on` says that the document's weights are those at the curves' end.
+    `may_go_on` says that the document's weights are those at the curves' end. A detector's score takes the place of
+    `accuracy`, and `score_title` names it.
     """
 
     def __init__(self) -> None:
@@ -81,6 +82,7 @@ class History:
         self.steps_per_epoch = 1
         self.marks: list[tuple[float, str]] = []
         self.may_go_on = False
+        self.score_title = "Accuracy"
         self._steps_before = self._epochs_before = self._marks_before = 0
 
     @classmethod

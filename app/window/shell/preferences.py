@@ -1,12 +1,14 @@
 """What the window remembers from one start to the next."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import get_args
 
 import platformdirs
 from PySide6.QtCore import QSettings
 
+from layerloom.core.cluster.site import Site
 from layerloom.widgets.theme import ThemeChoice, themes
 
 _MOST_RECENT = 10
@@ -33,6 +35,17 @@ def recent_projects() -> list[Path]:
 def note_recent(path: Path) -> None:
     paths = list(dict.fromkeys([path, *recent_projects()]))[:_MOST_RECENT]
     preferences().setValue("recent", json.dumps([str(each) for each in paths]))
+
+
+def stored_site(key: str) -> Site | None:
+    try:
+        return Site(**json.loads(str(preferences().value(key))))
+    except (ValueError, TypeError):
+        return None
+
+
+def store_site(key: str, site: Site) -> None:
+    preferences().setValue(key, json.dumps(asdict(site)))
 
 
 def preferences() -> QSettings:

@@ -16,6 +16,7 @@ from layerloom.app.window.training.progress import RunProgress
 from layerloom.app.window.training.start import Start, has_trained_weights
 from layerloom.app.window.training.travel import TimeTravel
 from layerloom.app.window.training.wording import obstacle, outdated
+from layerloom.core.cluster.site import HERE, Site
 from layerloom.core.errors import LayerloomError
 from layerloom.core.training.diagnosis import Diagnosis
 from layerloom.widgets.views.curves_dock import CurvesDock
@@ -37,11 +38,13 @@ class TrainingControls(QObject):
     failed = Signal(str)
     diverged = Signal(object)
     changed = Signal()
+    site_changed = Signal()
 
     def __init__(self, document: Document, stage: Stage, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._document = document
         self.run: DocumentRun | None = None
+        self.site = HERE
         self._closed, self._ticks = False, 0
         self.progress, self.curves = RunProgress(), CurvesDock()
         self.library = RunLibrary(document, self)
@@ -82,6 +85,12 @@ class TrainingControls(QObject):
     @property
     def history(self) -> History:
         return self.curves.history
+
+    def choose_site(self, site: Site) -> None:
+        """For the next run that starts or is resumed."""
+        if site != self.site:
+            self.site = site
+            self.site_changed.emit()
 
     def train(self, *, afresh: bool, single_step: bool = False, origin: str = "") -> None:
         if self.is_running or self._closed:
@@ -165,7 +174,8 @@ class TrainingControls(QObject):
             self._show_state()
 
     def _begin(self, start: Start, history: History, single_step: bool) -> None:
-        self.run = run = DocumentRun(self._document, start, history, self.library.claim(), paused=single_step)
+        folders = self.library.claim()
+        self.run = run = DocumentRun(self._document, start, history, folders, paused=single_step, site=self.site)
         self.library.recorder = run.recorder
         self._presenter.begin(run)
         if single_step:
@@ -223,7 +233,8 @@ class TrainingControls(QObject):
         self.changed.emit()
         outcome = run.outcome()
         self.progress.show_text(outcome)
-        (self.failed if run.worker.error and not self._closed else self.message).emit(outcome)
+        failure = self.failed if run.worker.total_steps else self.refused
+        (failure if run.worker.error and not self._closed else self.message).emit(outcome)
 
     def _yield_to_other_weights(self) -> None:
         if self.run and self.run.overruled:

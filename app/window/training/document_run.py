@@ -9,6 +9,8 @@ from layerloom.app.window.training.pace import Pace
 from layerloom.app.window.training.run import Worker
 from layerloom.app.window.training.start import Start
 from layerloom.app.window.training.wording import ending, explain
+from layerloom.core.cluster.errors import ClusterError
+from layerloom.core.cluster.site import Site
 from layerloom.core.data.schema import Schema
 from layerloom.core.errors import LayerloomError
 from layerloom.core.training.diagnosis import RolledBackError
@@ -27,11 +29,11 @@ class DocumentRun:
     """Weights go back by layer id, so they find their layers whatever was edited, deleted or undone meanwhile."""
 
     def __init__(
-        self, document: Document, start: Start, history: History, folders: Sequence[Path], *, paused: bool
+        self, document: Document, start: Start, history: History, folders: Sequence[Path], *, paused: bool, site: Site
     ) -> None:
         self.start, self.history = start, history
         self.recorder = Recorder(start.kept_project, folders, start.origin)
-        self.worker = Worker(start, self.recorder, paused=paused)
+        self.worker = Worker(start, self.recorder, paused=paused, site=site)
         self.pace = Pace(start.step)
         self._document = document
         self._stored_step = start.step
@@ -131,6 +133,8 @@ class DocumentRun:
         """How the run ended, in a sentence or two."""
         worker, step = self.worker, self._stored_step
         kept = f"The weights from step {step:,} are kept." if step else "The weights are as they were."
+        if isinstance(worker.error, ClusterError) and step:
+            return f"{worker.error} {kept} To go on, choose where to train, then Train ▸ Resume the last run."
         if worker.error is not None:
             return f"{explain(worker.error)} {kept}"
         if worker.is_complete:

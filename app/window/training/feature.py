@@ -14,6 +14,7 @@ from layerloom.app.window.training.browser import RunBrowser
 from layerloom.app.window.training.controls import TrainingControls
 from layerloom.app.window.training.exports import figure_rows
 from layerloom.app.window.training.past_runs import PastRuns
+from layerloom.app.window.training.site_choice import SiteChoice
 from layerloom.app.window.training.start import Start
 from layerloom.app.window.training.strays import Strays
 from layerloom.app.window.training.timeline import TimelineControls
@@ -42,8 +43,10 @@ class Training(Feature):
         self.browser = RunBrowser(controls, self.past, window.dialogs, self)
         self.timeline = TimelineControls(window, controls, self.past, self.browser, self)
         self.strays = Strays(controls.library, self.past, window.dialogs, self)
+        self.where = SiteChoice(controls, window)
         for signal, slot in (
             (controls.message, self.message),
+            (self.where.message, self.message),
             (self.past.message, self.message),
             (self.timeline.message, self.message),
             (controls.refused, partial(self._dialogs.show_error, "Training can't start.")),
@@ -72,6 +75,7 @@ class Training(Feature):
         steer, run = partial(Command, menu="Train/steer"), partial(Command, menu="Train/timeline")
         has_curves = lambda: self.controls.travel.shown  # noqa: E731
         yield Command("resume_run", "Resume the &last run", self._resume_last, menu="Train/run", enabled=self._last_run)
+        yield Command("where_to_train", "&Where to train…", self.where.offer, icon="lan", menu="Train/run")
         yield steer("find_rate", "&Find a learning rate…", self._find_rate, ["F9"], "magnify")
         yield steer("halve_rate", "&Halve the learning rate", partial(self._scale_rate, 0.5))
         yield steer("double_rate", "&Double the learning rate", partial(self._scale_rate, 2))
@@ -90,7 +94,7 @@ class Training(Feature):
     def shutdown(self) -> None:
         for dialog in self._window.findChildren(QDialog, _RATE_DIALOG):
             dialog.reject()
-        for part in (self.controls, self.browser, self.timeline, self.past.errands):
+        for part in (self.where, self.controls, self.browser, self.timeline, self.past.errands):
             part.shutdown()
 
     def _offer_remedy(self, error: RolledBackError) -> None:
@@ -107,7 +111,7 @@ class Training(Feature):
         self._document.select([diagnosis.layer])
 
     def _last_run(self) -> RunEntry | None:
-        own = [entry for entry in self.controls.library.entries if not entry.stray]
+        own = [entry for entry in self.controls.library.entries if not (entry.stray or entry.trial)]
         return own[0] if own and own[0].can_resume and not self.controls.is_running else None
 
     def _resume_last(self) -> None:

@@ -1,11 +1,12 @@
-"""The toolbar's account of the run."""
+"""The toolbar's account of the run: where it happens, and how far it is."""
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QProgressBar, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QSizePolicy, QVBoxLayout, QWidget
 
 from layerloom.app.window.training.pace import Pace
 from layerloom.app.window.training.run import Worker
 from layerloom.app.window.training.wording import duration
+from layerloom.widgets.cluster.button import SiteButton
 from layerloom.widgets.views.labels import LiveLabel
 
 BAR_STEPS = 1000
@@ -20,7 +21,12 @@ class RunProgress(QWidget):
         self.bar.setTextVisible(False)
         self.bar.setFixedHeight(6)
         self.bar.setAccessibleName("Progress")
-        column = QVBoxLayout(self)
+        self.site_button = SiteButton()
+        row, column = QHBoxLayout(self), QVBoxLayout()
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(0)
+        row.addWidget(self.site_button)
+        row.addLayout(column, 1)
         column.setContentsMargins(10, 0, 10, 0)
         column.setSpacing(2)
         column.addStretch()
@@ -45,7 +51,8 @@ class RunProgress(QWidget):
 
     def show_run(self, run: Worker, pace: Pace) -> None:
         if not run.total_steps:
-            self.show_text("Starting…", 0)
+            verb = "Connecting to" if run.site.cluster else "Starting"
+            self.show_text("Starting…" if run.site.is_local else f"{verb} {run.site.title}…", 0)
             return
         epoch = max(0, pace.step - 1) // run.steps_per_epoch + 1
         parts = [f"Epoch {epoch:,} of {run.total_steps // run.steps_per_epoch:,}"]
@@ -54,6 +61,8 @@ class RunProgress(QWidget):
             parts.append("stopping…")
         elif run.is_paused:
             parts.append(f"paused after step {pace.step:,} of {run.total_steps:,}")
+        elif run.is_held_up:
+            parts.append("waiting for the workers…")
         elif speed and left is not None:
             parts.append(f"{speed:.3g} samples/s" if speed < 999 else f"{round(speed, -2):,.0f} samples/s")
             parts.append(f"{duration(left)} left")

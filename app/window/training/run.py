@@ -3,10 +3,13 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 from layerloom.app.window.training.start import Start
+from layerloom.core.cluster.errors import ClusterError, StoppedError
+from layerloom.core.cluster.site import HERE, Site
+from layerloom.core.cluster.status import WorkerStatus
 from layerloom.core.errors import LayerloomError
 from layerloom.core.training.diagnosis import RolledBackError
 from layerloom.core.training.figures import EpochFigures, Progress, Snapshot, Steer
@@ -16,6 +19,7 @@ from layerloom.core.training.session import Session
 from layerloom.core.training.trainer import Trainer
 
 UNWATCHED_INTERVAL = 2.0  # seconds between snapshots that no view asked for, which are there to fall back on
+HELD_UP_SECONDS = 3.0
 SNAPSHOT_SHARE = 0.05  # of the worker's time, at most, so that a huge network is watched less often
 
 Report: TypeAlias = Progress | Hint | LayerloomError  # the last is a roll-back, or steering that was refused
@@ -28,8 +32,8 @@ class Worker:
     from which training went on with a reasonable loss.
     """
 
-    def __init__(self, start: Start, recorder: Recorder, *, paused: bool = False) -> None:
-        self._start, self.recorder = start, recorder
+    def __init__(self, start: Start, recorder: Recorder, *, paused: bool = False, site: Site = HERE) -> None:
+        self._start, self.recorder, self.site = start, recorder, site
         self.latest = self.sound = Snapshot(start.step, start.weights)
         self.error: Exception | None = None
         self.wants_snapshot = False  # the window sets it for each frame, so that none is taken in vain
@@ -41,6 +45,9 @@ class Worker:
         self.epochs: tuple[EpochFigures, ...] = ()  # the best and the last
         self.kept_epoch = 0
         self.steps_per_epoch = self.total_steps = 0  # known before the first figures arrive
+        self.is_held_up = False  # by a cluster whose workers don't answer
+        self.statuses: Callable[[], list[WorkerStatus]] = list  # of those workers
+        self._stop = threading.Event()
         self._reports: deque[Report] = deque()
         self._orders = threading.Condition()
         self._steps_owed = 0
@@ -75,6 +82,7 @@ class Worker:
     def stop(self) -> None:
         with self._orders:
             self.is_stopping = True
+            self._stop.set()
             self._wake()
 
     def join(self) -> None:
@@ -109,8 +117,10 @@ class Worker:
     def _work(self) -> None:
         try:
             run = self._start.resumed.run if self._start.resumed else None
-            with self._start.trainer() as trainer, Session(trainer, self.recorder, run) as session:
+            with self._start.trainer(self.site, self._stop) as trainer, Session(trainer, self.recorder, run) as session:
                 self._train(session, trainer)
+        except StoppedError:
+            self.latest = self.sound
         except Exception as error:  # whatever it is, the window must hear of it
             self.error = error
         finally:
@@ -121,6 +131,8 @@ class Worker:
     def _train(self, session: Session, trainer: Trainer) -> None:
         self.steps_per_epoch, self.total_steps = trainer.steps_per_epoch, trainer.total_steps
         self.steering, self.best, self.epochs = trainer.steering, trainer.best, tuple(trainer.epochs)
+        if trainer.crew:
+            self.statuses = trainer.crew.statuses
         while not (trainer.finished or self.is_stopping):
             with self._orders:
                 stepping, wish, self._wish = self.is_paused, self._wish, None
@@ -152,6 +164,9 @@ class Worker:
     def _advance(self, session: Session, stepping: bool) -> None:
         try:
             progress = session.advance(1 if stepping else None)
+        except ClusterError:
+            self._publish(session.trainer)
+            raise
         except RolledBackError as error:
             self.latest = self.sound = session.trainer.snapshot()
             with self._orders:
@@ -165,6 +180,7 @@ class Worker:
                 with self._orders:
                     self._steps_owed = max(0, self._steps_owed - len(progress.losses))
         self.best, self.epochs = session.trainer.best, tuple(session.trainer.epochs)
+        self.is_held_up = session.trainer.waited > HELD_UP_SECONDS
         if self._snapshot_owed or self._snapshot_is_due():
             self._publish(session.trainer)
 

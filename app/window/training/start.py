@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from threading import Event
 
 import numpy as np
 
 from layerloom.app.window.document import Document
 from layerloom.core.arrays import Weights
+from layerloom.core.cluster.site import HERE, Site
 from layerloom.core.data.conform import conform
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.schema import Schema
 from layerloom.core.errors import LayerloomError
-from layerloom.core.graph.analysis import Analysis
+from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.layers.weighted import Weighted
 from layerloom.core.project import Project
 from layerloom.core.training.figures import Checkpoint
@@ -54,10 +56,10 @@ class Start:
         """As the run's folder has it."""
         return replace(self.project, data=self.data.recipe or self.project.data, schema=self.data.schema)
 
-    def trainer(self) -> Trainer:
+    def trainer(self, site: Site = HERE, stop: Event | None = None) -> Trainer:
         if self.resumed:
-            return Trainer.resume(self.project, self.data, self.resumed.checkpoint)
-        return Trainer(self.project, self.data, self.weights)
+            return Trainer.resume(self.project, self.data, self.resumed.checkpoint, site=site, stop=stop)
+        return Trainer(self.project, self.data, self.weights, site=site, stop=stop)
 
     @classmethod
     def of(cls, document: Document, *, afresh: bool, origin: str = "") -> "Start":
@@ -66,7 +68,10 @@ class Start:
         assert dataset is not None
         if afresh:
             weights = _fresh_weights(document)
-            return cls(document.project, analysis, dataset, data_for(document, weights) or dataset, weights)
+            if (data := data_for(document, weights) or dataset) is not dataset:
+                # Pretrained layers adapt to the scaling that they will be fed.
+                weights = starting_weights(analyse(analysis.graph, data.schema), document.weights, document.given)
+            return cls(document.project, analysis, dataset, data, weights)
         data = conform(dataset, schema) if schema else dataset
         weights = fitting_weights(analysis, document.weights)
         return cls(document.project, analysis, dataset, data, weights, origin or "the trained weights")

@@ -49,6 +49,8 @@ def scores(epoch: EpochFigures) -> str:
 def ending(epochs: Sequence[EpochFigures], planned: int, kept: int) -> str:
     """How a run that wasn't interrupted ended. `kept` is the epoch whose weights it ends with."""
     done, best = epochs[-1].epoch, scores(next(epoch for epoch in epochs if epoch.epoch == kept))
+    if kept == done < planned:
+        return f"Converged, after epoch {done:,} of {planned:,}: {best}."
     if done < planned:
         return f"Stopped early, after epoch {done:,} of {planned:,}. Kept the best weights, of epoch {kept:,}: {best}."
     trained = f"Trained for {count(done, 'epoch')}"

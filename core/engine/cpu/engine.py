@@ -81,7 +81,7 @@ class Engine:
             samples = len(rows[part])
             if (plan, samples) not in self._schedules:
                 self._schedules[plan, samples] = Schedule(plan.phases(samples))
-            plan.bind(feed, rows[None, part])
+            plan.bind(feed, rows[None, part], first)
             self._team.run(self._schedules[plan, samples], 1)
             verdicts[:, part] = plan.verdicts[:, 0, :samples]
             for value, result in zip(wanted, results, strict=True):

@@ -124,12 +124,12 @@ class Learner:
 
     def _run(self, schedule: Schedule, rows: Array, first_step: int, share: slice) -> Verdicts:
         (steps, samples), first = rows[:, share].shape, share.start or 0
-        self.plan.bind(self._feed, rows[:, share])
+        self.plan.bind(self._feed, rows[:, share], first)
         # A sample's key is its step's plus its place.
         keys = step_keys(self._seed, first_step + np.arange(steps)) + np.uint32(first)
         self.plan.step_keys[:steps] = keys.view(np.int32)
         for augmenter in self.plan.augmenters:
-            augmenter.draw(self._seed, first_step + np.arange(steps), samples)
+            augmenter.draw(self._seed, first_step + np.arange(steps), samples, first)
         factors = self.plan.factors[:, :steps]
         for objective, row in zip(self.plan.objectives, factors, strict=True):
             target = self._feed.targets[objective.layer]

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from layerloom.core import Dense, Model, load
+from layerloom.core.engine.devices import DeviceError
 from layerloom.core.training import session
 from layerloom.core.training.runs import list_runs
 from layerloom.core.training.trainer import Trainer
@@ -174,3 +175,34 @@ def test_a_project_and_a_run_of_format_1_still_work():
     assert len(run_json("train", "stripes.layerloom", "--resume")["epochs"]) == 6
     run("predict", "stripes.layerloom", "stripes.npz", "--output", "out.npy")
     assert np.allclose(np.load("out.npy"), np.load("predictions-after-resuming.npy"), atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--workers", 0),
+        ("--workers", 2, "--cluster", "lab"),
+        ("--cluster", "http://lab"),
+        ("--cluster", ""),
+        ("--merge-every", 5),
+        ("--device", "tpu"),
+    ],
+)
+def test_a_place_that_makes_no_sense_is_wrong_usage(project, options):
+    run("train", project, *options, status=2)
+
+
+def test_a_card_that_cannot_be_used_is_refused_with_the_reason(project, monkeypatch):
+    def no_card():
+        raise DeviceError("No NVIDIA driver is installed.")
+
+    monkeypatch.setattr("layerloom.core.engine.devices._card_name", no_card)
+    for options in ((), ("--workers", 2)):
+        assert refusal("train", project, "--device", "cuda", *options) == "No NVIDIA driver is installed."
+    assert not Path("p.runs").exists()
+
+
+def test_a_run_says_that_it_converged(project):
+    printed = run("train", project, "--epochs", 500, "--batch-size", 8, "--convergence", 1).stdout
+    assert "Converged, after epoch " in printed
+    assert "finished already" in run("train", project, "--resume").stdout

@@ -1,0 +1,73 @@
+import shutil
+import subprocess
+import time
+
+import pytest
+
+from layerloom.core import Dense, Dropout, Input, Model, Output, Project, ReLU, chain
+from layerloom.core.cluster.errors import ClusterError
+from layerloom.core.cluster.opening import open_cluster
+from layerloom.core.cluster.site import Site
+from layerloom.core.training.trainer import Trainer
+from support.clusters import DATA, Farm, distance, smooth, unanswered
+from support.commands import PROGRAM, run_json
+from support.sessions import go, plainly
+
+dask = pytest.importorskip("dask")
+pytest.importorskip("distributed")
+pytestmark = pytest.mark.acceptance
+
+
+@pytest.mark.timeout(3600)
+@pytest.mark.parametrize("merge_every", [1, 20])
+def test_horns_result_on_two_workers(shared, tmp_path, merge_every):
+    """Horn's network and settings: two workers with 10 samples each, for 12,000 steps."""
+    project = tmp_path / "horn.layerloom"
+    graph = chain(Input((1, 28, 28)), Dense(100), ReLU(), Dropout(0.2), Dense(10), Output("cross-entropy"))
+    Model(Project(graph)).save(project)
+    training = run_json(
+        *("train", project, "--data", shared / "data/mnist", "--validation", 0, "--epochs", 4, "--batch-size", 20),
+        *("--optimizer", "momentum", "--learning-rate", 0.01, "--momentum", 0.9, "--weight-decay", 0.0005),
+        *("--workers", 2, "--merge-every", merge_every),
+    )
+    scores = run_json("evaluate", project)
+    print(f"Test accuracy {scores['accuracy']:.2%}, after {training['seconds']:.0f} s of training.")
+    assert (scores["split"], scores["samples"]) == ("test", 10_000)
+    assert scores["accuracy"] >= 0.95
+
+
+@pytest.mark.parametrize("listens", [False, True])
+def test_an_address_that_does_not_answer_is_refused_within_ten_seconds(tmp_path, listens):
+    run_json("new", "mlp", project := tmp_path / "p.layerloom")
+    with unanswered(listening=listens) as address:
+        began = time.monotonic()
+        result = subprocess.run([*PROGRAM, "train", project, "--cluster", address], capture_output=True, text=True)
+    assert time.monotonic() - began < 10
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert address in result.stderr
+    assert not (tmp_path / "p.runs").exists()
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_dasks_tls_settings_are_honoured(tmp_path):
+    key, certificate = str(tmp_path / "lab.key"), str(tmp_path / "lab.pem")
+    making = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "1", "-subj", "/CN=lab"]
+    subprocess.run([*making, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    settings = {"require-encryption": True, "default-scheme": "tls", "tls.ca-file": certificate}
+    for role in ("scheduler", "worker", "client"):
+        settings |= {f"tls.{role}.key": key, f"tls.{role}.cert": certificate}
+    settings = {f"distributed.comm.{name}": value for name, value in settings.items()}
+    environment = {
+        "DASK_" + name.upper().replace(".", "__").replace("-", "_"): str(value) for name, value in settings.items()
+    }
+    project = smooth()
+    with Farm(tmp_path, **environment) as farm:
+        assert farm.resize(2).address.startswith("tls://")
+        with pytest.raises(ClusterError, match="TLS"):
+            open_cluster(farm.site())
+        with pytest.raises(ClusterError, match="tls://"):
+            open_cluster(Site(cluster=farm.address.replace("tls", "tcp")))
+        for site in (farm.site(), Site(cluster=farm.address.removeprefix("tls://")), Site(workers=1)):
+            with dask.config.set(settings), Trainer(project, DATA, site=site) as trainer:
+                assert distance(go(trainer, 20), plainly(project, 20, DATA)) < 1e-4
+                assert all(each.address.startswith("tls://") for each in trainer.crew.statuses())

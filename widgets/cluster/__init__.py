@@ -1,0 +1,1 @@
+"""Choosing where to train, and watching the workers."""
