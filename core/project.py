@@ -37,12 +37,22 @@ class Note:
 
 
 @dataclass(frozen=True)
+class Budget:
+    """What a microcontroller has room for, in bytes; None is no limit. With `int8`, the int8 C file must fit."""
+
+    ram: int | None = None
+    flash: int | None = None
+    int8: bool = False
+
+
+@dataclass(frozen=True)
 class Project:
     """Undo is a list of these. Weights are kept outside, so that undoing an edit never undoes training.
 
     `positions` holds the top left corner of each layer on the canvas, by id; it may lack some.
     `schema` holds the preprocessing and class names that the weights were trained with.
     `blocks` and `notes` change only the drawing, never what is computed.
+    With `keeps_scaling`, data takes the scaling in `schema`, or none if there is none, and is not fitted its own.
     """
 
     graph: Graph = field(default_factory=Graph)
@@ -52,3 +62,5 @@ class Project:
     training: TrainingSettings = field(default_factory=TrainingSettings)
     blocks: tuple[Block, ...] = ()
     notes: tuple[Note, ...] = ()
+    budget: Budget = Budget()
+    keeps_scaling: bool = False

@@ -1,8 +1,9 @@
 """A project as project.json, and back."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -17,8 +18,16 @@ from layerloom.core.formats.data_json import (
 )
 from layerloom.core.formats.layer_json import configured, graph_document, read_graph
 from layerloom.core.formats.records import FORMAT, GraphRecord, Record, parse_record
-from layerloom.core.project import Project
+from layerloom.core.project import Budget, Project
 from layerloom.core.training.settings import TrainingSettings
+
+_Bytes = Annotated[int, Field(strict=True, ge=1, le=2**40)]
+
+
+class BudgetRecord(Record):
+    ram: _Bytes | None = None
+    flash: _Bytes | None = None
+    int8: bool = False
 
 
 class ProjectRecord(Record):
@@ -28,6 +37,8 @@ class ProjectRecord(Record):
     data: DataRecord | None = None
     preprocessing: SchemaRecord | None = None
     training: dict[str, Any] = {}
+    budget: BudgetRecord | None = None
+    keeps_scaling: bool = False
 
 
 def encode_project(project: Project, folder: Path, place: str) -> bytes:
@@ -41,6 +52,10 @@ def encode_project(project: Project, folder: Path, place: str) -> bytes:
         "preprocessing": schema_document(project.schema) if project.schema else None,
         "training": project.training.settings(),
     }
+    if project.budget != Budget():
+        document["budget"] = asdict(project.budget)
+    if project.keeps_scaling:
+        document["keeps_scaling"] = True
     return json.dumps(document, indent=1, ensure_ascii=False).encode(errors="backslashreplace")
 
 
@@ -51,5 +66,7 @@ def decode_project(content: bytes, folder: Path, place: str) -> Project:
         data=read_recipe(record.data, folder) if record.data else None,
         schema=read_schema(record.preprocessing) if record.preprocessing else None,
         training=configured(TrainingSettings, record.training, f"{place}, training settings"),
+        budget=Budget(**dict(record.budget)) if record.budget else Budget(),
+        keeps_scaling=record.keeps_scaling,
     )
     return with_canvas(project, record.canvas, place)

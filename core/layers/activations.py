@@ -154,7 +154,18 @@ class GELU(Activation):
     kind = function = "gelu"
     title = "GELU"
     when_to_use = "Use it between the two dense layers of a transformer block."
-    formula = "y = x · (1 + erf(x / √2)) / 2"
+    formula = "y = x · (1 + erf(x / √2)) / 2\napproximate: y = x · (1 + tanh(√(2/π) · (x + 0.044715 · x³))) / 2"
+
+    approximate: Annotated[
+        bool, Setting("Use the formula with tanh.", tip="Turn it on only to match published weights.")
+    ] = False
+
+    def bend(self, program: Builder, x: Value) -> Value:
+        if not self.approximate:
+            return program.apply("gelu", x)
+        gain = 2 * math.sqrt(2 / math.pi)
+        inner = program.multiply(x, program.apply("line", program.multiply(x, x), 0.044715 * gain, gain))
+        return program.multiply(x, program.apply("sigmoid", inner))
 
 
 @dataclass(frozen=True)

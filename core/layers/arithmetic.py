@@ -1,12 +1,14 @@
-"""Fixed arithmetic on each value."""
+"""Arithmetic on each value."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
+from layerloom.core.layers.axes import axis_of
 from layerloom.core.layers.base import Layer
+from layerloom.core.layers.weighted import Scaled
 from layerloom.core.program.builder import Builder
 from layerloom.core.program.values import Value
-from layerloom.core.settings import Setting
+from layerloom.core.settings import MOST_AXES, Setting
 
 
 @dataclass(frozen=True)
@@ -57,3 +59,32 @@ class Power(Layer):
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
         return program.apply("power", inputs[0], self.exponent, self.scale)
+
+
+@dataclass(frozen=True)
+class Affine(Scaled):
+    """Multiplies each channel by a learned scale, and adds a learned offset."""
+
+    kind = "affine"
+    title = "Scale and shift"
+    family = "Arithmetic"
+    keywords = "affine gain bias layerscale"
+    when_to_use = "Use it to let the network weigh a branch's channels. Frozen, it holds a fixed scaling for each."
+    formula = "y = w · x + b, with a w and a b for each place along the axis"
+
+    axis: Annotated[
+        int | Literal["all"],
+        Setting(
+            "The axis whose places each have their own scale and offset. With “all”, every value has.",
+            minimum=-MOST_AXES,
+            maximum=MOST_AXES - 1,
+            tip="Use 0 for pictures and rows, and -1 for the features of a sequence.",
+        ),
+    ] = 0
+    bias: Annotated[bool, Setting("Add a learned offset.", tip="Turn it off to scale only.")] = True
+
+    def lower(self, program: Builder, *inputs: Value) -> Value:
+        (x,) = inputs
+        axis = None if self.axis == "all" else axis_of(x, self.axis)
+        shape = x.shape if axis is None else (x.shape[axis],)
+        return program.rescale(x, *self.make_weights(program, shape, shape if self.bias else None, fans=(1, 1)), axis)

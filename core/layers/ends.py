@@ -123,6 +123,13 @@ class Output(Layer):
         float,
         Setting("Errors up to this size count for nothing.", minimum=0, tip="Set it near the noise in the targets."),
     ] = 0.1
+    gives: Annotated[
+        Literal["probabilities", "scores"],
+        Setting(
+            "What a cross-entropy predicts and exports: probabilities, or the scores (logits) just as they arrive.",
+            tip="An imported model keeps “scores”, so that its outputs don't change.",
+        ),
+    ] = "probabilities"
 
     @property
     def output_ports(self) -> tuple[Port, ...]:
@@ -136,6 +143,7 @@ class Output(Layer):
         return {
             "class_weights": self.target == "data",
             "label_smoothing": self.target == "data" and self.loss.endswith("cross-entropy"),
+            "gives": self.loss.endswith("cross-entropy"),
             "delta": self.loss == "huber",
             "epsilon": self.loss == "absolute-eps",
         }.get(name, True)
@@ -147,11 +155,15 @@ class Output(Layer):
         low, high = program.levels(x)
         # A cross-entropy squashes its scores itself, stably, so a squashing that was drawn before it is looked through.
         drawn = program.producer(x)
-        while isinstance(drawn, Reshaping) and drawn.x.shape == x.shape:
+        while isinstance(drawn, Reshaping) and (drawn.x.shape == x.shape or _is_row(drawn.x) and _is_row(x)):
             drawn = program.producer(drawn.x)
         if loss == "cross-entropy":
             _require_class_scores(x)
-            scores, prediction = (drawn.x, x) if isinstance(drawn, SoftmaxOver) else (x, program.softmax(x, 0))
+            if isinstance(drawn, SoftmaxOver) and drawn.axis == 0:
+                scores = drawn.x
+            elif self.gives == "probabilities":
+                prediction = program.softmax(x, 0)
+            scores = program.flatten(scores)
             low = self.label_smoothing / x.size
             high = 1 - self.label_smoothing + low
         elif loss == "binary-cross-entropy":
@@ -159,7 +171,7 @@ class Output(Layer):
                 loss = "binary-of-probabilities"
             elif isinstance(drawn, Apply) and drawn.function == "sigmoid":
                 scores = drawn.x
-            else:
+            elif self.gives == "probabilities":
                 prediction = program.apply("sigmoid", x)
             low, high = self.label_smoothing / 2, 1 - self.label_smoothing / 2
         width = self.delta if loss == "huber" else self.epsilon
@@ -169,8 +181,13 @@ class Output(Layer):
         return ()
 
 
+def _is_row(x: Value) -> bool:
+    """10×1×1 counts too: it is how a network with no dense layer ends."""
+    return x.shape[0] == x.size
+
+
 def _require_class_scores(x: Value) -> None:
-    if len(x.shape) > 1 or x.size < 2:
+    if not _is_row(x) or x.size < 2:
         raise MismatchError(
             "a row with one score per class, such as 10",
             "Put a dense layer with one unit per class before it, or use the mse loss.",

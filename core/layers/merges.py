@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import reduce
+from operator import floordiv
 from typing import Annotated
 
 from layerloom.core.arrays import format_shape
@@ -26,7 +27,34 @@ class Merge(Layer):
 
 
 @dataclass(frozen=True)
-class Add(Merge):
+class _ValueByValue(Merge):
+    broadcast: Annotated[
+        bool,
+        Setting(
+            "Repeat a branch along each axis where its length is 1, so that 8×1×1 meets 8×7×7.",
+            tip="Turn it on for a gate with one value for each channel.",
+        ),
+    ] = False
+
+    def _alike(self, program: Builder, inputs: tuple[Value, ...]) -> list[Value]:
+        shape = inputs[0].shape
+        for port, x in enumerate(inputs):
+            if self.broadcast and len(x.shape) == len(shape):
+                fits = all(ours == theirs or 1 in (ours, theirs) for ours, theirs in zip(shape, x.shape, strict=True))
+            else:
+                fits = x.shape == shape
+            if not fits:
+                raise MismatchError(
+                    f"{format_shape(shape)}, like its first input",
+                    "Change the channels, units or padding in one branch until the shapes agree.",
+                    port,
+                )
+            shape = tuple(map(max, shape, x.shape))
+        return [x if x.shape == shape else program.repeat(x, tuple(map(floordiv, shape, x.shape))) for x in inputs]
+
+
+@dataclass(frozen=True)
+class Add(_ValueByValue):
     """Adds branches of one shape, value by value. This is how a skip connection rejoins."""
 
     kind = "add"
@@ -36,11 +64,11 @@ class Add(Merge):
     formula = "y = x₁ + x₂ + …"
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
-        return reduce(program.add, _alike(inputs))
+        return reduce(program.add, self._alike(program, inputs))
 
 
 @dataclass(frozen=True)
-class Multiply(Merge):
+class Multiply(_ValueByValue):
     """Multiplies branches of one shape, value by value, so that one can gate another."""
 
     kind = "multiply"
@@ -50,7 +78,7 @@ class Multiply(Merge):
     formula = "y = x₁ · x₂ · …"
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
-        return reduce(program.multiply, _alike(inputs))
+        return reduce(program.multiply, self._alike(program, inputs))
 
 
 @dataclass(frozen=True)
@@ -78,12 +106,31 @@ class Concat(Merge):
         return program.concat(inputs, axis)
 
 
-def _alike(inputs: tuple[Value, ...]) -> tuple[Value, ...]:
-    for port, x in enumerate(inputs):
-        if x.shape != inputs[0].shape:
+@dataclass(frozen=True)
+class MatrixProduct(Layer):
+    """Multiplies two branches as matrices, over their last two axes."""
+
+    kind = "matrix-product"
+    title = "Matrix product"
+    family = "Merge"
+    stem = "product"
+    keywords = "matmul dot bmm"
+    when_to_use = "Use it to compare every step of one branch with every step of another, as attention does."
+    formula = "y[…, i, k] = Σ left[…, i, j] · right[…, j, k], over j"
+
+    @property
+    def input_ports(self) -> tuple[Port, ...]:
+        return Port("left"), Port("right")
+
+    def lower(self, program: Builder, *inputs: Value) -> Value:
+        left, right = inputs
+        if len(left.shape) < 2:
+            raise MismatchError("rows×columns, such as 50×8", "Put a Reshape before it.")
+        needed = (*left.shape[:-2], left.shape[-1], right.shape[-1])
+        if right.shape != needed:
             raise MismatchError(
-                f"{format_shape(inputs[0].shape)}, like its first input",
-                "Change the channels, units or padding in one branch until the shapes agree.",
-                port,
+                f"{format_shape(needed)}, to multiply the first's {format_shape(left.shape)}",
+                "Put a Permute before it, or change the units in one branch.",
+                1,
             )
-    return inputs
+        return program.matmul(left, right)

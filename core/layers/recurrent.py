@@ -32,6 +32,13 @@ class Recurrent(Weighted):
         bool,
         Setting("Add a learned offset to each gate.", tip="Leave it on, unless you are matching published weights."),
     ] = True
+    backwards: Annotated[
+        bool,
+        Setting(
+            "Read the steps from the last to the first. A sequence still comes out in the input's order.",
+            tip="Join one that reads each way with a Concat, for a bidirectional layer.",
+        ),
+    ] = False
 
     @property
     def summary(self) -> str:
@@ -41,15 +48,31 @@ class Recurrent(Weighted):
         (x,) = inputs
         require_sequence(x)
         steps, features = x.shape
+        x = _reversed(program, x) if self.backwards else x
         gates = program.product(x, *self._gate_weights(program, "ih", features))
         states = program.recur(self.cell, gates, *self._gate_weights(program, "hh", self.units))
-        return states if self.output == "sequence" else program.flatten(program.slice(states, 0, steps - 1, 1))
+        if self.output == "last-step":
+            return program.flatten(program.slice(states, 0, steps - 1, 1))
+        return _reversed(program, states) if self.backwards else states
 
     def _gate_weights(self, program: Builder, side: str, features: int) -> tuple[Weight, Weight | None]:
         rows, names = GATES[self.cell] * self.units, (f"weight_{side}_l0", f"bias_{side}_l0")
         return self.make_weights(
             program, (rows, features), (rows,) if self.bias else None, names, (features, self.units)
         )
+
+
+def _reversed(program: Builder, x: Value) -> Value:
+    """Swaps halves, then their halves, and so on: a few copies, where one for each step would be hundreds."""
+    steps, features = x.shape
+    levels = (steps - 1).bit_length()
+    spare = (1 << levels) - steps
+    y = program.pad(x, [(spare, 0), (0, 0)]) if spare else x
+    for level in range(levels):
+        y = program.reshape(y, (1 << level, 2, y.size >> level + 1))
+        y = program.concat([program.slice(y, 1, 1, 1), program.slice(y, 1, 0, 1)], 1)
+    y = program.reshape(y, (1 << levels, features))
+    return program.slice(y, 0, 0, steps) if spare else y
 
 
 @dataclass(frozen=True)

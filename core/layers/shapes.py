@@ -151,6 +151,33 @@ class Slice(Layer):
 
 
 @dataclass(frozen=True)
+class Crop(Layer):
+    """Keeps a stretch of one axis: some channels, some rows, or one step of a sequence."""
+
+    kind = "crop"
+    title = "Crop"
+    family = "Shape"
+    keywords = "narrow select cut trim"
+    when_to_use = "Use it to take one step of a sequence, or to trim a branch to the size of another."
+    formula = "y[i] = x[start + i] along the axis, for each i below the length"
+
+    start: Annotated[int, Setting("The first place that is kept.", minimum=0, tip="Places count from 0.")] = 0
+    length: Annotated[int, Setting("How many places are kept.", minimum=1, tip="The axis stays, even with 1.")] = 1
+    axis: Axis = 0
+
+    @property
+    def summary(self) -> str:
+        return f"{self.start} to {self.start + self.length - 1}" if self.length > 1 else f"place {self.start}"
+
+    def lower(self, program: Builder, *inputs: Value) -> Value:
+        (x,) = inputs
+        axis, end = axis_of(x, self.axis), self.start + self.length
+        if end > x.shape[axis]:
+            raise MismatchError(f"a length of at least {end} on axis {axis}", "Lower the start or the length.")
+        return program.slice(x, axis, self.start, self.length)
+
+
+@dataclass(frozen=True)
 class ZeroPad(Layer):
     """Puts a border of zeros around an image, or at both ends of a signal."""
 

@@ -77,14 +77,26 @@ def _layer_norm(layer, w, x):
 
 def _recurrent(layer, w, x):
     module = getattr(torch.nn, layer.title)(x.shape[-1], layer.units, bias=layer.bias, batch_first=True, dtype=x.dtype)
-    states, _ = torch.func.functional_call(module, w, (x,), strict=True)
-    return states if layer.output == "sequence" else states[:, -1]
+    states, _ = torch.func.functional_call(module, w, (x.flip(1) if layer.backwards else x,), strict=True)
+    if layer.output == "last-step":
+        return states[:, -1]
+    return states.flip(1) if layer.backwards else states
+
+
+def _affine(layer, w, x):
+    shape = x.shape[1:] if layer.axis == "all" else (-1, *[1] * (x.ndim - 1 - _dim(layer) % x.ndim))
+    return x * w["weight"].reshape(shape) + (w["bias"].reshape(shape) if layer.bias else 0)
 
 
 def _attention(layer, w, x):
     module = torch.nn.MultiheadAttention(x.shape[-1], layer.heads, bias=layer.bias, batch_first=True, dtype=x.dtype)
     x, own = x + w.get("position", 0), {name: tensor for name, tensor in w.items() if name != "position"}
     return torch.func.functional_call(module, own, (x, x, x), strict=True)[0]
+
+
+def _yolo(layer, w, x):
+    is_size = torch.isin(torch.arange(x.shape[1]) % (layer.classes + 5), torch.tensor([2, 3]))
+    return torch.where(is_size[:, None, None], x, getattr(functional, layer.activation)(x))
 
 
 def _slice(layer, w, x):
@@ -114,7 +126,7 @@ LAYERS = {
     "upsample": lambda layer, w, x: functional.interpolate(x, scale_factor=layer.factor),
     **{
         name: lambda layer, w, x: getattr(functional, layer.kind)(x)
-        for name in ("relu", "relu6", "selu", "gelu", "silu", "tanh", "sigmoid", "softsign")
+        for name in ("relu", "relu6", "selu", "silu", "tanh", "sigmoid", "softsign")
     },
     "identity": lambda layer, w, x: x,
     "leaky-relu": lambda layer, w, x: functional.leaky_relu(x, layer.slope),
@@ -132,9 +144,18 @@ LAYERS = {
     ),
     "l2-norm": lambda layer, w, x: layer.scale * functional.normalize(x, dim=_dim(layer), eps=layer.epsilon),
     "add": lambda layer, w, *xs: sum(xs),
-    "multiply": lambda layer, w, *xs: torch.stack(xs).prod(0),
+    "multiply": lambda layer, w, *xs: torch.stack(torch.broadcast_tensors(*xs)).prod(0),
+    "gelu": lambda layer, w, x: functional.gelu(x, approximate="tanh" if layer.approximate else "none"),
+    "clamp": lambda layer, w, x: x.clamp(layer.low, layer.high),
+    "hard-sigmoid": lambda layer, w, x: functional.hardsigmoid(x),
+    "hard-swish": lambda layer, w, x: functional.hardswish(x),
+    "log-softmax": lambda layer, w, x: x.log_softmax(_dim(layer)),
+    "affine": _affine,
+    "crop": lambda layer, w, x: x.narrow(_dim(layer), layer.start, layer.length),
+    "matrix-product": lambda layer, w, left, right: left @ right,
     "concat": lambda layer, w, *xs: torch.cat(xs, _dim(layer)),
     "slice": _slice,
+    "yolo": _yolo,
     "flatten": lambda layer, w, x: x.flatten(1),
     "reshape": lambda layer, w, x: x.reshape(len(x), *layer.shape),
     "permute": lambda layer, w, x: x.permute(0, *(axis + 1 for axis in layer.order)),

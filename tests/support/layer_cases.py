@@ -2,6 +2,12 @@
 
 from layerloom import core as ll
 from layerloom.core import Add, AvgPool2d, Concat, Conv2d, Dense, Dropout, Flatten, Graph, Input, MaxPool2d, Output
+from layerloom.core.layers.arithmetic import Affine
+from layerloom.core.layers.clipping import Clamp, HardSigmoid, HardSwish
+from layerloom.core.layers.detection import Yolo
+from layerloom.core.layers.log_softmax import LogSoftmax
+from layerloom.core.layers.merges import MatrixProduct
+from layerloom.core.layers.shapes import Crop
 
 _SIMPLE = [
     ll.ReLU(),
@@ -30,6 +36,9 @@ _SIMPLE = [
     ll.BatchNorm(),
 ]
 
+# These need boxes, or have no gradient. They are tested in core/detection_layers.
+TESTED_APART = {"anchors", "generate-proposals", "yolo-loss", "proposal-loss"}
+
 CASES = [
     (Dense(7), [(13,)]),
     (Dense(70, bias=False), [(3, 5, 4)]),
@@ -49,6 +58,8 @@ CASES = [
     (AvgPool2d(2), [(5, 6, 4)]),
     (AvgPool2d((3, 2), stride=1, padding=1), [(18, 4, 5)]),
     (AvgPool2d(3), [(1, 8, 7)]),
+    (Yolo(1), [(12, 3, 2)]),
+    (Yolo(4, "tanh"), [(27, 2, 5)]),
     (Flatten(), [(3, 4, 5)]),
     (Flatten(), [(6,)]),
     (Dropout(0.3), [(5, 3, 4)]),
@@ -115,6 +126,20 @@ CASES = [
     (ll.SelfAttention(3), [(7, 15)]),
     (ll.SelfAttention(2, positions=False, bias=False), [(18, 32)]),
     (ll.PositionEmbedding(), [(5, 11)]),
+    *((layer, [(3, 2, 5)]) for layer in (Clamp(-0.5, 0.8), HardSigmoid(), HardSwish(), ll.GELU(approximate=True))),
+    (LogSoftmax(), [(19,)]),
+    (LogSoftmax(1), [(3, 4, 2)]),
+    (Affine(), [(9, 2, 3)]),
+    (Affine(-1, bias=False), [(3, 11)]),
+    (Affine("all"), [(3, 5)]),
+    (Crop(2, 3, -1), [(3, 2, 6)]),
+    (Crop(4), [(5, 9)]),
+    (MatrixProduct(), [(5, 3), (3, 9)]),
+    (MatrixProduct(), [(2, 3, 4), (2, 4, 5)]),
+    (ll.Multiply(broadcast=True), [(9, 4, 5), (9, 1, 1)]),
+    (Add(broadcast=True), [(3, 1), (1, 5)]),
+    (ll.LSTM(5, "sequence", backwards=True), [(5, 3)]),
+    (ll.GRU(3, backwards=True), [(4, 2)]),
 ]
 
 

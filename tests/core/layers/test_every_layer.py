@@ -6,7 +6,7 @@ import pytest
 from layerloom.core import Model, load
 from layerloom.core.layers.registry import layer_kinds
 from layerloom.core.project import Project
-from support.layer_cases import CASES, case_graph, case_name
+from support.layer_cases import CASES, TESTED_APART, case_graph, case_name
 from support.rig import Rig, assert_close
 
 each_case = pytest.mark.parametrize("case", CASES, ids=case_name)
@@ -14,7 +14,7 @@ each_case = pytest.mark.parametrize("case", CASES, ids=case_name)
 
 def test_every_registered_layer_has_a_case():
     tested = {node.layer.kind for case in CASES for node in case_graph(*case).nodes}
-    assert tested == set(layer_kinds())
+    assert tested == set(layer_kinds()) - TESTED_APART
     assert {layer.kind for layer, _ in CASES} == tested - {"input", "output"}
 
 

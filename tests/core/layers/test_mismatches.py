@@ -56,7 +56,7 @@ def test_no_shape_makes_a_layer_fail_in_its_own_code(shape):
         sources = sum(port.type == "float" for port in layer.input_ports)
         graph = case_graph(layer, [shape] * sources, stems=False)
         for problem in ll.analyse(graph).errors:
-            assert problem.message.startswith("“input” gives"), problem.message
+            assert problem.message.startswith(("“input” gives", "“input2” gives")), problem.message
 
 
 @pytest.mark.parametrize(

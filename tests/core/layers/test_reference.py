@@ -35,7 +35,7 @@ def test_every_layer_and_setting_says_what_it_does_and_when_to_use_it(layer):
 _ONE_LINE = [
     layer
     for layer in built_in_kinds().values()
-    if layer.family in ("Activation", "Arithmetic") and layer.kind != "softmax"
+    if layer.family in ("Activation", "Arithmetic") and layer.kind not in ("softmax", "log-softmax", "affine")
 ]
 _NOTATION = [
     ("e⁻ˣ", "exp(-x)"),
@@ -55,14 +55,15 @@ _NOTATION = [
 
 @pytest.mark.parametrize("kind", _ONE_LINE)
 def test_a_formula_read_as_written_gives_what_the_layer_gives(kind):
-    layer = kind(**{field.name: 3.0 for field in kind.fields() if field.name != "threshold"})
-    formula = kind.formula.removeprefix("y = ")
+    layer = kind(**{field.name: 3.0 for field in kind.fields() if field.name not in ("threshold", "low", "approximate")})
+    formula = kind.formula.splitlines()[0].removeprefix("y = ")
     for written, python in _NOTATION:
         formula = formula.replace(written, python)
     builder, numbers = Builder(), np.array([[-2.5, -0.3, 0.4, 1.7, 6.5]])
-    layer.lower(builder, Value((5,)))
-    given = numbers
+    values = {Value((5,)): numbers}
+    layer.lower(builder, *values)
     for operation in builder.operations:
-        (given,), _ = operation.twin(TwinRun({}), given)
+        (given,), _ = operation.twin(TwinRun({}), *(values[each] for each in operation.inputs))
+        values[operation.y] = given
     expected = [eval(formula, {**vars(math), **layer.settings(), "x": x}) for x in numbers[0]]
     assert given[0] == pytest.approx(expected, rel=1e-4)

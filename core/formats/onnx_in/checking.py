@@ -1,0 +1,97 @@
+"""Running the file and the imported layers on the same random samples."""
+
+import math
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import onnx
+
+from layerloom.core.arrays import Array, Weights
+from layerloom.core.errors import GraphError
+from layerloom.core.extras import lack_of
+from layerloom.core.formats.errors import FileError
+from layerloom.core.formats.onnx_in.converting import Conversion
+from layerloom.core.formats.onnx_in.inputs import Inlet
+from layerloom.core.formats.onnx_in.moves import FLOATS
+from layerloom.core.formats.onnx_in.nodes import needed_nodes
+from layerloom.core.graph.analysis import Analysis
+from layerloom.core.graph.memory import require_room_to_run
+from layerloom.core.training.inference import predict
+
+_TOLERANCE = 2e-3  # of the largest output: a wrong layer is far beyond it, and the rounding in a deep network far below
+_HALF_TOLERANCE = 5e-2
+_MOST_VALUES = 1 << 28
+
+
+class NotComparedError(Exception):
+    """The message says why, as a sentence."""
+
+
+def largest_difference(
+    model: onnx.ModelProto, found: Conversion, analysis: Analysis, weights: Weights, place: str
+) -> float:
+    """Refuses the import if it is more than rounding explains. The model loses the nodes that nothing needs."""
+    if lack := lack_of("verify"):
+        raise NotComparedError(lack)
+    samples = found.inlets[0].samples
+    try:
+        require_room_to_run(analysis, samples * analysis.numbers[1])
+    except GraphError as error:
+        raise NotComparedError(str(error)) from None
+    if samples * analysis.numbers[1] > _MOST_VALUES:
+        raise NotComparedError("Its batch is too large to try.")
+    batches = {inlet.name: _random_batch(inlet, number) for number, inlet in enumerate(found.inlets)}
+    expected, used = _run(model, list(found.ends), batches), set(found.steps)
+    inputs = {x.name: x.for_layer(batches[x.name]) for x in found.inlets if found.sources[x.name] in used}
+    is_half = any(each.data_type == onnx.TensorProto.FLOAT16 for each in model.graph.initializer)
+    largest = None
+    for (output, ours), theirs, axis in zip(
+        predict(analysis, weights, None, inputs, 1).items(), expected, found.batch_axes.values(), strict=True
+    ):
+        tolerance = _HALF_TOLERANCE if is_half or theirs.dtype == np.float16 else _TOLERANCE
+        theirs = (theirs if axis is None else np.moveaxis(theirs, axis, 0)).astype(np.float64).ravel()
+        # Random samples may be outside what it is made for, as a negative number is for a root.
+        if theirs.size == ours.size and not np.isfinite(theirs).all():
+            continue
+        difference = float(abs(ours.ravel() - theirs).max()) if theirs.size == ours.size else math.inf
+        if not difference <= tolerance * abs(theirs).max() + 1e-5:
+            raise FileError(
+                f"{place}: it was not imported, because the layers would give other results for “{output}” than "
+                f"onnxruntime does: up to {difference:.3g} apart, on random samples."
+            )
+        largest = max(largest or 0.0, difference)
+    if largest is None:
+        raise NotComparedError("The file gives NaN or infinity for random samples.")
+    return largest
+
+
+def _random_batch(inlet: Inlet, seed: int) -> Array:
+    shape = [*inlet.shape[: inlet.batch_axis], inlet.samples, *inlet.shape[inlet.batch_axis :]]
+    random = np.random.default_rng(seed)
+    numbers = random.standard_normal(shape, np.float32) if inlet.element_type in FLOATS else random.integers(0, 99, shape)
+    known = inlet.element_type in onnx.helper.get_all_tensor_dtypes()
+    return numbers.astype(onnx.helper.tensor_dtype_to_np_dtype(inlet.element_type) if known else np.float32)
+
+
+def _run(model: onnx.ModelProto, outputs: list[str], batches: Mapping[str, Array]) -> list[Array]:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    # Nodes that nothing needs were never judged, and one of them could ask for any amount of memory.
+    needed = {tuple(node.output) for node, _ in needed_nodes(model.graph)}
+    for at in reversed(range(len(model.graph.node))):
+        if tuple(model.graph.node[at].output) not in needed:
+            del model.graph.node[at]
+    del model.graph.sparse_initializer[:]
+    options: Any = onnxruntime.SessionOptions()
+    options.log_severity_level, options.intra_op_num_threads = 4, 1
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    try:
+        session = onnxruntime.InferenceSession(
+            model.SerializeToString(), options, ["CPUExecutionProvider"], enable_fallback=0
+        )
+        return [np.asarray(each) for each in session.run(outputs, dict(batches))]
+    except Exception:  # its errors share no other base
+        raise NotComparedError("onnxruntime can't run this file.") from None

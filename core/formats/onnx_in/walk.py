@@ -1,0 +1,176 @@
+"""Going through a model's nodes, and turning each into a constant or into layers."""
+
+import ast
+import re
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import onnx
+
+from layerloom.core.errors import SettingError
+from layerloom.core.formats.onnx_in.arithmetic import ARITHMETIC
+from layerloom.core.formats.onnx_in.calls import Allowance, Call, Handler, Known, Places
+from layerloom.core.formats.onnx_in.flow import Flow
+from layerloom.core.formats.onnx_in.folding import FOLDING, MEASURING, VALUE_BY_VALUE
+from layerloom.core.formats.onnx_in.idioms import Made, recognise
+from layerloom.core.formats.onnx_in.loops import recurrent_loop
+from layerloom.core.formats.onnx_in.moves import MOVES
+from layerloom.core.formats.onnx_in.nodes import attributes_of, label_of, needed_nodes, operator_of, scope_of
+from layerloom.core.formats.onnx_in.products import PRODUCTS
+from layerloom.core.formats.onnx_in.reading import array_of, text
+from layerloom.core.formats.onnx_in.recurrent import RECURRENT
+from layerloom.core.formats.onnx_in.reducing import REDUCTIONS
+from layerloom.core.formats.onnx_in.refusals import NODE_FAULTS, MisfitError, Refusal, UnsupportedError, require
+from layerloom.core.formats.onnx_in.resizing import RESIZING
+from layerloom.core.formats.onnx_in.windows import WINDOWS
+from layerloom.core.layers.activations import Identity
+
+OPERATORS: Mapping[str, Handler] = {**MOVES, **ARITHMETIC, **PRODUCTS, **REDUCTIONS, **WINDOWS, **RESIZING, **RECURRENT}
+
+_NO_LAYER = "No layer does this."
+_Faults = dict[Refusal, int]  # each with its node's place in the model
+
+
+class Walk:
+    """`values` has None for a value that can't be had, and `faults` the refusals that each value depends on.
+
+    A refusal doesn't end the walk: it may turn out to be part of a GELU, say, and the user should hear of all at once.
+    """
+
+    def __init__(self, opset: int, allowance: Allowance, values: Mapping[str, Known | None]) -> None:
+        self.values = dict(values)
+        self.faults: dict[str, _Faults] = {}
+        self.met_misfit = False
+        self._opset, self._allowance = opset, allowance
+        self._made: dict[str, Made] = {}
+        self._count = 0
+
+    def through(self, graph: onnx.GraphProto) -> None:
+        for tensor in graph.initializer:
+            try:
+                self.values[tensor.name] = array_of(tensor)
+            except NODE_FAULTS as fault:
+                self.values[tensor.name] = None
+                self.faults[tensor.name] = {Refusal(text(tensor.name), "Weights", _reason(fault)): 0}
+        with np.errstate(all="ignore"):
+            for node, wanted in needed_nodes(graph):
+                self._count += 1
+                self._visit(node, wanted)
+
+    def refusals(self, names: Iterable[str]) -> list[Refusal]:
+        found = self._faults_of(names)
+        return sorted(found, key=found.__getitem__)
+
+    def _faults_of(self, names: Iterable[str]) -> _Faults:
+        found = [faults for name in names if (faults := self.faults.get(name))]
+        if all(faults is found[0] for faults in found):
+            return found[0] if found else {}
+        return {refusal: place for faults in found for refusal, place in faults.items()}
+
+    def _visit(self, node: onnx.NodeProto, wanted: Sequence[bool]) -> None:
+        operator = operator_of(node)
+        args = [self.values.get(name) for name in node.input]
+        call, faults = Call(operator, {}, args, wanted, self._opset, self._allowance), self._faults_of(node.input)
+        results: Sequence[Known | None] = []
+        try:
+            call = replace(call, attributes=attributes_of(node))
+            results = self._results(node, call)
+        except NODE_FAULTS as fault:
+            self.met_misfit |= isinstance(fault, MisfitError)
+            faults = {**faults, Refusal(label_of(node), operator, _reason(fault)): self._count}
+            # Its shape is still known, so that the nodes after it can be judged too.
+            if operator in VALUE_BY_VALUE and len(args) == 1 and isinstance(args[0], Flow):
+                results = [args[0].through(Identity())]
+        if operator == "If" and results:
+            faults = {**faults, **self._faults_of(each.name for each in self._branch(call).output)}
+        for at, name in enumerate(node.output):
+            value = results[at] if at < len(results) else None
+            if name:
+                self._keep(name, value, faults, Made(self._count, call, node.input))
+                _name_steps(self.values[name], scope_of(node))
+
+    def _keep(self, name: str, value: Known | None, faults: _Faults, made: Made) -> None:
+        self.values[name], self.faults[name] = value, faults
+        if not isinstance(value, np.ndarray):
+            self._made[name] = made
+            if found := recognise(name, self._made, self.values):
+                self.values[name], self.faults[name] = found[1], self.faults.get(found[0], {})
+
+    def _results(self, node: onnx.NodeProto, call: Call) -> Sequence[Known | None]:
+        operator = call.operator
+        require(is_known(node), _NO_LAYER)
+        for name in node.input:
+            require(not name or name in self.values, f"Its input “{text(name)}” comes from no earlier node.")
+        if any(name and self.values[name] is None for name in node.input):
+            require(operator in OPERATORS or operator not in VALUE_BY_VALUE or not self._is_data(node), _NO_LAYER)
+            return []
+        is_fixed = all(arg is None or isinstance(arg, np.ndarray) for arg in call.args)
+        require(operator == "MaxUnpool" or not any(isinstance(arg, Places) for arg in call.args), "It takes a pool's indices.")
+        if operator == "If":
+            self.through(branch := self._branch(call))
+            return [self.values[each.name] for each in branch.output]
+        result: Known | Sequence[Known | None]
+        if operator == "Loop":
+            result = recurrent_loop(call, self.values, self._run_body)
+        elif operator in MEASURING or is_fixed:
+            require(operator in FOLDING, "It has only constants to work on, and Layerloom can't work it out.")
+            result = FOLDING[operator](call)
+        else:
+            require(operator in OPERATORS, _NO_LAYER)
+            result = OPERATORS[operator](call)
+        results = [result] if isinstance(result, Flow | Places | np.ndarray) else result
+        missing = [at for at, used in enumerate(call.wanted) if used and (at >= len(results) or results[at] is None)]
+        require(not missing, "One of its outputs is used that no layer gives.")
+        return results
+
+    def _is_data(self, node: onnx.NodeProto) -> bool:
+        """After a refusal, shape arithmetic is unknown too, but is not to blame."""
+        waiting, seen = list(node.input), set()
+        while waiting and len(seen) < 200:
+            name = waiting.pop()
+            if isinstance(self.values.get(name), Flow):
+                return True
+            if name not in seen and name in self._made and self._made[name].call.operator not in MEASURING:
+                waiting += self._made[name].inputs
+            seen.add(name)
+        return bool(waiting)
+
+    def _branch(self, call: Call) -> onnx.GraphProto:
+        branch: onnx.GraphProto = call.get("then_branch" if call.constant(0, "condition").item() else "else_branch")
+        return branch
+
+    def _run_body(self, body: onnx.GraphProto, given: Mapping[str, Known | None]) -> Mapping[str, Known | None]:
+        inner = Walk(self._opset, self._allowance, {**self.values, **given})
+        inner.through(body)
+        return inner.values
+
+
+def is_known(node: onnx.NodeProto) -> bool:
+    operator = operator_of(node)
+    return operator in OPERATORS or operator in FOLDING or operator in ("If", "Loop")
+
+
+def lacking_operators(graph: onnx.GraphProto) -> list[Refusal]:
+    """What can be said with no shapes to go by."""
+    return [Refusal(label_of(node), operator_of(node), _NO_LAYER) for node, _ in needed_nodes(graph) if not is_known(node)]
+
+
+def _reason(fault: Exception) -> str:
+    if isinstance(fault, UnsupportedError):
+        return str(fault)
+    if isinstance(fault, SettingError):
+        return f"It is beyond the layer's limits. {fault}"
+    return "It is damaged: its attributes, inputs or numbers don't fit together."
+
+
+def _name_steps(value: Known | None, scope: str) -> None:
+    waiting = [value.tap.step] if isinstance(value, Flow) else []
+    while waiting:
+        step = waiting.pop()
+        if step.scope is None:
+            step.scope = scope
+            waiting += [tap.step for tap in step.sources]
