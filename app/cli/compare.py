@@ -10,7 +10,7 @@ from layerloom.app.cli.output import note_if_untrained, report
 from layerloom.app.cli.projects import naming
 from layerloom.core.comparison import TOLERANCE
 from layerloom.core.errors import LayerloomError
-from layerloom.core.formats.weight_files import WEIGHT_READERS
+from layerloom.core.formats.weight_sources import WEIGHT_SUFFIXES
 from layerloom.core.model import load
 
 
@@ -39,7 +39,7 @@ def compare(path: Path, other: Path, tolerance: float, as_json: bool) -> None:
     """
     model = load(path)
     with naming(path):
-        comparison = model.compare_weights(other if other.suffix.lower() in WEIGHT_READERS else load(other), tolerance)
+        comparison = model.compare_weights(other if other.suffix.lower() in WEIGHT_SUFFIXES else load(other), tolerance)
     note_if_untrained(model)
     lines = [difference.message for difference in comparison.differences]
     text = "\n".join(lines) or f"All {comparison.compared:,} arrays agree within {tolerance:g}."

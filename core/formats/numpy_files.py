@@ -1,11 +1,13 @@
 """Reading and writing .npy and .npz files, never with pickle."""
 
+import io
+import json
 import math
 import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Self
 
@@ -13,13 +15,16 @@ import numpy as np
 import psutil
 from numpy.lib import format as npy
 
-from layerloom.core.arrays import Array
+from layerloom.core.arrays import Array, Shape
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.atomic import atomic_write
 from layerloom.core.formats.errors import FileError
 
 # zipfile raises RuntimeError for a password or an unknown compression.
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+
+_LONGEST_COMMENT = 65_535
+_ABOUT = "about.json"  # for what is too long to be a comment
 
 
 class NumpyFile:
@@ -48,13 +53,31 @@ class NumpyFile:
 
     def read(self, name: str) -> Array:
         place = f"{self.path}, {name}" if name else str(self.path)
-        with self._faults(place), self._archive.open(f"{name}.npy") if self._archive else self.path.open("rb") as file:
+        with self._faults(place), self._open(name) as file:
             self._check_header(file, place)
             file.seek(0)
             array: Array = npy.read_array(file, allow_pickle=False)
             return array
 
-    def _check_header(self, file: IO[bytes], place: str) -> None:
+    def shape(self, name: str) -> Shape:
+        with self._faults(str(self.path)), self._open(name) as file:
+            return self._check_header(file, str(self.path))
+
+    def about(self) -> dict[str, str]:
+        """What `encode_npz` was told. Another program's comment is not ours to judge."""
+        if self._archive is None:
+            return {}
+        with self._faults(str(self.path)):
+            text = self._archive.read(_ABOUT) if _ABOUT in self._archive.namelist() else self._archive.comment
+        with suppress(ValueError, RecursionError):
+            if isinstance(found := json.loads(text), dict):
+                return {key: value for key, value in found.items() if isinstance(value, str)}
+        return {}
+
+    def _open(self, name: str) -> IO[bytes]:
+        return self._archive.open(f"{name}.npy") if self._archive else self.path.open("rb")
+
+    def _check_header(self, file: IO[bytes], place: str) -> Shape:
         read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
         shape, _, dtype = read_header(file)
         if dtype.hasobject:
@@ -65,6 +88,7 @@ class NumpyFile:
         size = math.prod(shape) * dtype.itemsize
         if size > psutil.virtual_memory().total:
             raise self._error(f"{place}: it would take {size // 10**9:,} GB, more than this computer's memory.")
+        return tuple(shape)
 
     @contextmanager
     def _faults(self, place: str) -> Iterator[None]:
@@ -82,8 +106,25 @@ def write_npy(path: Path, array: Array) -> None:
 
 
 def write_npz(path: Path, arrays: Mapping[str, Array]) -> None:
+    with atomic_write(path) as file:
+        _fill_archive(file, arrays, None)
+
+
+def encode_npz(arrays: Mapping[str, Array], about: Mapping[str, str] | None = None) -> bytes:
+    """`about` becomes the archive's comment, as JSON, so that whoever lists the file finds arrays of numbers alone."""
+    content = io.BytesIO()
+    _fill_archive(content, arrays, about)
+    return content.getvalue()
+
+
+def _fill_archive(file: IO[bytes], arrays: Mapping[str, Array], about: Mapping[str, str] | None) -> None:
     # numpy.savez takes the names as keywords, so it can't store an array named “file”.
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 npy.write_array(member, np.asarray(array), allow_pickle=False)
+        text = json.dumps(dict(about)).encode() if about else b""
+        if len(text) <= _LONGEST_COMMENT:
+            archive.comment = text
+        else:
+            archive.writestr(zipfile.ZipInfo(_ABOUT), text)

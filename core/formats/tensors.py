@@ -1,5 +1,6 @@
 """Named arrays as the bytes of a safetensors file, and weights as named arrays."""
 
+import json
 from collections.abc import Mapping
 
 import numpy as np
@@ -35,6 +36,12 @@ def decode_tensors(content: bytes, place: str) -> dict[str, Array]:
             raise FileError(f"{place}: “{name}” has the number type {tensor['dtype']}. Save it as float32.")
         arrays[name] = array.reshape(tensor["shape"])
     return arrays
+
+
+def tensor_metadata(content: bytes) -> dict[str, str]:
+    """Of a file that `decode_tensors` has taken."""
+    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+    return dict(header.get("__metadata__") or {})
 
 
 def flatten_weights(weights: Weights) -> dict[str, Array]:

@@ -4,9 +4,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
+from layerloom.core.data.media.formats import PictureFormat
 from layerloom.core.templates import describe_template, propose_template
 from layerloom.core.templates.pacing import epoch_seconds
 from layerloom.core.templates.proposal import suits, templates_for
+from layerloom.core.transfer.adapting import scaling_node
+from layerloom.core.transfer.prefix import epoch_shares
 from layerloom.widgets.data.controls import Strip, button
 from layerloom.widgets.data.state import rough_time
 from layerloom.widgets.editable import Editable
@@ -14,6 +17,7 @@ from layerloom.widgets.text import count, plain_tip
 from layerloom.widgets.theme import icon
 
 FIT_HELP = "Sets the input's shape, the last layer's size and the loss to suit the data, or proposes another network."
+PRETRAINED_HELP = "Starts from ResNet-18 as trained on a million photographs. It learns best from few pictures."
 
 
 class NextStep(Strip):
@@ -23,7 +27,8 @@ class NextStep(Strip):
         self.other_button = button("Other network", "Draws a template to suit this data. Undo brings yours back.")
         self.fit_button = button("Fit the network to the data", FIT_HELP)
         self.train_button = button("Train", "Starts training, and shows the network as it learns.")
-        super().__init__("", self.other_button, self.fit_button, self.train_button)
+        self.pretrained_button = button("Start from pretrained…", PRETRAINED_HELP, "school-outline")
+        super().__init__("", self.pretrained_button, self.other_button, self.fit_button, self.train_button)
         self._document = document
         for primary, name in ((self.fit_button, "mdi6.auto-fix"), (self.train_button, "mdi6.play")):
             primary.setProperty("role", "primary")
@@ -40,6 +45,8 @@ class NextStep(Strip):
             self.say("")
             return
         ready = suits(analysis, data.schema)
+        has_pictures = isinstance(data.schema.inputs[0].media, PictureFormat) and bool(data.schema.targets)
+        self.pretrained_button.setVisible(has_pictures and not (ready and scaling_node(analysis.graph)))
         self.train_button.setVisible(ready)
         self.fit_button.setVisible(not ready)
         if not ready:
@@ -48,9 +55,11 @@ class NextStep(Strip):
             return
         seconds = epoch_seconds(analysis, training, len(data.train))
         start = f"The network “{template}” was drawn for this data" if template else "The network fits this data"
+        first, later = (seconds * share for share in epoch_shares(analysis, training))
         text = (
-            f"{start}, and has {count(analysis.parameters, 'parameter')}. An epoch should take {rough_time(seconds)}, "
-            f"and the whole run {rough_time(seconds * training.epochs)}."
+            f"{start}, and has {count(analysis.parameters, 'parameter')}. "
+            f"{'An' if first == later else 'The first'} epoch should take {rough_time(first)}, "
+            f"and the whole run {rough_time(first + later * (training.epochs - 1))}."
         )
         if not data.schema.targets:
             text += " With no labels it only learns to rebuild its input: drop a spreadsheet of file names and labels."

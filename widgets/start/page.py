@@ -25,6 +25,10 @@ class StartPage(QWidget):
         self.folder_action = menu.addAction("A &folder of pictures or sounds…")
         self.file_action = menu.addAction("A &spreadsheet or another file…")
         self.data_button.setMenu(menu)
+        self.pretrained_button = QPushButton(icon("mdi6.school-outline"), "Start from pretrained ResNet-18…")
+        self.pretrained_button.setToolTip(plain_tip("Learns your classes from few pictures, in minutes."))
+        self.import_button = QPushButton(icon("mdi6.import"), "Import a model…")
+        self.import_button.setToolTip(plain_tip("Opens an ONNX model, or a graph as JSON, as layers to edit."))
         self.new_button = QPushButton(icon("mdi6.vector-polyline-plus"), "Draw a new network")
         self.open_button = QPushButton(icon("mdi6.folder-open-outline"), "Open a project…")
         self.recent = QListWidget()
@@ -41,8 +45,10 @@ class StartPage(QWidget):
             plain_label("Draw a neural network, train it and watch it learn.", "explanation"),
             self.data_button,
             plain_label("Or drop a folder of pictures, or a spreadsheet, anywhere on this window.", "explanation"),
+            self.pretrained_button,
             self.new_button,
             self.open_button,
+            self.import_button,
         )
         left.column.addSpacing(12)
         left.add(plain_label("Recent projects", "section"), self.no_recent, self.recent)
@@ -54,7 +60,7 @@ class StartPage(QWidget):
         row.setSpacing(28)
         row.addWidget(left, 1)
         row.addWidget(right, 4)
-        left.setMinimumWidth(15 * self.fontMetrics().height())
+        left.setMinimumWidth(max(15 * self.fontMetrics().height(), self.pretrained_button.sizeHint().width() + 12))
         self.setFocusProxy(self.data_button)
         # Enter and a double click activate an item, and so does one click on some desktops.
         self.recent.itemActivated.connect(self._ask_for_recent)

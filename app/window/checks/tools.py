@@ -48,7 +48,7 @@ class WeightTools(QObject):
         except LayerloomError as error:
             self._dialogs.show_error("The weights can't be compared.", str(error))
             return
-        kinds = "Projects and weights (*.layerloom *.safetensors *.npz)"
+        kinds = "Projects and weights (*.layerloom *.safetensors *.npz *.txt)"
         if path := self._dialogs.choose_file("Compare weights with", kinds):
             self._training.sync_weights()
             self._open(CompareDialog(self._document.model(), path, self._window))

@@ -121,6 +121,7 @@ class Data(Feature):
             (page.recipe_wanted, keeper.adjust),
             (next_step.fit_button.clicked, self.network.fit),
             (next_step.template_wanted, self.network.use_template),
+            (next_step.pretrained_button.clicked, self._window.menus.actions["pretrained"].trigger),
             (next_step.train_button.clicked, self._train),
             (train.enabledChanged, next_step.train_button.setEnabled),
         ):

@@ -29,6 +29,8 @@ class Start(Feature):
             (page.recent_wanted, window.files.open),
             (page.new_button.clicked, window.files.new),
             (page.open_button.clicked, window.files.choose_and_open),
+            (page.pretrained_button.clicked, partial(self._trigger, "pretrained")),
+            (page.import_button.clicked, partial(self._trigger, "import")),
             (page.folder_action.triggered, partial(self._trigger, "data_folder")),
             (page.file_action.triggered, partial(self._trigger, "data_file")),
             (window.document.file_changed, self._note_file),

@@ -51,6 +51,7 @@ def test_a_state_dict_goes_in_and_comes_out(layer, make, shape, tmp_path):
 
 def test_kernels_that_a_table_leaves_out_are_ignored(tmp_path):
     np.savez(tmp_path / "w.npz", **{"body.0.weight": [[[2.0], [np.nan]], [[9.0], [3.0]]]})
-    model = alone(ll.Conv1d(2, 1, bias=False, table=("10", "01")), (2, 1)).with_weights_from(tmp_path / "w.npz")
+    with pytest.warns(UserWarning, match="2 kernels for “body.0” that its connection table leaves out"):
+        model = alone(ll.Conv1d(2, 1, bias=False, table=("10", "01")), (2, 1)).with_weights_from(tmp_path / "w.npz")
     assert model.predict(np.ones((1, 2, 1))).ravel().tolist() == [2, 3]
     assert model.compare_weights(tmp_path / "w.npz", 0).same

@@ -37,7 +37,7 @@ def test_safetensors_states_the_preprocessing_and_classes(model, tmp_path):
 def test_export_refuses_errors_and_unknown_suffixes(model, tmp_path):
     with pytest.raises(GraphError, match="Nothing feeds “pool1”"):
         Model(Project(model.project.graph.remove("relu1"))).export(tmp_path / "w.npz")
-    with pytest.raises(FileError, match=r"must be \.safetensors or \.npz"):
+    with pytest.raises(FileError, match=r"must be one of .*\.safetensors, \.npz"):
         model.export(tmp_path / "w.pt")
     assert not list(tmp_path.iterdir())
 

@@ -1,0 +1,1 @@
+"""What the dialogs for weights from elsewhere show."""
