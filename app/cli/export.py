@@ -1,6 +1,5 @@
 """`layerloom export`."""
 
-import math
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -64,7 +63,7 @@ def _record(result: ExportReport) -> dict[str, Any]:
         "files": [str(each) for each in result.files],
         "checked": check.passed is not None,
         "passed": check.passed,
-        "largest_difference": check.difference if math.isfinite(check.difference or 0) else None,
+        "largest_difference": check.difference,
         "samples": check.samples,
         "check": check.message,
         "ram_bytes": result.ram_bytes,

@@ -1,4 +1,4 @@
-"""New, open, save, and weights in and out. None of them loses work without asking."""
+"""New, open and save. None of them loses work without asking."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,21 +9,17 @@ from typing import Protocol
 
 from PySide6.QtCore import QObject, Signal
 
-from layerloom.app.diagrams import DIAGRAM_KINDS, export_diagram
 from layerloom.app.window.background import BackgroundJob
 from layerloom.app.window.dialogs import CANCEL, Dialogs, Role
 from layerloom.app.window.document import Document
 from layerloom.core.data.loading import SAMPLE, load_data
 from layerloom.core.drawing.placement import placed
 from layerloom.core.errors import LayerloomError
-from layerloom.core.formats.exports import FORMATS
-from layerloom.core.graph.memory import require_memory
 from layerloom.core.model import Model, load
 from layerloom.core.project import Project
 from layerloom.core.templates import describe_template, from_template
 
 PROJECT_KINDS = {".layerloom": "Layerloom project"}
-EXPORT_KINDS = {suffix: FORMATS[suffix].title for suffix in (".safetensors", ".npz")}
 
 
 class Run(Protocol):
@@ -83,42 +79,6 @@ class ProjectFiles(QObject):
         path = self._dialogs.choose_destination("Save the project", self._document.name, PROJECT_KINDS)
         return path is not None and self._save_to(path)
 
-    def load_weights(self) -> None:
-        if path := self._dialogs.choose_file("Load weights", "Weights (*.safetensors *.npz)"):
-            with self._reporting(f"The weights in “{path.name}” can't be loaded."):
-                loaded = Model(self._document.project).with_weights_from(path).given
-                if self._may_overwrite(set(loaded)):
-                    self._document.set_weights(loaded, given=loaded)
-                    self.message.emit(f"Loaded the weights in {path.name}.")
-
-    def export_weights(self) -> None:
-        with self._reporting("The weights can't be exported."):
-            analysis = self._document.model().analysis
-            analysis.program()
-            require_memory(analysis, 1)  # untrained weights would have to be drawn
-            path = self._dialogs.choose_destination("Export the weights", self._document.name, EXPORT_KINDS)
-            if path:
-                self._run.sync_weights()
-                model = self._document.model()
-                model.export(path)
-                untrained = ", ".join(model.untrained_layers)
-                self.message.emit(f"Exported {path}." + (f" Not trained yet: {untrained}." if untrained else ""))
-
-    def export_diagram(self) -> None:
-        if path := self._dialogs.choose_destination("Export the diagram", self._document.name, DIAGRAM_KINDS):
-            with self._reporting("The diagram can't be exported."):
-                document = self._document
-                export_diagram(
-                    path,
-                    Model(
-                        replace(
-                            document.project,
-                            schema=document.dataset.schema if document.dataset else document.project.schema,
-                        )
-                    ),
-                )
-                self.message.emit(f"Exported {path}.")
-
     def may_discard(self) -> bool:
         """Whether the open project may go: it is saved, or the user has just saved it or given it up."""
         self._run.sync_weights()
@@ -130,16 +90,6 @@ class ProjectFiles(QObject):
             {"Save": Role.AcceptRole, "Don't save": Role.DestructiveRole, CANCEL: Role.RejectRole},
         )
         return self.save() if answer == "Save" else answer != CANCEL
-
-    def _may_overwrite(self, layers: set[str]) -> bool:
-        self._run.sync_weights()
-        document = self._document
-        trained = [layer for layer in layers if document.weights.get(layer) is not document.given.get(layer)]
-        if not (trained and document.modified):
-            return True
-        answers = {"Replace": Role.DestructiveRole, CANCEL: Role.RejectRole}
-        explanation = "The project has unsaved changes, and Undo does not bring weights back."
-        return self._dialogs.ask("Replace the trained weights?", explanation, answers) != CANCEL
 
     def _save_to(self, path: Path) -> bool:
         with self._reporting("The project was not saved."):

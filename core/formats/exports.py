@@ -1,11 +1,14 @@
 """The formats that a network can be exported to, and the one way of doing it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+import numpy as np
+
+from layerloom.core.arrays import Weights
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.loading import load_recipe
@@ -44,6 +47,9 @@ class Format:
         module, _, name = self.code.partition(":")
         writer: Writer = getattr(import_module(f"{__package__}.{module}"), name)
         return writer
+
+    def called(self, int8: bool) -> str:
+        return f"{self.title} as int8" if int8 else self.title
 
     def files(self, path: Path) -> tuple[Path, ...]:
         return path, *(path.with_name(path.stem + ending) for ending in self.beside)
@@ -116,13 +122,17 @@ class ExportReport:
     notes: tuple[str, ...] = ()
 
     def sentences(self) -> list[str]:
-        *others, last = map(str, self.files)
-        lines = [f"Wrote {', '.join(others)}{' and ' * bool(others)}{last}.", self.check.message]
+        names = [str(self.files[0]), *(each.name for each in self.files[1:])]
+        lines = [f"Wrote {list_all(names)}.", self.check.message]
         if self.quantised:
             lines.append(str(self.quantised))
         if self.ram_bytes is not None and self.flash_bytes is not None:
             lines.append(f"It needs {self.ram_bytes:,} bytes of RAM, and {self.flash_bytes:,} of flash for its data.")
         return [*lines, *self.notes]
+
+
+def list_all(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def format_for(path: Path, others: Iterable[str] = ()) -> Format:
@@ -152,12 +162,13 @@ def export_model(
         analysis.program()
         require_room_to_run(analysis)
     if obstacles := chosen.obstacles(analysis, int8):
-        kind = f"int8 {chosen.title}" if int8 else chosen.title
         listed = " ".join(map(str, obstacles))
-        raise FileError(f"{path} was not written, since {kind} can't express this network. {listed}")
+        raise FileError(f"{path} was not written, since {chosen.called(int8)} can't hold this network. {listed}")
     check_destinations(chosen.files(path), (*protected, *model.files_in_use))
     report_progress(f"Writing {path.name}")
     weights = {} if chosen.graph_alone else complete_weights(analysis, model.weights, model.project.training.seed)
+    if chosen.runner:
+        _require_finite(path, analysis, weights)
     job = Job(path, model.project, analysis, weights, lambda: model.prepare(data() if data else _own_data(model)), int8)
     rendered = chosen.writer.render(job)
     verdict = prove(job, chosen.writer, rendered, chosen.runner) if check else not_checked("No check was asked for.")
@@ -168,18 +179,15 @@ def export_model(
     )
 
 
+def _require_finite(path: Path, analysis: Analysis, weights: Weights) -> None:
+    for node in analysis.network:
+        if not all(np.isfinite(array).all() for array in weights.get(node.id, {}).values()):
+            raise FileError(f"{path} was not written: “{node.name}” has weights that are not finite. Train again.")
+
+
 def _own_data(model: "Model") -> Dataset:
     project, analysis = model.project, model.analysis
     if project.data is None:
         raise DataError("The project has no data.")
     shapes = [analysis.facts[node.id].shapes[0] for node in analysis.inputs]
     return load_recipe(project.data, input_shapes=shapes, schema=project.schema)
-
-
-def exporter_for(path: Path) -> Any:
-    from types import SimpleNamespace
-
-    from layerloom.core.formats import weight_files
-
-    old = {".npz": weight_files.export_npz, ".safetensors": weight_files.export_safetensors}
-    return SimpleNamespace(write=old[format_for(path).suffix])

@@ -36,6 +36,25 @@ class User:
         action.trigger()
         self.finish_answering()
 
+    def open_export(self, suffix, int8=False):
+        """The export dialog, once it has looked into that format."""
+        session = self.window.exporting.session
+        if not (session and session.dialog.isVisible()):
+            self.press("Ctrl+E")
+        dialog = self.window.exporting.session.dialog
+        dialog.choose(suffix)
+        dialog.int8.setChecked(int8)
+        self.qtbot.waitUntil(lambda: dialog.export_button.isEnabled() or dialog.obstacles.isVisible(), timeout=60_000)
+        return dialog
+
+    def export(self, path, *answers, int8=False):
+        """Exports, closes the dialog, and returns what it said."""
+        dialog = self.open_export(path.suffix, int8)
+        self.click(dialog.export_button, path, *answers)
+        self.qtbot.waitUntil(lambda: not dialog.is_working, timeout=300_000)
+        self.click(dialog.close_button)
+        return dialog.outcome.text()
+
     def finish_answering(self):
         self.qtbot.waitUntil(lambda: not self.answers, timeout=30_000)
 

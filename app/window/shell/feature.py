@@ -65,14 +65,9 @@ class Shell(Feature):
 
     def _weight_commands(self) -> list[Command]:
         window = self._window
-        files, tools, document = window.files, window.tools, window.document
+        tools, document = window.tools, window.document
         on_layers = partial(Command, enabled=lambda: document.project.graph.nodes)
         return [
-            on_layers("load_weights", "&Load weights…", files.load_weights, icon="import", menu="File/weights"),
-            on_layers("export", "&Export weights…", files.export_weights, ["Ctrl+E"], "export", menu="File/weights"),
-            on_layers(
-                "diagram", "Export the &diagram…", files.export_diagram, icon="image-outline", menu="File/diagram"
-            ),
             on_layers(
                 "compare",
                 "&Compare weights with…",

@@ -7,9 +7,10 @@ from layerloom.core.arrays import format_shape
 from layerloom.core.data.encoding import Feature
 from layerloom.core.data.media.formats import PictureFormat
 from layerloom.core.formats.data_json import schema_document
-from layerloom.core.formats.exporting.signature import ExportedInput, ExportedOutput, Signature, is_scaled
+from layerloom.core.formats.exporting.signature import BOX_COLUMNS, ExportedInput, ExportedOutput, Signature, is_scaled
 from layerloom.core.graph.analysis import Analysis
-from layerloom.core.program.operations.softmax import Softmax
+from layerloom.core.graph.data_fit import rebuilds_input
+from layerloom.core.program.operations.softmax import SoftmaxOver
 
 _FITS = {"stretch": "Stretch", "crop": "Resize and crop", "pad": "Resize and pad with zeros"}
 
@@ -49,8 +50,13 @@ def _names(analysis: Analysis, layers: Sequence[str]) -> list[str]:
     return [analysis.graph.node(layer).name for layer in layers]
 
 
+def _heading(side: str, each: ExportedInput | ExportedOutput) -> str:
+    values = f"float32 value{'s' * (each.size > 1)}"
+    return f"{side} {in_quotes(each.name)}: {format_shape(each.shape)} {values} for each sample."
+
+
 def _input_lines(each: ExportedInput) -> Iterator[str]:
-    yield f"Input {in_quotes(each.name)}: {format_shape(each.shape)} float32 values for each sample."
+    yield _heading("Input", each)
     media, features = each.part.media, each.part.features
     if sound := each.sound:
         yield f"  {sound.seconds:.4g} s of mono PCM sound at {sound.rate} Hz, from -1 to 1 (16-bit samples / 32768)."
@@ -85,11 +91,22 @@ def _column(feature: Feature) -> str:
 
 
 def _output_lines(each: ExportedOutput, analysis: Analysis) -> Iterator[str]:
-    yield f"Output {in_quotes(each.name)}: {format_shape(each.shape)} float32 values for each sample."
-    if each.classes:
+    yield _heading("Output", each)
+    if boxes := each.boxes:
+        height, width = boxes.picture
+        yield f"  A row for each box, best first: {', '.join(BOX_COLUMNS)}. Spare rows have the class -1."
+        yield f"  Corners are in pixels of the input, which is {height} high and {width} wide."
+        if boxes.classes:
+            yield f"  Boxes under a confidence of {boxes.confidence:g} are left out, and so is the weaker of two of"
+            yield f"  one class that overlap by more than {boxes.overlap:g}.{' The classes:' * bool(each.classes)}"
+        else:
+            yield "  They are proposals, after suppression, and all of the class 0."
+    elif each.classes:
         last = next((one for one in analysis.lowered.operations if each.value in one.outputs), None)
-        what = "probability" if isinstance(last, Softmax) else "score"
+        what = "probability" if isinstance(last, SoftmaxOver) else "score"
         yield f"  A {what} for each class; the largest wins. The classes:"
-        yield from (f"    {place}: {in_quotes(name)}" for place, name in enumerate(each.classes))
     elif each.target:
-        yield f"  In the units of {in_quotes(each.target)} in the training data."
+        table = analysis.schema and analysis.schema.table
+        column = table.target if table and not rebuilds_input(analysis.graph.node(each.layer)) else None
+        yield f"  In the units of {in_quotes(column) if column else 'the targets that it was trained on'}."
+    yield from (f"    {place}: {in_quotes(name)}" for place, name in enumerate(each.classes or ()))

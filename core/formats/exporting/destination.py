@@ -6,13 +6,20 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from layerloom.core.formats.atomic import atomic_write, check_writable
-from layerloom.core.formats.predictions import refuse_to_overwrite
+from layerloom.core.formats.errors import FileError
+
+# Data is read from files of these kinds too, so one slip could destroy a picture, or a data set's labels.
+_LIKE_DATA = (".npz", ".json", ".txt", ".png")
 
 
 def check_destinations(paths: Iterable[Path], protected: Iterable[Path | str]) -> None:
-    needed = tuple(protected)
+    """`protected` are the project and its data: files, or folders."""
+    needed = [Path(os.path.realpath(each)) for each in protected]
     for path in paths:
-        refuse_to_overwrite(path, *needed)
+        real = Path(os.path.realpath(path))
+        may_be_data = path.suffix.lower() in _LIKE_DATA and real.exists()
+        if any(real == other or (may_be_data and real.is_relative_to(other)) for other in needed):
+            raise FileError(f"{path}: writing there would destroy the project or its data. Choose another name.")
         check_writable(path)
 
 

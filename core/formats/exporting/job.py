@@ -28,6 +28,10 @@ class NotCheckedError(Exception):
     """The format's runner isn't there. The message is a sentence that says what to install."""
 
 
+class RunError(Exception):
+    """The runner is there, and refused the file. The message is the runner's own."""
+
+
 @dataclass(frozen=True, eq=False)
 class Job:
     """Unless the format is of the graph alone, `analysis` has no errors and `weights` is complete.
@@ -102,7 +106,7 @@ class Writer:
 
     `usage` gives code or commands to copy, for a file of that path. It and `obstacles` are quick, and need no weights.
     `run` gets a scratch folder that holds the rendered files, and a raw batch for each of the signature's inputs. It
-    returns a batch for each output, or raises `NotCheckedError`. A file of weights has `read_back` instead.
+    returns a batch for each output, or raises `NotCheckedError` or `RunError`. A file of weights has `read_back`.
     """
 
     render: Callable[[Job], Rendered]
@@ -110,3 +114,4 @@ class Writer:
     obstacles: Callable[[Analysis, bool], Sequence[Obstacle]] = _no_obstacles
     run: Callable[[Job, Path, Sequence[Array]], Sequence[Array]] | None = None
     read_back: Callable[[Path, Analysis], Weights] | None = None
+    sizes: Callable[[Analysis, bool], tuple[int, int]] | None = None  # bytes of RAM and of flash, with no weights

@@ -1,9 +1,8 @@
 """Running an export beside the engine."""
 
-import math
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +10,9 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.data.progress import report_progress
 from layerloom.core.data.wording import counted
-from layerloom.core.formats.exporting.job import Job, NotCheckedError, Rendered, Writer
-from layerloom.core.formats.exporting.samples import engine_outputs, samples_for
-
-TOLERANCE = 1e-4
+from layerloom.core.formats.exporting.gaps import box_gap, gap
+from layerloom.core.formats.exporting.job import Job, NotCheckedError, Rendered, RunError, Writer
+from layerloom.core.formats.exporting.samples import Samples, engine_outputs, samples_for
 
 _MOST_SAMPLES = 32
 _MOST_MULTIPLY_ADDS = 4e9
@@ -45,20 +43,8 @@ def prove(job: Job, writer: Writer, rendered: Rendered, runner: str) -> Check:
             return _read_back(job, writer, Path(scratch) / job.path.name)
         except NotCheckedError as reason:
             return not_checked(str(reason))
-
-
-def compare(ours: Sequence[Array], theirs: Sequence[Array]) -> tuple[float, bool]:
-    """The largest difference, and whether each output is within the tolerance, which grows with values above 1."""
-    largest, passed = 0.0, True
-    for wanted, given in zip(ours, theirs, strict=True):
-        if wanted.shape != given.shape:
-            return math.inf, False
-        with np.errstate(invalid="ignore"):
-            gaps = np.nan_to_num(np.abs(wanted.astype(np.float64) - given), nan=math.inf, posinf=math.inf)
-        gaps[(wanted == given) | (np.isnan(wanted) & np.isnan(given))] = 0
-        gap, size = float(gaps.max(initial=0)), float(np.abs(wanted[np.isfinite(wanted)]).max(initial=1))
-        largest, passed = max(largest, gap), passed and gap <= TOLERANCE * size
-    return largest, passed
+        except RunError as error:
+            return Check(f"The check failed, since {runner} could not run the file: {error}", False)
 
 
 def _copy(files: Mapping[str, bytes], folder: Path) -> None:
@@ -71,29 +57,43 @@ def _copy(files: Mapping[str, bytes], folder: Path) -> None:
 
 def _run(job: Job, writer: Writer, rendered: Rendered, runner: str, folder: Path) -> Check:
     assert writer.run
-    report_progress("Choosing samples")
-    samples = samples_for(job, max(2, min(_MOST_SAMPLES, int(_MOST_MULTIPLY_ADDS / (1 + job.analysis.multiply_adds)))))
+    samples = _samples(job)
     report_progress(f"Checking with {runner}")
     theirs = writer.run(job, folder, samples.inputs)
-    ours = rendered.expected(samples.inputs) if rendered.expected else engine_outputs(job, samples.inputs)
-    difference, passed = compare(ours, theirs)
-    count = len(samples.inputs[0])
-    on = f"with {runner} on {counted(count, 'random sample' if samples.made_up else 'real sample')}"
-    against = "Layerloom's int8 arithmetic" if job.int8 else "Layerloom's predictions"
-    if passed:
-        message = f"Checked {on}: the largest difference from {against} is {difference:.2g}."
-    else:
-        message = f"The check {on} failed: it differs from {against} by as much as {difference:.2g}."
-    return Check(f"{message} {samples.made_up or ''}".strip(), passed, difference, count)
+    if rendered.expected:
+        return _verdict(job, runner, "Layerloom's int8 arithmetic", samples, rendered.expected(samples.inputs), theirs)
+    return _verdict(job, runner, "Layerloom's predictions", samples, engine_outputs(job, samples.inputs), theirs)
 
 
 def _read_back(job: Job, writer: Writer, path: Path) -> Check:
     assert writer.read_back
     report_progress("Reading it back")
     found = writer.read_back(path, job.analysis)
-    places = [(weight.layer, weight.name) for weight in job.analysis.program().weights]
-    ours = [job.weights[layer][name] for layer, name in places]
-    difference, passed = compare(ours, [found.get(layer, {}).get(name, np.empty(0)) for layer, name in places])
-    if passed:
-        return Check(f"Read back: the largest difference from the weights is {difference:.2g}.", True, difference)
-    return Check(f"The check failed: read back, the weights differ by as much as {difference:.2g}.", False, difference)
+    weights = job.analysis.program().weights
+    if all(np.array_equal(job.weights[each.layer][each.name], found[each.layer][each.name]) for each in weights):
+        return Check("Checked by reading it back: every weight is the same.", True, 0.0)
+    # A format may keep weights in another form, such as two biases as their sum.
+    samples = _samples(job)
+    ours, theirs = (engine_outputs(each, samples.inputs) for each in (job, replace(job, weights=found)))
+    return _verdict(job, "the weights read back", "Layerloom's predictions", samples, ours, theirs)
+
+
+def _samples(job: Job) -> Samples:
+    report_progress("Choosing samples")
+    return samples_for(job, max(2, min(_MOST_SAMPLES, int(_MOST_MULTIPLY_ADDS / (1 + job.analysis.multiply_adds)))))
+
+
+def _verdict(
+    job: Job, runner: str, against: str, samples: Samples, ours: Sequence[Array], theirs: Sequence[Array]
+) -> Check:
+    outputs, count = job.signature.outputs, len(samples.inputs[0])
+    gaps = [(box_gap if each.boxes else gap)(*pair) for each, *pair in zip(outputs, ours, theirs, strict=True)]
+    worst = max(gaps, key=lambda each: (not each.passed, each.largest))
+    on = f"with {runner} on {counted(count, f'{samples.kind} sample')}"
+    if worst.passed:
+        among = f", in values as large as {worst.size:,.0f}" if worst.size >= 10 else ""
+        message = f"Checked {on}: the largest difference from {against} is {worst.largest:.2g}{among}."
+    else:
+        message = f"The check {on} failed: it differs from {against} by as much as {worst.largest:.2g}."
+    remarks = filter(None, [*(each.remark for each in gaps), samples.remark])
+    return Check(" ".join([message, *remarks]), worst.passed, worst.largest, count)

@@ -13,7 +13,11 @@ from layerloom.core.data.media.mel import log_mel
 from layerloom.core.data.schema import InputSchema, Scaling, Schema
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import bind, bind_targets
+from layerloom.core.program.boxes.objective import BoxObjective
 from layerloom.core.program.values import Value
+
+BOX_COLUMNS = ("x1", "y1", "x2", "y2", "confidence", "class")
+NO_BOX = (0, 0, 0, 0, 0, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +123,10 @@ class ExportedInput:
 
 @dataclass(frozen=True, eq=False)
 class ExportedOutput:
-    """The export gives (`value` − offset) / scale, with `scaling` spread over `target_shape`, in `value`'s shape."""
+    """The export gives (`value` − offset) / scale, with `scaling` spread over `target_shape`, in `value`'s shape.
+
+    A detector's gives its `boxes` instead, in rows of `BOX_COLUMNS`, best first. Spare rows are `NO_BOX`.
+    """
 
     name: str
     layer: str
@@ -128,14 +135,18 @@ class ExportedOutput:
     classes: tuple[str, ...] | None
     scaling: Scaling
     target_shape: Shape
+    boxes: BoxObjective | None = None
 
     @property
     def shape(self) -> Shape:
-        return self.value.shape
+        if self.boxes is None:
+            return self.value.shape
+        candidates, most = self.value.shape[0], self.boxes.most
+        return most if 0 < most < candidates else candidates, len(NO_BOX)
 
     @property
     def size(self) -> int:
-        return self.value.size
+        return math.prod(self.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +171,10 @@ def signature_of(analysis: Analysis) -> Signature:
     for node, objective in zip(analysis.outputs, program.objectives, strict=True):
         value, target = objective.prediction, targets.get(node.id)
         name, classes = (target.name, target.classes) if target else (None, None)
-        if target and not classes and math.prod(target.shape) == value.size:
+        if isinstance(objective, BoxObjective):
+            classes = target.boxes.classes if target and target.boxes and objective.classes else None
+            outputs.append(ExportedOutput(node.name, node.id, value, name, classes, Scaling(), value.shape, objective))
+        elif target and not classes and math.prod(target.shape) == value.size:
             outputs.append(ExportedOutput(node.name, node.id, value, name, None, target.scaling, target.shape))
         else:
             outputs.append(ExportedOutput(node.name, node.id, value, name, classes, Scaling(), value.shape))

@@ -1,16 +1,14 @@
 """The writers of safetensors and NumPy files, which hold the weights alone."""
 
-import io
 import json
-import zipfile
 from pathlib import Path
 
 import numpy as np
-from numpy.lib import format as npy
 
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.formats.exporting.description import metadata
 from layerloom.core.formats.exporting.job import Job, Rendered, Writer
+from layerloom.core.formats.numpy_files import encode_npz
 from layerloom.core.formats.tensors import decode_tensors, encode_tensors
 from layerloom.core.graph.analysis import Analysis
 
@@ -34,21 +32,18 @@ def _nested(arrays: dict[str, Array], analysis: Analysis) -> Weights:
     return weights
 
 
-def _render_safetensors(job: Job) -> Rendered:
-    arrays = _named(job)
+def as_safetensors(arrays: dict[str, Array], job: Job) -> bytes:
     # The format sorts its arrays, so the order in which they run is kept beside them.
     about = {"format": "pt", "order": json.dumps(list(arrays))} | metadata(job.signature, job.analysis)
-    return Rendered({job.path.name: encode_tensors(arrays, about)})
+    return encode_tensors(arrays, about)
+
+
+def _render_safetensors(job: Job) -> Rendered:
+    return Rendered({job.path.name: as_safetensors(_named(job), job)})
 
 
 def _render_npz(job: Job) -> Rendered:
-    content = io.BytesIO()
-    # numpy.savez takes the names as keywords, so it can't store an array named “file”.
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, array in _named(job).items():
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                npy.write_array(member, np.asarray(array), allow_pickle=False)
-    return Rendered({job.path.name: content.getvalue()})
+    return Rendered({job.path.name: encode_npz(_named(job), metadata(job.signature, job.analysis))})
 
 
 def _read_safetensors(path: Path, analysis: Analysis) -> Weights:
@@ -57,7 +52,7 @@ def _read_safetensors(path: Path, analysis: Analysis) -> Weights:
 
 def _read_npz(path: Path, analysis: Analysis) -> Weights:
     with np.load(path) as file:
-        return _nested(dict(file), analysis)
+        return _nested({key: file[key] for key in _places(analysis)}, analysis)
 
 
 def _usage(path: Path, analysis: Analysis, int8: bool) -> str:

@@ -115,20 +115,10 @@ def test_a_project_made_in_python_opens_laid_out_and_unmodified(user, tmp_path):
 @pytest.mark.parametrize("name", ["w.safetensors", "w.npz"])
 def test_exported_weights_load_again(user, tmp_path, name):
     weight = give_weights(user)
-    user.press("Ctrl+E", tmp_path / name)
+    user.export(tmp_path / name)
     other = give_weights(user, seed=6)
     user.choose(user.window.menus.actions["load_weights"], tmp_path / name, "Cancel")
     assert conv_weight(user) is other
     user.choose(user.window.menus.actions["load_weights"], tmp_path / name, "Replace")
     np.testing.assert_array_equal(conv_weight(user), weight)
     assert user.hand.id("conv1") in user.document.given
-
-
-def test_an_export_says_what_is_untrained_or_broken(user, tmp_path):
-    user.press("Ctrl+E", tmp_path / "w")
-    assert (tmp_path / "w.safetensors").exists()
-    assert "Not trained yet: conv1" in user.window.status.news.text()
-    user.hand.click(user.hand.wire_into("pool1"))
-    user.press("Del")
-    user.press("Ctrl+E", "OK")
-    assert "Nothing feeds “pool1”" in user.read[-1]

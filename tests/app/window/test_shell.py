@@ -159,11 +159,6 @@ def test_the_desktop_entry_starts_this_installation(user, user_folders, monkeypa
     assert (user_folders / "data/icons/hicolor/scalable/apps/layerloom.svg").is_file()
 
 
-def test_the_diagram_is_exported_from_the_file_menu(user, tmp_path):
-    user.choose(user.window.menus.actions["diagram"], tmp_path / "net")
-    assert ">conv1<" in (tmp_path / "net.svg").read_text()
-
-
 def test_every_control_has_a_name_for_a_screen_reader(user):
     kinds = (QAbstractButton, QAbstractItemView, QAbstractSlider, QAbstractSpinBox, QComboBox, QLineEdit)
     inner = (QAbstractItemView, QAbstractSpinBox, QComboBox, QLineEdit, QMenuBar, QTabBar)

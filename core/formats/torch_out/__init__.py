@@ -1,0 +1,1 @@
+"""A network as the source of a PyTorch module. Nothing here imports PyTorch."""

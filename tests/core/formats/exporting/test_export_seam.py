@@ -1,0 +1,137 @@
+"""What every format shares: nothing is lost, and the check tells the truth."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from layerloom import core as ll
+from layerloom.core.data.progress import CancelledError, Watch, watched_by
+from layerloom.core.formats.errors import FileError
+from layerloom.core.formats.exporting.gaps import box_gap, gap
+from layerloom.core.formats.exports import FORMATS
+from layerloom.core.formats.onnx_out import operations, writer
+from layerloom.core.formats.torch_out import writer as torch_writer
+from support.datasets import save_npz, small_network, stripes
+from support.exported import shaken
+from support.media_files import save_pictures
+
+
+@pytest.fixture
+def model(tmp_path):
+    x, y = stripes()
+    data = ll.load_data(save_npz(tmp_path / "stripes.npz", x=x, y=y))
+    return shaken(ll.Project(small_network(), data=data.recipe, schema=data.schema))
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_every_format_writes_the_files_that_it_names(suffix, model, tmp_path):
+    path = tmp_path / f"net{suffix.upper()}"
+    report = model.export(path, check=False)
+    assert set(tmp_path.iterdir()) == {tmp_path / "stripes.npz", *report.files}
+    assert report.check.passed is None
+    assert "net" in FORMATS[suffix].writer.usage(path, model.analysis, False)
+
+
+@pytest.mark.parametrize("suffix", [".onnx", ".py", ".npz", ".safetensors"])
+@pytest.mark.parametrize("stem", ["exported_net", "it's 1"])
+def test_the_code_that_is_offered_runs(stem, suffix, model, tmp_path, monkeypatch, capsys):
+    pytest.importorskip({".onnx": "onnxruntime", ".py": "torch"}.get(suffix, "numpy"))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    model.export(stem + suffix, check=False)
+    exec(FORMATS[suffix].writer.usage(Path(stem + suffix), model.analysis, False), {})
+    sys.modules.pop(stem, None)
+    assert any(each.isdigit() for each in capsys.readouterr().out)
+
+
+def test_pytorch_is_checked_in_a_child_even_under_its_own_name(model, tmp_path):
+    pytest.importorskip("torch")
+    check = model.export(tmp_path / "torch.py").check
+    assert check.passed and check.difference < 1e-5 and "with PyTorch on 4 real samples" in check.message
+
+
+def test_a_wrong_export_fails_its_check(model, tmp_path, monkeypatch):
+    pytest.importorskip("onnxruntime")
+    monkeypatch.setitem(operations.FUNCTIONS, "relu", operations.FUNCTIONS["tanh"])
+    check = model.export(tmp_path / "net.onnx").check
+    assert check.passed is False and check.difference > 1e-3 and "failed" in check.message
+    monkeypatch.setitem(operations.FUNCTIONS, "relu", lambda draft, x, a, b: draft.add("Nonsense", x))
+    check = model.export(tmp_path / "net.onnx").check
+    assert check.passed is False and "could not run the file" in check.message
+
+
+def test_it_says_why_nothing_was_checked(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "lack_of", lambda extra: "Install it.")
+    monkeypatch.setattr(torch_writer, "find_spec", lambda name: None)
+    assert model.export(tmp_path / "net.onnx").check.message == "Not checked. Install it."
+    assert "Not checked. PyTorch is not installed" in model.export(tmp_path / "net.py").check.message
+    assert (tmp_path / "net.onnx").exists() and (tmp_path / "net.safetensors").exists()
+
+
+def test_without_its_data_it_is_checked_on_random_samples_and_says_so(model, tmp_path):
+    pytest.importorskip("onnxruntime")
+    (tmp_path / "stripes.npz").unlink()
+    check = model.export(tmp_path / "net.onnx").check
+    assert check.passed and "random samples" in check.message and "stripes.npz" in check.message
+    x, y = stripes()
+    assert "real samples" in model.export(tmp_path / "net.onnx", data=ll.data_from_arrays(x, y)).check.message
+
+
+def test_a_full_disk_leaves_both_old_files(model, tmp_path, monkeypatch):
+    model.export(tmp_path / "net.py", check=False)
+    before, synced = {each: each.read_bytes() for each in tmp_path.iterdir()}, []
+
+    def fsync(handle):
+        synced.append(handle)
+        if len(synced) == 2:
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(FileError, match=r"net\.safetensors: it can't be written: no space left"):
+        shaken(small_network(3)).export(tmp_path / "net.py", check=False)
+    assert {each: each.read_bytes() for each in tmp_path.iterdir()} == before
+
+
+def test_refusals_write_nothing(model, tmp_path):
+    (tmp_path / "net.h").mkdir()
+    with pytest.raises(FileError, match=r"net\.h: it can't be written: it is a folder"):
+        model.export(tmp_path / "net.c")
+    with pytest.raises(FileError, match="only C can be exported as int8"):
+        model.export(tmp_path / "net.onnx", int8=True)
+    with pytest.raises(CancelledError), watched_by(Watch(cancelled=True)):
+        model.export(tmp_path / "net.onnx")
+    next(iter(model.weights.values()))["bias"][0] = np.nan
+    with pytest.raises(FileError, match="“conv1” has weights that are not finite"):
+        model.export(tmp_path / "net.onnx")
+    assert {each.name for each in tmp_path.iterdir()} == {"stripes.npz", "net.h"}
+
+
+def test_the_data_is_never_written_over(model, tmp_path):
+    (tmp_path / "link.onnx").symlink_to(tmp_path / "stripes.npz")
+    for name in ("stripes.npz", "link.onnx"):
+        with pytest.raises(FileError, match="would destroy"):
+            model.export(tmp_path / name)
+    save_pictures(tmp_path / "set", ["labels/a.png"])
+    (tmp_path / "set/labels/a.json").write_text("{}")
+    model = replace(
+        model, project=replace(model.project, data=replace(model.project.data, source=str(tmp_path / "set")))
+    )
+    with pytest.raises(FileError, match="would destroy"):
+        model.export(tmp_path / "set/labels/a.json")
+    for _ in range(2):  # An earlier export there is no data.
+        assert model.export(tmp_path / "set/net.onnx", check=False).files[0].exists()
+
+
+def test_gaps():
+    ours = np.float32([[0.5, np.nan, np.inf]])
+    assert gap(ours, ours).passed and gap(ours * 1000, ours * 1000.01).passed
+    for theirs in (ours + 2e-4, np.float32([[0.5, 0, np.inf]]), np.float32([[np.nan, np.nan, np.inf]]), ours[0]):
+        assert not gap(ours, theirs).passed
+    boxes = np.float32([[[0, 0, 90, 90, 0.7, 1], [5, 5, 20, 20, 0.7, 0], [0, 0, 0, 0, 0, -1]]])
+    assert box_gap(boxes, boxes[:, [1, 0, 2]]).passed
+    for theirs in (boxes[:, [0, 2, 2]], boxes + 0.001 * np.eye(6)[4], boxes + 0.1 * np.eye(6)[0]):
+        assert not box_gap(boxes, theirs).passed and not box_gap(theirs, boxes).passed
