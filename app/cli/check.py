@@ -37,12 +37,15 @@ def check(path: Path, gradients: bool, profile: bool, as_json: bool) -> None:
     model = load(path)
     analysis, batch_size = model.analysis, model.project.training.batch_size
     problems = [*analysis.problems, *_memory_problems(model), *_data_problems(model.project)]
+    c_sizes, over_budget = _as_c(model)
+    problems += over_budget
     problems += [Problem(None, message, "advice") for message in plugin_problems()]
     errors = [problem for problem in problems if problem.is_error]
     result: dict[str, Any] = {
         "parameters": analysis.parameters,
         "multiply_adds": analysis.multiply_adds,
         "training_bytes": None if analysis.errors else training_bytes(analysis, batch_size, _itemsize(model)),
+        "c": c_sizes,
         "can_train": not errors,
         "layers": [_layer(row) for row in summarise(analysis, _itemsize(model))],
         "problems": [_problem(analysis, problem) for problem in problems],
@@ -86,6 +89,25 @@ def _data_problems(project: Project) -> list[Problem]:
     return [Problem(None, f"Its data is no longer at {source}. Say where it is with `train --data PATH`.")]
 
 
+def _as_c(model: Model) -> tuple[dict[str, dict[str, int] | None], list[Problem]]:
+    """The sizes in floats and in int8, where it has that form, and advice if the project's budget is not met."""
+    from layerloom.core.formats.c_out.footprint import Footprint, footprint, overruns  # Other commands start sooner.
+
+    budget, sizes, problems = model.project.budget, dict[str, dict[str, int] | None](), []
+    for kind, int8 in (("float", False), ("int8", True)):
+        found = footprint(model.analysis, int8)
+        if isinstance(found, Footprint):
+            sizes[kind] = {"ram_bytes": found.ram, "flash_bytes": found.flash}
+            reasons = overruns(found.ram, found.flash, budget)
+        else:
+            sizes[kind] = None
+            reasons = [str(obstacle) for obstacle in found if obstacle.layer and (budget.ram or budget.flash)]
+        if reasons and int8 == budget.int8:
+            message = f"As C in {kind}, the network doesn't meet its budget. {' '.join(reasons)}"
+            problems.append(Problem(None, message, "advice"))
+    return sizes, problems
+
+
 def _layer(row: LayerRow) -> dict[str, Any]:
     return {
         "name": row.node.name,
@@ -126,6 +148,11 @@ def _as_text(result: dict[str, Any], batch_size: int) -> str:
     ]
     if result["training_bytes"] is not None:
         lines.append(f"Training in batches of {batch_size} takes about {result['training_bytes'] / 1e6:,.1f} MB.")
+    lines += [
+        f"As C in {kind}, it takes {sizes['ram_bytes']:,} bytes of RAM and {sizes['flash_bytes']:,} of flash."
+        for kind, sizes in result["c"].items()
+        if sizes
+    ]
     problems = [
         f"{problem['severity'].capitalize()}: {problem['message']}"
         + "".join(f"\n  Fix: {fix}" for fix in problem["fixes"][:1])

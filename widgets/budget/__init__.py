@@ -1,0 +1,1 @@
+"""The RAM and flash that the network would need as C, against a budget."""
