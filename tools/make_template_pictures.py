@@ -20,6 +20,17 @@ def shares(values, axis=None):
     return (values - low) / np.maximum(high - low, 1e-9)
 
 
+def boxed(sample, boxes):
+    """The picture's middle, with its boxes."""
+    picture = Image.fromarray(np.uint8(255 * shares(sample)).transpose(1, 2, 0))
+    zoom = SIDE / min(picture.size)
+    picture = picture.resize([round(side * zoom) for side in picture.size], Image.Resampling.BILINEAR)
+    for label, *corners in boxes[boxes[:, 0] >= 0]:
+        ImageDraw.Draw(picture).rectangle([zoom * each for each in corners], outline=INKS[int(label)], width=2)
+    left, top = ((side - SIDE) // 2 for side in picture.size)
+    return picture.crop((left, top, left + SIDE, top + SIDE))
+
+
 def sample_picture(data, number):
     """One picture, a few signals, or for rows of numbers the two that vary most between the targets."""
     x, rows = next(iter(data.train.inputs.values())), data.train.rows
@@ -27,6 +38,8 @@ def sample_picture(data, number):
     if isinstance(data.schema.inputs[0].media, SoundFormat):
         pixels = ColourScale("sequential", 0, 1).paint(shares(sample[0, ::-1]))
         return Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BILINEAR)
+    if data.schema.boxes:
+        return boxed(sample, next(iter(data.train.targets.values()))[rows[number * 37 % len(rows)]])
     if sample.ndim == 3:
         pixels = np.broadcast_to(shares(sample), (3, *sample.shape[1:])).transpose(1, 2, 0)
         return Image.fromarray(np.uint8(255 * pixels)).resize((SIDE, SIDE), Image.Resampling.NEAREST)
