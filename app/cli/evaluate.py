@@ -59,7 +59,7 @@ def evaluate(path: Path, source: str | None, chosen: DataOptions, as_json: bool)
 
 def _figures(scores: Scores) -> dict[str, Any]:
     outputs = {name: _figures(each) for name, each in scores.outputs.items()} if scores.outputs else None
-    return present(vars(scores) | {"outputs": outputs, "boxes": None}) | _box_figures(vars(scores).get("boxes"))
+    return present(vars(scores) | {"outputs": outputs, "boxes": None}) | _box_figures(scores.boxes)
 
 
 def _box_figures(boxes: BoxScores | None) -> dict[str, Any]:
@@ -72,9 +72,9 @@ def _box_figures(boxes: BoxScores | None) -> dict[str, Any]:
 def _as_text(split: str, scores: Scores) -> str:
     which = f"all {scores.samples:,}" if split == "all" else f"{scores.samples:,} {split}"
     if not scores.outputs:
-        return "\n".join([f"On {which} samples: {_in_words(scores)}.", *_by_class(vars(scores).get("boxes"))])
+        return "\n".join([f"On {which} samples: {_in_words(scores)}.", *_by_class(scores.boxes)])
     each = [f"{name}: {_in_words(own)}." for name, own in scores.outputs.items()]
-    return "\n".join([f"On {which} samples: loss {scores.loss:.4g}.", *each, *_by_class(vars(scores).get("boxes"))])
+    return "\n".join([f"On {which} samples: loss {scores.loss:.4g}.", *each, *_by_class(scores.boxes)])
 
 
 def _in_words(scores: Scores) -> str:

@@ -46,7 +46,9 @@ def unit_axis(analysis: Analysis, value: Value) -> int:
             return int(flipped)
         if isinstance(operation, Product | Recur):
             return int(not flipped)
-        if len(operation.x.shape) != 2 or (isinstance(operation, Reshaping) and operation.x.shape != value.shape):
+        if not operation.inputs or len(operation.x.shape) != 2:
+            break
+        if isinstance(operation, Reshaping) and operation.x.shape != value.shape:
             break
         flipped ^= isinstance(operation, Permuting) and operation.order == (1, 0)
         value = operation.x

@@ -10,7 +10,7 @@ from layerloom.core.arrays import Array
 from layerloom.widgets.theme import DARK
 from layerloom.widgets.views.pictures.planes import class_colours
 
-_EDGE_OPACITY, _FAINT_OPACITY = 150, 0.3
+_EDGE_OPACITY, _FAINT_OPACITY = 110, 0.3
 
 
 def box_colours(classes: int) -> list[str]:
@@ -54,7 +54,7 @@ def paint_boxes(painter: QPainter, area: QRectF, frame: Sequence[int], layer: Bo
     painter.setOpacity(_FAINT_OPACITY if layer.faint else 1)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for box, colour, _ in boxes:
-        for pen in (QPen(edge, layer.width + 1.5), QPen(colour, layer.width, style)):
+        for pen in (QPen(edge, layer.width + 1), QPen(colour, layer.width, style)):
             painter.setPen(pen)
             painter.drawRect(box)
     for box, colour, label in boxes:

@@ -14,7 +14,7 @@ from layerloom.widgets.text import plain_tip
 from layerloom.widgets.theme import current_theme, icon, themes
 
 Index: TypeAlias = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
+Role, Elide = Qt.ItemDataRole, Qt.TextElideMode
 
 _ROLES = (Role.DisplayRole, Role.ForegroundRole, Role.ToolTipRole, Role.TextAlignmentRole, Role.DecorationRole)
 _MARGIN = 4
@@ -217,9 +217,8 @@ class _TilePainter(QStyledItemDelegate):
             painter.fillRect(area, QColor(theme.advice_fill))
             painter.setPen(QColor(theme.advice))
             painter.drawText(area, Qt.AlignmentFlag.AlignCenter, tile.badge)
-        for line, (text, colour) in enumerate(((tile.title, theme.text), (tile.subtitle, theme.muted))):
+        lines = (tile.title, theme.text, Elide.ElideRight), (tile.subtitle, theme.muted, Elide.ElideMiddle)
+        for line, (text, colour, elision) in enumerate(lines):
             painter.setPen(QColor(colour))
             area = QRect(left, top + frame.height() + line * metrics.height(), side, metrics.height())
-            painter.drawText(
-                area, Qt.AlignmentFlag.AlignCenter, metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, side)
-            )
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, metrics.elidedText(text, elision, side))

@@ -77,8 +77,7 @@ class Drawn:
 
 class _AugmentationForm(SettingsForm):
     def show_only(self, names: tuple[str, ...]) -> None:
-        for name, editor in self.editors.items():
-            self._rows.setRowVisible(editor, name in names)
+        self._show_state([name for name in self.editors if name not in names], {})
 
 
 class Preview(QWidget):

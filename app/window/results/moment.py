@@ -37,6 +37,8 @@ class Moment:
         if analysis.errors:
             problem = analysis.errors[0].message
             return cls(subject, None, None, f"The network can't run yet. {problem} Put that right on the Network page.")
+        if schema and schema.boxes:
+            return cls(subject, None, None, "“layerloom evaluate” scores a detector, and “layerloom predict” runs it.")
         network = Network(analysis, schema or bare_schema(analysis), subject.weights, subject.seed)
         other = stage.shows_document and trained_with is not None and schema != trained_with
         return cls(subject, stage.step, network, has_other_data=other)

@@ -83,9 +83,14 @@ def _key(identifier: object) -> str:
     return str(int(identifier) if isinstance(identifier, float) and identifier.is_integer() else identifier)
 
 
+def _name(category: dict[str, Any]) -> str:
+    name = category.get("name")
+    return str(name).strip() if isinstance(name, str | int) else ""
+
+
 def _add(folder: BoxFolder, labelling: Labelling, file: str, document: dict[str, Any]) -> None:
     path, split = folder.path_of(file), _split_of(file)
-    names = {_key(each.get("id")): str(each.get("name") or "").strip() for each in document["categories"]}
+    names = {_key(each.get("id")): _name(each) for each in document["categories"]}
     # Roboflow lists the data set's own name as the parent of its classes.
     parents = {str(each.get("supercategory")) for each in document["categories"]}
     labelling.declared += [name for name in names.values() if name and name not in parents]

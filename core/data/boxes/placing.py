@@ -59,7 +59,10 @@ class Placing:
     def _mend_corners(self) -> None:
         starts, ends = self.corners[:, :2], self.corners[:, 2:]
         self._drop((starts == ends).any(1), "The box is empty, with no width or no height, and is left out.")
-        self._name(np.asarray((starts > ends).any(1)), "The box is inverted: it ends before it starts. Its corners are swapped.")
+        self._name(
+            np.asarray((starts > ends).any(1)),
+            "The box is inverted: it ends before it starts. Its corners are swapped.",
+        )
         self.corners = np.hstack([np.minimum(starts, ends) - self.labelling.first_pixel, np.maximum(starts, ends)])
 
     def _on_the_picture(self, row: int, corners: Array, kept: Array) -> Array:

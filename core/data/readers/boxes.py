@@ -30,6 +30,7 @@ from layerloom.core.data.wording import counted, quote_some
 
 _LABEL_SUFFIXES = frozenset((".xml", ".txt", ".json"))
 _BYTES_JUDGED = 1 << 16
+_FINGERPRINT_MARK = "boxes-"
 
 
 def accepts(path: Path) -> bool:
@@ -62,8 +63,10 @@ def are_wanted(request: Request) -> bool:
     recipe, schema = request.recipe, request.schema
     if schema:
         return bool(schema.boxes)
+    # A project that was made from the folders' names keeps to them, though label files lie there too.
+    read_otherwise = recipe.fingerprint and not recipe.fingerprint.startswith(_FINGERPRINT_MARK)
     by_column = recipe.target or any(choice.role == "target" for choice in recipe.columns)
-    return recipe.task == "detection" or not (recipe.task or by_column)
+    return recipe.task == "detection" or not (recipe.task or by_column or read_otherwise)
 
 
 def read_folder(listing: Listing, request: Request, sheet: Path | None) -> RawData | None:
@@ -128,22 +131,26 @@ def _read(folder: BoxFolder, labelling: Labelling, request: Request, sheet: Path
         named={"train": samples},
         rows=folders.rows_by_split(placing.usable, sides),
         notes=(*_notes(placing, classes, ignored), *folders.media_notes(media)),
-        digest=digest.hexdigest()[:32],
+        digest=_FINGERPRINT_MARK + digest.hexdigest()[:32],
     )
 
 
 def _nothing_usable(place: str, labelling: Labelling, *others: DataProblem) -> DataError:
     first = next(iter([*labelling.faults.problems(), *others]), None)
     example = f" For one, {first.where}: {first.message}" if first else ""
-    return DataError(f"{place}: its {labelling.format} labels give no box that can be used.{example}")
+    advice = "To take its folders as classes instead, set the task to classification."
+    return DataError(f"{place}: its {labelling.format} labels give no box that can be used.{example} {advice}")
 
 
 def _arrays(placing: Placing, match_case: bool) -> tuple[tuple[str, ...], Array, Array | None]:
     """The classes, the boxes to learn, and those to ignore."""
     kinds = np.array([box.kind for box in placing.boxes])
-    spellings, codes = np.unique([box.name for box in placing.boxes], return_inverse=True)
+    places: dict[str, int] = {}
+    codes = np.array([places.setdefault(box.name, len(places)) for box in placing.boxes])
+    # JSON and YAML can spell half a character, which a project couldn't keep.
+    spellings = [name.encode(errors="replace").decode() for name in places]
     # A class that cropping takes away is a class all the same.
-    names = merge_spellings(np.where(placing.kept | placing.cropped, codes, -1), spellings.tolist(), match_case)
+    names = merge_spellings(np.where(placing.kept | placing.cropped, codes, -1), spellings, match_case)
     for name, (others, boxes) in names.merged.items():
         paths = [placing.media.paths[row] for row in np.unique(placing.owners[boxes])]
         placing.labelling.remarks.append(

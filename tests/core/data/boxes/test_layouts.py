@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from layerloom.core import load_data
 from layerloom.core.data.boxes.geometry import real
 from layerloom.core.data.errors import DataError
+from layerloom.core.data.loading import load_recipe
 from support.box_files import (
     CLASSES,
     Scene,
@@ -190,7 +192,10 @@ def test_another_task_uses_the_folders_of_a_set_that_has_boxes_too(tmp_path):
     write_voc(tmp_path, ALL[:3], "a", "a")
     write_voc(tmp_path, ALL[3:], "b", "b")
     assert load_data(tmp_path).schema.classes == CLASSES
-    assert load_data(tmp_path, task="classification").schema.classes == ("a", "b")
+    by_folder = load_data(tmp_path, task="classification")
+    assert by_folder.schema.classes == ("a", "b")
+    assert load_recipe(replace(by_folder.recipe, task=None)).schema == by_folder.schema
+    assert load_recipe(load_data(tmp_path).recipe).schema.task == "detection"
 
 
 def test_of_two_formats_the_fuller_is_used_and_the_other_named(tmp_path):
