@@ -53,6 +53,8 @@ class TrainingDisplay:
             "accuracy {:.2%}": figures.accuracy,
             "validation loss {:.4f}": figures.validation_loss,
             "validation accuracy {:.2%}": figures.validation_accuracy,
+            "validation mAP@0.5 {:.2%}": figures.validation_map50,
+            "validation recall@0.5 {:.2%}": figures.validation_recall50,
         }
         shown = ", ".join(form.format(value) for form, value in forms.items() if value is not None)
         return f"Epoch {figures.epoch} of {self._epochs}: {shown}"

@@ -17,7 +17,6 @@ from layerloom.core.cluster.message import ParameterMessage, write_message
 from layerloom.core.cluster.parcel import Parcel
 from layerloom.core.cluster.station import KEEP_SECONDS
 from layerloom.core.cluster.status import WorkerStatus
-from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.errors import LayerloomError
 
 Answer = TypeVar("Answer")
@@ -37,12 +36,10 @@ _FAREWELL_SECONDS = 0.5
 class Crew:
     """`news` queues what the user should hear. Coroutines and private methods run on the connection's event loop."""
 
-    def __init__(self, cluster: Cluster, data: Dataset | None) -> None:
-        self.cluster = cluster
+    def __init__(self, cluster: Cluster, data: Parcel) -> None:
+        self.cluster, self._data = cluster, data
         self.news: deque[str] = deque(maxlen=8)
-        self._data = Parcel(
-            data and Dataset(data.schema, Split(data.train.inputs, data.train.targets, data.train.rows))
-        )
+        self.mustered_at = 0.0  # by `perf_counter`: when the workers were last ready to begin
         self._run = token_hex(8)
         self._members: dict[str, Member] = {}
         self._order: bytes | None = None
@@ -93,6 +90,8 @@ class Crew:
             await self._muster(order)
         while not (team := self._team()):
             await self._change()
+        if self._pace is None:
+            self.mustered_at = time.perf_counter()
         steps, samples = shape
         count = max(1, min(len(team), samples // least))
         shares = list(itertools.pairwise(samples * number // count for number in range(count + 1)))
@@ -110,7 +109,7 @@ class Crew:
             if not answers:
                 self._pace = seconds / member.samples
             answers.setdefault(number, answer)
-            member.state = "ready"
+            member.state, member.failures = "ready", 0
 
         while len(answers) < count:
             unheld = (n for n in range(count) if n not in answers and (n not in holders or holders[n].state != "ready"))
@@ -154,9 +153,7 @@ class Crew:
         for turn in itertools.count(1):
             self._tend()
             if turn % round(KEEP_SECONDS / _TEND_SECONDS / 10) == 0:
-                self._reminders = [
-                    asyncio.create_task(_tell(each, "stay")) for each in self._present() if each.is_greeted
-                ]
+                self._reminders = self._tell_all("stay")
             await asyncio.sleep(_TEND_SECONDS)
 
     def _tend(self) -> None:
@@ -222,11 +219,11 @@ class Crew:
         async def attempt() -> None:
             try:
                 await work()
-                member.failures = 0
             except LayerloomError as refusal:
                 self._leave_out(member, str(refusal))
             except Exception as error:  # a worker's death shows in many ways, and sooner than the scheduler knows
                 member.state, member.order, member.failures = "joining", None, member.failures + 1
+                member.is_greeted = False  # another process may have taken its address
                 self._changed.set()
                 await asyncio.sleep(member.failures)
                 if member.failures >= _MOST_FAILURES:
@@ -245,15 +242,9 @@ class Crew:
     async def _say_farewell(self) -> None:
         """A worker that misses it forgets the run by itself, later."""
         message = write_message(ParameterMessage(converged=True))
-        told = [
-            asyncio.create_task(_tell(each, "round", message=message))
-            for each in self._members.values()
-            if each.state != "lost"
-        ]
-        if told:
+        if told := self._tell_all("round", message=message):
             await asyncio.wait(told, timeout=_FAREWELL_SECONDS)
 
-
-async def _tell(member: Member, action: str, **arguments: object) -> None:
-    with suppress(Exception):
-        await member.ask(action, **arguments)
+    def _tell_all(self, action: str, **arguments: object) -> list[asyncio.Task[None]]:
+        known = [each for each in self._members.values() if each.is_greeted and each.state != "lost"]
+        return [asyncio.create_task(each.tell(action, **arguments)) for each in known]

@@ -41,6 +41,7 @@ class LocalWorkers:
         self._count, self._started = count, 0
         self._folder = tempfile.TemporaryDirectory(prefix="layerloom-workers-", ignore_cleanup_errors=True)
         self._processes: dict[int, subprocess.Popen[bytes]] = {}
+        self._names: dict[int, str] = {}
         self._scheduler: Scheduler | None = None
         self.address = ""
 
@@ -77,7 +78,7 @@ class LocalWorkers:
 
     def kill(self, name: str) -> None:
         for number, process in self._processes.items():
-            if name == _name(number, process.pid):
+            if name == self._names[number]:
                 process.kill()
 
     def end_workers(self) -> None:
@@ -105,9 +106,10 @@ class LocalWorkers:
         own = {"LAYERLOOM_CACHE": str(cache_root()), "LAYERLOOM_CARD": str(number)}
         own["DASK_INTERNAL_INHERIT_CONFIG"] = dask.config.serialize(dask.config.config)
         self._started += 1
+        self._names[number] = name = f"Worker {self._started}"
         with self._log(number).open("wb") as log:
             self._processes[number] = subprocess.Popen(
-                [sys.executable, "-P", "-m", _WORKER, self.address, str(number), str(threads), self._folder.name],
+                [sys.executable, "-P", "-m", _WORKER, self.address, name, str(threads), self._folder.name],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
@@ -115,14 +117,6 @@ class LocalWorkers:
                 start_new_session=True,  # Ctrl-C is for the run, which then stops between steps
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
-
-
-def _name(number: int, pid: int) -> str:
-    return f"Worker {number + 1} (process {pid})"
-
-
-def own_name(number: int) -> str:
-    return _name(number, os.getpid())
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

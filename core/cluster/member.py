@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from layerloom.core.cluster.connection import Cluster
@@ -17,10 +18,6 @@ _RECENT_SECONDS = 1.0
 
 class RefusedError(LayerloomError):
     """The worker can't do this run's work."""
-
-
-class ForgottenError(ConnectionError):
-    """The worker has dropped what the run gave it."""
 
 
 class Member:
@@ -53,7 +50,8 @@ class Member:
         installed = await self._cluster.ask(self.address, "run", function=packed(install))
         if installed["status"] != "OK":
             raise RefusedError(f"Layerloom doesn't start there: {installed.get('exception_text')}")
-        self._threads = (await self.ask("greet", device=self._cluster.site.device))["cores"]
+        answer = await self.ask("greet", device=self._cluster.site.device)
+        self._threads, self._has_data = answer["cores"], self._has_data and answer["has_data"]
         self.is_greeted = True
 
     async def prepare(self, data: Parcel, order: bytes) -> None:
@@ -72,6 +70,10 @@ class Member:
         self._samples_done = self._samples_done * _SPEED_MEMORY + self.samples
         self._seconds_spent = self._seconds_spent * _SPEED_MEMORY + seconds
 
+    async def tell(self, action: str, **arguments: object) -> None:
+        with suppress(Exception):
+            await self.ask(action, **arguments)
+
     async def ask(self, action: str, **arguments: object) -> Mapping[str, Any]:
         answer: Mapping[str, Any] = await self._cluster.ask(
             self.address, OPERATION, run=self._run, action=action, arguments=arguments
@@ -79,6 +81,5 @@ class Member:
         if "refusal" in answer:
             raise RefusedError(answer["refusal"])
         if "forgotten" in answer:
-            self.is_greeted = self._has_data = False
-            raise ForgottenError
+            raise ConnectionError("It has dropped what the run gave it.")
         return answer

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from layerloom.core.cluster.errors import ClusterError
 from layerloom.core.cluster.site import Site
 from layerloom.core.cluster.status import WorkerStatus
-from layerloom.core.data.dataset import Dataset
+from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.extras import require_extra
 
 if TYPE_CHECKING:
@@ -26,8 +26,10 @@ def open_crew(site: Site, data: Dataset | None, stop: Event | None = None) -> "C
     """Raises `ClusterError` if the cluster has workers, and none of them can train."""
     require_extra("cluster")
     from layerloom.core.cluster.crew import Crew
+    from layerloom.core.cluster.parcel import Parcel
 
-    crew = Crew(open_cluster(site, stop), data)
+    parcel = Parcel(data and Dataset(data.schema, Split(data.train.inputs, data.train.targets, data.train.rows)))
+    crew = Crew(open_cluster(site, stop), parcel)
     try:
         crew.cluster.wait(crew.greet(any))
         if obstacle := crew.obstacle():

@@ -40,7 +40,7 @@ class _Guest:
 
     def greet(self, device: DeviceName) -> dict[str, Any]:
         Site(device).require_device()
-        return {"cores": self._cores}
+        return {"cores": self._cores, "has_data": self._delivery is not None}
 
     def expect(self, sizes: list[int]) -> None:
         self._delivery = Delivery(sizes, self._folder)

@@ -38,6 +38,18 @@ class EpochFigures:
     validation_loss: float | None
     validation_accuracy: float | None
     seconds: float
+    validation_map50: float | None = None
+    validation_recall50: float | None = None
+
+    @property
+    def validation_score(self) -> tuple[str, float] | None:
+        """The name and value of the figure from 0 to 1 that validation gave, if it gave one."""
+        named = {
+            "mAP@0.5": self.validation_map50,
+            "recall@0.5": self.validation_recall50,
+            "accuracy": self.validation_accuracy,
+        }
+        return next(((name, value) for name, value in named.items() if value is not None), None)
 
 
 @dataclass(frozen=True, eq=False)

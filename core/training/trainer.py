@@ -164,7 +164,7 @@ class Trainer:
         if not first:
             self.first_loss = float(losses[0])
         self.step += len(rows)
-        seconds = time.perf_counter() - started
+        seconds = time.perf_counter() - max(started, self.crew.mustered_at if self.crew else 0)
         self._training.add(losses, accuracies, rows.shape[1], seconds)
         if rows.shape[1] == machine.batch:
             fitting = round(len(rows) * _CALL_SECONDS / max(seconds, 1e-6))

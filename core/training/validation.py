@@ -37,4 +37,6 @@ class Validation:
     def figures(self, epoch: int, training: Tally) -> EpochFigures:
         scored = self._machine.judged is not None
         loss, accuracy = self._tally.means(scored) if self._tally.samples else (None, None)
-        return EpochFigures(epoch, *training.means(scored), loss, accuracy, training.seconds)
+        boxes = self._judge.scores() if self._judge else None
+        found = (boxes.map50, boxes.recall50) if boxes else (None, None)
+        return EpochFigures(epoch, *training.means(scored), loss, accuracy, training.seconds, *found)

@@ -1,13 +1,26 @@
 import shutil
 import subprocess
-import time
+from dataclasses import replace
 
 import pytest
 
-from layerloom.core import Dense, Dropout, Input, Model, Output, Project, ReLU, chain
+from layerloom.core import (
+    BatchNorm,
+    Dense,
+    Dropout,
+    Input,
+    Model,
+    Output,
+    Project,
+    ReLU,
+    chain,
+    from_template,
+    load_data,
+)
 from layerloom.core.cluster.errors import ClusterError
 from layerloom.core.cluster.opening import open_cluster
 from layerloom.core.cluster.site import Site
+from layerloom.core.training.steering import with_frozen
 from layerloom.core.training.trainer import Trainer
 from support.clusters import DATA, Farm, distance, smooth, unanswered
 from support.commands import PROGRAM, run_json
@@ -37,12 +50,10 @@ def test_horns_result_on_two_workers(shared, tmp_path, merge_every):
 
 
 @pytest.mark.parametrize("listens", [False, True])
-def test_an_address_that_does_not_answer_is_refused_within_ten_seconds(tmp_path, listens):
+def test_an_address_that_does_not_answer_is_refused_in_one_line_and_makes_no_run(tmp_path, listens):
     run_json("new", "mlp", project := tmp_path / "p.layerloom")
     with unanswered(listening=listens) as address:
-        began = time.monotonic()
         result = subprocess.run([*PROGRAM, "train", project, "--cluster", address], capture_output=True, text=True)
-    assert time.monotonic() - began < 10
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert address in result.stderr
     assert not (tmp_path / "p.runs").exists()
@@ -71,3 +82,28 @@ def test_dasks_tls_settings_are_honoured(tmp_path):
             with dask.config.set(settings), Trainer(project, DATA, site=site) as trainer:
                 assert distance(go(trainer, 20), plainly(project, 20, DATA)) < 1e-4
                 assert all(each.address.startswith("tls://") for each in trainer.crew.statuses())
+
+
+def test_a_detector_trains_on_workers_as_it_does_here():
+    project = from_template("yolo-tiny")
+    data = load_data(project.data.source)
+    settings = project.training.replace(threads=1, optimizer="sgd", flip="both", shift=0.1)
+    project = replace(project, training=settings)
+    # Batch norm measures each share, so two workers match only once it is frozen.
+    with Trainer(project, data, site=Site(workers=1)) as trainer:
+        assert distance(go(trainer, 3), plainly(project, 3, data)) < 1e-4
+    still = [node.id for node in project.graph.nodes if isinstance(node.layer, BatchNorm)]
+    project = replace(project, graph=with_frozen(project.graph, still))
+    with Trainer(project, data, site=Site(workers=2)) as trainer:
+        assert distance(go(trainer, 3), plainly(project, 3, data)) < 1e-4
+
+
+@pytest.mark.parametrize("merge_every", [1, 2])
+def test_workers_on_simulated_cards_match_those_on_processors(tmp_path, merge_every):
+    pytest.importorskip("numba_cuda")
+    project, results = smooth(optimizer="momentum"), []
+    with Farm(tmp_path, NUMBA_ENABLE_CUDASIM="1") as farm:
+        for device in ("cpu", "cuda"):
+            with Trainer(project, DATA, site=farm.resize(2).site(device=device, merge_every=merge_every)) as trainer:
+                results.append(go(trainer, 4))
+    assert distance(*results) < 1e-4

@@ -1,7 +1,7 @@
 """The toolbar's choice of where to train."""
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu, QToolButton, QWidgetAction
 
 from layerloom.core.cluster.site import HERE, Site
@@ -25,6 +25,7 @@ class SiteButton(QToolButton):
         self.setIconSize(QSize(18, 18))
         self.choices = menu = QMenu(self)
         self.setMenu(menu)
+        self._group = QActionGroup(self)
         self.processor, self.card = self._choice("This computer's &processor"), self._choice("The &graphics card")
         self.card.setEnabled(False)
         self.card_note = plain_label("Looking for a card…", "muted")
@@ -45,8 +46,7 @@ class SiteButton(QToolButton):
             chosen, text, picture = self.card, "GPU", "expansion-card"
         else:
             chosen, text, picture = self.processor, "CPU", "chip"
-        for action in (self.processor, self.card, self.workers, self.cluster):
-            action.setChecked(action is chosen)
+        chosen.setChecked(True)
         self.setText(text)
         self.setIcon(icon(f"mdi6.{picture}"))
         self.setToolTip(plain_tip(f"Trains on {site.title}. Click to choose another place."))
@@ -64,4 +64,5 @@ class SiteButton(QToolButton):
     def _choice(self, text: str) -> QAction:
         action = self.choices.addAction(text)
         action.setCheckable(True)
+        self._group.addAction(action)
         return action

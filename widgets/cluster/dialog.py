@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from layerloom.core.cluster.site import MOST_LOCAL_STEPS, MOST_WORKERS, TRUST_WARNING, Site, checked_address
 from layerloom.core.cluster.status import WorkerStatus
+from layerloom.core.engine.devices import CUDA_NOTE
 from layerloom.core.errors import SettingError
 from layerloom.core.extras import lack_of
 from layerloom.widgets.cluster.table import WorkerTable
@@ -50,6 +51,7 @@ class WorkersDialog(QDialog):
         self.mode.addItems(list(_MODES))
         self.steps.setSuffix(" steps")
         self.cards = QCheckBox("Each worker uses its own &graphics card")
+        self.card_note = plain_label(CUDA_NOTE, "muted")
         self.local_note, self.warning = plain_label(_LOCAL, "muted"), plain_label(TRUST_WARNING, "advice")
         self.mode_note, self.verdict, self.table = plain_label("", "muted"), plain_label(), WorkerTable()
         self.verdict.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -57,8 +59,9 @@ class WorkersDialog(QDialog):
         self.test = self.buttons.addButton("&Test the connection", QDialogButtonBox.ButtonRole.ResetRole)
         self.use = self.buttons.addButton("&Use these workers", QDialogButtonBox.ButtonRole.AcceptRole)
         self.use.setProperty("role", "primary")
-        self.use.setDefault(True)
+        self.test.setAutoDefault(False)
         self._lay_out()
+        self.use.setDefault(True)
         for signal in (
             self.here.toggled,
             self.count.valueChanged,
@@ -127,7 +130,13 @@ class WorkersDialog(QDialog):
         grid.addWidget(self.count, 0, 1, Qt.AlignmentFlag.AlignLeft)
         grid.addWidget(self.there, 1, 0)
         grid.addWidget(self.address, 1, 1, 1, 2)
-        for row, whole in ((2, self.local_note), (3, self.warning), (6, self.mode_note), (7, self.cards)):
+        for row, whole in (
+            (2, self.local_note),
+            (3, self.warning),
+            (6, self.mode_note),
+            (7, self.cards),
+            (8, self.card_note),
+        ):
             grid.addWidget(whole, row, 0, 1, 3)
         grid.setRowMinimumHeight(4, 4)
         for column, widget in enumerate((merge, self.mode, self.steps)):
@@ -136,7 +145,7 @@ class WorkersDialog(QDialog):
         page.addLayout(grid)
         for part in (self.table, self.verdict, self.buttons):
             page.addWidget(part, int(part is self.table))
-        self.resize(600, 460)
+        self.resize(600, 440)
 
     def _edited(self) -> None:
         here, lack = self.here.isChecked(), lack_of("cluster")
@@ -144,6 +153,7 @@ class WorkersDialog(QDialog):
         self.address.setEnabled(not here)
         self.local_note.setVisible(here)
         self.warning.setVisible(not here)
+        self.card_note.setVisible(self.cards.isChecked() and bool(CUDA_NOTE))
         self.test.setEnabled(not lack)
         self.use.setEnabled(not lack)
         self.report(lack or _NEXT, role="error" if lack else "muted")

@@ -108,7 +108,7 @@ class CurvesPanel(Card):
         known = [
             measure
             for measure in _CHOICES[self.choice.currentText()]
-            if any(getattr(each, measure).training.count for each in histories)
+            if any(getattr(each, measure).is_known for each in histories)
         ]
         shown = known or (["loss"] if any(each.loss.training.count for each in histories) else [])
         for widget in (self._tools, self.sheet):

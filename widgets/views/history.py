@@ -11,6 +11,7 @@ from layerloom.core.training.runs import Run
 from layerloom.core.training.steering import describe_steering
 
 MOST_POINTS = 256
+_SCORE_TITLES = {"mAP@0.5": "mAP@0.5", "recall@0.5": "Recall@0.5"}
 
 
 class Series:
@@ -61,6 +62,10 @@ class Measure:
     def __init__(self) -> None:
         self.training, self.by_epoch, self.validation = Series(), Series(), Series()
         self.last_validation: float | None = None
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.training.count or self.validation.count)
 
     def add_epochs(self, ends: Array, training: Sequence[float | None], validation: Sequence[float | None]) -> None:
         for series, values in ((self.by_epoch, training), (self.validation, validation)):
@@ -143,6 +148,6 @@ class History:
     def _add_epochs(self, epochs: Sequence[EpochFigures]) -> None:
         ends = self.start + np.array([each.epoch for each in epochs])
         self.loss.add_epochs(ends, [each.loss for each in epochs], [each.validation_loss for each in epochs])
-        self.accuracy.add_epochs(
-            ends, [each.accuracy for each in epochs], [each.validation_accuracy for each in epochs]
-        )
+        scores = [each.validation_score or ("", None) for each in epochs]
+        self.accuracy.add_epochs(ends, [each.accuracy for each in epochs], [value for _, value in scores])
+        self.score_title = _SCORE_TITLES.get(scores[-1][0], "Accuracy")

@@ -22,6 +22,7 @@ FIGURE_TITLES = (
     "validation_loss",
     "validation_accuracy",
 )
+_BOX_TITLES = "validation_map50", "validation_recall50"  # only for detectors
 
 
 def write_gif(path: Path, frames: Iterable[QImage], is_cancelled: Callable[[], bool]) -> bool:
@@ -46,13 +47,17 @@ def write_gif(path: Path, frames: Iterable[QImage], is_cancelled: Callable[[], b
 
 def figure_rows(runs: Iterable[Run]) -> Iterator[Sequence[object]]:
     """A row for each step. The last of each epoch also has that epoch's figures."""
-    yield FIGURE_TITLES
-    for run in runs:
+    known = {run: run.epochs() for run in runs}
+    ends = [end for epochs in known.values() for end in epochs]
+    boxes = [title for title in _BOX_TITLES if any(getattr(end, title) is not None for end in ends)]
+    yield *FIGURE_TITLES, *boxes
+    for run in known:
         record, name = run.record(), run.name
         steps, per_epoch = run.steps()[: record.step], record.steps_per_epoch
-        epochs = {epoch.epoch * per_epoch: epoch for epoch in run.epochs()}
+        epochs = {epoch.epoch * per_epoch: epoch for epoch in known[run]}
         for step, numbers in enumerate(zip(steps["loss"], steps["accuracy"], run.rates(len(steps)), strict=True), 1):
             end = epochs.get(step)
             means = (end.loss, end.accuracy, end.validation_loss, end.validation_accuracy) if end else (None,) * 4
-            cells = ("" if each is None or math.isnan(each) else str(each) for each in (*numbers, *means))
+            found = (getattr(end, title, None) for title in boxes)
+            cells = ("" if each is None or math.isnan(each) else str(each) for each in (*numbers, *means, *found))
             yield name, step, (step - 1) // per_epoch + 1, *cells

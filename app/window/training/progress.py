@@ -60,13 +60,18 @@ class RunProgress(QWidget):
         if run.is_stopping:
             parts.append("stopping…")
         elif run.is_paused:
-            parts.append(f"paused after step {pace.step:,} of {run.total_steps:,}")
+            paused = f"paused after step {pace.step:,}"
+            whole = f"{paused} of {run.total_steps:,}"
+            parts.append(whole if self._fits([*parts, whole]) else paused)
         elif run.is_held_up:
-            parts.append("waiting for the workers…")
+            parts.append("waiting for workers…")
         elif speed and left is not None:
-            parts.append(f"{speed:.3g} samples/s" if speed < 999 else f"{round(speed, -2):,.0f} samples/s")
-            parts.append(f"{duration(left)} left")
+            number = f"{speed:.3g}" if speed < 999 else f"{round(speed, -2):,.0f}"
+            pace_text, time_left = f"{number} samples/s", f"{duration(left)} left"
             rate = f"rate {pace.rate or 0:.3g}"
-            if self.fontMetrics().horizontalAdvance(" · ".join([*parts, rate])) <= self.label.width():
-                parts.append(rate)
+            choices = [pace_text, time_left, rate], [pace_text, time_left], [f"{number}/s", time_left]
+            parts += next((more for more in choices if self._fits(parts + more)), [time_left])
         self.show_text(" · ".join(parts), pace.step / run.total_steps)
+
+    def _fits(self, parts: list[str]) -> bool:
+        return self.fontMetrics().horizontalAdvance(" · ".join(parts)) <= self.label.width()

@@ -39,8 +39,8 @@ def obstacle(document: Document) -> str | None:
 
 
 def scores(epoch: EpochFigures) -> str:
-    if epoch.validation_accuracy is not None:
-        return f"validation accuracy {epoch.validation_accuracy:.1%}"
+    if score := epoch.validation_score:
+        return f"validation {score[0]} {score[1]:.1%}"
     if epoch.validation_loss is not None:
         return f"validation loss {format_number(epoch.validation_loss)}"
     return f"loss {format_number(epoch.loss)}" if epoch.accuracy is None else f"accuracy {epoch.accuracy:.1%}"

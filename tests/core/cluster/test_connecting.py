@@ -1,10 +1,10 @@
 """Workers on this computer, and addresses that don't answer. Every address is one that the test holds itself."""
 
-import shutil
 import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import psutil
 import pytest
@@ -29,15 +29,19 @@ def listening(process):
     return {each.laddr for each in process.net_connections() if each.status == psutil.CONN_LISTEN}
 
 
-def test_local_workers_are_private_are_replaced_and_leave_nothing_behind(capfd):
+def test_local_workers_are_private_are_replaced_and_leave_nothing_behind(capfd, monkeypatch):
+    monkeypatch.setattr("layerloom.core.cluster.crew.LATE_SECONDS", 0.3)
+    monkeypatch.setattr("layerloom.core.cluster.crew.HUNG_FACTOR", 4)
     project, threads, ports = smooth(), set(threading.enumerate()), listening(psutil.Process())
     with Trainer(project, DATA, site=Site(workers=2)) as trainer:
         go(trainer, 20)
         for process in (psutil.Process(), *(first := local_workers())):
             assert [each.ip for each in listening(process) - ports] == ["127.0.0.1"], "one port each, and no web page"
-        for process in first:
-            process.kill()
+        first[0].kill()
+        first[1].suspend()
         assert distance(go(trainer, 50), plainly(project, 50, DATA)) < 1e-4
+        until(lambda: not set(first) & set(local_workers()))
+        monkeypatch.setattr("layerloom.core.cluster.crew.HUNG_FACTOR", 10_000)
         for process in until(lambda: len(local_workers()) == 2 and local_workers()):
             process.suspend()
         assert not len(trainer.advance().losses)
@@ -52,13 +56,14 @@ def test_local_workers_are_private_are_replaced_and_leave_nothing_behind(capfd):
 def test_a_script_needs_no_guard_and_its_workers_die_with_it(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        "from layerloom.core.cluster.opening import Site, open_cluster\n"
-        "cluster = open_cluster(Site(workers=1))\n"
-        "input('Open\\n')\n"
+        "from layerloom.core import *\n"
+        "network = chain(Input((1,)), Dense(1), Output('mse'))\n"
+        "data = data_from_arrays([[0.0], [1.0], [2.0]], [0.1, 0.2, 0.4], validation=0)\n"
+        "train(network, data, workers=1, on_epoch=lambda figures: input('Trained\\n'))\n"
     )
     with subprocess.Popen([sys.executable, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         try:
-            assert process.stdout.readline().strip() == b"Open"
+            assert process.stdout.readline().strip() == b"Trained"
             (worker,) = psutil.Process(process.pid).children()
             folder = worker.cmdline()[-1]
         finally:
@@ -71,7 +76,7 @@ def test_a_script_needs_no_guard_and_its_workers_die_with_it(tmp_path):
             return True
 
     until(has_ended)
-    shutil.rmtree(folder, ignore_errors=True)
+    assert not Path(folder).exists()
 
 
 def test_a_worker_that_cannot_start_says_why(monkeypatch):

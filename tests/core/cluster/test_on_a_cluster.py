@@ -162,6 +162,10 @@ def test_a_run_that_diverges_goes_back_to_the_last_merge_that_went_well(farm, tm
 
 def test_a_worker_that_has_dropped_the_run_or_talks_nonsense_costs_only_time(farm):
     def forget(dask_worker):
+        """As a new process at the same address would have."""
+        dask_worker.handlers.pop("layerloom")
+
+    def expire(dask_worker):
         dask_worker.handlers["layerloom"].__self__.guests.clear()
 
     def garble(dask_worker):
@@ -171,14 +175,14 @@ def test_a_worker_that_has_dropped_the_run_or_talks_nonsense_costs_only_time(far
     project = smooth()
     with Trainer(project, DATA, site=farm.resize(3).site()) as trainer:
         go(trainer, 10)
-        client, (first, second, _) = trainer.crew.cluster.client, trainer.crew.statuses()
+        client, (first, second, third) = trainer.crew.cluster.client, trainer.crew.statuses()
         client.run(forget, workers=[first.address])
         client.run(garble, workers=[second.address])
+        client.run(expire, workers=[third.address])
         go(trainer, 20)
-        until(lambda: states(trainer)[first.name] in ("ready", "training"))
+        until(lambda: {states(trainer)[each.name] for each in (first, third)} <= {"ready", "training"})
         assert distance(go(trainer, 50), locally(project, 50)) < 1e-4
         assert states(trainer)[second.name] == "left out"
-        client.run(forget)
 
 
 def test_workers_keep_nothing_of_a_run_that_has_ended(farm):
@@ -197,6 +201,7 @@ def test_workers_keep_nothing_of_a_run_that_has_ended(farm):
 
 def test_a_worker_of_another_version_is_refused_or_left_out(farm):
     from layerloom.core.cluster.crew import Crew
+    from layerloom.core.cluster.parcel import Parcel
 
     def pretend(version, dask_worker):
         real = dask_worker.versions(["layerloom"])
@@ -209,7 +214,7 @@ def test_a_worker_of_another_version_is_refused_or_left_out(farm):
             with pytest.raises(ClusterError, match=f"The worker at {odd} has Layerloom version 0.0.1, but this"):
                 Trainer(smooth(), DATA, site=farm.site())
             cluster.client.run(pretend, {"layerloom": None}, workers=[odd])
-            with closing(Crew(earlier, DATA)) as crew:
+            with closing(Crew(earlier, Parcel(None))) as crew:
                 earlier.wait(crew.greet(all))
                 assert [each.note[:19] for each in crew.statuses() if each.state != "ready"] == ["It has no Layerloom"]
         finally:

@@ -116,3 +116,13 @@ def test_the_picture_has_the_curves(curves):
     curves.parent().show_history(history_of([2.0, 1.0]))
     image = curves.parent().picture()
     assert QColor(current_theme().training).rgb() in np.frombuffer(image.constBits(), np.uint32)
+
+
+@pytest.mark.parametrize(("figure", "title"), [("validation_map50", "mAP@0.5"), ("validation_recall50", "Recall@0.5")])
+def test_a_detectors_score_takes_the_place_of_accuracy(curves, figure, title):
+    history, epoch = History(), EpochFigures(1, 1.0, None, 0.5, None, 1.0, **{figure: 0.25})
+    history.begin_run(1)
+    history.add(Progress(0, np.ones(3), None, 1, 1.0, epoch), 3)
+    curves.show_history(history)
+    plot = curves.accuracy
+    assert (plot.isVisible(), plot.title.text(), plot.validation_legend.text()) == (True, title, "● validation  25.0%")

@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from layerloom.app.window.training.site_choice import SiteChoice
 from layerloom.core.cluster.site import HERE, TRUST_WARNING, Site
 from layerloom.core.cluster.status import WorkerStatus
-from layerloom.core.engine.devices import DeviceOffer
+from layerloom.core.engine.devices import CUDA_NOTE, DeviceOffer
 from support.clusters import distance, local_workers, unanswered
 from support.training_window import ENDLESS, trained_headless
 
@@ -76,7 +76,8 @@ def test_a_cluster_is_chosen_with_a_warning_and_remembered(make_desk, choose_for
     dialog.address.setText("127.0.0.1")
     dialog.mode.setCurrentIndex(1)
     dialog.cards.setChecked(True)
-    QTest.mouseClick(dialog.use, LEFT)
+    assert (dialog.card_note.isVisible(), dialog.card_note.text()) == (bool(CUDA_NOTE), CUDA_NOTE)
+    QTest.keyClick(dialog.address, Qt.Key.Key_Return)
     site = Site("cuda", cluster="127.0.0.1:8786", merge_every=10)
     assert (desk.controls.site, choice.button.text(), dialog.isVisible()) == (site, "Cluster", False)
     later = choose_for(other := make_desk())
@@ -140,6 +141,6 @@ def test_a_run_on_workers_is_watched_paused_and_stopped_even_if_they_hang(make_d
     assert rows(dialog.table)[0][2] != "–"
     (worker,) = local_workers()
     worker.suspend()
-    desk.wait(lambda: desk.status.endswith("waiting for the workers…"))
+    desk.wait(lambda: desk.status.endswith("waiting for workers…"))
     desk.controls.shutdown()
     assert (desk.status, local_workers()) == (f"Stopped. The weights from step {desk.steps:,} are kept.", [])
