@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.analysis import Analysis, analyse
-from layerloom.core.graph.mending import design, ends, mismatches, wires
+from layerloom.core.graph.mending import design, detection, ends, mismatches, wires
 from layerloom.core.graph.mending.edits import Fix, Idea
 from layerloom.core.graph.problems import Cause, Problem
 
@@ -33,6 +33,10 @@ _IDEAS: Mapping[Cause, Callable[[Analysis, Problem], Iterable[Idea]]] = {
     "last-dropout": design.for_last_dropout,
     "linear-pair": design.for_linear_pair,
     "remark": design.for_remark,
+    "has-boxes": detection.for_has_boxes,
+    "needs-boxes": detection.for_needs_boxes,
+    "box-classes": detection.for_box_classes,
+    "picture-scale": detection.for_picture_scale,
 }
 # Mending these lets shapes through to layers that had none or others, which may then have problems of their own.
 _OPENS_THE_WAY = ("input-shape", "no-array", "no-target")

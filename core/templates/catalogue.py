@@ -12,6 +12,7 @@ from layerloom.core.templates.joining import with_inputs
 from layerloom.core.templates.pacing import paced
 from layerloom.core.templates.table import TEMPLATES
 from layerloom.core.templates.template import Template
+from layerloom.core.training.settings import TrainingSettings
 
 
 def template_names() -> tuple[str, ...]:
@@ -38,10 +39,13 @@ def from_template(name: str, data: Dataset | str | os.PathLike[str] | None = Non
     graph = fit_anchors(template.draw(Ends.of(data.schema)), data)
     if others := data.schema.inputs[1:]:
         graph = with_inputs(graph, others)
-    training = template.training
+    return Project(graph, data=data.recipe, schema=data.schema, training=training_for(template, data))
+
+
+def training_for(template: Template, data: Dataset) -> TrainingSettings:
     if template.steps and not (data.recipe and data.recipe.source == template.sample):
-        training = paced(training, len(data.train), template.steps)
-    return Project(graph, data=data.recipe, schema=data.schema, training=training)
+        return paced(template.training, len(data.train), template.steps)
+    return template.training
 
 
 def find_template(name: str) -> Template:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from layerloom.core.arrays import Shape
 from layerloom.core.data.fitting import EIGHT_BIT
 from layerloom.core.data.schema import Scaling, Schema, TargetSchema
-from layerloom.core.graph.data_fit import bind, bind_targets
+from layerloom.core.graph.data_fit import bind, bind_targets, ends_of
 from layerloom.core.graph.graph import Graph
+from layerloom.core.graph.heads import fitted_to_boxes
 from layerloom.core.graph.parts import Node
 from layerloom.core.layers.convolution import Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d
 from layerloom.core.layers.dense import Dense
@@ -20,13 +21,18 @@ _CONVOLUTIONS = (Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d)
 
 
 def fit_to_data(graph: Graph, schema: Schema) -> Graph:
-    """Sets each input's shape, the size of the last layers before each output, and any loss that doesn't suit."""
+    """Sets each input's shape, the size of the last layers before each output, and any loss that doesn't suit.
+
+    A detector gets the data's classes and scale. Its anchors stay, since trained weights depend on them.
+    """
     inputs = [node for node in graph.nodes if isinstance(node.layer, Input)]
-    outputs = [node for node in graph.nodes if isinstance(node.layer, Output)]
     for key, source in bind(inputs, schema.inputs).items():
         graph = _fit_input(graph, key, source.shape)
-    for key, target in bind_targets(inputs, outputs, schema).items():
-        graph = _fit_last_layers(_fit_loss(graph, key, target), key, target.shape)
+    for key, target in bind_targets(inputs, ends_of(graph.nodes), schema).items():
+        if target.boxes:
+            graph = fitted_to_boxes(graph, target.boxes)
+        elif isinstance(graph.node(key).layer, Output):
+            graph = _fit_last_layers(_fit_loss(graph, key, target), key, target.shape)
     return graph
 
 

@@ -70,8 +70,12 @@ class Adviser:
         trainer, machine = self._trainer, self._trainer.machine
         if "dead" in self._given or not (epoch.epoch.bit_count() == 1 or trainer.finished):
             return None
-        nodes = [node for node in machine.analysis.network if node.layer.family == "Activation"]
-        wanted = [machine.analysis.facts[node.id].values[0] for node in nodes]
+        analysis = machine.analysis
+        # Training can't revive or kill what only frozen layers feed.
+        learners = [node.id for node in analysis.network if analysis.facts[node.id].parameters]
+        learning = analysis.graph.wiring.reach(learners, forwards=True)
+        nodes = [node for node in analysis.network if node.layer.family == "Activation" and node.id in learning]
+        wanted = [analysis.facts[node.id].values[0] for node in nodes]
         room = _PROBED_NUMBERS // max(1, sum(value.size for value in wanted))
         rows = trainer.data.train.rows
         rows = rows[:: math.ceil(len(rows) / max(8, min(_PROBED_SAMPLES, room)))]

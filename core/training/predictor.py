@@ -37,7 +37,7 @@ class Predictor:
         self._outputs: dict[str, tuple[Array, list[Array]]] = {}
         for node, result in zip(analysis.outputs, results, strict=True):
             target = targets.get(node.id)
-            scaled = target and not target.classes and math.prod(target.shape) == result.size
+            scaled = target and target.task == "regression" and math.prod(target.shape) == result.size
             scaling = target.scaling.spread(target.shape) if target and scaled else ()
             self._outputs[node.name] = result, [part.reshape(result.shape) for part in scaling]
 

@@ -10,6 +10,7 @@ from layerloom.widgets.canvas.geometry import canvas_font, colour, rect_of
 from layerloom.widgets.canvas.gestures import Gesture
 from layerloom.widgets.canvas.minimap import Minimap
 from layerloom.widgets.canvas.painting import DETAILED_ZOOM, paint_sheet
+from layerloom.widgets.canvas.port_tips import port_tip
 from layerloom.widgets.canvas.remarks import Remark, refusal_near
 from layerloom.widgets.canvas.scene import CanvasScene
 from layerloom.widgets.canvas.shells import picture_rect
@@ -56,6 +57,8 @@ class SceneView(Viewport):
 
     def tip_at(self, point: QPointF) -> str:
         sheet = self.drawing.sheet
+        if port := sheet.port_at(point):
+            return port_tip(sheet, self.drawing.document.analysis, port)
         box = sheet.box_at(point) or sheet.frame_at(point)
         if box is None:
             return ""

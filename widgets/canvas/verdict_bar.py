@@ -15,7 +15,7 @@ from layerloom.widgets.text import count
 
 _EMPTY = "mdi6.information-outline", "muted"
 _OFFER_CHARACTERS = 38
-_DATA_CAUSES = ("input-shape", "output-size", "loss", "class-weights")
+_DATA_CAUSES = ("input-shape", "output-size", "loss", "class-weights", "box-classes")
 
 
 class VerdictBar(QWidget):

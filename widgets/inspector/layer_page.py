@@ -13,11 +13,13 @@ from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.problems import Problem
 from layerloom.core.graph.summary import layer_bytes
 from layerloom.core.layers.base import Layer
+from layerloom.core.layers.detection import Anchors
 from layerloom.core.layers.weighted import Weighted
 from layerloom.core.program.values import Value
 from layerloom.core.weights import fitting_weights
 from layerloom.widgets.explaining.findings import Findings
 from layerloom.widgets.explaining.fix_offer import FixOffer
+from layerloom.widgets.inspector.anchors_panel import AnchorsPanel
 from layerloom.widgets.inspector.editors import TextEditor
 from layerloom.widgets.inspector.folds import Section
 from layerloom.widgets.inspector.form import Form, SettingsForm
@@ -93,7 +95,9 @@ class LayerPage(Column):
         self.delete_button = QPushButton(icon("mdi6.trash-can-outline"), "Delete layer")
         self.add_heading(layer.title)
         # Problems go below, so that the fields stay put as they come and go.
-        self.add(plain_label(unwrapped(layer.help()), "muted"), self.naming, self.form, self.problems)
+        self.add(plain_label(unwrapped(layer.help()), "muted"), self.naming, self.form)
+        self.anchors = AnchorsPanel(self._document) if isinstance(layer, Anchors) else None
+        self.add(*filter(None, [self.anchors]), self.problems)
         self.add(self.sizes, self.about, self.maths, self.weights_note, self.reset_button, self.delete_button)
         for widget, content in (
             (self.form, layer.fields()),
@@ -121,6 +125,8 @@ class LayerPage(Column):
         node, analysis = document.project.graph.node(self.layer_id), document.analysis
         self.name.show_value(node.name)
         self.form.show_settings(node.layer)
+        if self.anchors:
+            self.anchors.show_layer(node.id)
         self.problems.show_problems(analysis.problems_of(node.id))
         if facts := analysis.facts.get(node.id):
             fields = self._findings.receptive_fields()
@@ -174,4 +180,4 @@ def describe(facts: LayerFacts, itemsize: int = 4, receptive_field: Shape | str 
 
 
 def _shapes(values: Sequence[Value]) -> str:
-    return " and ".join(format_shape(value.shape) for value in values)
+    return " and ".join("a count" if value.type == "count" else format_shape(value.shape) for value in values)

@@ -9,6 +9,7 @@ from layerloom.core.data.schema import InputSchema, TargetSchema
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import bind, bind_targets, same_numbers
 from layerloom.core.graph.graph import Graph
+from layerloom.core.graph.mending import detection
 from layerloom.core.graph.mending.adapting import adapters, adapting, keeping_size, resizing
 from layerloom.core.graph.mending.edits import (
     Idea,
@@ -34,7 +35,7 @@ _CLASSES_WITHOUT_DATA = 10
 def for_no_input(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
     graph = analysis.graph
     starts = [node for node in analysis.network or analysis.order if not graph.wires_into(node.id)]
-    first = next((node for node in starts if node.layer.input_ports and not isinstance(node.layer, Output)), None)
+    first = next((node for node in starts if node.layer.input_ports and node.layer.output_ports), None)
     yield new_input(analysis, first)
 
 
@@ -54,6 +55,9 @@ def for_no_output(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
         yield Idea("add-output", "Add an Output", lambda: graph.add(Output()))
         return
     last = max(loose[::-1], key=lambda node: (bool(graph.wires_into(node.id)), node.id in analysis.facts))
+    if endings := list(detection.endings(analysis, loose, last)):
+        yield from endings
+        return
     have = analysis.facts[last.id].shapes[0] if last.id in analysis.facts else None
     if schema and schema.targets:
         output, want = Output("cross-entropy" if schema.classes else "mse"), schema.targets[0].shape

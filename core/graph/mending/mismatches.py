@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from layerloom.core.arrays import Shape, format_shape
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.graph import Graph
-from layerloom.core.graph.mending import ends, windows
+from layerloom.core.graph.mending import detection, ends, windows
 from layerloom.core.graph.mending.adapting import adapting, keeping_size, resizing
 from layerloom.core.graph.mending.edits import Idea, inserted, insertion, removal, setting
 from layerloom.core.graph.parts import Node, Wire
@@ -38,6 +38,8 @@ def for_mismatch(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
     if isinstance(axis, int) and not -len(shapes[0]) <= axis < len(shapes[0]):
         for other in dict.fromkeys([len(shapes[0]) - 1, 0]):
             yield setting(graph, node, "axis", f"Work along axis {other}", is_certain=True, axis=other)
+    elif layer.family == "Detection" and layer.kind in built_in_kinds():
+        yield from detection.for_mismatch(analysis, node, wire, shapes)
     elif isinstance(layer, Merge):
         yield from _for_merge(analysis, node, wire, shapes)
     elif isinstance(layer, MaxUnpool):

@@ -9,11 +9,12 @@ from layerloom.core.graph.advice import upstream
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import layers_of
 from layerloom.core.graph.graph import Graph
+from layerloom.core.graph.mending import detection
 from layerloom.core.graph.mending.edits import Idea, changed, removal, rewired
 from layerloom.core.graph.mending.ends import new_input
 from layerloom.core.graph.parts import Node, Wire
 from layerloom.core.graph.problems import Problem
-from layerloom.core.layers.ends import Input, Output
+from layerloom.core.layers.ends import Input
 from layerloom.core.layers.merges import Merge
 from layerloom.core.layers.pooling import MaxPool1d, MaxPool2d
 
@@ -25,10 +26,11 @@ def for_unwired(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
     node = graph.node(str(problem.layer))
     wires = graph.wires_into(node.id)
     port = _free_ports(graph, node)[0]
+    yield from detection.for_unwired(analysis, node, port)
     sources = _loose_ends(analysis, node, port)
     if isinstance(node.layer, Merge) and wires:
         sources += _skips(analysis, wires[0], port)
-    if not (sources or wires) and (graph.wires_out_of(node.id) or isinstance(node.layer, Output)):
+    if not (sources or wires) and (graph.wires_out_of(node.id) or not node.outputs):
         sources = _from_elder(analysis, node, port)
     for wire in sources:
         yield replace(_wiring(graph, wire), is_certain=True)
@@ -38,7 +40,7 @@ def for_unwired(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
         yield replace(new_input(analysis, node, port), is_certain=True)
     if isinstance(node.layer, Merge) and len(wires) > 1:
         yield Idea("fewer-inputs", f"Give “{node.name}” just {len(wires)} inputs", partial(_closed_up, graph, node))
-    if not isinstance(node.layer, Output) or len(analysis.outputs) > 1:
+    if node.outputs or len(analysis.outputs) > 1:
         yield removal(graph, node)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.program.boxes.geometry import likeness, sizes_of
 
-_MOST_BOXES, _STARTS, _MOST_ROUNDS = 5000, 5, 50
+_MOST_BOXES, _STARTS, _MOST_ROUNDS = 2000, 3, 25
 
 
 def box_sizes(boxes: Array) -> Array:

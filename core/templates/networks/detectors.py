@@ -1,6 +1,7 @@
 """Networks that find boxes. Each head can sit on a small body of its own, or on ResNet-18."""
 
 from layerloom.core.graph.graph import Graph
+from layerloom.core.graph.heads import head_of
 from layerloom.core.layers.activations import ReLU
 from layerloom.core.layers.convolution import Conv2d
 from layerloom.core.layers.detection import Anchors, GenerateProposals, Yolo
@@ -10,7 +11,6 @@ from layerloom.core.templates.ends import Ends
 from layerloom.core.templates.sketch import Sketch
 
 _LARGEST_FOR_A_FINE_GRID = 160  # the picture's longer side
-_HEAD_SCALE = 0.1  # so that every box starts near its anchor
 
 
 def yolo_tiny(ends: Ends) -> Graph:
@@ -57,7 +57,7 @@ def _resnet_body(ends: Ends) -> Sketch:
 def _yolo_head(net: Sketch, ends: Ends) -> Graph:
     features, anchors = net.last, _anchors(ends)
     yolo = Yolo(len(ends.boxes.classes)) if ends.boxes else Yolo()
-    net.add(Conv2d(anchors.count * yolo.box_channels, kernel=1, weight_scale=_HEAD_SCALE), name="head")
+    net.add(head_of(anchors.count * yolo.box_channels), name="head")
     net.add(YoloLoss(), net.add(yolo, name="yolo"), net.add(anchors, features, name="anchors"), name="boxes")
     return net.graph
 
@@ -65,8 +65,7 @@ def _yolo_head(net: Sketch, ends: Ends) -> Graph:
 def _proposal_head(net: Sketch, ends: Ends) -> Graph:
     features, anchors = net.last, _anchors(ends)
     heads = [
-        net.add(Conv2d(anchors.count * each, kernel=1, weight_scale=_HEAD_SCALE), features, name=name)
-        for name, each in (("scores", 1), ("deltas", 4))
+        net.add(head_of(anchors.count * each), features, name=name) for name, each in (("scores", 1), ("deltas", 4))
     ]
     scale = ends.boxes.scale if ends.boxes else 1.0
     proposals = GenerateProposals(100, min_size=4, im_scale=scale, correct_transform_coords=True)

@@ -10,6 +10,7 @@ from layerloom.core.templates import from_template, template_data, template_name
 
 # The samples and epochs of a brief run, the score that it must reach, and that of a full run.
 # The score is test accuracy (guessing gets 0.1, or 0.2 on sensors and 0.5 on spirals), or R² for amounts.
+# Detectors have mAP@0.5, or the recall of their proposals.
 # The penguins have no test split, so theirs is on the validation split.
 MARKS = {
     "mlp": (1000, 3, 0.6, 0.82),
@@ -29,13 +30,15 @@ MARKS = {
     "transformer": (1000, 3, 0.45, 0.8),
     "autoencoder": (1000, 15, 0.35, 0.7),
     "unet": (640, 3, 0.6, 0.8),
+    "yolo-tiny": (240, 3, 0.15, 0.95),
+    "region-proposals": (240, 2, 0.9, 0.99),
     "spirals": (1000, 100, 0.9, 0.98),
 }
 
 
 def score(project, data, **settings):
     scores = train(project, data, threads=1, **settings).evaluate(data)
-    return scores.r2 if scores.accuracy is None else scores.accuracy
+    return next(each for each in (scores.accuracy, scores.r2, scores.map50, scores.recall50) if each is not None)
 
 
 def first(split, count):

@@ -8,7 +8,7 @@ from support.commands import refusal, run, run_json
 from support.datasets import plane, save_npz
 
 FOR_WINDOWS = [name for name, template in TEMPLATES.items() if template.takes == "windows"]
-FOR_PICTURES = [name for name in template_names() if name not in FOR_WINDOWS]
+FOR_PICTURES = [name for name in template_names() if name not in FOR_WINDOWS and not TEMPLATES[name].finds_boxes]
 
 
 def samples(shape, count=14):
@@ -43,7 +43,9 @@ def test_the_longer_axis_of_a_window_is_time(name):
     assert len(sizes) == 1
 
 
-@pytest.mark.parametrize("name", [name for name, template in TEMPLATES.items() if template.needs_targets])
+@pytest.mark.parametrize(
+    "name", [name for name, template in TEMPLATES.items() if template.needs_targets and not template.finds_boxes]
+)
 def test_numbers_as_targets_are_not_squashed(name):
     data = data_from_arrays(samples((12, 12)), np.linspace(-5, 5, 28).reshape(14, 2))
     assert [node.layer for node in from_template(name, data).graph.nodes[-2:]] == [Dense(2), Output("mse")]

@@ -24,6 +24,7 @@ def proposed(data):
         ("penguins", "table-classes"),
         ("penguin-mass", "table-regression"),
         ("keywords", "keyword-spotting"),
+        ("shapes", "yolo-tiny"),
     ],
 )
 def test_each_kind_of_data_has_its_template(sample, name):
@@ -48,7 +49,12 @@ def two_inputs():
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, each in TEMPLATES.items() if each.needs_targets and each.takes != "windows"]
+    "name",
+    [
+        name
+        for name, each in TEMPLATES.items()
+        if each.needs_targets and each.takes != "windows" and not each.finds_boxes
+    ],
 )
 def test_a_template_gains_an_input_for_the_columns(name, two_inputs):
     analysis = analyse(from_template(name, two_inputs).graph, two_inputs.schema)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.engine.cpu.kernels import box_losses as kernels
 from layerloom.core.engine.cpu.instructions import Argument, FirstSample, PerSample, PerStep
+from layerloom.core.engine.cpu.kernels import box_losses as kernels
 from layerloom.core.engine.cpu.steps.ends import loss_arguments
 from layerloom.core.engine.cpu.tape import Tape, doubles, indices
 from layerloom.core.engine.feed import Boxes, Target
@@ -19,28 +19,25 @@ class BoxInlet:
         self._objective = objective
         self._source = np.zeros(2, np.int64)
         self._rows = np.arange(steps * batch, dtype=np.int64).reshape(steps, batch)
-        self._bound: Target | None = None
-        self._all: Array = np.zeros(0)
-        self._gathered = self._all
+        self._bound = Boxes(np.zeros((0, 0, 5)))
+        self._gathered: Array = np.zeros(0)
         self.length = 0
 
     def bind(self, data: Target) -> None:
-        if data is not self._bound:
-            if not isinstance(data, Boxes):
-                raise ValueError("A detection loss needs boxes")
-            self._all = checked_boxes(data.array, self._objective.classes)
-            self._bound, self.length = data, len(self._all)
+        if not isinstance(data, Boxes):
+            raise ValueError("A detection loss needs boxes")
+        self._bound, self.length = data, len(data.array)
 
     def gather(self, rows: Array) -> None:
         """Takes the boxes of each step's batch."""
-        steps, samples = rows.shape
-        self._gathered = np.zeros((steps, self._rows.shape[1], self._all.shape[1], kernels.BOX_WORDS))
-        self._source[:] = self._gathered.ctypes.data, self._all.shape[1]
-        self._gathered[:, :samples, :, :-1] = self._all[rows]
+        boxes = checked_boxes(self._bound.array[rows.ravel()], self._objective.classes)
+        (steps, samples), most = rows.shape, boxes.shape[1]
+        self._gathered = np.zeros((steps, self._rows.shape[1], most, kernels.BOX_WORDS))
+        self._source[:] = self._gathered.ctypes.data, most
+        self._gathered[:, :samples, :, :-1] = boxes.reshape(steps, samples, most, 5)
 
     def draw(self, seed: int, steps: Array, samples: int, first: int = 0) -> None:
         """Moves the gathered boxes as `Augmenter.draw` has their pictures moved."""
-        assert isinstance(self._bound, Boxes)
         picture, boxes = self._objective.picture, self._gathered[:, :samples, :, :-1]
         draws = self._bound.augmentation.draw(seed, steps, first + samples, (1, *picture))
         boxes[:] = moved_boxes(boxes, draws[:, first:], picture)

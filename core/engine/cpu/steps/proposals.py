@@ -3,8 +3,8 @@
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.engine.cpu.kernels.proposals import WORDS, decode_proposals, rank_proposals, suppress_proposals
 from layerloom.core.engine.cpu.instructions import FirstSample
+from layerloom.core.engine.cpu.kernels.proposals import WORDS, decode_proposals, rank_proposals, suppress_proposals
 from layerloom.core.engine.cpu.steps.copies import call_copy
 from layerloom.core.engine.cpu.tape import Tape, Tensor, doubles, indices
 from layerloom.core.program.boxes.geometry import LARGEST_GROWTH

@@ -1,0 +1,58 @@
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+
+from layerloom.core.drawing.outline import PortRef
+from layerloom.core.drawing.placement import placed
+from layerloom.core.project import Project
+from layerloom.core.templates import fit_anchors, template_data
+from layerloom.widgets.inspector.inspector import Inspector
+from support.detectors import proposal_graph
+
+
+@pytest.fixture
+def detector(document):
+    document.edit(placed(Project(proposal_graph())), "draw")
+    return document
+
+
+def anchors_panel(document, on_screen, qtbot):
+    inspector = on_screen(Inspector(document))
+    document.select([document.project.graph.node("anchors").id])
+    qtbot.waitUntil(lambda: inspector.layer_page is not None and inspector.layer_page.isVisible())
+    return inspector.layer_page.anchors
+
+
+def test_the_button_fits_the_anchors_as_one_undo_step(detector, on_screen, qtbot):
+    detector.dataset, before = template_data("yolo-tiny"), detector.project.graph
+    panel = anchors_panel(detector, on_screen, qtbot)
+    said, drawn = panel.verdict.text(), panel.chart.grab().toImage()
+    QTest.mouseClick(panel.button, Qt.MouseButton.LeftButton)
+    assert detector.project.graph == fit_anchors(before, detector.dataset) != before
+    qtbot.waitUntil(lambda: panel.verdict.text() != said)
+    assert int(panel.verdict.text()[-4:-2]) > 70 > int(said[-4:-2])
+    assert panel.chart.grab().toImage() != drawn
+    QTest.mouseClick(panel.button, Qt.MouseButton.LeftButton)
+    assert panel.verdict.text().startswith("They are fitted already. On average")
+    detector.undo()
+    assert detector.project.graph == before
+
+
+def test_without_boxes_the_button_says_what_it_needs(detector, on_screen, qtbot):
+    panel = anchors_panel(detector, on_screen, qtbot)
+    assert not panel.button.isEnabled()
+    assert panel.verdict.text().startswith("Choose data with boxes")
+
+
+@pytest.mark.parametrize(
+    ("number", "is_output", "words"),
+    [
+        (0, True, ["Output “proposals” of proposals: 144×5", "Numbers"]),
+        (2, True, ["Output “count” of proposals: 1", "unsigned whole number"]),
+        (2, False, ["Input “anchors” of proposals: 3×4"]),
+    ],
+)
+def test_a_port_tells_its_name_shape_and_type(hand, detector, number, is_output, words):
+    port = PortRef(detector.project.graph.node("proposals").id, number, is_output)
+    tip = hand.canvas.tip_at(QPointF(*hand.scene.sheet.port_position(port)))
+    assert all(word in tip for word in words)
