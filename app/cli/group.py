@@ -19,7 +19,7 @@ from layerloom.app.cli.output import INTERRUPTED, note
 from layerloom.app.cli.predict import predict
 from layerloom.app.cli.sweep import sweep
 from layerloom.app.cli.train import train
-from layerloom.app.cli.weights import weights
+from layerloom.app.cli.weights import unfreeze, weights
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.project_file import SUFFIX
 
@@ -68,7 +68,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[new, check, data, train, sweep, evaluate, predict, export, import_network, weights, compare],
+    commands=[new, check, data, train, sweep, evaluate, predict, export, import_network, weights, unfreeze, compare],
     invoke_without_command=True,
     subcommand_metavar="[PROJECT | COMMAND [ARGS]...]",
     context_settings={"help_option_names": ["-h", "--help"]},

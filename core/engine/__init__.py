@@ -8,12 +8,14 @@ from numpy.typing import DTypeLike
 from layerloom.core.arrays import Weights
 from layerloom.core.engine.cores import usable_cores
 from layerloom.core.engine.cpu.build import KernelBuild, kernels_ready
+from layerloom.core.engine.devices import DeviceName
+from layerloom.core.engine.interface import Engine as AnyEngine
 from layerloom.core.program.program import Program
 
 if TYPE_CHECKING:
     from layerloom.core.engine.cpu.engine import Engine
 
-__all__ = ["KernelBuild", "kernels_ready", "open_engine", "thread_count"]
+__all__ = ["KernelBuild", "kernels_ready", "open_engine", "open_engine_on", "thread_count"]
 
 
 def thread_count(threads: int | Literal["all"]) -> int:
@@ -26,3 +28,17 @@ def open_engine(
     from layerloom.core.engine.cpu.engine import Engine
 
     return Engine(program, weights, thread_count(threads), dtype)
+
+
+def open_engine_on(
+    device: DeviceName,
+    program: Program,
+    weights: Weights,
+    threads: int | Literal["all"] = "all",
+    dtype: DTypeLike = np.float32,
+) -> AnyEngine:
+    if device == "cpu":
+        return open_engine(program, weights, threads, dtype)
+    from layerloom.core.engine.cuda.engine import CudaEngine
+
+    return CudaEngine(program, weights, dtype)

@@ -1,59 +1,60 @@
-"""Caffe's vector functions on NumPy arrays of float32 or float64, computed by the engine's kernels."""
+"""Caffe's vector functions on NumPy arrays of float32 or float64, computed by an engine's kernels."""
+
+import importlib
+from types import ModuleType
 
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.engine.cpu.kernels import vector_maths as kernels
-from layerloom.core.engine.cpu.target import lanes_of
+from layerloom.core.engine.devices import DeviceName
 
 
-def sign(x: Array) -> Array:
+def sign(x: Array, device: DeviceName = "cpu") -> Array:
     """1, −1 or 0. Both zeros and NaN give 0."""
-    return _map(kernels.SIGN, x)
+    return _map("sign", x, device)
 
 
-def sign_bit(x: Array) -> Array:
+def sign_bit(x: Array, device: DeviceName = "cpu") -> Array:
     """1 or 0. Negative zero gives 1."""
-    return _map(kernels.SIGN_BIT, x)
+    return _map("sign-bit", x, device)
 
 
-def absolute(x: Array) -> Array:
-    return _map(kernels.ABS, x)
+def absolute(x: Array, device: DeviceName = "cpu") -> Array:
+    return _map("abs", x, device)
 
 
-def scale(factor: float, x: Array) -> Array:
-    return _map(kernels.SCALE, x, factor)
+def scale(factor: float, x: Array, device: DeviceName = "cpu") -> Array:
+    return _map("scale", x, device, factor)
 
 
-def copy(x: Array) -> Array:
-    return _map(kernels.COPY, x)
+def copy(x: Array, device: DeviceName = "cpu") -> Array:
+    return _map("copy", x, device)
 
 
-def asum(x: Array) -> float:
+def asum(x: Array, device: DeviceName = "cpu") -> float:
     """The sum of the absolute values: the L1 norm."""
-    x, result = _floats(x), np.zeros(1)
-    kernels.absolute_sum.run(x.dtype, x, result, x.size)
-    return float(result[0])
+    return float(_on(device).absolute_sum(_floats(x)))
 
 
-def hamming_distance(x: Array, y: Array) -> int:
+def hamming_distance(x: Array, y: Array, device: DeviceName = "cpu") -> int:
     """The bits that differ, after each value is cut to a whole number and wrapped to the type's width."""
-    x, y, result = _floats(x), _floats(y), np.zeros(1, np.int64)
+    x, y = _floats(x), _floats(y)
     if (x.shape, x.dtype) != (y.shape, y.dtype):
         raise ValueError(f"{x.shape} of {x.dtype} can't be compared with {y.shape} of {y.dtype}")
-    kernels.hamming_distance.run(x.dtype, x, y, result, x.size, 8 * x.itemsize)
-    return int(result[0])
+    return int(_on(device).hamming_distance(x, y))
 
 
-def sign_flips(before: Array, after: Array) -> int:
-    return hamming_distance(sign_bit(before), sign_bit(after))
+def sign_flips(before: Array, after: Array, device: DeviceName = "cpu") -> int:
+    return hamming_distance(sign_bit(before, device), sign_bit(after, device), device)
 
 
-def _map(function: int, x: Array, factor: float = 1.0) -> Array:
-    x = _floats(x)
-    y, spare = np.empty_like(x), np.zeros(lanes_of(x.dtype), x.dtype)
-    kernels.map_numbers.run(x.dtype, x, y, spare, np.array([factor], np.float64), x.size, function)
-    return y
+def _map(function: str, x: Array, device: DeviceName, factor: float = 1.0) -> Array:
+    result: Array = _on(device).map_numbers(function, _floats(x), factor)
+    return result
+
+
+def _on(device: DeviceName) -> ModuleType:
+    return importlib.import_module(f"layerloom.core.engine.{device}.vector_maths")
 
 
 def _floats(x: Array) -> Array:

@@ -1,0 +1,1 @@
+"""The engine for NVIDIA cards. See docs/gpu.md."""

@@ -1,0 +1,61 @@
+"""From a kernel to PTX, and from that to a card's machine code. Neither needs a card. It runs as a child process."""
+
+import re
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+from cuda.bindings import nvjitlink
+from numba import cuda
+from numba.cuda import dispatcher, types
+
+from layerloom.core.engine.cuda.binaries import keep
+from layerloom.core.engine.cuda.geometry import CARD
+from layerloom.core.engine.cuda.kernel import Variant, every_variant
+
+
+def to_ptx(variant: Variant, capability: tuple[int, int]) -> str:
+    # For a function that a kernel calls, numba-cuda ignores `cc` and would ask a card.
+    dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=capability)
+    function = variant.build(
+        CARD,
+        {"cuda": cuda, "ALIGNMENT": 16, "short": np.int32, "unsigned": np.uint32},
+        cuda.jit(device=True, forceinline=True),
+    )
+    function.__name__ = function.__qualname__ = variant.name.replace("-", "_")
+    numbers = [(is_pointer, getattr(types, dtype.name)) for is_pointer, dtype in variant.arguments]
+    signature = types.void(*(types.CPointer(number) if is_pointer else number for is_pointer, number in numbers))
+    # Two blocks to a multiprocessor, so that one computes while the other waits. float64 needs all the registers.
+    bounds = CARD.threads, 2 if variant.dtype == np.float32 else 1
+    return str(cuda.compile_ptx(function, signature, cc=capability, launch_bounds=bounds)[0])
+
+
+def entry_of(ptx: str) -> str:
+    return str(re.findall(r"\.entry\s+([\w$]+)", ptx)[0])
+
+
+def to_binary(ptx: str, capability: tuple[int, int]) -> bytes:
+    """A driver refuses PTX that is newer than itself, but takes machine code."""
+    linker = nvjitlink.create(1, [f"-arch=sm_{capability[0]}{capability[1]}"])
+    try:
+        source = ptx.encode() + b"\0"
+        nvjitlink.add_data(linker, nvjitlink.InputType.PTX, source, len(source), "kernel")
+        nvjitlink.complete(linker)
+        binary = bytearray(nvjitlink.get_linked_cubin_size(linker))
+        nvjitlink.get_linked_cubin(linker, binary)
+    finally:
+        nvjitlink.destroy(linker)
+    return bytes(binary)
+
+
+def main(folder: str, major: str, minor: str, *names: str) -> None:
+    capability = int(major), int(minor)
+    for variant in every_variant():
+        if variant.name in names:
+            ptx = to_ptx(variant, capability)
+            keep(Path(folder) / variant.name, entry_of(ptx), to_binary(ptx, capability))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

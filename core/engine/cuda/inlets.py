@@ -1,0 +1,169 @@
+"""Where samples and their targets enter a plan."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from layerloom.core.arrays import Array
+from layerloom.core.engine.cpu.memory import Buffer
+from layerloom.core.engine.cuda.kernels.feeding import (
+    SOURCE_TYPES,
+    add_noise,
+    change_light,
+    gather_numbers,
+    move_pixels,
+    spread_labels,
+)
+from layerloom.core.engine.cuda.memory import Memory, Store
+from layerloom.core.engine.cuda.tape import Argument, Tape
+from layerloom.core.engine.feed import Boxes, Labels, Numbers, Target
+from layerloom.core.program.augmentation import DRAW_WORDS, NOISE_STREAM, Augmentation, is_picture
+from layerloom.core.program.boxes.moving import checked_boxes, moved_boxes
+from layerloom.core.program.boxes.objective import BoxObjective
+from layerloom.core.program.objective import Objective
+from layerloom.core.program.random_stream import place_keys, scramble, step_keys
+from layerloom.core.program.values import Value
+
+_BYTES_AT_A_TIME = 1 << 26
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """What a training call's random numbers follow from. Its samples are the batch's places from `first` on."""
+
+    seed: int
+    steps: Array
+    first: int
+
+    @property
+    def keys(self) -> Array:
+        return step_keys(self.seed, self.steps) + np.uint32(self.first)
+
+    def of(self, augmentation: Augmentation, samples: int, shape: tuple[int, ...]) -> Array:
+        return augmentation.draw(self.seed, self.steps, self.first + samples, shape)[:, self.first :]
+
+
+class Inlet:
+    """`staged` holds the stores that are filled for each call, with how many numbers each needs for a sample."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+        self.staged: dict[Store, int] = {}
+
+    def stage(self, data: Target, rows: Array, draws: Draws | None) -> None:
+        raise NotImplementedError
+
+
+class NumberInlet(Inlet):
+    def __init__(self, memory: Memory, value: Value, numbers: Target, augmented: bool) -> None:
+        super().__init__(memory)
+        self._size, numbers = value.size, self._checked(numbers, value.size)
+        self._shape, self._augmentation = numbers.array.shape[1:], numbers.augmentation if augmented else Augmentation()
+        self._source, self._rows, self._draws = (
+            Store(0, source_type(numbers, memory)),
+            Store(0, np.int64),
+            Store(0, np.float64),
+        )
+        self._scale, self._offset = Store(value.size, memory.dtype), Store(value.size, memory.dtype)
+        self.staged = {self._source: value.size, self._rows: 1} | (
+            {self._draws: DRAW_WORDS} if self._augmentation else {}
+        )
+        self.whole_bytes = numbers.array.size * np.dtype(self._source.dtype).itemsize
+        self._bound: Target | None = None
+
+    def keep_resident(self, numbers: Numbers) -> None:
+        """Copies all the samples to the device, so that a call sends only its rows."""
+        del self.staged[self._source]
+        self._source.size, length = numbers.array.size, max(1, _BYTES_AT_A_TIME // (8 * self._size))
+        for first in range(0, len(numbers.array), length):
+            self.memory.write(self._source, numbers.array[first : first + length], first * self._size)
+
+    def stage(self, data: Target, rows: Array, draws: Draws | None) -> None:
+        numbers = self._checked(data, self._size)
+        if data is not self._bound:
+            self.memory.write(self._scale, np.broadcast_to(numbers.scale, numbers.array.shape[1:]))
+            self.memory.write(self._offset, np.broadcast_to(numbers.offset, numbers.array.shape[1:]))
+            self._bound = data
+        if self._source in self.staged:
+            self.memory.write(self._source, numbers.array[rows])
+        self.memory.write(self._rows, np.arange(rows.size) if self._source in self.staged else rows)
+        if draws and self._augmentation:
+            self.memory.write(self._draws, draws.of(self._augmentation, rows.shape[1], self._shape))
+
+    def record(self, tape: Tape) -> Buffer:
+        x, augmentation, size = tape.new(self._size), self._augmentation, self._size
+        step: dict[str, Argument] = {"clock": tape.clock, "samples": tape.samples}
+        source = dict.fromkeys(("as_bytes", "as_shorts", "as_singles", "as_doubles"), self._source)
+        kind, scaling = SOURCE_TYPES.index(np.dtype(self._source.dtype)), {"scale": self._scale, "offset": self._offset}
+        tape.by_threads(
+            gather_numbers, x.size, rows=self._rows, out=x, size=size, source_type=kind, **source, **scaling, **step
+        )
+        step["draws"] = self._draws
+        if is_picture(self._shape):
+            channels, height, width = self._shape
+            if augmentation.moves_pixels:
+                raw, x = x, tape.new(size)
+                tape.by_threads(move_pixels, x.size, x=raw, y=x, channels=channels, height=height, width=width, **step)
+            if augmentation.changes_light:
+                sizes = {"channels": channels, "plane": height * width}
+                tape.by_blocks(change_light, tape.samples * channels, x=x, black=self._offset, **sizes, **step)
+        if augmentation.noise:
+            tape.by_threads(add_noise, x.size, x=x, place_keys=place_keys(NOISE_STREAM, size), size=size, **step)
+        return x
+
+    @staticmethod
+    def _checked(data: Target, size: int) -> Numbers:
+        if not isinstance(data, Numbers) or math.prod(data.array.shape[1:]) != size:
+            raise ValueError(f"Samples of the shape {data.array.shape[1:]} don't fit a value of {size} numbers")
+        return data
+
+
+class LabelInlet(Inlet):
+    def __init__(self, memory: Memory, objective: Objective) -> None:
+        super().__init__(memory)
+        self._objective, self._labels = objective, Store(0, np.int32)
+        self.by_class = Store(objective.scores.size, memory.dtype)
+        self.staged = {self._labels: 1}
+        self._bound: Target | None = None
+
+    def stage(self, data: Target, rows: Array, draws: Draws | None) -> None:
+        if not isinstance(data, Labels) or data.array.size != len(data.array):
+            raise ValueError(f"Samples of the shape {data.array.shape[1:]} are no labels")
+        if data is not self._bound:
+            weights = 1 if data.class_weights is None else data.class_weights
+            self.memory.write(self.by_class, np.broadcast_to(weights, self.by_class.size))
+            self._bound = data
+        self.memory.write(self._labels, data.array[rows])
+
+    def record(self, tape: Tape) -> Buffer:
+        objective, targets = self._objective, tape.new(self.by_class.size)
+        levels = {"samples": tape.samples, "size": self.by_class.size, "low": objective.low, "high": objective.high}
+        tape.by_threads(spread_labels, targets.size, labels=self._labels, clock=tape.clock, out=targets, **levels)
+        return targets
+
+
+class BoxInlet(Inlet):
+    """Targets are assigned on the host. That never reads the network's output, so a whole call's go at once."""
+
+    def __init__(self, memory: Memory, objective: BoxObjective) -> None:
+        super().__init__(memory)
+        self._objective, self.assigned = objective, Store(0, memory.dtype)
+        self.staged = {self.assigned: 2 * objective.scores.size}
+
+    def stage(self, data: Target, rows: Array, draws: Draws | None) -> None:
+        if not isinstance(data, Boxes):
+            raise ValueError("A detection loss needs boxes")
+        objective, samples = self._objective, rows.shape[1]
+        boxes, keys = checked_boxes(data.array[rows.ravel()], objective.classes), None
+        if draws:
+            keys = scramble(draws.keys[:, None] + np.arange(samples, dtype=np.uint32)).ravel()
+            if data.augmentation.moves_pixels:
+                moves = draws.of(data.augmentation, samples, (1, *objective.picture)).reshape(rows.size, -1)
+                boxes = moved_boxes(boxes, moves, objective.picture)
+        self.memory.write(self.assigned, np.stack(objective.assign(boxes, keys), 1))
+
+
+def source_type(data: Target, memory: Memory) -> np.dtype[np.generic]:
+    """The type in which its numbers go to the device."""
+    return data.array.dtype if data.array.dtype in SOURCE_TYPES else memory.dtype

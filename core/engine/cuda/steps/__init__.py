@@ -1,0 +1,1 @@
+"""For each operation, the launches that do it forward and backward."""

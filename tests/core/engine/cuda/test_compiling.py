@@ -1,0 +1,43 @@
+"""The kernels compile, with no card."""
+
+import os
+import re
+
+import numpy as np
+import pytest
+
+from layerloom.core.engine.cuda import binaries
+from layerloom.core.engine.cuda.kernel import Doubles, Variant, every_variant
+from layerloom.core.engine.cuda.kernels import feeding, vector_maths
+from support.ptx import ptx_of
+
+QUICK = [each for each in every_variant() if each.dtype == np.float32 or each.kernel in vars(vector_maths).values()]
+OTHERS = [each for each in every_variant() if each not in QUICK]
+
+
+@pytest.mark.parametrize("major", [8, 9])
+@pytest.mark.parametrize(
+    "variants", [QUICK, pytest.param(OTHERS, marks=pytest.mark.acceptance)], ids=["float32", "float64"]
+)
+def test_every_kernel_compiles_to_ptx(variants, major):
+    for variant, ptx in ptx_of(variants, (major, 0)).items():
+        assert f".target sm_{major}0" in ptx
+        # The driver is given the arguments by these widths.
+        widths = [64 if is_pointer else 8 * dtype.itemsize for is_pointer, dtype in variant.arguments]
+        assert [int(bits) for bits in re.findall(r"^\s*\.param \.[uf](\d+) \w+_param_", ptx, re.M)] == widths
+        if variant.dtype == np.float32:
+            assert ".local" not in ptx, f"{variant.name} keeps an array out of its registers"
+            assert ".f64" not in ptx or Doubles in variant.kernel.parameters.values(), f"{variant.name} uses float64"
+
+
+def test_machine_code_is_kept_and_mended(tmp_path, monkeypatch):
+    monkeypatch.setattr(binaries, "cache_root", lambda: tmp_path)
+    variant = Variant(feeding.tick, np.dtype(np.float32))
+    entry, binary = binaries.binaries_for([variant], (8, 0))[variant]
+    assert binary.startswith(b"\x7fELF") and entry.encode() in binary
+    (kept,) = tmp_path.rglob("tick*")
+    os.utime(kept, (0, 0))
+    assert binaries.binaries_for([variant], (8, 0)) == {variant: (entry, binary)}
+    assert not kept.stat().st_mtime
+    kept.write_bytes(kept.read_bytes()[:-1])
+    assert binaries.binaries_for([variant], (8, 0))[variant] == (entry, binary)
