@@ -11,6 +11,7 @@ import pytest
 from layerloom import core as ll
 from layerloom.core.formats.c_out.obstacles import obstacles
 from layerloom.core.formats.exports import export_model
+from layerloom.core.templates.catalogue import template_data
 from support.c_programs import (
     SANITISED,
     STRICT,
@@ -34,7 +35,7 @@ CORTEX_M4 = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d1
 
 def briefly_trained(template):
     """On a part of its sample, for about as much work whatever its size."""
-    data = ll.template_data(template)
+    data = template_data(template)
     project = ll.from_template(template, data)
     count = int(np.clip(3e9 / ll.analyse(project.graph).multiply_adds, 64, 2000))
     rows = np.random.default_rng(0).permutation(data.train.rows)[:count]
@@ -100,7 +101,7 @@ def test_int8_convnet_loses_under_one_point_on_fashion_mnist(tmp_path):
 @pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="needs Debian's package gcc-arm-none-eabi")
 @pytest.mark.parametrize("int8", [False, True])
 def test_keyword_spotting_builds_for_cortex_m4_at_its_stated_sizes(int8, tmp_path):
-    data = ll.template_data("keyword-spotting")
+    data = template_data("keyword-spotting")
     model = ll.train(ll.from_template("keyword-spotting", data), data)
     report = export_model(model, tmp_path / "model.c", int8=int8)
     assert report.check.passed

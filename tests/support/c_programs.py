@@ -16,6 +16,7 @@ from layerloom.core.formats.c_out.self_test import side_by_side
 from layerloom.core.formats.c_out.source import source
 from layerloom.core.formats.exporting.job import Job
 from layerloom.core.formats.exporting.samples import engine_outputs, samples_for
+from layerloom.core.layers.log_softmax import LogSoftmax
 from layerloom.core.weights import complete_weights
 
 STRICT = ("-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Wdouble-promotion", "-Wvla", "-Werror")
@@ -139,6 +140,16 @@ def side_by_side_graph(graphs):
             sources = [(f"{graph.node(wire.source).name}_{number}", wire.source_port) for wire in wires]
             whole = whole.add(node.layer, *sources, name=f"{node.name}_{number}")
     return whole
+
+
+def branching_ends():
+    """Outputs that share a value, that are read again, or that are only a part of the input."""
+    graph = ll.Graph().add(ll.Input((6,)), name="x").add(ll.Slice(), "x", name="halves")
+    graph = graph.add(ll.Dense(4), ("halves", 0), name="a").add(ll.Dense(4), "a", name="b")
+    graph = graph.add(ll.Sigmoid(), "a", name="squashed").add(LogSoftmax(), "b", name="logs")
+    for last in (("halves", 1), "a", "a", "squashed", "logs", "x"):
+        graph = graph.add(ll.Output("mse"), last)
+    return graph.add(ll.Output(), "b")
 
 
 def model_of(graph, seed=0):

@@ -38,7 +38,7 @@ class BudgetPopup(QFrame):
         self.setAccessibleName("RAM and flash budget")
         self.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)  # or a click on the button would open it again
         self._reading, self._budget, self._by_flash = Reading(), Budget(), False
-        self.floats, self.int8 = QRadioButton("&Floats"), QRadioButton("&Int8, about a quarter of the size")
+        self.floats, self.int8 = QRadioButton("&Floats"), QRadioButton("&Int8, up to four times smaller")
         self.ram, self.flash = _limit_box("RAM budget"), _limit_box("Flash budget")
         self.needs = plain_label(), plain_label()
         self.verdict, self.remark = plain_label(role="error"), plain_label(role="muted")
@@ -51,10 +51,12 @@ class BudgetPopup(QFrame):
 
     def open_above(self, anchor: QWidget) -> None:
         em = self.fontMetrics().height()
-        self.resize(27 * em, 27 * em)
+        self.resize(31 * em, 29 * em)
         corner = anchor.mapToGlobal(QPoint(anchor.width() - self.width(), -self.height() - 4))
         room = anchor.screen().availableGeometry()
         self.move(max(corner.x(), room.left()), max(corner.y(), room.top()))
+        self._sort_by_fault(self._budget, otherwise=self._by_flash)
+        self._fill_table()
         self.show()
         self.ram.setFocus()
         self.ram.selectAll()
@@ -78,7 +80,7 @@ class BudgetPopup(QFrame):
             share = f" ({needed / limit:.0%})" if needed is not None and limit else ""
             label.setText("" if needed is None else f"needs {needed:,} bytes{share}")
             if needed and limit and passes(needed, limit):
-                faults.append(f"It needs {memory_size(needed - limit)} too much {name}.")
+                faults.append(f"It is {memory_size(needed - limit)} over the {name} budget.")
         if faults and sizes:
             faults.append("Shrink the layers below." if reading.int8 else "Try int8, or shrink the layers below.")
         self.verdict.setText(" ".join(faults))
@@ -170,8 +172,13 @@ class BudgetPopup(QFrame):
     def _want(self, box: QSpinBox, budget: Budget) -> None:
         # A box that is left for a click on a layer must not move the rows under the pointer.
         if box.hasFocus():
-            self._by_flash = box is self.flash
+            self._sort_by_fault(budget, otherwise=box is self.flash)
         self.budget_wanted.emit(budget)
+
+    def _sort_by_fault(self, budget: Budget, otherwise: bool) -> None:
+        sizes = self._reading.footprint
+        ram, flash = (passes(sizes.ram, budget.ram), passes(sizes.flash, budget.flash)) if sizes else (False, False)
+        self._by_flash = otherwise if ram == flash else flash
 
 
 def _limit_box(name: str) -> QSpinBox:

@@ -117,7 +117,8 @@ def _batches(split: Split, places: Array, numbers: int, doing: str) -> Iterator[
 def _measure(job: Job, outline: Plan, train: Split, wanted: Sequence[Value]) -> dict[Value, _Spread]:
     assert outline.integers
     places, random = _places(job, train, _TO_MEASURE), np.random.default_rng(0)
-    scores = {each.x: each.axis + 1 for each in outline.integers.tail if isinstance(each, SoftmaxOver)}
+    exits, tail = outline.integers.exits, outline.integers.tail
+    scores = {each.x: each.axis + 1 for each in tail if isinstance(each, SoftmaxOver) and exits.count(each.x) == 1}
     extremes: dict[Value, list[tuple[float, float, float]]] = {value: [] for value in wanted}
     kept: dict[Value, list[Array]] = {value: [] for value in wanted}
     with open_engine(job.analysis.program(), job.weights, job.project.training.threads) as engine:

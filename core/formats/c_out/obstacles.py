@@ -44,22 +44,30 @@ def obstacles(analysis: Analysis, int8: bool) -> list[Obstacle]:
 def split_off_tail(
     operations: Sequence[Operation], results: Sequence[Value]
 ) -> tuple[list[Operation], list[Operation], list[Value]]:
-    """A last softmax or sigmoid is done in floats. Returns what is before, those, and the values where they meet."""
-    uses = Counter([*results, *(value for operation in operations for value in operation.inputs)])
-    producers = {operation.y: operation for operation in operations}
+    """The layers that squash the last scores work in floats. Returns what is before, those, and where they meet."""
+    layers: dict[str, list[Operation]] = {}
+    for operation in operations:
+        layers.setdefault(operation.layer, []).append(operation)
+    makers = {value: each.layer for each in operations for value in each.outputs}
+    taken = {(each.layer, value) for each in operations for value in each.inputs if makers.get(value) != each.layer}
+    readers = Counter(makers.get(value) for value in [*results, *(value for _, value in taken)])
     tail, exits = set(), []
     for value in results:
-        while uses[value] == 1 and (last := producers.get(value)) and _squashes(last):
-            tail.add(last)
-            value = last.x
+        while (layer := makers.get(value)) and readers[layer] == 1 and _squashes(layers[layer]):
+            sources = {x for each in layers[layer] for x in each.inputs if makers.get(x) != layer}
+            if len(sources) != 1:
+                break
+            tail.add(layer)
+            (value,) = sources
         exits.append(value)
-    return [each for each in operations if each not in tail], [each for each in operations if each in tail], exits
+    body = [each for each in operations if each.layer not in tail]
+    return body, [each for each in operations if each.layer in tail], exits
 
 
-def _squashes(operation: Operation) -> bool:
-    if isinstance(operation, Apply):
-        return operation.function not in CLIPS
-    return is_alias(operation) or isinstance(operation, SoftmaxOver)
+def _squashes(operations: Sequence[Operation]) -> bool:
+    if any(isinstance(each, SoftmaxOver) for each in operations):
+        return not any(each.weights or not each.inputs for each in operations)
+    return all(is_alias(each) or (isinstance(each, Apply) and each.function not in CLIPS) for each in operations)
 
 
 def _not_in_c(operation: Operation) -> str | None:
@@ -72,8 +80,6 @@ def _not_in_c(operation: Operation) -> str | None:
 
 
 def _not_in_int8(operation: Operation) -> str | None:
-    if isinstance(operation, SoftmaxOver):
-        return "has no int8 form, but for a softmax that ends the network."
     if len(operation.outputs) > 1:
         return "has no int8 form while it gives its places."
     if isinstance(operation, AveragePool) and operation.window.taps > _MOST_AVERAGED:

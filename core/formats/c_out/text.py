@@ -102,5 +102,5 @@ def _literals(array: Array) -> list[str]:
 def _harmless(line: str) -> str:
     """A backslash parts the marks that would end a comment, start one, or make a trigraph."""
     line = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
-    line = re.sub(r"(?<=\d)×(?=\d)", "x", line)
+    line = re.sub(r'("(?:[^"\\]|\\.)*")|×', lambda found: found[1] or "x", line)  # ASCII, but for quoted names
     return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", r"\\", line)

@@ -67,7 +67,8 @@ def finish(plan: Plan, rows: Array) -> list[Array]:
         values[value] = (levels * np.float32(grid.step)).reshape(len(rows), *value.shape)
         start += value.size
     for operation in integers.tail:
-        (values[operation.y],), _ = operation.twin(TwinRun({}), values[operation.x])
+        results, _ = operation.twin(TwinRun({}), *(values[value] for value in operation.inputs))
+        values.update(zip(operation.outputs, results, strict=True))
     return [
         each.scaling.undo(values[each.value].reshape(len(rows), *each.target_shape)).reshape(len(rows), *each.shape)
         for each in plan.signature.outputs

@@ -13,7 +13,7 @@ from layerloom.core.formats.c_out.plan import Plan, float_plan, int8_plan
 from layerloom.core.formats.c_out.running import run_c
 from layerloom.core.formats.c_out.self_test import ENDING, sample_count, self_test
 from layerloom.core.formats.c_out.source import source
-from layerloom.core.formats.exporting.job import Job, Rendered, Writer
+from layerloom.core.formats.exporting.job import Job, Quantised, Rendered, Writer
 from layerloom.core.formats.exporting.samples import engine_outputs, samples_for
 from layerloom.core.graph.analysis import Analysis
 
@@ -37,7 +37,7 @@ def render(job: Job) -> Rendered:
         job.path.stem + ENDING: self_test(interface, samples.inputs, outputs, integers, samples.kind),
     }
     expected = (lambda inputs: twin.finish(plan, _integers(plan, inputs)[1])) if job.int8 else None
-    return Rendered(files, plan.ram_bytes, plan.flash_bytes, quantised, _notes(job, plan), expected)
+    return Rendered(files, plan.ram_bytes, plan.flash_bytes, quantised, _notes(job, plan, quantised), expected)
 
 
 def sizes(analysis: Analysis, int8: bool) -> tuple[int, int]:
@@ -72,8 +72,10 @@ def _integers(plan: Plan, inputs: Sequence[Array]) -> tuple[Array, ...]:
     return rows, twin.run_integers(plan, rows)
 
 
-def _notes(job: Job, plan: Plan) -> tuple[str, ...]:
+def _notes(job: Job, plan: Plan, quantised: Quantised | None) -> tuple[str, ...]:
     notes = overruns(plan.ram_bytes, plan.flash_bytes, job.project.budget)
+    if job.int8 and not quantised:
+        notes.append("What int8 costs was not measured, since the data has no targets for this network.")
     if not can_include(job.path.stem):
         notes.append(f"C can't include a file of that name. Rename the header, to {prefix_of(job.path.stem)}.h, say.")
     return tuple(notes)

@@ -36,7 +36,7 @@ def test_the_status_bar_turns_red_past_a_budget_that_is_kept_in_the_project(user
     QTest.keyClicks(popup.flash, f"{limit}\r")
     assert user.document.project.budget == Budget(flash=limit * 1024)
     assert button.over and LIGHT.error in button.styleSheet() and button.text().endswith(f" of {limit} KiB")
-    assert "too much flash. Try int8" in popup.verdict.text()
+    assert "over the flash budget. Try int8" in popup.verdict.text()
     assert popup.layers.topLevelItem(0).text(0) == max(sizes.layers, key=lambda cost: cost.flash).name
     themes().choose("dark")
     assert DARK.error in button.styleSheet()

@@ -89,7 +89,8 @@ def test_a_file_whose_name_c_cannot_include_still_compiles(tmp_path):
     assert command("./a.out", folder=tmp_path) == b"a_b: passed\n"
 
 
-def test_identifiers_and_numbers():
+def test_identifiers_comments_and_numbers():
+    assert text.comment(['"3×3 \\" */" gives 2×2??']) == '/* "3×3 \\" *\\/" gives 2x2?\\? */'
     names = ["model", "Wake word", "__x__", "2nd", "é", "猫", "犬", "", "?"]
     wanted = ["model", "Wake_word", "x", "model_2nd", "e", "u732b", "u72ac", "model", "model"]
     assert [text.identifier(name, "model") for name in names] == wanted

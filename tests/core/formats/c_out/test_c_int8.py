@@ -17,6 +17,7 @@ from layerloom.core.formats.exports import export_model
 from support.c_programs import (
     STRICT,
     assert_int8_matches,
+    branching_ends,
     job_for,
     model_of,
     needs_gcc,
@@ -45,8 +46,8 @@ def residual_network():
 
 @needs_gcc
 def test_the_c_gives_the_twins_integers_and_they_follow_the_floats(tmp_path):
-    graphs = [*(case_graph(*case, stems=False) for case in CASES), *map(random_graph, range(8)), residual_network()]
-    graphs = list(filter(has_int8_form, graphs))
+    graphs = [*(case_graph(*case, stems=False) for case in CASES), *map(random_graph, range(8))]
+    graphs = [*filter(has_int8_form, graphs), residual_network(), branching_ends()]
     kinds = {node.layer.kind for graph in graphs for node in graph.nodes}
     assert kinds >= {"dense", "conv1d", "conv2d", "max-pool2d", "avg-pool1d", "global-avg-pool", "add", "concat"}
     assert_int8_matches(model_of(side_by_side_graph(graphs)), tmp_path)

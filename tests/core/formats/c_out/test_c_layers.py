@@ -16,7 +16,7 @@ from layerloom.core.layers.base import Layer
 from layerloom.core.program.functions import FUNCTIONS
 from layerloom.core.program.initialisers import Initialiser
 from layerloom.core.program.window import Window
-from support.c_programs import assert_matches_engine, model_of, needs_gcc, side_by_side_graph, stirred
+from support.c_programs import assert_matches_engine, branching_ends, model_of, needs_gcc, side_by_side_graph, stirred
 from support.layer_cases import CASES, case_graph
 from support.random_graphs import random_graph, varied_graph
 
@@ -72,7 +72,7 @@ def test_every_layer_case_matches_the_engine(tmp_path):
 
 def test_fused_layers_random_graphs_and_a_plug_in_match_the_engine(tmp_path):
     assert [tuple(kernels(graph)) for graph in FUSED.values()] == list(FUSED)
-    graphs = [*FUSED.values(), network((7, 12), Unusual()), network((3,))]
+    graphs = [*FUSED.values(), network((7, 12), Unusual()), network((3,)), branching_ends()]
     graphs += [draw(seed) for seed in range(5) for draw in (random_graph, varied_graph)]
     assert_matches_engine(model_of(side_by_side_graph(graphs)), tmp_path)
     code = re.sub(r"/\*.*?\*/", "", (tmp_path / "model.c").read_text(), flags=re.DOTALL)
