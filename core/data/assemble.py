@@ -99,9 +99,11 @@ def assemble(raw: RawData, request: Request, task: Tasks, *, for_training: bool 
 
 def _check_task(task: Task | None, target: RawArray) -> None:
     if task == "detection" and not target.boxes:
-        raise DataError(f"{target.place}: detection needs pictures with boxes, in Pascal VOC, YOLO or COCO files.")
+        raise SettingError(f"{target.place}: detection needs pictures with boxes, in Pascal VOC, YOLO or COCO files.")
     if task not in (None, "detection") and target.boxes:
-        raise DataError(f"{target.place}: its pictures are labelled with boxes, which are for detection, not {task}.")
+        raise SettingError(
+            f"{target.place}: its pictures are labelled with boxes, which are for detection, not {task}."
+        )
 
 
 def _strata(train: Split, sources: Mapping[str, RawArray], classes: Mapping[str, tuple[str, ...]]) -> Array | None:

@@ -10,9 +10,13 @@ from layerloom.core.graph.data_fit import bind
 
 
 def default_layer(analysis: Analysis) -> str | None:
-    """The first layer that has weights, or else the first whose shapes are known."""
+    """The first layer that has filters or a matrix, or else any weights, or else the first whose shapes are known."""
     known = [node.id for node in (*analysis.network, *analysis.order) if node.id in analysis.facts]
-    return next((layer for layer in known if analysis.facts[layer].weights), known[0] if known else None)
+
+    def interest(layer: str) -> int:
+        return max((1 + (len(weight.shape) > 1) for weight in analysis.facts[layer].weights), default=0)
+
+    return max(known, key=interest, default=None)
 
 
 def main_layer(analysis: Analysis, layers: Sequence[str]) -> str | None:

@@ -12,6 +12,7 @@ FINGERPRINTS = {
     "sample:digits": "902b897ab75307b53e4ed4298b745606",
     "sample:colour-digits": "fd7170d95700606c096d27454bee6566",
     "sample:noisy-digits": "cc5500e797e7fc7e9fe22c617a84465e",
+    "sample:shapes": "d7989940918daeb266638f22937f2e12",
     "sample:sensors": "6ecc10f5fb02d03d68872298d03935d7",
     "sample:penguins": "f204db2c753b0937caac3cb35258562c",
     "sample:penguin-mass": "f204db2c753b0937caac3cb35258562c",

@@ -7,6 +7,7 @@ from layerloom.core.layers.activations import ReLU
 from layerloom.core.layers.convolution import Conv2d
 from layerloom.core.layers.dense import Dense
 from layerloom.core.layers.ends import Input, Output
+from layerloom.core.layers.normalisation import BatchNorm
 from layerloom.core.layers.pooling import MaxPool2d
 from layerloom.core.layers.shapes import Flatten
 from layerloom.widgets.views.focus import default_layer, sample_shape
@@ -39,3 +40,10 @@ def test_a_flat_input_takes_the_shape_of_the_data():
     graph = chain(Input((64,)), Dense(3), Output())
     schema = Schema((InputSchema("x", (1, 8, 8)),), ())
     assert sample_shape(analyse(graph), graph.node("dense1").id, schema) == (1, 8, 8)
+
+
+def test_a_scaling_before_the_first_filters_is_passed_over():
+    graph = Graph().add(Input((3, 8, 8)), name="input").add(BatchNorm(), "input", name="scaling")
+    assert default_layer(analyse(graph)) == graph.node("scaling").id
+    graph = graph.add(Conv2d(4), "scaling", name="filters")
+    assert default_layer(analyse(graph)) == graph.node("filters").id

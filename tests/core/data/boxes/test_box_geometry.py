@@ -10,6 +10,7 @@ from layerloom.core.data.boxes.labelling import Box, Labels
 from layerloom.core.data.boxes.sizing import sizer_for
 from layerloom.core.data.conform import conform
 from layerloom.core.data.errors import DataError
+from layerloom.core.errors import SettingError
 from support.box_files import (
     Scene,
     boxes_of,
@@ -117,7 +118,7 @@ def test_the_working_size_suits_the_pictures_and_their_boxes(original, side, wor
         assert sizer_for([Labels("", "", [Box("cell", corners, "")])], relative)(*original) == working
 
 
-def test_the_shapes_fill_their_boxes_and_never_change():
+def test_the_shapes_fill_their_boxes():
     data = load_data("sample:shapes")
     assert (data.schema.classes, data.problems) == (("circle", "square", "triangle"), ())
     pictures, targets = data.train.inputs["x"], data.train.targets["y"]
@@ -126,7 +127,6 @@ def test_the_shapes_fill_their_boxes_and_never_change():
         ink = 255 * (picture[0] > 105)
         assert lit(ink) == [x1, y1, x2, y2]
         assert (ink > 0).sum() / ((x2 - x1) * (y2 - y1)) == pytest.approx((np.pi / 4, 1, 0.5)[int(place)], abs=0.08)
-    assert data.recipe.fingerprint == "d7989940918daeb266638f22937f2e12"
 
 
 def test_other_data_takes_the_projects_classes_and_size_and_keeps_all_its_boxes(tmp_path):
@@ -144,7 +144,7 @@ def test_other_data_takes_the_projects_classes_and_size_and_keeps_all_its_boxes(
 
 
 def test_a_task_must_suit_the_labels():
-    with pytest.raises(DataError, match="for detection, not regression"):
+    with pytest.raises(SettingError, match="for detection, not regression"):
         load_data("sample:shapes", task="regression")
-    with pytest.raises(DataError, match="detection needs pictures with boxes"):
+    with pytest.raises(SettingError, match="detection needs pictures with boxes"):
         load_data("sample:xor", task="detection")
