@@ -3,11 +3,14 @@
 import time
 from collections import Counter
 from collections.abc import Hashable, Mapping
+from concurrent import futures
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
 import dask
 import numpy as np
+from dask.base import annotate
 from distributed import Future, KilledWorker
 
 from layerloom.core.arrays import Array
@@ -15,10 +18,10 @@ from layerloom.core.cluster.connection import Cluster
 from layerloom.core.cluster.errors import ClusterError
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.errors import LayerloomError
-from layerloom.core.sweeps.stints import Failed, RunKey, Stint, Worked, work
+from layerloom.core.sweeps.stints import Bench, Failed, RunKey, Stint, Worked
 
 OVERDUE_SECONDS = 30.0  # beyond a stint's own length; then a worker that is free does it too, in case the first hangs
-_GLANCE_SECONDS = 0.004
+_GLANCE_SECONDS = 0.1
 _KILLED = "Each worker that took it died. It probably needs more memory than they have."
 
 
@@ -26,7 +29,7 @@ _KILLED = "Each worker that took it died. It probably needs more memory than the
 class _Order:
     key: RunKey
     stint: Stint
-    data: tuple[Any, ...]
+    data: Dataset
     given_at: float = 0.0
     is_done: bool = False
 
@@ -34,7 +37,9 @@ class _Order:
 class ClusterCrew:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._tasks: list[tuple[_Order, str, Future[Any]]] = []
+        self._last_heard = ""
+        self._longest = 0.0  # seconds that a stint has taken
+        self._tasks: dict[futures.Future[Worked | Failed], tuple[_Order, str]] = {}
         self._arrays: dict[Hashable, tuple[Array, Future[Any]]] = {}
         self._datasets: dict[Dataset, tuple[Any, ...]] = {}
 
@@ -44,61 +49,76 @@ class ClusterCrew:
 
     def give(self, key: RunKey, stint: Stint, data: Dataset) -> None:
         project = replace(stint.project, training=stint.project.training.replace(threads=1))
-        self._submit(_Order(key, replace(stint, project=project), self._shared(data)), next(iter(self._free()), ""))
+        self._submit(_Order(key, replace(stint, project=project), data), next(iter(self._free()), self._last_heard))
 
     def collect(self) -> list[tuple[RunKey, Worked | Failed]]:
         if self._cluster.lost:
             raise ClusterError(self._cluster.lost)
-        outcomes = []
-        for task in list(self._tasks):
-            order, _, future = task
-            if future.done():
-                self._tasks.remove(task)
-                if not order.is_done and (outcome := self._outcome(order, future)):
-                    order.is_done = True
-                    outcomes.append((order.key, outcome))
-        if not outcomes:
-            self._repeat_overdue()
+        self._repeat_overdue()
+        if not self._tasks:
             time.sleep(_GLANCE_SECONDS)
+        outcomes = []
+        for task in futures.wait(self._tasks, _GLANCE_SECONDS, futures.FIRST_COMPLETED).done:
+            order, worker = self._tasks.pop(task)
+            if not order.is_done:
+                self._settle(order, worker)
+                outcomes.append((order.key, self._outcome(task)))
         return outcomes
 
     def _free(self) -> list[str]:
         """The workers that have room, the idlest first. A graphics card takes one run at a time."""
-        busy, is_card = Counter(worker for _, worker, _ in self._tasks), self._cluster.site.device != "cpu"
+        busy, is_card = Counter(worker for _, worker in self._tasks.values()), self._cluster.site.device != "cpu"
         workers = self._cluster.workers
         room = {address: (1 if is_card else each["nthreads"]) - busy[address] for address, each in workers.items()}
         return sorted((address for address in room if room[address] > 0), key=lambda address: busy[address])
 
     def _submit(self, order: _Order, worker: str) -> None:
-        order.given_at = time.monotonic()
-        wish: dict[str, Any] = {"workers": [worker], "allow_other_workers": True} if worker else {}
+        """The result is fetched in the background, since a worker may hang just as it has one."""
+        client = self._cluster.client
+
+        async def fetch(task: Future[Any]) -> Any:
+            return await client.gather(task, asynchronous=True)
+
         try:
-            with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}):
-                future = self._cluster.client.submit(_work, order.stint, *order.data, pure=False, **wish)
+            with (
+                dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}),
+                annotate(workers=[worker], allow_other_workers=True),
+            ):
+                task = client.submit(_work, order.stint, *self._shared(order.data), pure=False)
         except Exception as error:
             raise self._trouble(error) from error
-        self._tasks.append((order, worker, future))
+        order.given_at = time.monotonic()
+        self._tasks[self._cluster.start(fetch(task))] = order, worker
 
-    def _outcome(self, order: _Order, future: Future[Any]) -> Worked | Failed | None:
+    def _outcome(self, task: futures.Future[Worked | Failed]) -> Worked | Failed:
         try:
-            outcome: Worked | Failed = future.result(timeout=1)
+            outcome = task.result()
         except KilledWorker:
             return Failed(_KILLED)
-        except TimeoutError:  # its worker died just as it was done
-            self._submit(order, "")
-            return None
-        except BaseException as error:  # a cancelled future raises no ordinary exception
-            if isinstance(error, KeyboardInterrupt):
-                raise
+        except Exception as error:
             raise self._trouble(error) from error
+        if isinstance(outcome, Worked):
+            self._longest = max(self._longest, outcome.seconds)
         return outcome
 
     def _repeat_overdue(self) -> None:
-        for order in dict.fromkeys(order for order, _, _ in self._tasks if not order.is_done):
-            if time.monotonic() - order.given_at > order.stint.seconds + OVERDUE_SECONDS:
-                tried = {worker for other, worker, _ in self._tasks if other is order}
-                if worker := next((worker for worker in self._free() if worker not in tried), None):
-                    self._submit(order, worker)
+        """A worker that is free takes it. Failing that, any may: it could only be waiting for the hung one's data."""
+        for order in dict.fromkeys(order for order, _ in self._tasks.values() if not order.is_done):
+            tried = Counter(worker for other, worker in self._tasks.values() if other is order)
+            patience = (OVERDUE_SECONDS + max(order.stint.seconds, 2 * self._longest)) * tried.total()
+            lateness = (time.monotonic() - order.given_at) / patience
+            able = [worker for worker in self._free() if worker not in tried] if lateness > 1 else []
+            if not able and lateness > 2 and len(self._cluster.workers) > 1:
+                able = sorted(self._cluster.workers, key=lambda worker: tried[worker])
+            if able:
+                self._arrays, self._datasets = {}, {}  # the one that hangs may have the only copy
+                self._submit(order, able[0])
+
+    def _settle(self, order: _Order, worker: str) -> None:
+        """Other workers that have it stay busy until they answer, so one that hangs gets no more."""
+        order.is_done, self._last_heard = True, worker
+        for task in [task for task in self._tasks if self._tasks[task] == (order, worker) and task.cancel()]:
+            del self._tasks[task]
 
     def _trouble(self, error: BaseException) -> ClusterError:
         title = self._cluster.site.title
@@ -127,4 +147,5 @@ class ClusterCrew:
 def _work(stint: Stint, bare: Dataset, train: Mapping[str, Array], validation: Mapping[str, Array]) -> Worked | Failed:
     assert bare.validation is not None
     splits = replace(bare.train, inputs=train), replace(bare.validation, inputs=validation)
-    return work(stint, replace(bare, train=splits[0], validation=splits[1]))
+    with closing(Bench()) as bench:
+        return bench.work(stint, replace(bare, train=splits[0], validation=splits[1]))

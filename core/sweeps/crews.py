@@ -1,14 +1,14 @@
 """Who does the stints: this thread, one at a time, or a cluster's workers."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from threading import Event
 from typing import Protocol
 
 from layerloom.core.cluster.opening import open_cluster
 from layerloom.core.cluster.site import Site
 from layerloom.core.data.dataset import Dataset
-from layerloom.core.sweeps.stints import Failed, RunKey, Stint, Worked, work
+from layerloom.core.sweeps.stints import Bench, Failed, RunKey, Stint, Worked
 
 
 class Crew(Protocol):
@@ -23,8 +23,8 @@ class Crew(Protocol):
 
 
 class Alone:
-    def __init__(self, stop: Event) -> None:
-        self._stop = stop
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
         self._given: list[tuple[RunKey, Stint, Dataset]] = []
 
     @property
@@ -36,13 +36,14 @@ class Alone:
 
     def collect(self) -> list[tuple[RunKey, Worked | Failed]]:
         given, self._given = self._given, []
-        return [(key, work(stint, data, self._stop.is_set)) for key, stint, data in given]
+        return [(key, self._bench.work(stint, data)) for key, stint, data in given]
 
 
 @contextmanager
 def hire(site: Site, stop: Event) -> Iterator[Crew]:
     if site.is_local:
-        yield Alone(stop)
+        with closing(Bench(stop.is_set)) as bench:
+            yield Alone(bench)
         return
     with open_cluster(site, stop) as cluster:
         from layerloom.core.sweeps.cluster_crew import ClusterCrew

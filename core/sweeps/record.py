@@ -37,8 +37,8 @@ class Figure:
 
 # The first that a network has is the one that counts. A loss can't be compared once the loss itself is varied.
 FIGURES = (
-    Figure("map50", "mAP50"),
-    Figure("recall50", "Recall50"),
+    Figure("map50", "mAP@0.5"),
+    Figure("recall50", "Recall@0.5"),
     Figure("accuracy", "Accuracy"),
     Figure("rmse", "RMSE", is_share=False),
     Figure("loss", "Loss", is_share=False),

@@ -44,6 +44,7 @@ class Worked:
     best: Snapshot | None
     scores: dict[str, float] | None
     finished: bool
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -52,32 +53,50 @@ class Failed:
     diverged: bool = False
 
 
-def work(stint: Stint, data: Dataset, should_stop: Callable[[], bool] = bool) -> Worked | Failed:
-    """A device that is missing is no fault of the trial, so that alone is raised."""
-    site = Site(stint.device)
-    site.require_device()
-    try:
-        if stint.checkpoint:
-            trainer = Trainer.resume(stint.project, data, stint.checkpoint, site=site)
-        else:
-            trainer = Trainer(stint.project, data, stint.weights, site=site)
-        with trainer:
-            return _train(trainer, stint, should_stop)
-    except LayerloomError as error:
-        return Failed(str(error), isinstance(error, DivergedError))
-    except MemoryError:
-        return Failed("There is not enough memory for it.")
-    except Exception as error:  # one trial's fault, perhaps in a layer of the user's own, must not end the others
-        logging.getLogger(__name__).error("Unexpected error", exc_info=error)
-        return Failed(f"It met an unexpected error ({type(error).__name__}: {error}).")
+class Bench:
+    """Keeps its trainer, with all that that has built and cached, in case the next stint goes on from the last."""
+
+    def __init__(self, should_stop: Callable[[], bool] = bool) -> None:
+        self._should_stop = should_stop
+        self._trainer: Trainer | None = None
+        self._left_at: Checkpoint | None = None
+
+    def work(self, stint: Stint, data: Dataset) -> Worked | Failed:
+        """A device that is missing is no fault of the trial, so that alone is raised."""
+        Site(stint.device).require_device()
+        try:
+            worked = _train(self._trainer_for(stint, data), stint, self._should_stop)
+        except LayerloomError as error:
+            return Failed(str(error), isinstance(error, DivergedError))
+        except MemoryError:
+            return Failed("There is not enough memory for it.")
+        except Exception as error:  # one trial's fault, perhaps in a layer of the user's own, must not end the others
+            logging.getLogger(__name__).error("Unexpected error", exc_info=error)
+            return Failed(f"It met an unexpected error ({type(error).__name__}: {error}).")
+        self._left_at = worked.checkpoint
+        return worked
+
+    def close(self) -> None:
+        if self._trainer:
+            self._trainer.close()
+        self._trainer = self._left_at = None
+
+    def _trainer_for(self, stint: Stint, data: Dataset) -> Trainer:
+        if not (self._trainer and stint.checkpoint and stint.checkpoint is self._left_at):
+            self.close()
+            if stint.checkpoint:
+                self._trainer = Trainer.resume(stint.project, data, stint.checkpoint, site=Site(stint.device))
+            else:
+                self._trainer = Trainer(stint.project, data, stint.weights, site=Site(stint.device))
+        return self._trainer
 
 
 def _train(trainer: Trainer, stint: Stint, should_stop: Callable[[], bool]) -> Worked:
-    deadline, progress, best = time.monotonic() + stint.seconds, list[Progress](), None
+    began, progress, best = time.monotonic(), list[Progress](), None
     moments = [] if trainer.step else [trainer.snapshot()]
     while not (is_due := trainer.finished or trainer.epochs_done == stint.report_at) and not should_stop():
         # A checkpoint keeps nothing of a validation that is half done.
-        if progress and time.monotonic() > deadline and not trainer.is_validating:
+        if progress and time.monotonic() > began + stint.seconds and not trainer.is_validating:
             break
         progress.append(trainer.advance())
         if progress[-1].epoch:
@@ -87,7 +106,14 @@ def _train(trainer: Trainer, stint: Stint, should_stop: Callable[[], bool]) -> W
         moments.append(trainer.snapshot())
     scores = _scores(trainer) if is_due else None
     return Worked(
-        trainer.checkpoint(), trainer.steps_per_epoch, tuple(progress), tuple(moments), best, scores, trainer.finished
+        trainer.checkpoint(),
+        trainer.steps_per_epoch,
+        tuple(progress),
+        tuple(moments),
+        best,
+        scores,
+        trainer.finished,
+        time.monotonic() - began,
     )
 
 

@@ -16,7 +16,7 @@ from layerloom.core.model import Model, plan_run
 from layerloom.core.sweeps.crews import Crew, hire
 from layerloom.core.sweeps.folds import Folds
 from layerloom.core.sweeps.ranges import with_values
-from layerloom.core.sweeps.record import FoldResult, Trial, figure_in
+from layerloom.core.sweeps.record import FoldResult, Trial
 from layerloom.core.sweeps.search import Search
 from layerloom.core.sweeps.starting import same_samples
 from layerloom.core.sweeps.stints import Failed, RunKey, Worked
@@ -145,7 +145,7 @@ class Sweeper:
             self._keep(replace(trial, state="finished"))
         elif self._search.is_hopeless(self.record, trial):
             when = f"{len(trial.results)} of {self.record.folds} folds" if fold else f"epoch {result.epochs}"
-            reason = f"After {when}, its {figure_in(scores).title} was worse than most others' at that point."
+            reason = f"After {when}, its score was worse than most others' at that point."
             self._end(replace(trial, state="pruned", reason=reason), "pruned")
         else:
             self._keep(trial if fold else replace(trial, results=()))

@@ -159,6 +159,9 @@ def numbered_folders(folder: Path, prefix: str = "") -> dict[int, Path]:
     return dict(sorted((int(number), entry) for number, entry in named.items() if number.isdecimal()))
 
 
-def _epoch(epoch: str, loss: str, accuracy: str, other_loss: str, other_accuracy: str, seconds: str) -> EpochFigures:
-    first, second, third = (float(cell) if cell else None for cell in (accuracy, other_loss, other_accuracy))
-    return EpochFigures(int(epoch), float(loss), first, second, third, float(seconds))
+def _epoch(
+    epoch: str, loss: str, accuracy: str, other_loss: str, other_accuracy: str, seconds: str, *boxes: str
+) -> EpochFigures:
+    cells = accuracy, other_loss, other_accuracy, *boxes
+    first, second, third, *rest = (float(cell) if cell else None for cell in cells)
+    return EpochFigures(int(epoch), float(loss), first, second, third, float(seconds), *rest)

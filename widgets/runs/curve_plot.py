@@ -112,7 +112,7 @@ class CurvePlot(QWidget):
             validation = _value_at((epochs[known], figures[known]), None)
         self.training_legend.set_text("" if training is None else f"━ training  {self._form(training)}")
         self.validation_legend.set_text("" if validation is None else f"● validation  {self._form(validation)}")
-        title = _TITLES[self.measure]
+        title = history.score_title if self.measure == "accuracy" else _TITLES[self.measure]
         if epoch is not None:
             step = round((min(epoch, history.reached) - history.start) * history.steps_per_epoch)
             near = [text for place, text in history.marks if abs(place - epoch) < _NEAR * self._epochs]

@@ -29,7 +29,7 @@ _EMPTY = "Every run is kept here, to compare, restore or resume. Press Train to 
 
 @dataclass(frozen=True)
 class RunRow:
-    """`colour` is a place in the theme's series, for a run whose curves are overlaid. A `group` has a heading that folds."""
+    """`colour` is a place in the theme's series, for a run whose curves are overlaid. A `group` can be folded."""
 
     key: str
     cells: tuple[str, str, str, str, str, str]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSpinBox, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QSpinBox, QSplitter, QVBoxLayout, QWidget
 
 from layerloom.core.sweeps.record import MOST_FOLDS, SweepRecord, Trial
 from layerloom.core.sweeps.wording import score_text, values_text, verdict
@@ -49,8 +49,10 @@ class SweepsPanel(Card):
         self.adopt.setProperty("role", "primary")
         self.adopt.setToolTip(plain_tip("Give the project this trial's settings, and its weights if it has some."))
         self.table, self.plot = TrialsTable(), SweepPlot()
-        self.cost = Chooser("What the score is plotted against", "The diamonds are the best trade-offs", letters=10)
+        self.cost = Chooser("What the score is plotted against", letters=10)
         self.cost.offer([("Parameters", "parameters"), ("Operations", "operations")])
+        self.legend = QLabel("◆ best for their")
+        self.legend.setProperty("role", "muted")
         self.empty = plain_label(EMPTY, "muted")
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.body = QWidget()
@@ -86,17 +88,14 @@ class SweepsPanel(Card):
         self.table.show_sweep(record, self.cost.value, self._under_way)
         self.plot.show_sweep(record, self.cost.value, self.table.selected)
         trial, words = self.trial, verdict(record)
-        if trial and trial != record.best:
+        if trial and trial.reason:
+            words = f"Trial {trial.number} {'failed' if trial.state == 'failed' else 'was pruned'}. {trial.reason}"
+        elif trial and trial != record.best:
             outcome = score_text(record, trial) if trial.state == "finished" else trial.state
             words = f"Trial {trial.number}: {outcome}, with {values_text(trial)}."
-            words = (
-                f"Trial {trial.number} {'was ' * (trial.state == 'pruned')}{trial.state}. {trial.reason}"
-                if trial.reason
-                else words
-            )
         self.verdict.set_text(words or self._status)
         self.notes.set_text(" ".join((self._status * bool(words), *record.notes)).strip())
-        for widget in (self.adopt, self.cost):
+        for widget in (self.adopt, self.legend, self.cost):
             widget.setVisible(bool(record.ranges))
         self.adopt.setText(f"Adopt trial {trial.number}" if trial else "Adopt")
         self.adopt.setEnabled(trial is not None and trial.state in ("finished", "pruned"))
@@ -116,8 +115,9 @@ class SweepsPanel(Card):
         for widget, share in ((self.table, 3), (self.plot, 2)):
             halves.addWidget(widget)
             halves.setStretchFactor(halves.count() - 1, share)
-        halves.setSizes([6000, 4000])
+        halves.setSizes([6300, 3700])
         foot.addWidget(self.notes, 1)
+        foot.addWidget(self.legend)
         foot.addWidget(self.cost)
         body = QVBoxLayout(self.body)
         body.setContentsMargins(0, 0, 0, 0)

@@ -91,7 +91,7 @@ class SweepPlot(QWidget):
     @property
     def _frame(self) -> QRectF:
         em = self.fontMetrics().height()
-        return QRectF(self.rect()).adjusted(2.8 * em, 4, -6, -em)
+        return QRectF(self.rect()).adjusted(3 * em, 4, -6, -em)
 
     def _limits(self) -> QRectF:
         def padded(low: float, high: float, least: float) -> tuple[float, float]:

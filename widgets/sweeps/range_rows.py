@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import QObject, QSize, Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QFormLayout, QLabel, QToolButton
 
 from layerloom.core.errors import SettingError
@@ -34,8 +34,8 @@ class RangeRows(QObject):
         button.setFocusPolicy(
             Qt.FocusPolicy.NoFocus
         )  # the keyboard has the Sweep dialog, and Tab goes to the next setting
-        button.setFixedSize(QSize(20, 20))
-        button.clicked.connect(partial(self._toggle, field.name))
+        button.setStyleSheet("QToolButton { padding: 1px; }")
+        button.clicked.connect(lambda: self._toggle(field.name, button.isChecked()))
         self.buttons[field.name], self._settings[field.name] = button, (field, editor)
         return button
 

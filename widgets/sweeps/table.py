@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from layerloom.core.sweeps.record import Cost, SweepRecord, Trial
 from layerloom.core.sweeps.wording import ABSENT, score_text, values_text
@@ -14,11 +14,9 @@ from layerloom.widgets.runs.table import TIGHT_STYLE
 from layerloom.widgets.text import plain_tip
 from layerloom.widgets.theme import icon
 
-_ICONS = {
-    "best": ("mdi6.star", "accent"),
-    "front": ("mdi6.rhombus-medium", "accent"),
-    "failed": ("mdi6.alert-circle", "error"),
-}
+_WIDEST = 160
+_BEST, _TRADE_OFF = "★", "◆"
+_REMARKS = {_BEST: "The best score.", _TRADE_OFF: "A best trade-off: no other trial beats it on both."}
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ class _Row:
     cells: tuple[str, ...]
     rank: float
     tip: str = ""
-    badge: str = ""
+    has_failed: bool = False
 
 
 class _Item(QTreeWidgetItem):
@@ -38,7 +36,7 @@ class _Item(QTreeWidgetItem):
         if column == 1 and self.row:
             return self.row.rank, ""
         with suppress(ValueError):
-            return float(self.text(column).replace(",", "")), ""
+            return float(self.text(column).replace(",", "").rstrip(_BEST + _TRADE_OFF)), ""
         return float("inf"), self.text(column)
 
     def __lt__(self, other: QTreeWidgetItem) -> bool:
@@ -63,8 +61,6 @@ class TrialsTable(QTreeWidget):
         self.setSortingEnabled(True)
         self.sortByColumn(0, Qt.SortOrder.AscendingOrder)
         self.header().setSortIndicatorShown(False)  # it would widen every column
-        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.header().setMaximumSectionSize(160)
         self.header().setStretchLastSection(False)
         self.setMinimumSize(100, 40)
         self.itemSelectionChanged.connect(self.picked)
@@ -81,8 +77,8 @@ class TrialsTable(QTreeWidget):
         score = record.figure.title if record.figure else "Score"
         if record.ranges:
             titles = ["Trial", score, *(chosen.name for chosen in record.ranges), cost.capitalize()]
-            badges = {each.number: "front" for each in record.trade_offs(cost)}
-            badges |= {each.number: "best" for each in record.ranked()[:1]}
+            badges = {each.number: _TRADE_OFF for each in record.trade_offs(cost)}
+            badges |= {each.number: _BEST for each in record.ranked()[:1]}
             rows = {each.number: _trial_row(record, each, cost, under_way, badges) for each in record.trials}
         else:
             titles, rows = ["Fold", score, "Loss", "Samples"], _fold_rows(record, under_way)
@@ -96,12 +92,15 @@ class TrialsTable(QTreeWidget):
                 if number not in self.items:
                     self.items[number] = _Item(self)
                 _fill(self.items[number], row)
+        measure = self.fontMetrics().horizontalAdvance
+        for column, texts in enumerate(zip(titles, *(row.cells for row in rows.values()), strict=True)):
+            self.setColumnWidth(column, min(max(map(measure, set(texts))), _WIDEST) + 14)
 
 
 def _fill(item: _Item, row: _Row) -> None:
     if row != item.row:
         item.row = row
-        item.setIcon(0, icon(*_ICONS[row.badge]) if row.badge else QIcon())
+        item.setIcon(1, icon("mdi6.alert-circle", "error") if row.has_failed else QIcon())
         for column, text in enumerate(row.cells):
             item.setText(column, text)
             item.setToolTip(column, plain_tip(row.tip) if row.tip else "")
@@ -117,10 +116,9 @@ def _trial_row(
         shares = [share for (number, _), share in under_way.items() if number == trial.number]
         score = _progress((len(trial.results) + sum(shares)) / len(record.fold_numbers)) if shares else "stopped"
     values = [trial.values[chosen.name] for chosen in record.ranges]
-    cells = str(trial.number), score, *values, f"{trial.cost(cost):,}" if trial.cost(cost) else ABSENT
-    badge = "failed" if trial.state == "failed" else badges.get(trial.number, "")
-    remark = {"best": "The best score.", "front": "A best trade-off."}.get(badge, trial.reason)
-    return _Row(cells, rank, f"{values_text(trial)}\n\n{remark}".strip(), badge)
+    badge, size = badges.get(trial.number, ""), f"{trial.cost(cost):,}" if trial.cost(cost) else ABSENT
+    tip = f"{values_text(trial)}\n\n{_REMARKS.get(badge, trial.reason)}".strip()
+    return _Row((f"{trial.number} {badge}".strip(), score, *values, size), rank, tip, trial.state == "failed")
 
 
 def _fold_rows(record: SweepRecord, under_way: Mapping[tuple[int, int], float]) -> dict[int, _Row]:

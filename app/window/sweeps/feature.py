@@ -22,6 +22,7 @@ class Sweeps(Feature):
         super().__init__(window)
         self._window, self._document = window, window.document
         self._marks, self._library = window.inspector.marks, window.training.library
+        self._has_recalled = False
         self.controls = controls = SweepControls(window.document, window.training, self)
         self.presenter = SweepPresenter(window, controls, self)
         self.panel = panel = self.presenter.panel
@@ -36,10 +37,10 @@ class Sweeps(Feature):
             (panel.resume.clicked, self._resume),
             (self.prompt.clicked, self._prompted),
             (self._marks.changed, self._show_state),
-            (self._library.opened, self._recall),
+            (self._library.changed, self._recall),
             (self._library.changed, self.commands_changed),
             (self._document.graph_changed, self._show_prompt),
-            (self._document.replaced, self._marks.reset),
+            (self._document.replaced, self._forget),
         ):
             signal.connect(slot)
         self._show_prompt()
@@ -103,13 +104,20 @@ class Sweeps(Feature):
         else:
             self._ask()
 
+    def _forget(self) -> None:
+        self._has_recalled = False
+        self._marks.reset()
+
     def _recall(self) -> None:
         """A project opens with the ranges of its last sweep."""
+        if self._has_recalled or not self._library.sweeps:
+            return
+        self._has_recalled = True
         records = [entry.record for entry in self._library.sweeps if entry.record and entry.record.ranges]
         if records and not self._marks.ranges(self._document.project):
             self._marks.reset(records[0].ranges)
         for entry in self._library.sweeps[:1]:
-            if entry.record and entry.can_resume:
+            if entry.record and entry.can_resume and not self.controls.is_running:
                 self.message.emit(f"{entry.name} stopped after {tally(entry.record)}. The Sweeps panel can resume it.")
 
     def _show_state(self) -> None:
