@@ -19,6 +19,7 @@ from layerloom.core.data.conform import conform
 from layerloom.core.data.dataset import DataRecipe, Dataset, Split
 from layerloom.core.data.inputs import Inputs, InputSource, gather_inputs, gather_row
 from layerloom.core.data.loading import load_data, load_to_score, make_recipe
+from layerloom.core.data.media.wanted import as_stored
 from layerloom.core.data.schema import InputSchema, Schema
 from layerloom.core.data.sequences import with_sequences
 from layerloom.core.data.sources import absolute
@@ -189,7 +190,7 @@ class Model:
         return conform(data, schema) if schema else data
 
     def _recipe_for(self, source: AnyPath, choices: Mapping[str, Any]) -> DataRecipe:
-        """The project's own table is read as it was for training, from the same worksheet and with the same folder."""
+        """The project's own data is read as it was for training: from the same worksheet, say, or at the same size."""
         recipe, own = make_recipe(source, **choices), self.project.data
         if own is None or absolute(recipe.source) not in self.files_in_use:
             return recipe
@@ -201,7 +202,7 @@ class Model:
         self.analysis.program()
         facts = self.analysis.facts
         bare = (InputSchema(node.name, facts[node.id].shapes[0]) for node in self.analysis.inputs)
-        return self.project.schema or Schema(tuple(bare), ())
+        return self.project.schema or Schema(tuple(map(as_stored, bare) if self.project.keeps_scaling else bare), ())
 
     def _named_weights(self) -> dict[str, Array]:
         return named_weights(self.analysis, self.weights, self.project.training.seed)
@@ -239,7 +240,7 @@ def train(
         network if isinstance(network, Model) else Model(Project(network) if isinstance(network, Graph) else network)
     )
     if not isinstance(data, Dataset):
-        data = load_data(data, input_shapes=input_shapes(model.project))
+        data = load_data(input_shapes=input_shapes(model.project), **vars(model._recipe_for(data, {})))
     project, data, weights = plan_run(model, data, settings, continue_training)
     with Trainer(project, data, weights, site=Site(device, workers, cluster, merge_every)) as trainer:
         while not trainer.finished:

@@ -1,11 +1,22 @@
 """The format that a network takes pictures or sounds in, even if it was trained on arrays."""
 
 import math
+from dataclasses import replace
 
 from layerloom.core.arrays import format_shape
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.media.formats import MediaFormat, PictureFormat
 from layerloom.core.data.schema import InputSchema
+from layerloom.core.errors import SettingError
+
+
+def as_stored(part: InputSchema) -> InputSchema:
+    """For a network with no preprocessing, which gets a picture's values from 0 to 255."""
+    try:
+        channels, height, width = part.shape
+        return replace(part, media=PictureFormat(channels, height, width, "uint8", channels not in (1, 3)))
+    except (ValueError, SettingError):
+        return part
 
 
 def format_of(wanted: InputSchema, place: str) -> MediaFormat:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from layerloom.core import load, load_data
+from layerloom.core import load, load_data, train
 from layerloom.core.errors import LayerloomError
 from layerloom.core.program.boxes.geometry import overlaps
 from support.box_files import CLASSES, Scene, boxes_read, scenes, write, write_voc
@@ -174,6 +174,11 @@ def test_python_takes_files_tables_and_arrays_of_any_size(detector):
     assert Image.open(saved).size == (160, 90)
     with pytest.raises(LayerloomError, match="confidence must be a number from 0 to 1"):
         model.detect(pixels, confidence=50)
+
+
+def test_training_from_python_reads_the_projects_own_data_with_its_choices(detector, home):
+    model = load(detector)
+    assert train(model, home / "cells", epochs=1, threads=1).project.schema == model.project.schema
 
 
 def test_an_array_file_gets_the_raw_outputs(detector):
