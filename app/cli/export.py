@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from layerloom.app.cli.options import FILE, json_option, project_argument
-from layerloom.app.cli.output import note_if_untrained, report
+from layerloom.app.cli.output import note_if_compiling, note_if_untrained, report
 from layerloom.app.cli.projects import naming, progress_bar
 from layerloom.app.diagrams import DIAGRAM_KINDS, export_diagram
 from layerloom.core.formats.errors import FileError
@@ -48,6 +48,8 @@ def export(path: Path, file: Path, int8: bool, no_check: bool, as_json: bool) ->
         result, lines = ExportReport((file,), not_checked("It is a diagram.")), [f"Wrote {file}."]
     else:
         chosen = format_for(file, DIAGRAM_KINDS)
+        if chosen.runner and not no_check:
+            note_if_compiling()
         with naming(path), progress_bar():
             result = export_model(model, file, int8=int8, check=not no_check, protected=[path])
         if not chosen.graph_alone:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,14 +10,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from layerloom.core.arrays import Weights
+from layerloom.core.data.conform import conform
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.loading import load_recipe
 from layerloom.core.data.progress import report_progress
 from layerloom.core.formats.errors import FileError
+from layerloom.core.formats.exporting.description import cautions
 from layerloom.core.formats.exporting.destination import check_destinations, write_together
 from layerloom.core.formats.exporting.job import Job, Obstacle, Quantised, Writer
 from layerloom.core.formats.exporting.proof import Check, not_checked, prove
+from layerloom.core.formats.exporting.signature import signature_of
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.memory import require_room_to_run
 from layerloom.core.weights import complete_weights
@@ -169,13 +173,14 @@ def export_model(
     weights = {} if chosen.graph_alone else complete_weights(analysis, model.weights, model.project.training.seed)
     if chosen.runner:
         _require_finite(path, analysis, weights)
-    job = Job(path, model.project, analysis, weights, lambda: model.prepare(data() if data else _own_data(model)), int8)
+    job = Job(path, model.project, analysis, weights, partial(_data_for, model, data), int8)
     rendered = chosen.writer.render(job)
     verdict = prove(job, chosen.writer, rendered, chosen.runner) if check else not_checked("No check was asked for.")
     report_progress(f"Writing {path.name}")
     write_together({each: rendered.files[each.name] for each in chosen.files(path)})
+    notes = (*rendered.notes, *(cautions(job.signature) if chosen.runner else ()))
     return ExportReport(
-        chosen.files(path), verdict, rendered.ram_bytes, rendered.flash_bytes, rendered.quantised, rendered.notes
+        chosen.files(path), verdict, rendered.ram_bytes, rendered.flash_bytes, rendered.quantised, notes
     )
 
 
@@ -183,6 +188,12 @@ def _require_finite(path: Path, analysis: Analysis, weights: Weights) -> None:
     for node in analysis.network:
         if not all(np.isfinite(array).all() for array in weights.get(node.id, {}).values()):
             raise FileError(f"{path} was not written: “{node.name}” has weights that are not finite. Train again.")
+
+
+def _data_for(model: "Model", given: Callable[[], Dataset] | None) -> Dataset:
+    data = model.prepare(given() if given else _own_data(model))
+    # A network that has no preprocessing takes the data's arrays as they are, under its inputs' names.
+    return data if model.project.schema else conform(data, signature_of(model.analysis).schema)
 
 
 def _own_data(model: "Model") -> Dataset:

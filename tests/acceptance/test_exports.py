@@ -8,6 +8,7 @@ import pytest
 from layerloom import core as ll
 from layerloom.core.formats.exporting.signature import signature_of
 from layerloom.core.formats.exports import FORMATS
+from layerloom.core.layers.detection_losses import YoloLoss
 from layerloom.core.templates.catalogue import template_data, template_names
 from support.exported import RUNNERS, assert_exports_as_it_predicts, shaken
 from support.random_graphs import random_graph, varied_graph
@@ -20,7 +21,11 @@ _MULTIPLY_ADDS = 2e10
 def trained(name):
     """On as much of its sample as a few seconds allow, and at least a few batches."""
     data = template_data(name)
-    model = ll.Model(ll.from_template(name, data))
+    project = ll.from_template(name, data)
+    for node in project.graph.nodes:
+        if isinstance(node.layer, YoloLoss):  # So short a run leaves it sure of few boxes.
+            project = replace(project, graph=project.graph.replace_layer(node.id, node.layer.replace(confidence=0.05)))
+    model = ll.Model(project)
     samples = max(96, int(_MULTIPLY_ADDS / model.analysis.multiply_adds))
     some = replace(
         data, train=replace(data.train, rows=np.random.default_rng(0).permutation(data.train.rows)[:samples])
@@ -37,8 +42,7 @@ def test_every_trained_template(name, tmp_path):
             assert "proposals" in " ".join(each.layer for each in FORMATS[suffix].obstacles(model.analysis))
             continue
         check = model.export(tmp_path / f"net{suffix}", data=data).check
-        print(name, check.message)
-        assert check.passed and "random" not in check.message, check.message
+        assert check.passed and "random" not in check.message and "Neither finds" not in check.message, check.message
         if any(each.classes and not each.boxes for each in signature_of(model.analysis).outputs):
             assert check.difference < 1e-4
 

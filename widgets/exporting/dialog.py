@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
@@ -19,8 +20,9 @@ from PySide6.QtWidgets import (
 )
 
 from layerloom.widgets.exporting.snippets import Snippets
+from layerloom.widgets.glyphs import glyph_icon
 from layerloom.widgets.text import plain_label
-from layerloom.widgets.theme import icon
+from layerloom.widgets.theme import current_theme, icon
 
 Mood = Literal["good", "plain", "bad"]
 
@@ -161,7 +163,7 @@ class ExportDialog(QDialog):
                 heading.setFont(bold)
                 heading.setSizeHint(QSize(0, height))
             self._choices[self.formats.count()] = choice
-            QListWidgetItem(icon(choice.icon), choice.title, self.formats).setSizeHint(QSize(0, height))
+            QListWidgetItem(glyph_icon(choice.icon, _ink), choice.title, self.formats).setSizeHint(QSize(0, height))
         self.formats.setFixedWidth(60 + max(self.fontMetrics().horizontalAdvance(each.title) for each in choices))
 
     def _lay_out(self) -> None:
@@ -183,3 +185,8 @@ class ExportDialog(QDialog):
         about.setSpacing(8)
         row.addWidget(self.formats)
         row.addLayout(about, 1)
+
+
+def _ink(mode: QIcon.Mode) -> str:
+    theme = current_theme()
+    return {QIcon.Mode.Selected: theme.on_accent, QIcon.Mode.Disabled: theme.muted}.get(mode, theme.text)

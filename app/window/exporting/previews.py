@@ -7,6 +7,7 @@ from urllib.parse import quote
 from layerloom.app.diagrams import DIAGRAM_KINDS
 from layerloom.core.data.wording import list_some
 from layerloom.core.errors import LayerloomError
+from layerloom.core.formats.c_out.footprint import overruns
 from layerloom.core.formats.exporting.description import describe
 from layerloom.core.formats.exporting.signature import signature_of
 from layerloom.core.formats.exports import FORMATS, Format, list_all
@@ -50,14 +51,17 @@ def preview(model: Model, path: Path, int8: bool) -> Preview:
     texts = {USAGE: chosen.writer.usage(path, analysis, int8)}
     if chosen.runner:
         texts[SIGNATURE] = "\n".join(describe(signature_of(analysis), analysis))
-    sizes = advice = ""
+    sizes, advice = "", []
+    if untrained := model.untrained_layers:
+        advice.append(f"Not trained yet: {list_some(untrained, 5)}. Their first weights would be exported.")
     if chosen.writer.sizes:
         ram, flash = chosen.writer.sizes(analysis, int8)
-        sizes = f"It needs {ram:,} bytes of RAM, and {flash:,} bytes of flash for its data."
-        sizes += " Its accuracy before and after is measured as it is exported." * int8
-    if untrained := model.untrained_layers:
-        advice = f"Not trained yet: {list_some(untrained, 5)}. Their first weights would be exported."
-    return Preview(files, sizes, advice=advice, texts=texts)
+        sizes = f"It needs {ram:,} bytes of RAM, and {flash:,} of flash for its data."
+        sizes += "\nIts accuracy before and after is measured as it is exported." * int8
+        advice += overruns(ram, flash, model.project.budget)
+    if int8 and model.project.data is None:
+        return Preview(files, sizes, "Int8 is calibrated on the training data. Give the project some first.")
+    return Preview(files, sizes, advice="\n".join(advice), texts=texts)
 
 
 def _obstacles(model: Model, chosen: Format, int8: bool) -> str:

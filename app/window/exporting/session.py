@@ -49,6 +49,7 @@ class ExportSession(QObject):
     def open(self, suffix: str) -> None:
         self._name = self._window.document.name
         self._window.training.sync_weights()
+        self.dialog.int8.setChecked(self._window.document.project.budget.int8)
         self.dialog.choose(suffix)
         self.dialog.show_preview(Preview())
         self._choose()
@@ -63,10 +64,11 @@ class ExportSession(QObject):
         self.dialog.hide()
 
     def _model(self) -> Model:
-        """Trained weights keep the preprocessing that they were trained with. With none, the data's own applies."""
+        """Trained weights keep their own preprocessing. With none, the data's applies if it fits."""
         document = self._window.document
         model, is_diagram = document.model(), self.dialog.choice.suffix in DIAGRAM_KINDS
-        if document.dataset and (is_diagram or not (model.weights or model.project.keeps_scaling)):
+        takes_data = not (model.weights or model.project.keeps_scaling or document.analysis.errors)
+        if document.dataset and (is_diagram or takes_data):
             return replace(model, project=replace(model.project, schema=document.dataset.schema))
         return model
 

@@ -3,15 +3,19 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from layerloom.core.arrays import format_shape
 from layerloom.core.data.encoding import Feature
 from layerloom.core.data.media.formats import PictureFormat
+from layerloom.core.data.wording import quoted
 from layerloom.core.formats.data_json import schema_document
 from layerloom.core.formats.exporting.signature import BOX_COLUMNS, ExportedInput, ExportedOutput, Signature, is_scaled
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import rebuilds_input
 from layerloom.core.program.operations.softmax import SoftmaxOver
 
+_COARSE = 1e-3  # of a column's spread
 _FITS = {"stretch": "Stretch", "crop": "Resize and crop", "pad": "Resize and pad with zeros"}
 
 
@@ -34,6 +38,16 @@ def metadata(signature: Signature, analysis: Analysis) -> dict[str, str]:
     if classes := next((each.classes for each in signature.outputs if each.classes), None):
         found["classes"] = classes
     return {"description": "\n".join(describe(signature, analysis))} | _as_json(found)
+
+
+def cautions(signature: Signature) -> Iterator[str]:
+    """An export takes float32, whose seven digits may be too few for a column, such as one of timestamps."""
+    for each in signature.inputs:
+        if columns := each.columns:
+            steps = np.spacing(np.abs(columns.origin))
+            for slot in np.flatnonzero(steps * np.abs(each.scaling.scale) > _COARSE):
+                name = quoted(each.part.features[columns.source[slot]].column)
+                yield f"Float32 holds the column {name} only to the nearest {steps[slot]:.2g}, which can alter results."
 
 
 def in_quotes(text: str) -> str:
@@ -72,7 +86,11 @@ def _input_lines(each: ExportedInput) -> Iterator[str]:
     elif features:
         rows = each.size // len(features)
         layout = "columns × rows" if each.axis == 0 else "rows × columns"
-        yield f"  A window of {rows} rows, oldest first, as {layout}. The columns:" if rows > 1 else "  The columns:"
+        if rows > 1:
+            yield f"  A window of {rows} rows, oldest first, as {layout}."
+        yield "  Numbers are in the table's own units, or NaN if they are missing."
+        if any(feature.kind == "category" for feature in features):
+            yield "  A category is its index, or -1 for none of them."
         yield from (f"    {place}: {_column(feature)}" for place, feature in enumerate(features))
     elif each.part.scaling.scale == (1 / 255,):
         yield "  Values from 0 to 255" + (", channels first." if len(each.shape) == 3 else ".")
@@ -85,9 +103,9 @@ def _column(feature: Feature) -> str:
     name = in_quotes(feature.column)
     if feature.kind == "category":
         listed = ", ".join(f"{place} {in_quotes(each)}" for place, each in enumerate(feature.categories))
-        return f"{name}, the index of a category: {listed}; -1 for none of them."
-    what = "a date, as days since 1970-01-01" if feature.kind == "date" else "a number in the table's own units"
-    return f"{name}, {what}; NaN if missing, which stands for {feature.fill:.9g}."
+        return f"{name}, a category: {listed}"
+    what = "a date, as days since 1970-01-01" if feature.kind == "date" else "a number"
+    return f"{name}, {what}; NaN stands for {feature.fill:.10g}"
 
 
 def _output_lines(each: ExportedOutput, analysis: Analysis) -> Iterator[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.data.dataset import Dataset
+from layerloom.core.data.wording import quoted
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.exporting.signature import Signature, signature_of
 from layerloom.core.graph.analysis import Analysis
@@ -21,7 +22,7 @@ class Obstacle:
     reason: str
 
     def __str__(self) -> str:
-        return self.reason if self.layer is None else f"“{self.layer}”: {self.reason}"
+        return self.reason if self.layer is None else f"{quoted(self.layer)}: {self.reason}"
 
 
 class NotCheckedError(Exception):

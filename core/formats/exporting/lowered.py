@@ -35,11 +35,15 @@ def lowered_layers(analysis: Analysis) -> list[Lowered]:
     program, own = analysis.program(), defaultdict[str, list[Operation]](list)
     for operation in program.operations:
         own[operation.layer].append(operation)
-    needed = {each.layer for each in program.operations_for(objective.prediction for objective in program.objectives)}
+    wanted = [
+        *(each.prediction for each in program.objectives),
+        *(each.y for each in program.operations if each.weights),
+    ]
+    needed, facts = {each.layer for each in program.operations_for(wanted)}, analysis.facts
     return [
-        Lowered(node, facts.inputs, facts.values, tuple(own[node.id]))
+        Lowered(node, facts[node.id].inputs, facts[node.id].values, tuple(own[node.id]))
         for node in analysis.network
-        if (facts := analysis.facts[node.id]).weights or node.id in needed
+        if node.id in needed
     ]
 
 

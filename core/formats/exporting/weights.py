@@ -1,16 +1,19 @@
 """The writers of safetensors and NumPy files, which hold the weights alone."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.formats.exporting.description import metadata
-from layerloom.core.formats.exporting.job import Job, Rendered, Writer
+from layerloom.core.formats.exporting.job import Job, Obstacle, Rendered, Writer
 from layerloom.core.formats.numpy_files import encode_npz
 from layerloom.core.formats.tensors import decode_tensors, encode_tensors
 from layerloom.core.graph.analysis import Analysis
+
+_UNFIT = re.compile("[\0\ud800-\udfff]")
 
 
 def _places(analysis: Analysis) -> dict[str, tuple[str, str]]:
@@ -55,6 +58,17 @@ def _read_npz(path: Path, analysis: Analysis) -> Weights:
         return _nested({key: file[key] for key in _places(analysis)}, analysis)
 
 
+def _obstacles(analysis: Analysis, int8: bool) -> list[Obstacle]:
+    places, found = _places(analysis), []
+    for node in analysis.network:
+        keys = [f"{node.name}.{weight.name}" for weight in analysis.facts[node.id].weights]
+        if keys and _UNFIT.search(node.name):
+            found.append(Obstacle(node.name, "Its name has a character that no array's can. Rename it."))
+        elif shared := [key for key in keys if places[key][0] != node.id]:
+            found.append(Obstacle(node.name, f"Another layer has a weight called “{shared[0]}” too. Rename one."))
+    return found
+
+
 def _usage(path: Path, analysis: Analysis, int8: bool) -> str:
     if path.suffix.lower() == ".npz":
         start = f"import numpy as np\n\nweights = np.load({path.name!r})"
@@ -64,5 +78,5 @@ def _usage(path: Path, analysis: Analysis, int8: bool) -> str:
     return start + (f"\nprint(weights[{first!r}].shape)" if first else "")
 
 
-SAFETENSORS = Writer(_render_safetensors, _usage, read_back=_read_safetensors)
-NPZ = Writer(_render_npz, _usage, read_back=_read_npz)
+SAFETENSORS = Writer(_render_safetensors, _usage, _obstacles, read_back=_read_safetensors)
+NPZ = Writer(_render_npz, _usage, _obstacles, read_back=_read_npz)

@@ -39,20 +39,15 @@ def onnx_model(job: Job) -> onnx.ModelProto:
         outputs.append(draft.add("Identity", y) if y in inputs or y in outputs else y)
         outputs[-1].label = end.name
     steps = draft.steps_for(outputs)
-    constants = [each for step in steps for each in step.inputs if each and each.constant is not None]
-    names = _unique([*inputs, *outputs, *constants, *(each for step in steps for each in step.outputs)]) | _unique(
-        steps
-    )
+    constants = {each: each.constant for step in steps for each in step.inputs if each and each.constant is not None}
+    results = [each for step in steps for each in step.outputs]
+    names = _unique([*inputs, *outputs, *constants, *results]) | _unique(steps)
     body = helper.make_graph(
         [_node(step, names) for step in steps],
         _text(job.path.stem),
         [_port(names[tensor], each.shape) for tensor, each in zip(inputs, signature.inputs, strict=True)],
         [_port(names[tensor], end.shape) for tensor, end in zip(outputs, signature.outputs, strict=True)],
-        [
-            numpy_helper.from_array(each.constant, names[each])
-            for each in dict.fromkeys(constants)
-            if each.constant is not None
-        ],
+        [numpy_helper.from_array(array, names[each]) for each, array in constants.items()],
     )
     about = metadata(signature, job.analysis)
     model = helper.make_model(

@@ -34,11 +34,17 @@ def _obstacles(analysis: Analysis, int8: bool) -> list[Obstacle]:
 
 def _usage(path: Path, analysis: Analysis, int8: bool) -> str:
     signature = signature_of(analysis)
-    feeds = [
+    names_classes = signature.outputs[0].classes and not signature.outputs[0].boxes
+    lines = [*["import json", ""] * bool(names_classes), "import numpy as np", "import onnxruntime", ""]
+    lines += [f"session = onnxruntime.InferenceSession({path.name!r})", "outputs = session.run(None, {"]
+    lines += [
         f"    {each.name!r}: np.zeros({(1, *each.shape)}, np.float32),  # your samples" for each in signature.inputs
     ]
-    lines = ["import numpy as np", "import onnxruntime", "", f"session = onnxruntime.InferenceSession({path.name!r})"]
-    return "\n".join([*lines, "outputs = session.run(None, {", *feeds, "})", "print(outputs[0])"])
+    lines += ["})", "print(outputs[0])"]
+    if names_classes:
+        lines += ["classes = json.loads(session.get_modelmeta().custom_metadata_map['classes'])"]
+        lines += ["print(classes[outputs[0][0].argmax()])"]
+    return "\n".join(lines)
 
 
 def _run(job: Job, folder: Path, inputs: Sequence[Array]) -> Sequence[Array]:

@@ -14,6 +14,7 @@ from layerloom.app.diagrams import DIAGRAM_KINDS
 from layerloom.core.data.progress import report_progress
 from layerloom.core.formats.exports import FORMATS
 from layerloom.core.formats.onnx_out import writer
+from layerloom.core.project import Budget
 from support.datasets import save_npz, small_network, stripes
 from support.exported import in_onnxruntime, shaken
 
@@ -59,6 +60,18 @@ def test_int8_shows_its_sizes_and_its_accuracy(user, trained, tmp_path):
     said = user.export(tmp_path / "net.c", int8=True)
     assert as_float != as_int8 and as_int8.partition(",")[0] in said
     assert "as float" in said and "as int8" in said and "net.h and net_test.c" in said
+
+
+def test_the_budget_picks_int8_and_says_what_is_too_much(user, trained):
+    user.document.edit(replace(user.document.project, budget=Budget(ram=1, int8=True)), "budget")
+    user.press("Ctrl+E")
+    assert user.window.exporting.session.dialog.int8.isChecked()
+    assert "RAM" in user.open_export(".c", int8=True).advice.text()
+
+
+def test_an_untrained_design_exports_though_the_data_does_not_fit_it(user, tmp_path):
+    user.document.replace(ll.Model(ll.Project(small_network(5))), dataset=ll.data_from_arrays(*stripes(height=5)))
+    assert "Wrote" in user.export(tmp_path / "net.onnx")
 
 
 def test_files_beside_it_are_not_replaced_unasked(user, trained, tmp_path):

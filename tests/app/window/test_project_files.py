@@ -110,15 +110,3 @@ def test_a_project_made_in_python_opens_laid_out_and_unmodified(user, tmp_path):
     user.press("Ctrl+O", tmp_path / "a.layerloom")
     assert len(set(user.document.project.positions.values())) == len(user.document.project.graph.nodes)
     assert not user.document.modified
-
-
-@pytest.mark.parametrize("name", ["w.safetensors", "w.npz"])
-def test_exported_weights_load_again(user, tmp_path, name):
-    weight = give_weights(user)
-    user.export(tmp_path / name)
-    other = give_weights(user, seed=6)
-    user.choose(user.window.menus.actions["load_weights"], tmp_path / name, "Cancel")
-    assert conv_weight(user) is other
-    user.choose(user.window.menus.actions["load_weights"], tmp_path / name, "Replace")
-    np.testing.assert_array_equal(conv_weight(user), weight)
-    assert user.hand.id("conv1") in user.document.given

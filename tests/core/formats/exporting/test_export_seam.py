@@ -81,6 +81,14 @@ def test_without_its_data_it_is_checked_on_random_samples_and_says_so(model, tmp
     assert "real samples" in model.export(tmp_path / "net.onnx", data=ll.data_from_arrays(x, y)).check.message
 
 
+def test_a_network_with_no_preprocessing_takes_data_as_it_is(model, tmp_path):
+    pytest.importorskip("onnxruntime")
+    bare = replace(model, project=replace(model.project, schema=None))
+    assert "real samples" in bare.export(tmp_path / "net.onnx").check.message
+    check = bare.export(tmp_path / "net.onnx", data=ll.data_from_arrays(*stripes(height=5))).check
+    assert check.passed and "random samples" in check.message
+
+
 def test_a_full_disk_leaves_both_old_files(model, tmp_path, monkeypatch):
     model.export(tmp_path / "net.py", check=False)
     before, synced = {each: each.read_bytes() for each in tmp_path.iterdir()}, []
@@ -108,6 +116,14 @@ def test_refusals_write_nothing(model, tmp_path):
     with pytest.raises(FileError, match="“conv1” has weights that are not finite"):
         model.export(tmp_path / "net.onnx")
     assert {each.name for each in tmp_path.iterdir()} == {"stripes.npz", "net.h"}
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".safetensors"])
+@pytest.mark.parametrize(("name", "words"), [("attention1.out_proj", "Another layer has"), ("a\0", "a character")])
+def test_a_name_that_would_lose_a_weight_is_refused(name, words, suffix, tmp_path):
+    graph = ll.chain(ll.Input((2, 4)), ll.SelfAttention(1), ll.Dense(2), ll.Output()).rename("dense1", name)
+    with pytest.raises(FileError, match=words):
+        shaken(graph).export(tmp_path / f"net{suffix}")
 
 
 def test_the_data_is_never_written_over(model, tmp_path):

@@ -56,6 +56,15 @@ def test_a_picture_with_no_boxes(suffix, tmp_path):
     assert assert_finds_the_same_boxes(shaken(yolo(confidence=1)), tmp_path / f"net{suffix}", PICTURES[:1] * 0) == 0
 
 
+@both
+def test_a_branch_that_only_gives_the_anchors_their_size(suffix, tmp_path):
+    graph = ll.Graph().add(ll.Input((2, 32, 48))).add(ll.Conv2d(6, 8, 8), "input").add(Yolo(1), "conv1")
+    graph = graph.add(ll.ReLU(), "input").add(ll.Conv2d(1, 8, 8), "relu1").add(Anchors((9, 9)), "conv2")
+    assert assert_finds_the_same_boxes(
+        shaken(graph.add(YoloLoss(), "yolo1", "anchors1")), tmp_path / f"net{suffix}", PICTURES
+    )
+
+
 RULES = [
     {},
     {"squashed": True, "post_nms_top_n": 9, "pre_nms_top_n": 30, "correct_transform_coords": True},

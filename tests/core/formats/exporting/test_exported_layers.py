@@ -63,6 +63,13 @@ def test_unpooling_gives_back_the_size_that_was_pooled(pool, suffix, tmp_path):
 
 
 @both
+@pytest.mark.parametrize("after", [ll.MaxPool2d(3, 2), ll.AvgPool2d(3, 1, 1), ll.Conv2d(2, 3, padding="same")])
+def test_a_border_of_zeros_is_not_taken_for_a_pools_own_padding(after, suffix, tmp_path):
+    graph = ll.chain(ll.Input((2, 5, 5)), ll.Scale(1, -9), ll.ZeroPad(1), after, ll.Output("mse"))
+    assert_exports_as_it_predicts(shaken(graph), tmp_path / f"net{suffix}")
+
+
+@both
 @pytest.mark.parametrize("seed", range(8))
 def test_random_graphs(seed, suffix, tmp_path):
     graph = varied_graph(seed) if seed % 4 else random_graph(seed)

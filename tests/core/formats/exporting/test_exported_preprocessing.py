@@ -61,6 +61,8 @@ def test_a_window_of_rows_and_an_origin_that_float32_cannot_hold(axis, suffix, t
     raw, wanted = (each.swapaxes(1, 2).copy() if axis else each for each in (raw, wanted))
     model = bare(InputSchema("x", wanted.shape[1:], Scaling((1, 1, 2), (0, 0, 0), axis), features=features))
     assert_close(exported_outputs(model, tmp_path / f"net{suffix}", raw), [wanted])
+    (note,) = model.export(tmp_path / f"net{suffix}", check=False).notes
+    assert "“t” only to the nearest 2," in note
     (each,) = signature_of(model.analysis).inputs
     assert_close([model.predict(each.for_engine(raw))], [wanted])
 
@@ -106,7 +108,7 @@ def test_a_table_is_checked_on_its_own_rows(tmp_path):
     raw = np.float32([[2, -1, 47.5, np.nan, np.nan, 1, 2009]])
     assert_close(RUNNERS[".onnx"](tmp_path / "net.onnx", raw), list(wanted.values()))
     said = "\n".join(describe(signature_of(model.analysis), model.analysis))
-    assert '0: "species", the index of a category: 0 "Adelie", 1 "Chinstrap", 2 "Gentoo"' in said
+    assert '0: "species", a category: 0 "Adelie", 1 "Chinstrap", 2 "Gentoo"' in said
     assert 'In the units of "body_mass_g".' in said
 
 
