@@ -42,15 +42,17 @@ def read_import(path: Path, input_shape: InputShapes = None, *, compare: bool = 
     if path.suffix.lower() == JSON:
         if shapes:
             raise SettingError(f"{path}: a graph's input layers have their shapes already.")
-        project = replace(placed(read_drawing(path)), keeps_scaling=True)
-        return Imported(Model(project), ("A graph has no weights, so it needs training.",))
+        return Imported(Model(placed(read_drawing(path))), ("A graph has no weights, so it needs training.",))
     if path.suffix.lower() != ONNX:
         raise FileError(
-            f"{path}: only {ONNX} and {JSON} files hold a network. Weights alone are loaded into a project that has one."
+            f"{path}: only {ONNX} and {JSON} files hold a network. Weights are loaded into a project that has one."
         )
     from layerloom.core.formats.onnx_in.importer import read_onnx
 
-    found = read_onnx(path, shapes, compare=compare)
+    try:
+        found = read_onnx(path, shapes, compare=compare)
+    except MemoryError:
+        raise FileError(f"{path}: this computer has too little free memory to import it.") from None
     project = replace(placed(found.project), keeps_scaling=True)
     return Imported(Model(project, found.weights, found.weights), found.notes, found.difference)
 

@@ -44,21 +44,29 @@ def transformer(x):
 
 def networks():
     yield "mlp", (5,), chain(layers.Dense(6, "selu"), layers.BatchNormalization(), layers.Dense(1, "sigmoid"))
-    yield "convnet", (9, 8, 1), chain(
-        layers.Conv2D(4, 3, padding="same", activation="relu"),
-        layers.MaxPooling2D(padding="same"),
-        layers.Conv2D(3, 2, 2, "same", activation="relu"),
-        layers.Flatten(),
-        layers.Dense(4, "softmax"),
+    yield (
+        "convnet",
+        (9, 8, 1),
+        chain(
+            layers.Conv2D(4, 3, padding="same", activation="relu"),
+            layers.MaxPooling2D(padding="same"),
+            layers.Conv2D(3, 2, 2, "same", activation="relu"),
+            layers.Flatten(),
+            layers.Dense(4, "softmax"),
+        ),
     )
     yield "mobile", (8, 8, 3), mobile
     yield "unet", (6, 8, 3), unet
-    yield "signal", (12, 3), chain(
-        layers.Conv1D(4, 3, padding="causal", dilation_rate=2, activation="relu"),
-        layers.MaxPooling1D(),
-        layers.Conv1D(4, 3),
-        layers.GlobalMaxPooling1D(),
-        layers.Dense(2),
+    yield (
+        "signal",
+        (12, 3),
+        chain(
+            layers.Conv1D(4, 3, padding="causal", dilation_rate=2, activation="relu"),
+            layers.MaxPooling1D(),
+            layers.Conv1D(4, 3),
+            layers.GlobalMaxPooling1D(),
+            layers.Dense(2),
+        ),
     )
     yield "lstm", (5, 3), chain(layers.LSTM(4, return_sequences=True), layers.LSTM(3), layers.Dense(2))
     yield "gru", (5, 3), chain(layers.GRU(4), layers.Dense(2))

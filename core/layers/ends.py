@@ -155,7 +155,7 @@ class Output(Layer):
         low, high = program.levels(x)
         # A cross-entropy squashes its scores itself, stably, so a squashing that was drawn before it is looked through.
         drawn = program.producer(x)
-        while isinstance(drawn, Reshaping) and (drawn.x.shape == x.shape or _is_row(drawn.x) and _is_row(x)):
+        while isinstance(drawn, Reshaping) and (drawn.x.shape == x.shape or (_is_row(drawn.x) and _is_row(x))):
             drawn = program.producer(drawn.x)
         if loss == "cross-entropy":
             _require_class_scores(x)

@@ -82,7 +82,7 @@ def _matches(imported, inputs, outputs):
         theirs = np.moveaxis(theirs, -2, 0) if steps_first else theirs
         if ours.squeeze().shape != theirs.squeeze().shape:
             return False
-        tolerance = 2e-3 if theirs.dtype == np.float16 else 1e-5
+        tolerance = 1e-3 if theirs.dtype == np.float16 else 1e-5
         if not np.allclose(ours.squeeze(), theirs.squeeze().astype(float), 1e-3, tolerance, equal_nan=True):
             return False
     return True

@@ -104,7 +104,12 @@ MODELS = {
         (2, 5, 6),
     ),
     "unet": lambda: (
-        Net(_unet, down=nn.Conv2d(1, 2, 3, padding="same"), up=nn.ConvTranspose2d(2, 3, 3, 2, 1, 1), last=nn.Conv2d(7, 2, 1)),
+        Net(
+            _unet,
+            down=nn.Conv2d(1, 2, 3, padding="same"),
+            up=nn.ConvTranspose2d(2, 3, 3, 2, 1, 1),
+            last=nn.Conv2d(7, 2, 1),
+        ),
         (1, 6, 8),
     ),
     "shuffled": lambda: (Net(_shuffled, conv=nn.Conv2d(2, 8, 1), right=nn.Conv2d(4, 4, 1)), (2, 6, 4)),
@@ -134,7 +139,13 @@ MODELS = {
     "by-hand": lambda: (Net(_by_hand, gain=_numbers(6), shift=_numbers(6), fc=nn.Linear(6, 5)), (4, 6)),
     "tied": lambda: (Net(lambda m, x: m.fc(torch.tanh(m.fc(x))) @ m.fc.weight[:, :3], fc=nn.Linear(5, 5)), (5,)),
     "signal": lambda: (
-        nn.Sequential(nn.Conv1d(3, 4, 3, dilation=2), nn.LeakyReLU(), nn.MaxPool1d(2, ceil_mode=True), nn.Flatten(), nn.Linear(20, 2)),
+        nn.Sequential(
+            nn.Conv1d(3, 4, 3, dilation=2),
+            nn.LeakyReLU(),
+            nn.MaxPool1d(2, ceil_mode=True),
+            nn.Flatten(),
+            nn.Linear(20, 2),
+        ),
         (3, 13),
     ),
     "lstm": lambda: (
@@ -150,6 +161,21 @@ MODELS = {
         Net(_both_ends, rnn=nn.LSTM(3, 4, 2, batch_first=True, bidirectional=True), fc=nn.Linear(8, 2)),
         (5, 3),
     ),
+}
+
+DRAWN = {
+    "mnist": "conv2d relu max-pool2d dense log-softmax",
+    "residual": "conv2d relu6 max-pool2d batch-norm hard-swish conv2d add relu global-avg-pool dense",
+    "unet": "conv2d avg-pool2d affine upsample conv-transpose2d concat conv2d",
+    "convnext": "conv2d layer-norm permute dense gelu dense affine permute add",
+    "encoder": "self-attention add layer-norm dense gelu dense add layer-norm",
+    "by-hand": "layer-norm gelu dense hard-swish l2-norm",
+    "tied": "dense tanh dense dense",
+    "signal": "conv1d leaky-relu max-pool1d dense",
+    "lstm": "lstm lstm dense",
+    "gru": "gru gru concat dense",
+    "rnn": "rnn",
+    "both-ends": "lstm lstm concat lstm lstm concat dense",
 }
 
 

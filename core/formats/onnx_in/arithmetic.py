@@ -48,7 +48,7 @@ def combined(call: Call, kind: type[Add] | type[Multiply], a: Operand, b: Operan
     shape = _common_shape(x, constant)
     if not isinstance(x, Flow):
         call.allowance.take(shape)
-        return x + constant if kind is Add else x * constant
+        return np.asarray(x + constant if kind is Add else x * constant)
     x = broadcast(x, shape)
     return scaled(x, call.allowance, offset=constant) if kind is Add else scaled(x, call.allowance, constant)
 
@@ -71,7 +71,7 @@ def reshaped(x: Operand, shape: tuple[int, ...]) -> Operand:
 
 
 def _negated(x: Operand) -> Operand:
-    return x.through(Scale(-1.0)) if isinstance(x, Flow) else -x.astype(np.float32)
+    return x.through(Scale(-1.0)) if isinstance(x, Flow) else np.asarray(-x.astype(np.float32))
 
 
 def _difference(call: Call, a: Operand, b: Operand) -> Operand:
@@ -95,7 +95,9 @@ def _extreme(call: Call, a: Operand, b: Operand) -> Operand:
         raise UnsupportedError("It begins with two constants.")
     if isinstance(other, np.ndarray) and other.size == 1:
         limit = tidy_number(other.item())
-        return x.with_rank(max(x.ndim, other.ndim)).through(_clamp(limit, math.inf) if is_max else _clamp(-math.inf, limit))
+        return x.with_rank(max(x.ndim, other.ndim)).through(
+            _clamp(limit, math.inf) if is_max else _clamp(-math.inf, limit)
+        )
     gap = _difference(call, other, x)
     assert isinstance(gap, Flow)
     return combined(call, Add, x, gap.through(_clamp(0, math.inf) if is_max else _clamp(-math.inf, 0)))

@@ -56,7 +56,9 @@ def self_attention(last: Step) -> Tap | None:
     sources = {tap for part in parts for tap in part.step.sources}
     if {part.places.shape[-2:] for part in parts} != {(steps, size)} or scores.places.shape[-1] != steps:
         return None
-    if [tap.shape for tap in sources] != [(steps, features)] or {part.places.size for part in parts} != {steps * features}:
+    if [tap.shape for tap in sources] != [(steps, features)] or {part.places.size for part in parts} != {
+        steps * features
+    }:
         return None
     gains = scores.factor * queries.factor * math.sqrt(size), 1.0, values.factor * shares.factor * gathered.factor
     gains = (gains[0] * keys.factor, *gains[1:])

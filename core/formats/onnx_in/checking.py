@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Mapping
-from typing import Any
+from importlib import import_module
 
 import numpy as np
 import onnx
@@ -14,8 +14,8 @@ from layerloom.core.extras import lack_of
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.onnx_in.converting import Conversion
 from layerloom.core.formats.onnx_in.inputs import Inlet
-from layerloom.core.formats.onnx_in.moves import FLOATS
 from layerloom.core.formats.onnx_in.nodes import needed_nodes
+from layerloom.core.formats.onnx_in.reading import FLOATS
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.memory import require_room_to_run
 from layerloom.core.training.inference import predict
@@ -43,7 +43,8 @@ def largest_difference(
     if samples * analysis.numbers[1] > _MOST_VALUES:
         raise NotComparedError("Its batch is too large to try.")
     batches = {inlet.name: _random_batch(inlet, number) for number, inlet in enumerate(found.inlets)}
-    expected, used = _run(model, list(found.ends), batches), set(found.steps)
+    fed = {inlet.name: batches[inlet.name] if inlet.is_batched else batches[inlet.name][0] for inlet in found.inlets}
+    expected, used = _run(model, list(found.ends), fed), set(found.steps)
     inputs = {x.name: x.for_layer(batches[x.name]) for x in found.inlets if found.sources[x.name] in used}
     is_half = any(each.data_type == onnx.TensorProto.FLOAT16 for each in model.graph.initializer)
     largest = None
@@ -70,14 +71,15 @@ def largest_difference(
 def _random_batch(inlet: Inlet, seed: int) -> Array:
     shape = [*inlet.shape[: inlet.batch_axis], inlet.samples, *inlet.shape[inlet.batch_axis :]]
     random = np.random.default_rng(seed)
-    numbers = random.standard_normal(shape, np.float32) if inlet.element_type in FLOATS else random.integers(0, 99, shape)
-    known = inlet.element_type in onnx.helper.get_all_tensor_dtypes()
-    return numbers.astype(onnx.helper.tensor_dtype_to_np_dtype(inlet.element_type) if known else np.float32)
+    numbers = (
+        random.standard_normal(shape, np.float32) if inlet.element_type in FLOATS else random.integers(0, 99, shape)
+    )
+    return numbers.astype(onnx.helper.tensor_dtype_to_np_dtype(inlet.element_type))
 
 
 def _run(model: onnx.ModelProto, outputs: list[str], batches: Mapping[str, Array]) -> list[Array]:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
+    onnxruntime = import_module("onnxruntime")
 
     # Nodes that nothing needs were never judged, and one of them could ask for any amount of memory.
     needed = {tuple(node.output) for node, _ in needed_nodes(model.graph)}
@@ -85,7 +87,7 @@ def _run(model: onnx.ModelProto, outputs: list[str], batches: Mapping[str, Array
         if tuple(model.graph.node[at].output) not in needed:
             del model.graph.node[at]
     del model.graph.sparse_initializer[:]
-    options: Any = onnxruntime.SessionOptions()
+    options = onnxruntime.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads = 4, 1
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     try:

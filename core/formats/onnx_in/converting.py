@@ -3,26 +3,33 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import onnx
 
-from layerloom.core.arrays import Array, Shape, format_shape
+from layerloom.core.arrays import Shape
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.onnx_in.calls import Allowance, Known
-from layerloom.core.formats.onnx_in.flow import Batch, Flow
+from layerloom.core.formats.onnx_in.flow import MIXES_SAMPLES, Flow
 from layerloom.core.formats.onnx_in.folding import MEASURING
 from layerloom.core.formats.onnx_in.inputs import Inlet, inlets_of
 from layerloom.core.formats.onnx_in.reading import text
 from layerloom.core.formats.onnx_in.recurrent import RECURRENT
-from layerloom.core.formats.onnx_in.refusals import NODE_FAULTS, ImportRefusedError, Refusal, UnsupportedError, require
+from layerloom.core.formats.onnx_in.refusals import (
+    NODE_FAULTS,
+    ImportRefusedError,
+    Refusal,
+    ShapeNeededError,
+    UnsupportedError,
+    require,
+)
 from layerloom.core.formats.onnx_in.steps import Step, Tap, add, steps_behind
 from layerloom.core.formats.onnx_in.tidying import tidy
 from layerloom.core.formats.onnx_in.walk import Walk
 from layerloom.core.graph.memory import installed_bytes
 from layerloom.core.layers.activations import Activation, Identity, Sigmoid, Softmax
-from layerloom.core.layers.ends import Input, Output
+from layerloom.core.layers.ends import Output
 from layerloom.core.layers.log_softmax import LogSoftmax
 from layerloom.core.layers.shapes import Flatten, Reshape
 from layerloom.core.layers.sliding import Sliding
@@ -49,12 +56,7 @@ class Conversion:
 
 
 def convert(model: onnx.ModelProto, shapes: Mapping[str, Shape], place: str) -> Conversion:
-    first = _with_batch(model, inlets_of(model, shapes, place, 0))
-    found = first
-    if first.refusals and (steps_first := _steps_first(model, shapes, place)):
-        second = _with_batch(model, steps_first)
-        blamed = {each.operator for each in first.refusals}, {each.operator for each in second.refusals}
-        found = second if not second.refusals or (blamed[0] - blamed[1]) & RECURRENT.keys() else first
+    found = _with_batch_axis(model, shapes, place)
     if found.refusals:
         raise ImportRefusedError(place, found.refusals)
     turned = [replace(each, channels_last=_is_channels_last(found, each)) for each in found.inlets]
@@ -64,11 +66,35 @@ def convert(model: onnx.ModelProto, shapes: Mapping[str, Shape], place: str) -> 
     return found
 
 
-def _steps_first(model: onnx.ModelProto, shapes: Mapping[str, Shape], place: str) -> list[Inlet] | None:
-    """PyTorch's recurrent layers take steps×batch×features, unless they are told otherwise."""
-    if any(node.op_type in RECURRENT for node in model.graph.node):
+def _with_batch_axis(model: onnx.ModelProto, shapes: Mapping[str, Shape], place: str) -> Conversion:
+    try:
+        usual = _with_batch(model, inlets_of(model, shapes, place, 0))
+    except ShapeNeededError:
+        if (other := _with_steps_first(model, shapes, place)) and not other.refusals:
+            return other
+        raise
+    if usual.refusals and (other := _with_steps_first(model, shapes, place)):
+        blamed = [[each for each in one.refusals if each.operator in RECURRENT] for one in (usual, other)]
+        is_across = [any(each.reason == MIXES_SAMPLES for each in refusals) for refusals in blamed]
+        return other if not other.refusals or is_across == [True, False] else usual
+    inlet, *others = usual.inlets
+    if usual.refusals and not (others or inlet.shape or inlet.is_open) and "MatMul" in _operators(model):
+        # Exported with one row as its example, a dense network takes just that.
+        row = _attempt(model, [replace(inlet, shape=(inlet.samples,), samples=1, is_batched=False)])
+        return usual if row.refusals else row
+    return usual
+
+
+def _operators(model: onnx.ModelProto) -> set[str]:
+    return {node.op_type for node in model.graph.node}
+
+
+def _with_steps_first(model: onnx.ModelProto, shapes: Mapping[str, Shape], place: str) -> Conversion | None:
+    """PyTorch's recurrent and attention layers take steps×batch×features, unless they are told otherwise."""
+    operators = _operators(model)
+    if operators & RECURRENT.keys() or operators >= {"Softmax", "MatMul"}:
         with suppress(FileError):
-            return inlets_of(model, shapes, place, 1)
+            return _with_batch(model, inlets_of(model, shapes, place, 1))
     return None
 
 
@@ -149,7 +175,9 @@ def _require_any_batch(model: onnx.ModelProto, found: Conversion, place: str) ->
         other = _attempt(model, [replace(each, samples=_OPEN_BATCH + 2) for each in found.inlets])
         if len(other.steps) != len(found.steps) or not all(map(_alike, found.steps, other.steps)):
             reason = "The results depend on the batch's size, and a layer's never do."
-            raise ImportRefusedError(place, [Refusal(text(n.name or n.output[0]), n.op_type, reason) for n in measuring])
+            raise ImportRefusedError(
+                place, [Refusal(text(n.name or n.output[0]), n.op_type, reason) for n in measuring]
+            )
 
 
 def _alike(one: Step, other: Step) -> bool:

@@ -81,7 +81,9 @@ def _value_by_value(function: Callable[..., Any], call: Call) -> Array:
 
 def _reduced(function: Callable[..., Any], call: Call) -> Array:
     x = _counted(call, call.constant(0))
-    return np.asarray(function(x, axis=tuple(geometry.reduced_axes(call)), keepdims=bool(call.get("keepdims", 1))), x.dtype)
+    return np.asarray(
+        function(x, axis=tuple(geometry.reduced_axes(call)), keepdims=bool(call.get("keepdims", 1))), x.dtype
+    )
 
 
 def _counted(call: Call, array: Array) -> Array:
@@ -155,7 +157,9 @@ def _padded(call: Call) -> Array:
 def _product(call: Call) -> Array:
     a, b = _arrays(call)
     require_fit(a.ndim and b.ndim)
-    call.allowance.take([*np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), *a.shape[-2:-1], b.shape[-1], 1 + a.shape[-1] // 64])
+    call.allowance.take(
+        [*np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), *a.shape[-2:-1], b.shape[-1], 1 + a.shape[-1] // 64]
+    )
     return np.asarray(a @ b)
 
 

@@ -1,6 +1,6 @@
 """Writing out a model's own functions in place, as PyTorch's exporters may leave a module or an operator as one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import onnx
 import onnx.inliner

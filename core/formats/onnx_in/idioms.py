@@ -20,7 +20,18 @@ from layerloom.core.formats.onnx_in.folding import REDUCING, VALUE_BY_VALUE
 from layerloom.core.formats.onnx_in.reducing import over_axes, standardised
 from layerloom.core.formats.onnx_in.refusals import NODE_FAULTS
 from layerloom.core.formats.onnx_in.scaling import scaled
-from layerloom.core.layers.activations import ELU, GELU, SELU, LeakyReLU, ReLU, ReLU6, ScaledTanh, SiLU, Softsign
+from layerloom.core.layers.activations import (
+    ELU,
+    GELU,
+    SELU,
+    LeakyReLU,
+    ReLU,
+    ReLU6,
+    ScaledTanh,
+    SiLU,
+    Softplus,
+    Softsign,
+)
 from layerloom.core.layers.base import Layer
 from layerloom.core.layers.clipping import HardSigmoid, HardSwish
 from layerloom.core.layers.normalisation import L2Norm
@@ -86,13 +97,13 @@ def _between(root: str, end: str, region: Mapping[str, Made], values: Mapping[st
 
 
 def _run(root: str, nodes: Mapping[str, Made], probe: Array) -> Array:
-    values: dict[str, Known | None] = {root: probe}
+    values = {root: probe}
     for name, (_, call, inputs) in nodes.items():
         args = [values.get(source, arg) for source, arg in zip(inputs, call.args, strict=True)]
         result = _RUNNABLE[call.operator](replace(call, args=args, allowance=Allowance(probe.size)))
         assert isinstance(result, np.ndarray)
         values[name] = result
-    return result
+    return values[name]
 
 
 def _constants(nodes: Mapping[str, Made]) -> list[Array]:
@@ -111,7 +122,12 @@ def _activation(x: Flow, root: str, nodes: Mapping[str, Made]) -> Flow | None:
         return None
     y = _run(root, nodes, _LINE).ravel()
     below = float(y[0])
-    fitted = [LeakyReLU(tidy_number(-below)), ELU(tidy_number(below / math.expm1(-1)))] if -1 < below < 0 else []
+    fitted: list[Layer] = (
+        [LeakyReLU(tidy_number(-below)), ELU(tidy_number(below / math.expm1(-1)))] if -1 < below < 0 else []
+    )
+    if any(each.call.operator == "Softplus" for each in nodes.values()):
+        numbers = [tidy_number(each.item()) for each in _constants(nodes) if 1e-6 < each.item() < 1e6][:4]
+        fitted += [Softplus(beta, threshold) for beta in (1.0, *numbers) for threshold in (20.0, *numbers)]
     layer = next((each for each in (*_CURVES, *fitted) if np.allclose(y, _curve(each), 1e-5, 1e-5)), None)
     return x.through(layer) if layer else None
 

@@ -1,7 +1,7 @@
 """An ONNX file as a project with weights."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import onnx
@@ -74,5 +74,7 @@ def _changes(found: Conversion) -> Iterator[str]:
                 f"The input “{name}” is drawn channels first, as {format_shape(step.values[0].shape)}. "
                 f"Arrays of {format_shape(inlet.shape)} are still taken."
             )
+        if not inlet.is_batched:
+            yield f"The file takes “{name}” as a single row. Here it takes a batch of rows, and gives one."
         if inlet.batch_axis:
             yield f"The file takes “{name}” as steps×batch×features. Here the batch comes first, in the outputs too."

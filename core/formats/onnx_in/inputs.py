@@ -11,10 +11,9 @@ from layerloom.core.arrays import Array, Shape, format_shape
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.onnx_in.flow import Batch, Flow
 from layerloom.core.formats.onnx_in.geometry import RESHAPING
-from layerloom.core.formats.onnx_in.moves import FLOATS
 from layerloom.core.formats.onnx_in.nodes import label_of, needed_nodes
-from layerloom.core.formats.onnx_in.reading import text
-from layerloom.core.formats.onnx_in.refusals import ImportRefusedError, Refusal, ShapeNeededError
+from layerloom.core.formats.onnx_in.reading import FLOATS, NUMBER_TYPES, text
+from layerloom.core.formats.onnx_in.refusals import ImportRefusedError, Refusal, ShapeNeededError, fills, open_shape
 from layerloom.core.formats.onnx_in.steps import MOST_VALUES, add
 from layerloom.core.formats.onnx_in.walk import is_known, lacking_operators
 from layerloom.core.layers.ends import Input
@@ -34,6 +33,7 @@ class Inlet:
     samples: int
     is_open: bool
     channels_last: bool = False
+    is_batched: bool = True
 
     @property
     def order(self) -> list[int]:
@@ -46,7 +46,8 @@ class Inlet:
         tap = add(Input(tuple(lengths[axis] for axis in self.order) or (1,)))
         tap.step.scope = ""
         batch = Batch(self.batch_axis, self.samples) if self.samples > 1 else None
-        return Flow.over(tap, lengths, [self.order], batch)
+        flow = Flow.over(tap, lengths, [self.order], batch)
+        return flow if self.is_batched else flow.reshaped(self.shape)
 
     def for_layer(self, batch: Array) -> Array:
         """A batch as the file takes it, turned into one for the input layer."""
@@ -100,8 +101,10 @@ def inlets_of(model: onnx.ModelProto, given: Mapping[str, Shape], place: str, ba
 
 def _objection(value: onnx.ValueInfoProto, lengths: list[int | None], batch_axis: int) -> str | None:
     tensor = value.type.tensor_type
-    if not value.type.HasField("tensor_type") or tensor.elem_type == onnx.TensorProto.STRING:
-        return "It is not an array of numbers."
+    if not value.type.HasField("tensor_type") or tensor.elem_type not in NUMBER_TYPES:
+        return "It is not an array of ordinary numbers."
+    if any(dim.HasField("dim_value") and dim.dim_value == 0 for dim in tensor.shape.dim[1:]):
+        return "It is empty."
     if tensor.HasField("shape") and len(lengths) <= batch_axis:
         return "It has no axis for a batch of samples."
     if len(lengths) > MOST_AXES + 1:
@@ -112,15 +115,14 @@ def _objection(value: onnx.ValueInfoProto, lengths: list[int | None], batch_axis
 def _filled(name: str, lengths: list[int | None], given: Shape | None, place: str) -> Shape | None:
     if given is None:
         return None if None in lengths else tuple(length or 1 for length in lengths)
-    fits = len(given) == len(lengths) and all(n > 0 and own in (None, n) for own, n in zip(lengths, given, strict=False))
-    if not fits:
-        shown = "×".join(str(length or "?") for length in lengths)
+    if not fills(given, lengths):
+        shown = open_shape(lengths)
         raise FileError(f"{place}: a sample of its input “{name}” is {shown}, and can't be {format_shape(given)}.")
     return tuple(given)
 
 
 def _whole_number_refusals(graph: onnx.GraphProto, inputs: list[onnx.ValueInfoProto]) -> list[Refusal]:
-    """Whole numbers, such as 8-bit pixels, may only be moved until they are cast: their arithmetic is not a layer's."""
+    """Other numbers, such as 8-bit pixels, may only be moved until they are cast: their arithmetic differs."""
     whole = {each.name for each in inputs if each.type.tensor_type.elem_type not in FLOATS}
     refusals = []
     for node, _ in needed_nodes(graph):
@@ -131,6 +133,6 @@ def _whole_number_refusals(graph: onnx.GraphProto, inputs: list[onnx.ValueInfoPr
         elif node.op_type == "Gather" and node.input[0] not in whole:
             refusals.append(Refusal(label_of(node), "Gather", "It is an embedding, and no layer looks rows up."))
         elif is_known(node):
-            reason = "It takes an input that is not float, and layers compute only with floats."
+            reason = "It takes whole numbers or float64 as they come in, and layers compute in float32."
             refusals.append(Refusal(label_of(node), text(node.op_type), reason))
     return refusals

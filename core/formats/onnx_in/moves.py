@@ -11,6 +11,7 @@ from layerloom.core.arrays import Array
 from layerloom.core.formats.onnx_in import geometry
 from layerloom.core.formats.onnx_in.calls import Allowance, Call, Handler
 from layerloom.core.formats.onnx_in.flow import MIXES_SAMPLES, Flow, Margins
+from layerloom.core.formats.onnx_in.reading import FLOATS
 from layerloom.core.formats.onnx_in.refusals import require, require_fit
 from layerloom.core.formats.onnx_in.scaling import scaled
 from layerloom.core.formats.onnx_in.steps import MOST_VALUES, Tap, add
@@ -22,7 +23,6 @@ from layerloom.core.layers.shapes import Crop, Slice, ZeroPad
 from layerloom.core.program.builder import with_length
 
 MOST_BRANCHES = 32
-FLOATS = (onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE, onnx.TensorProto.FLOAT16)
 
 
 def crop(tap: Tap, axis: int, start: int, length: int) -> Tap:
@@ -41,11 +41,12 @@ def crop(tap: Tap, axis: int, start: int, length: int) -> Tap:
 def picked(x: Flow, axis: int, places: Sequence[int], allowance: Allowance) -> Flow:
     """The given places of one axis, in the given order."""
     require(len(places), "Its result is empty.")
-    if len(places) == x.shape[axis] and list(places) == list(range(x.shape[axis])):
-        return x
-    axis, count, length = x.own_axis(axis), len(places), x.shape[axis]
+    count, length = len(places), x.shape[axis]
     first, gap = places[0], places[1] - places[0] if count > 1 else 1
-    is_even = gap > 0 and list(places) == list(range(first, first + count * gap, gap))
+    is_even = gap > 0 and (isinstance(places, range) or bool((np.diff(places) == gap).all()))
+    if is_even and count == length:
+        return x
+    axis = x.own_axis(axis)
     if count == 1 and (part := _joined_part(x, axis, first)):
         return part
     if is_even and gap == 1:
@@ -66,7 +67,10 @@ def _joined_part(x: Flow, axis: int, place: int) -> Flow | None:
     size = math.prod(parts[0].shape[layer.axis :])
     if x.axes[axis] != (Run(len(parts), size),):
         return None
-    axes = [tuple(run if run.stride < size else Run(run.length, run.stride // len(parts)) for run in runs) for runs in x.axes]
+    axes = [
+        tuple(run if run.stride < size else Run(run.length, run.stride // len(parts)) for run in runs)
+        for runs in x.axes
+    ]
     axes[axis] = ()
     return Flow(parts[place], tuple(map(merged, axes)), x.batch)
 
@@ -225,9 +229,13 @@ def _blocks(call: Call) -> Flow:
     return x.reshaped((batch, left, height * size, width * size))
 
 
-def _cast(call: Call) -> Flow:
-    to_float = isinstance(call.args[1], Flow) or call.constant(1).dtype.kind == "f" if call.args[1:] else False
-    require(to_float or call.get("to") in FLOATS, "It casts the data to a type other than float, and layers keep that.")
+def _cast(call: Call) -> Flow | Array:
+    """For CastLike too, whose second input gives the type."""
+    like = call.given(1)
+    if isinstance(like, Flow):
+        return call.flow() if isinstance(call.args[0], Flow) else call.constant(0).astype(np.float32, copy=False)
+    to = onnx.helper.np_dtype_to_tensor_dtype(like.dtype) if isinstance(like, np.ndarray) else call.get("to")
+    require(to in (*FLOATS, onnx.TensorProto.DOUBLE), "It casts the data to a type other than float.")
     return call.flow()
 
 
@@ -236,7 +244,7 @@ MOVES: dict[str, Handler] = {
     "Transpose": lambda call: call.flow().transposed(geometry.new_order(call)),
     "Identity": lambda call: call.flow(),
     "Cast": _cast,
-    "CastLike": lambda call: call.args[0] if isinstance(call.args[0], np.ndarray) else _cast(call),
+    "CastLike": _cast,
     "Concat": _concat,
     "Slice": _slice,
     "Gather": _gather,

@@ -16,7 +16,9 @@ def attributes_of(node: onnx.NodeProto) -> dict[str, Any]:
 def _plain(value: Any) -> Any:
     if isinstance(value, list):
         return [*map(_plain, value)]
-    return array_of(value) if isinstance(value, onnx.TensorProto) else text(value) if isinstance(value, bytes) else value
+    return (
+        array_of(value) if isinstance(value, onnx.TensorProto) else text(value) if isinstance(value, bytes) else value
+    )
 
 
 def operator_of(node: onnx.NodeProto) -> str:
@@ -25,7 +27,7 @@ def operator_of(node: onnx.NodeProto) -> str:
 
 def label_of(node: onnx.NodeProto) -> str:
     """Many nodes have no name, and viewers then show what they make."""
-    return text(node.name or next(iter(node.output), ""))
+    return text(node.name or next(filter(None, node.output), ""))
 
 
 def scope_of(node: onnx.NodeProto) -> str:
@@ -34,7 +36,8 @@ def scope_of(node: onnx.NodeProto) -> str:
         if entry.key == "pkg.torch.onnx.name_scopes":
             scopes = re.findall(r"'([^']*)'", text(entry.value))
             return scopes[-2] if len(scopes) > 1 else ""
-    name, parts = text(node.name), []
+    name = text(node.name)
+    parts: list[str] = []
     for part in name.split("/")[1:-1] if name.startswith("/") else ():
         # A module in a sequence repeats the sequence's name: /layer1/layer1.0/conv1.
         repeated = part.rpartition(".")[0].split(".")

@@ -28,7 +28,9 @@ def restored(model: onnx.ModelProto, place: str) -> tuple[Project, Weights] | No
     try:
         project = decode_drawing(entries[DRAWING].encode(), place)
         if PREPROCESSING in entries:
-            project = replace(project, schema=read_schema(SchemaRecord.model_validate(json.loads(entries[PREPROCESSING]))))
+            project = replace(
+                project, schema=read_schema(SchemaRecord.model_validate(json.loads(entries[PREPROCESSING])))
+            )
         analysis = analyse(project.graph, project.schema)
         analysis.program()
         weights = {}

@@ -9,8 +9,11 @@ from layerloom.core.formats.onnx_in.arithmetic import Operand, combined, reshape
 from layerloom.core.formats.onnx_in.calls import Call, Handler
 from layerloom.core.formats.onnx_in.flow import MIXES_SAMPLES, Flow
 from layerloom.core.formats.onnx_in.moves import broadcast
+from layerloom.core.formats.onnx_in.reducing import over_axes
 from layerloom.core.formats.onnx_in.refusals import require, require_fit
 from layerloom.core.formats.onnx_in.steps import add
+from layerloom.core.layers.activations import Softmax
+from layerloom.core.layers.arithmetic import Scale
 from layerloom.core.layers.dense import Dense
 from layerloom.core.layers.merges import Add, MatrixProduct, Multiply
 
@@ -68,7 +71,7 @@ def _operand(call: Call, index: int) -> Operand:
 
 def _gemm(call: Call) -> Operand:
     a, b = _operand(call, 0), _operand(call, 1)
-    require_fit(a.ndim == b.ndim == 2)
+    require_fit(b.ndim == 2 and (a.ndim == 2 or not call.get("transA")))
     y = matmul(_swapped(a) if call.get("transA") else a, _swapped(b) if call.get("transB") else b)
     y = combined(call, Multiply, y, np.array(call.setting("alpha", 1)))
     if call.given(2) is None or not call.setting("beta", 1):
@@ -105,8 +108,32 @@ def _einsum(call: Call) -> Operand:
     return _transposed(reshaped(y, tuple(lengths[k] for k in letters)), [letters.index(k) for k in result])
 
 
+def _attention(call: Call) -> Operand:
+    """Written out in its parts, which tidying joins to the projections around them."""
+    is_plain = all(arg is None for arg in call.args[3:]) and not any(call.wanted[1:])
+    known = call.attributes.keys() & {"scale", "q_num_heads", "kv_num_heads", "softmax_precision"}
+    others = {name: value for name, value in call.attributes.items() if name not in known}
+    is_off = all(value == (-1 if name.endswith("window_size") else 0) for name, value in others.items())
+    require(is_plain and is_off, "It has a mask, a cache or a cap, and the layer has none.")
+    parts = [call.flow(index) for index in range(3)]
+    is_joined = parts[0].ndim == 3
+    if is_joined:
+        counts = call.get("q_num_heads"), call.get("kv_num_heads"), call.get("kv_num_heads")
+        parts = [
+            x.reshaped((*x.shape[:2], heads, x.shape[2] // heads)).transposed((0, 2, 1, 3))
+            for x, heads in zip(parts, counts, strict=True)
+        ]
+    queries, keys, values = parts
+    require(queries.shape[1] == keys.shape[1], "Its heads share keys, and the layer's don't.")
+    scores = _of_branches(queries, keys.transposed((0, 1, 3, 2)))
+    scores = scores.through(Scale(call.setting("scale", queries.shape[-1] ** -0.5)))
+    y = _of_branches(over_axes(scores, [3], Softmax), values)
+    return y.transposed((0, 2, 1, 3)).reshaped((y.shape[0], y.shape[2], y.shape[1] * y.shape[3])) if is_joined else y
+
+
 PRODUCTS: dict[str, Handler] = {
     "MatMul": lambda call: matmul(_operand(call, 0), _operand(call, 1)),
     "Gemm": _gemm,
+    "Attention": _attention,
     "Einsum": _einsum,
 }

@@ -1,19 +1,21 @@
 """An ONNX file as one model in memory, which refers to no other file."""
 
-import math
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 from onnx import numpy_helper
 
 from layerloom.core.arrays import Array
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.onnx_in.refusals import require
+from layerloom.core.formats.onnx_in.refusals import require, require_fit
 from layerloom.core.graph.memory import installed_bytes
+
+_WHOLE = ("BOOL", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64")
+FLOATS = (onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16)
+NUMBER_TYPES = (*FLOATS, onnx.TensorProto.DOUBLE, *(getattr(onnx.TensorProto, name) for name in _WHOLE))
 
 _LARGEST_FILE = 2**31 - 1  # protobuf's own limit
 _COPIES = 4  # the file's bytes, the parsed model, the arrays, and the project file on its way out
@@ -27,7 +29,7 @@ def read_model(path: Path) -> onnx.ModelProto:
         _require_room(size, path)
         if not path.is_file():
             raise FileError(f"{path}: it is not a file.")
-        model = onnx.ModelProto.FromString(path.read_bytes())
+        model: onnx.ModelProto = onnx.ModelProto.FromString(path.read_bytes())
     except FileNotFoundError:
         raise FileError(f"{path}: there is no such file.") from None
     except OSError as error:
@@ -43,14 +45,10 @@ def read_model(path: Path) -> onnx.ModelProto:
 
 
 def array_of(tensor: onnx.TensorProto) -> Array:
-    """Number types that NumPy lacks, such as bfloat16, become float32."""
-    require(tensor.data_type != onnx.TensorProto.STRING, "It works on text, and layers on numbers.")
+    require(tensor.data_type in NUMBER_TYPES, "It holds text, or numbers of a type that Layerloom lacks.")
     require(tensor.data_location != onnx.TensorProto.EXTERNAL, "Its numbers are in another file.")
-    # Unpacking the narrowest types allocates for the stated shape, before it looks at what is there.
-    if min(tensor.dims, default=0) < 0 or math.prod(tensor.dims) > 8 * tensor.ByteSize():
-        raise ValueError("it has fewer numbers than its shape needs")
-    array = numpy_helper.to_array(tensor)
-    return array if array.dtype.kind in "biuf" else array.astype(np.float32)
+    require_fit(min(tensor.dims, default=0) >= 0)
+    return numpy_helper.to_array(tensor)
 
 
 def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
@@ -78,7 +76,12 @@ def _tensors_in(graph: onnx.GraphProto) -> Iterator[onnx.TensorProto]:
 def _tensors_of(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.TensorProto]:
     for node in nodes:
         for attribute in node.attribute:
-            yield from (attribute.t, *attribute.tensors, attribute.sparse_tensor.values, attribute.sparse_tensor.indices)
+            yield from (
+                attribute.t,
+                *attribute.tensors,
+                attribute.sparse_tensor.values,
+                attribute.sparse_tensor.indices,
+            )
         for graph in subgraphs(node):
             yield from _tensors_in(graph)
 

@@ -46,7 +46,9 @@ def _recurrent(call: Call) -> list[Flow]:
         sequences.append(add(layer, source, **weights))
         lasts.append(crop(sequences[-1], 0, 0 if backwards else steps - 1, 1))
     count, samples = len(directions), x.batch.samples if x.batch else 0
-    y = Flow.over(_joined(sequences, 1), (steps, count, 1, units), [[0], [1, 3]], Batch(2, samples) if samples else None)
+    y = Flow.over(
+        _joined(sequences, 1), (steps, count, 1, units), [[0], [1, 3]], Batch(2, samples) if samples else None
+    )
     last = Flow.over(_joined(lasts, 0), (count, 1, units), [[0], [2]], x.batch)
     return [y.transposed((2, 0, 1, 3)), last.transposed((1, 0, 2))] if batch_first else [y, last]
 

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Literal
 
 from layerloom.core.arrays import Array
-from layerloom.core.formats.onnx_in.arithmetic import merged_flows
-from layerloom.core.layers.merges import Multiply
 from layerloom.core.formats.onnx_in import geometry
+from layerloom.core.formats.onnx_in.arithmetic import merged_flows
 from layerloom.core.formats.onnx_in.calls import Call, Handler
 from layerloom.core.formats.onnx_in.flow import Flow
 from layerloom.core.formats.onnx_in.refusals import require, require_fit
@@ -17,6 +16,7 @@ from layerloom.core.layers.activations import LeakyReLU, Softmax
 from layerloom.core.layers.arithmetic import Power, Scale
 from layerloom.core.layers.base import Layer
 from layerloom.core.layers.log_softmax import LogSoftmax
+from layerloom.core.layers.merges import Multiply
 from layerloom.core.layers.normalisation import BatchNorm, L2Norm, LayerNorm, LocalResponseNorm
 from layerloom.core.layers.pooling import GlobalAvgPool, GlobalMaxPool
 

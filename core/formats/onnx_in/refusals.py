@@ -6,8 +6,6 @@ from typing import NamedTuple
 from layerloom.core.errors import SettingError
 from layerloom.core.formats.errors import FileError
 
-_MOST_NAMED = 40
-
 
 class UnsupportedError(Exception):
     """One node can't become layers. The message is a sentence about the node."""
@@ -18,7 +16,16 @@ class MisfitError(UnsupportedError):
 
 
 # What a node with senseless attributes or inputs makes NumPy, or a layer's settings, raise.
-NODE_FAULTS = (UnsupportedError, SettingError, ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
+NODE_FAULTS = (
+    UnsupportedError,
+    SettingError,
+    ArithmeticError,
+    AssertionError,
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+)
 
 
 def require(holds: object, otherwise: str) -> None:
@@ -38,16 +45,16 @@ class Refusal(NamedTuple):
 
 
 class ImportRefusedError(FileError):
-    """The model is sound as far as is known, but has nodes that no layer can express. `refusals` has them all."""
+    """The model has nodes that no layer can express. `groups` has their names by operator and reason."""
 
     def __init__(self, place: str, refusals: Sequence[Refusal]) -> None:
         self.refusals = tuple(refusals)
-        alike: dict[tuple[str, str], list[str]] = {}
+        self.groups: dict[tuple[str, str], list[str]] = {}
         for each in refusals:
-            alike.setdefault((each.operator, each.reason), []).append(f"“{each.node}”")
-        lines = [f"  {operator} ({_some(nodes)}): {reason}" for (operator, reason), nodes in alike.items()]
+            self.groups.setdefault((each.operator, each.reason), []).append(each.node)
+        lines = [f"  {kind} ({some_nodes(nodes, len(nodes))}): {why}" for (kind, why), nodes in self.groups.items()]
         count = "1 node" if len(refusals) == 1 else f"{len(refusals):,} nodes"
-        super().__init__("\n".join([f"{place}: {count} can't be turned into layers.", *lines]))
+        super().__init__("\n".join([f"{place}: {count} can't be turned into layers.", *map(_printable, lines)]))
 
 
 class ShapeNeededError(FileError):
@@ -56,15 +63,26 @@ class ShapeNeededError(FileError):
     def __init__(self, place: str, shapes: Mapping[str, Sequence[int | None]]) -> None:
         self.shapes = shapes
         name, shape = next(iter(shapes.items()))
-        self.example = "x".join(str(length or 32) for length in shape) or "3x32x32"
-        shown = "×".join(str(length or "?") for length in shape) or "of any shape"
-        option = f"{name}={self.example}" if len(shapes) > 1 else self.example
+        example = open_shape(shape, "32").replace("×", "x") or "3x32x32"
         super().__init__(
-            f"{place}: a sample of its input “{name}” is {shown}, and layers need to know every length. "
-            f"Give them, as in --input-shape {option}."
+            f"{place}: a sample of its input “{name}” is {open_shape(shape) or 'of any shape'}, and layers need to "
+            f"know every length. Give them, as in --input-shape {name}={example}."
         )
 
 
-def _some(nodes: Sequence[str]) -> str:
-    more = len(nodes) - _MOST_NAMED
-    return ", ".join(nodes[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+def open_shape(lengths: Sequence[int | None], blank: str = "?") -> str:
+    return "×".join(str(length or blank) for length in lengths)
+
+
+def fills(shape: Sequence[int], lengths: Sequence[int | None]) -> bool:
+    return len(shape) == len(lengths) and all(own in (None, given) for own, given in zip(lengths, shape, strict=True))
+
+
+def some_nodes(nodes: Sequence[str], most: int) -> str:
+    more = len(nodes) - most
+    return ", ".join(f"“{node}”" for node in nodes[:most]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _printable(line: str) -> str:
+    """A node's name could otherwise move a terminal's cursor."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)

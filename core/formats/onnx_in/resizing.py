@@ -1,6 +1,7 @@
 """Resize and Upsample. Repeating values is a layer of its own, and any other blend a frozen dense layer."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from layerloom.core.formats.onnx_in.flow import Flow
 from layerloom.core.formats.onnx_in.moves import mixed, repeated
 from layerloom.core.formats.onnx_in.refusals import require, require_fit
 
-_ROUNDINGS = {
+_ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "floor": np.floor,
     "ceil": np.ceil,
     "round_prefer_floor": lambda places: np.ceil(places - 0.5),
@@ -50,7 +51,9 @@ def _sizes(call: Call, x: Flow) -> dict[int, tuple[int, float]]:
         return {axis: (size, size / x.shape[axis]) for axis, size in zip(axes, sizes, strict=True)}
     scales = call.get("scales") or call.constant(2 if call.opset > 10 else 1, "scales").tolist()
     # The product is taken in float32, as runtimes do: there, 10 · 0.7 is 7.
-    lengths = [math.floor(np.float32(x.shape[axis]) * np.float32(scale)) for axis, scale in zip(axes, scales, strict=True)]
+    lengths = [
+        math.floor(np.float32(x.shape[axis]) * np.float32(scale)) for axis, scale in zip(axes, scales, strict=True)
+    ]
     return dict(zip(axes, zip(lengths, scales, strict=True), strict=True))
 
 
@@ -68,7 +71,9 @@ def _sources(call: Call, length: int, count: int, scale: float) -> Array:
     }
     require(rule in rules, f"It places its pixels by the rule “{rule}”, which no layer does.")
     # The standard's own examples and the runtimes disagree on this case.
-    require(rule != "align_corners" or math.isclose(count, length * scale, rel_tol=1e-6), "Its scale gives no whole size.")
+    require(
+        rule != "align_corners" or math.isclose(count, length * scale, rel_tol=1e-6), "Its scale gives no whole size."
+    )
     return rules[rule]
 
 

@@ -15,7 +15,9 @@ def scaled(
     x: Flow, allowance: Allowance, scale: Array | None = None, offset: Array | None = None, *, trainable: bool = True
 ) -> Flow:
     """x · scale + offset, where both broadcast to x."""
-    factors, offsets = (_aligned(x, each) for each in (1.0 if scale is None else scale, 0.0 if offset is None else offset))
+    factors, offsets = (
+        _aligned(x, each) for each in (1.0 if scale is None else scale, 0.0 if offset is None else offset)
+    )
     if factors.size == offsets.size == 1:
         layer = Scale(tidy_number(factors.item()), tidy_number(offsets.item()))
         return x if layer == Scale() else x.through(layer)
@@ -26,7 +28,9 @@ def scaled(
     axes = _holding(x, varied)
     if not axes:
         allowance.take((2, *x.lengths))
-    weight, bias = (x.as_stored(np.broadcast_to(np.asarray(each, np.float32), x.lengths)) for each in (factors, offsets))
+    weight, bias = (
+        x.as_stored(np.broadcast_to(np.asarray(each, np.float32), x.lengths)) for each in (factors, offsets)
+    )
     if axes:
         line = tuple(slice(None) if axis == axes[0] else 0 for axis in range(weight.ndim))
         weight, bias = weight[line].copy(), bias[line].copy()
@@ -37,7 +41,11 @@ def scaled(
 def _holding(x: Flow, varied: list[int]) -> list[int]:
     """The tap's axis that is made of just these ONNX axes, if there is one."""
     runs = [run for axis in varied for run in x.axes[axis]]
-    return [axis for axis, own in enumerate(runs_of(x.tap.shape)) if merged(sorted(runs, key=lambda run: -run.stride)) == (own,)]
+    return [
+        axis
+        for axis, own in enumerate(runs_of(x.tap.shape))
+        if merged(sorted(runs, key=lambda run: -run.stride)) == (own,)
+    ]
 
 
 def _aligned(x: Flow, constant: Array | float) -> Array:

@@ -80,12 +80,16 @@ def _joined(step: Step, alone: bool) -> Tap | None:
     if alone and isinstance(layer, Upsample) and isinstance(before.layer, Upsample) and len(shape) == 3:
         narrow = before.sources[0]
         return add(Upsample((shape[1] // narrow.shape[1], shape[2] // narrow.shape[2])), narrow)
-    if alone and isinstance(layer, Crop) and isinstance(cell := before.layer, Recurrent):
-        if cell.output == "sequence" and layer == Crop(0 if cell.backwards else source.shape[0] - 1):
-            last = add(cell.replace(output="last-step"), *before.sources, **before.weights)
-            return add(Reshape(shape), _like(before, last))
+    cell = before.layer
+    if alone and isinstance(cell, Recurrent) and cell.output == "sequence" and layer == _last_step(cell, source):
+        last = add(cell.replace(output="last-step"), *before.sources, **before.weights)
+        return add(Reshape(shape), _like(before, last))
     joined = _scaling_joined(step, before) if alone and isinstance(layer, Scale | Affine) else None
     return _like(before, joined) if joined else None
+
+
+def _last_step(cell: Recurrent, states: Tap) -> Crop:
+    return Crop(0 if cell.backwards else states.shape[0] - 1)
 
 
 def _like(step: Step, tap: Tap) -> Tap:

@@ -1,12 +1,7 @@
 """Going through a model's nodes, and turning each into a constant or into layers."""
 
-import ast
-import re
-from collections import ChainMap
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 import onnx
@@ -109,7 +104,10 @@ class Walk:
             require(operator in OPERATORS or operator not in VALUE_BY_VALUE or not self._is_data(node), _NO_LAYER)
             return []
         is_fixed = all(arg is None or isinstance(arg, np.ndarray) for arg in call.args)
-        require(operator == "MaxUnpool" or not any(isinstance(arg, Places) for arg in call.args), "It takes a pool's indices.")
+        require(
+            operator == "MaxUnpool" or not any(isinstance(arg, Places) for arg in call.args),
+            "It takes a pool's indices.",
+        )
         if operator == "If":
             self.through(branch := self._branch(call))
             return [self.values[each.name] for each in branch.output]
@@ -129,7 +127,7 @@ class Walk:
 
     def _is_data(self, node: onnx.NodeProto) -> bool:
         """After a refusal, shape arithmetic is unknown too, but is not to blame."""
-        waiting, seen = list(node.input), set()
+        waiting, seen = list(node.input), set[str]()
         while waiting and len(seen) < 200:
             name = waiting.pop()
             if isinstance(self.values.get(name), Flow):
@@ -156,7 +154,9 @@ def is_known(node: onnx.NodeProto) -> bool:
 
 def lacking_operators(graph: onnx.GraphProto) -> list[Refusal]:
     """What can be said with no shapes to go by."""
-    return [Refusal(label_of(node), operator_of(node), _NO_LAYER) for node, _ in needed_nodes(graph) if not is_known(node)]
+    return [
+        Refusal(label_of(node), operator_of(node), _NO_LAYER) for node, _ in needed_nodes(graph) if not is_known(node)
+    ]
 
 
 def _reason(fault: Exception) -> str:

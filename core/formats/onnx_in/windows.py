@@ -186,7 +186,9 @@ def _max_pool(call: Call) -> tuple[Flow] | tuple[Flow, Places]:
     require(choices, "Its padding is over half its window, which a pooling layer's can't be.")
     spare, round_up, chosen = min(choices, key=lambda choice: choice[:2])
     has_places = any(call.wanted[1:])
-    require(not (has_places and (spare or call.get("storage_order"))), "Its indices are used, in a way that no layer's are.")
+    require(
+        not (has_places and (spare or call.get("storage_order"))), "Its indices are used, in a way that no layer's are."
+    )
     kind = MaxPool2d if len(axes) == 2 else MaxPool1d
     tap = add(kind(*_pool_settings([axis for axis, _, _ in chosen]), round_up, has_places), x.laid_out(layout))
     y = x.after(_cropped(tap, [(start, count) for (_, start, _), count in zip(chosen, counts, strict=True)]), layout)
@@ -199,18 +201,22 @@ def _average_pool(call: Call) -> Flow:
     if all((axis.size, axis.before, axis.after) == (axis.length, 0, 0) for axis in axes):
         return reduced(x, range(2, x.ndim), "mean", keep=True)
     reaches = [(count - 1) * axis.stride + axis.size for axis, count in zip(axes, counts, strict=True)]
-    ours = [a.padded(a.before, max(a.after, reach - a.length - a.before)) for a, reach in zip(axes, reaches, strict=True)]
+    ours = [
+        a.padded(a.before, max(a.after, reach - a.length - a.before)) for a, reach in zip(axes, reaches, strict=True)
+    ]
     if not _is_even(ours) or any(2 * axis.before > axis.size for axis in ours):
         x, ours = _bordered(x, ours)
     y = x.after(add((AvgPool2d if len(axes) == 2 else AvgPool1d)(*_pool_settings(ours)), x.laid_out(layout)), layout)
     gains = []
     for axis, count in zip(axes, counts, strict=True):
+        call.allowance.take((8, count))
         starts = np.arange(count) * axis.stride - axis.before
         low, high = (-axis.before, axis.length + axis.after) if call.get("count_include_pad") else (0, axis.length)
         gain = axis.size / (np.minimum(starts + axis.size, high) - np.maximum(starts, low))
         require((gain > 0).all(), "Some of its windows lie wholly in the padding.")
         if (gain != 1).any():
             gains.append(gain.reshape(-1, *[1] * (y.ndim - 1 - axis.number)))
+    call.allowance.take(counts if gains else ())
     return scaled(y, call.allowance, reduce(np.multiply, gains), trainable=False) if gains else y
 
 

@@ -55,7 +55,9 @@ _NOTATION = [
 
 @pytest.mark.parametrize("kind", _ONE_LINE)
 def test_a_formula_read_as_written_gives_what_the_layer_gives(kind):
-    layer = kind(**{field.name: 3.0 for field in kind.fields() if field.name not in ("threshold", "low", "approximate")})
+    layer = kind(
+        **{field.name: 3.0 for field in kind.fields() if field.name not in ("threshold", "low", "approximate")}
+    )
     formula = kind.formula.splitlines()[0].removeprefix("y = ")
     for written, python in _NOTATION:
         formula = formula.replace(written, python)
