@@ -10,7 +10,7 @@ import numpy as np
 
 from layerloom.core.arrays import Array, Weights, format_shape
 from layerloom.core.data.schema import Schema
-from layerloom.core.data.wording import counted, quote_some
+from layerloom.core.data.wording import counted, quote_some, quoted
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.weight_pairing import pair_arrays
 from layerloom.core.formats.weight_sources import TEXT_SUFFIX, WEIGHT_SUFFIXES, WeightSource, read_source, reading
@@ -189,7 +189,8 @@ def _shapes_of(analysis: Analysis, node: Node) -> str:
 
 def _shortened(keys: list[str]) -> str:
     starts = {key.rpartition(".")[0] for key in keys}
-    return f"{min(starts)}.*" if len(starts) == 1 < len(keys) and min(starts) else ", ".join(keys)
+    text = f"{min(starts)}.*" if len(starts) == 1 < len(keys) and min(starts) else ", ".join(keys)
+    return quoted(text)[1:-1]  # which keeps a terminal's codes out
 
 
 def _as_weight(array: Array, name: str, place: str) -> Array:

@@ -36,7 +36,7 @@ def pair_arrays(shapes: Mapping[str, Shape], every: Layers, network: Layers, *, 
     rest = {key: shapes[key] for key in (shapes if in_order else sorted(shapes, key=natural_key))}
     claimed = {layer for layer, _ in named.values()}
     whole = None
-    if named:
+    if named and network:
         with suppress(FileError):
             whole = _by_order(rest, network, in_order)
     try:

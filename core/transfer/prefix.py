@@ -15,6 +15,7 @@ from layerloom.core.program.values import Value, Weight
 from layerloom.core.training.settings import TrainingSettings
 
 _LEAST_SHARE = 0.1  # of the arithmetic: less than this isn't worth keeping
+_LEAST_WORK = 16  # multiply-adds for each number kept: less is as quick to do again as to fetch from memory
 _FORWARD_SHARE = 1 / 3  # of a training step
 
 
@@ -69,7 +70,8 @@ def cut_after_frozen(program: Program) -> Cut | None:
     # No layer's id has a full stop.
     results = {f".{number}": value for number, value in enumerate(value for value in read if value in computed)}
     work, all_work = (sum(each.multiply_adds for each in part) for part in (prefix, program.operations))
-    if not (results and any(each.weights for each in prefix)) or work < _LEAST_SHARE * all_work:
+    least = max(_LEAST_SHARE * all_work, _LEAST_WORK * sum(value.size for value in results.values()))
+    if not (results and any(each.weights for each in prefix)) or work < least:
         return None
     early = {value for each in prefix for value in each.inputs}
     return Cut(

@@ -1,4 +1,4 @@
-"""A new head on pretrained ResNet-18 tells BCCD's three kinds of cell apart."""
+"""Pretrained ResNet-18 from start to finish: BCCD's three kinds of cell, folds and exports."""
 
 from xml.etree import ElementTree
 
@@ -8,7 +8,7 @@ from PIL import Image
 
 from layerloom.core import load
 from support.commands import run, run_json
-from support.pretrained import published_weights
+from support.pretrained import published_weights, striped_folder
 
 pytestmark = [pytest.mark.acceptance, pytest.mark.timeout(1800)]
 
@@ -40,3 +40,20 @@ def test_a_new_head_learns_the_three_kinds_of_cell(shared, tmp_path):
     print(f"{scores} after {len(epochs)} epochs at {project.data.image_size}; the last: {epochs[-1]}")
     assert project.schema.classes == ("Platelets", "RBC", "WBC")
     assert scores["accuracy"] >= 0.95
+
+
+def test_its_preprocessing_goes_into_folds_and_exports(tmp_path):
+    onnxruntime = pytest.importorskip("onnxruntime")
+    folder, path = striped_folder(tmp_path / "stripes", 8, (32, 32), np.uint16, 4095), tmp_path / "p.layerloom"
+    run("new", "resnet18", path, "--data", folder, "--image-size", 64, "--pretrained-file", published_weights())
+    print(run("sweep", path, "--folds", 2, "--epochs", 20, "--threads", 1).stdout)
+    assert run_json("train", path, "--epochs", 20, "--threads", 1)["epochs"][-1]["accuracy"] == 1
+    model = load(path)
+    x = model.gather(folder).arrays["x"][[0, -1]]
+    run("export", path, tmp_path / "m.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
+    (found,) = session.run(None, {session.get_inputs()[0].name: np.float32(x)})
+    np.testing.assert_allclose(found, model.predict(x), atol=1e-4)
+    run("export", path, tmp_path / "m.py")
+    run("weights", path, tmp_path / "m.safetensors")
+    assert load(path).compare_weights(model, 0).same

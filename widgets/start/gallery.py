@@ -85,7 +85,8 @@ class _Card(QStyledItemDelegate):
         painter.setBrush(QColor(theme.panel))
         painter.drawRoundedRect(QRectF(option.rect).adjusted(1.5, 1.5, -10.5, -10.5), 7, 7)
         room, side = option.rect.adjusted(12, 11, -20, -14), round(_PICTURE_HEIGHT * em)
-        _draw_picture(painter, name, QRect(room.left(), room.top(), room.width(), side))
+        if f"{name}/sample" in template_pictures():
+            _draw_picture(painter, name, QRect(room.left(), room.top(), room.width(), side))
         font = QFont(option.font)
         font.setBold(True)
         painter.setFont(font)

@@ -47,7 +47,7 @@ class Transfer(Feature):
         )
         yield Command(
             "unfreeze",
-            "&Unfreeze to fine-tune…",
+            "Unf&reeze to fine-tune…",
             self.unfreeze,
             icon="snowflake-melt",
             menu="Train/steer",

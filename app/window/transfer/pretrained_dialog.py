@@ -101,7 +101,7 @@ class PretrainedDialog(WorkingDialog):
         self.column.addStretch()
         for part in (self.progress, self.buttons):
             self.column.addWidget(part)
-        self.resize(680, 340)
+        self.resize(680, 280)
 
     def _choose_folder(self) -> None:
         if path := self._keeper.pick_folder("Choose a folder of pictures"):

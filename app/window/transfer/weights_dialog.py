@@ -70,6 +70,8 @@ class WeightsDialog(WorkingDialog):
 
     def _take(self, plan: tuple[Project, Match]) -> None:
         self.plan = plan
+        self.go_button.setEnabled(True)
+        self.go_button.setFocus()
 
     def _consequence(self, match: Match) -> str:
         document, text = self._document, "Every new run will start from these weights."

@@ -63,3 +63,6 @@ class WorkingDialog(QDialog):
     def show_failure(self, text: str) -> None:
         self.failure.setText(text)
         self.failure.setVisible(bool(text))
+        if text:  # Qt doesn't enlarge a window for text that wraps
+            self.column.activate()
+            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))

@@ -134,3 +134,11 @@ def test_weights_are_told_from_data(tmp_path):
     ll.Model(PROJECT).export(tmp_path / "ours.txt")
     found = {path.name for path in tmp_path.iterdir() if looks_like_weights(path, ll.analyse(PROJECT.graph))}
     assert found == {"plain.npz", "named.npz", "line.txt", "ours.txt"}
+
+
+def test_a_network_with_no_output_takes_names_but_has_no_order(tmp_path):
+    project = ll.Project(PROJECT.graph.remove("output"))
+    arrays = layers("dense1", "dense2", "dense3", "dense4")
+    assert places(matched(tmp_path, arrays, project=project)) == [{0}, {1}, {2}, {3}]
+    with pytest.raises(ll.FileError, match=r"no place for “other”.* has no output"):
+        matched(tmp_path, arrays | {"other": np.ones(1)}, project=project)

@@ -115,6 +115,7 @@ def test_the_cut_comes_before_whatever_learns_or_is_random():
     assert prefix(plain().replace_layer("conv1", ll.Conv2d(8, 3, padding=1))) is None
     cheap = ll.Input((2, 8, 8)), frozen(ll.BatchNorm()), ll.Conv2d(8, 3), ll.Output("mse")
     assert prefix(ll.chain(*cheap)) is None
+    assert prefix(ll.chain(ll.Input((2, 8, 8)), frozen(ll.Conv2d(64, 1)), ll.Dense(1), ll.Output("mse"))) is None
 
 
 def test_augmented_samples_are_never_cached(data, computed):

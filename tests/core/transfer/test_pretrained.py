@@ -174,3 +174,9 @@ def test_a_detector_sits_on_its_first_stages(file, template):
     assert (
         cut_after_frozen(model.analysis.program()).numbers == model.analysis.facts[graph.node("neck").id].inputs[0].size
     )
+
+
+def test_python_trains_it_on_the_path_that_it_was_made_for(tmp_path, file):
+    folder = striped_folder(tmp_path / "stripes", 2, (8, 8))
+    model = ll.train(ll.from_pretrained(folder, weights=file), folder, epochs=1, threads=1)
+    assert (model.project.data.image_size, model.untrained_layers) == ((96, 96), ())
