@@ -75,7 +75,8 @@ def _obstacles(model: Model, chosen: Format, int8: bool) -> str:
     if len(found) > _MOST_OBSTACLES:
         found[_MOST_OBSTACLES - 1 :] = [f"There are {len(found) - _MOST_OBSTACLES + 1:,} more."]
     heading = "Mend the network first." if model.analysis.errors else f"{chosen.called(int8)} can't hold this network."
-    return "\n".join([heading, *found])
+    others = [] if FORMATS[".onnx"].obstacles(model.analysis) else ["Change those layers, or export it as ONNX."]
+    return "\n".join([heading, *found, *others])
 
 
 def _diagram_usage(path: Path) -> str:

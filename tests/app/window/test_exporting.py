@@ -94,6 +94,7 @@ def test_what_is_untrained_broken_or_beyond_a_format_is_said_first(user, tmp_pat
     graph = user.document.project.graph
     user.document.edit(replace(user.document.project, graph=graph.replace_layer("relu1", ll.LayerNorm())), "edit")
     assert "“relu1”" in user.open_export(".txt").obstacles.text() and not dialog.export_button.isEnabled()
+    assert "export it as ONNX" in dialog.obstacles.text()
     user.document.edit(replace(user.document.project, graph=graph.remove("relu1")), "edit")
     assert "Nothing feeds “pool1”" in user.open_export(".py").obstacles.text() and not dialog.export_button.isEnabled()
     user.export(tmp_path / "net.json")
