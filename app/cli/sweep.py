@@ -175,7 +175,10 @@ def _adopt(path: Path, record: SweepRecord, which: str, settings_only: bool, tex
         raise LayerloomError(f"{path}: {error}") from None
     if settings_only:
         found = replace(found, weights=None, lack="")
-    found.given_to(model).save(path)
+    adopted = found.given_to(model)
+    adopted.save(path)
+    if adopted.project.data != model.project.data:
+        note("The project now has the data and the split that those weights were trained on.")
     rest = "and its weights." if found.weights else f"but not its weights. {found.lack} Train the project to get some."
     text += f"{path} now has the settings of trial {trial.number} ({values_text(trial)}), {' '.join(rest.split())}"
     return {"trial": trial.number, "weights": found.weights is not None}, text

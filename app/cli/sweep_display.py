@@ -1,14 +1,11 @@
 """What a sweep shows while it runs, and its results as text and as JSON."""
 
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-from rich import progress as bars
-from rich.console import Console
-
+from layerloom.app.cli.bar import BarDisplay
 from layerloom.app.cli.output import note, table_text
 from layerloom.core.errors import LayerloomError
 from layerloom.core.project import Project
@@ -16,37 +13,19 @@ from layerloom.core.sweeps.ranges import field_of
 from layerloom.core.sweeps.record import SweepRecord, Trial
 from layerloom.core.sweeps.store import Sweep, runs_of
 from layerloom.core.sweeps.sweeper import Sweeper
-from layerloom.core.sweeps.wording import ABSENT, score_text, tally, values_text, verdict
+from layerloom.core.sweeps.wording import score_text, tally, values_text, verdict
+from layerloom.core.training.differences import ABSENT
 
 
-class SweepDisplay:
+class SweepDisplay(BarDisplay):
     """On standard error: a line for each trial or fold that ends, and a bar if that is a terminal."""
 
     def __init__(self, sweeper: Sweeper) -> None:
+        super().__init__()
         self._sweeper, self._record = sweeper, sweeper.record
         self._told = set(_lines(sweeper.record))
-        self._bar = bars.Progress(
-            bars.TextColumn("{task.description}"),
-            bars.BarColumn(),
-            bars.TaskProgressColumn(),
-            bars.TimeRemainingColumn(),
-            console=Console(stderr=True, soft_wrap=True),
-            disable=not sys.stderr.isatty(),
-            transient=True,
-            redirect_stdout=False,
-            refresh_per_second=4,
-        )
-        self._task = self._bar.add_task("Starting", total=1)
+        self._task = self.bar.add_task("Starting", total=1)
         self._was_waiting = False
-
-    def __enter__(self) -> Self:
-        if not self._bar.disable:
-            self._bar.start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        if not self._bar.disable:
-            self._bar.stop()
 
     def show(self) -> None:
         sweeper = self._sweeper
@@ -61,14 +40,14 @@ class SweepDisplay:
         if sweeper.is_waiting and not self._was_waiting:
             self._say("Waiting for a worker.")
         self._was_waiting = sweeper.is_waiting
-        if not self._bar.disable:
-            self._bar.update(self._task, completed=sweeper.share_done, description=tally(self._record))
+        if not self.bar.disable:
+            self.bar.update(self._task, completed=sweeper.share_done, description=tally(self._record))
 
     def _say(self, line: str) -> None:
-        if self._bar.disable:
+        if self.bar.disable:
             note(line)
         else:
-            self._bar.console.print(line, markup=False, highlight=False, emoji=False)
+            self.bar.console.print(line, markup=False, highlight=False, emoji=False)
 
 
 def sweep_text(sweep: Sweep, record: SweepRecord) -> str:

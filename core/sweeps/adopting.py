@@ -12,6 +12,7 @@ from layerloom.core.model import Model
 from layerloom.core.project import Project
 from layerloom.core.sweeps.ranges import with_values
 from layerloom.core.sweeps.record import SweepRecord, Trial
+from layerloom.core.sweeps.starting import same_samples
 from layerloom.core.sweeps.store import runs_of
 from layerloom.core.training.steering import with_frozen
 
@@ -32,7 +33,8 @@ class Adoption:
         """Weights bring the data and the preprocessing that they were trained with, as a run's do."""
         if self.trained is None or self.weights is None:
             return Model(self.project, model.weights, model.given)
-        project = replace(self.project, data=self.trained.data, schema=self.trained.schema)
+        data = self.project.data if same_samples(self.project.data, self.trained.data) else self.trained.data
+        project = replace(self.project, data=data, schema=self.trained.schema)
         return Model(project, {**model.weights, **self.weights}, model.given)
 
 

@@ -67,6 +67,6 @@ def plan_sweep(model: Model, data: Dataset, wish: Wish, folders: Sequence[Path])
         planned=planned,
         folds=wish.folds,
         seed=project.training.seed,
-        notes=(*folds.notes, *start.notes, *[_EARLY_STOPPING] * (project.training.early_stopping != "off")),
+        notes=(*start.notes, *folds.notes, *[_EARLY_STOPPING] * (project.training.early_stopping != "off")),
     )
     return add_sweep(folders, start.project, start.weights, record)

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from layerloom.core.data.wording import counted
 from layerloom.core.sweeps.record import SweepRecord, Trial
-
-ABSENT = "–"
+from layerloom.core.training.differences import ABSENT
 
 
 def score_text(record: SweepRecord, trial: Trial) -> str:

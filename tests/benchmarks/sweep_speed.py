@@ -20,7 +20,7 @@ from layerloom.core.sweeps.ranges import named_range
 from layerloom.core.sweeps.sweeper import Sweeper
 from layerloom.core.templates.catalogue import from_template
 
-EPOCHS, MARK = 40, 1.7
+EPOCHS, MARK = 6, 1.7
 
 
 def timed(model, data, epochs, workers):

@@ -44,7 +44,7 @@ class SweepsPanel(Card):
         self.chooser = Chooser("Sweep to show", letters=15)
         self.save = quiet_button("Save the table as CSV, or the plot as a picture", "tray-arrow-down")
         self.delete = quiet_button("Delete this sweep and its runs", "delete-outline")
-        self.verdict, self.notes = LiveLabel(bold=True), LiveLabel(colour="muted", small=True)
+        self.verdict, self.notes = LiveLabel(bold=True), LiveLabel(lines=2, colour="muted", small=True)
         self.adopt = QPushButton("Adopt")
         self.adopt.setProperty("role", "primary")
         self.adopt.setToolTip(plain_tip("Give the project this trial's settings, and its weights if it has some."))

@@ -9,7 +9,8 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from layerloom.core.sweeps.record import Cost, SweepRecord, Trial
-from layerloom.core.sweeps.wording import ABSENT, score_text, values_text
+from layerloom.core.sweeps.wording import score_text, values_text
+from layerloom.core.training.differences import ABSENT
 from layerloom.widgets.runs.table import TIGHT_STYLE
 from layerloom.widgets.text import plain_tip
 from layerloom.widgets.theme import icon
@@ -95,6 +96,7 @@ class TrialsTable(QTreeWidget):
         measure = self.fontMetrics().horizontalAdvance
         for column, texts in enumerate(zip(titles, *(row.cells for row in rows.values()), strict=True)):
             self.setColumnWidth(column, min(max(map(measure, set(texts))), _WIDEST) + 14)
+        self.setMaximumWidth(self.header().length() + 14)  # with a scroll bar; the plot has a use for the rest
 
 
 def _fill(item: _Item, row: _Row) -> None:

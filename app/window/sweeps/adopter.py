@@ -15,6 +15,7 @@ from layerloom.core.project import Project
 from layerloom.core.sweeps.adopting import Adoption, adoption
 from layerloom.core.sweeps.ranges import with_values
 from layerloom.core.sweeps.record import SweepRecord, Trial
+from layerloom.core.sweeps.starting import same_samples
 
 if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
@@ -45,6 +46,9 @@ class Adopter(QObject):
         if document.project != before:
             self.message.emit(f"The project has just changed, so trial {number} was not adopted. Try again.")
             return
+        recipe = document.dataset.recipe if document.dataset else document.project.data
+        if found.trained and not same_samples(recipe, found.trained.data):
+            found = Adoption(found.project, lack="Its weights were trained on other data, or on another split.")
         weights = found.weights
         if weights and (
             training.is_running or (document.weights is not self._adopted and has_trained_weights(document))

@@ -127,5 +127,5 @@ class Sweeps(Feature):
     def _show_prompt(self) -> None:
         """In the status bar, so that a marked setting leads on to its sweep, and one under way is never forgotten."""
         record, marked = self.controls.record, len(self._marks.ranges(self._document.project))
-        self.prompt.setText(tally(record) if record else f"Sweep {count(marked, 'setting')}…")
+        self.prompt.setText(tally(record) if record else f"Sweep over {count(marked, 'setting')}…")
         self.prompt.setVisible(bool(record or (marked and not self.controls.is_running)))

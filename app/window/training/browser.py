@@ -93,8 +93,14 @@ class RunBrowser(QObject):
         entries = self._library.entries
         self._ticked = {entry.key: self._ticked[entry.key] for entry in self.ticked}
         self._histories = {key: held for key, held in self._histories.items() if key in self._ticked}
-        sweeps = {entry.key: entry.name for entry in self._library.sweeps}
-        self.table.show_rows([run_row(self._as_it_is(entry), self._ticked.get(entry.key), sweeps) for entry in entries])
+        sweeps = {entry.key: entry for entry in self._library.sweeps}
+        owners = (sweeps.get(entry.trial.sweep) if entry.trial else None for entry in entries)
+        self.table.show_rows(
+            [
+                run_row(self._as_it_is(entry), self._ticked.get(entry.key), sweep)
+                for entry, sweep in zip(entries, owners, strict=True)
+            ]
+        )
         if self._travel.shown and self.shown and not self._controls.run:
             self._travel.shown.timeline.settle_in(self.shown.run.folder)  # it may have moved
         for entry in self.ticked:

@@ -1,9 +1,10 @@
 """What the table of runs says of each."""
 
-from collections.abc import Mapping
 from datetime import datetime
 
 from layerloom.app.window.training.wording import scores
+from layerloom.core.sweeps.store import SweepEntry
+from layerloom.core.sweeps.wording import values_text
 from layerloom.core.training.differences import ABSENT
 from layerloom.core.training.early_stopping import best_of
 from layerloom.core.training.listing import RunEntry
@@ -18,9 +19,9 @@ def last_scores(entry: RunEntry) -> str:
     return scores(entry.record.epochs[-1]) if entry.record and entry.record.epochs else ABSENT
 
 
-def run_row(entry: RunEntry, colour: int | None = None, sweeps: Mapping[str, str] | None = None) -> RunRow:
-    """`sweeps` has their names by key."""
-    group = STRAYS if entry.stray else (sweeps or {}).get(entry.trial.sweep, "") if entry.trial else ""
+def run_row(entry: RunEntry, colour: int | None = None, sweep: SweepEntry | None = None) -> RunRow:
+    """`sweep` is the one that it belongs to."""
+    group = STRAYS if entry.stray else sweep.name if sweep else ""
     if (record := entry.record) is None:
         cells = entry.name, ABSENT, ABSENT, ABSENT, entry.state, ABSENT
         return RunRow(entry.key, cells, entry.problem, None, group)
@@ -33,6 +34,9 @@ def run_row(entry: RunEntry, colour: int | None = None, sweeps: Mapping[str, str
     last, best = last_scores(entry), best_scores(entry)
     epochs = f"{record.step / record.steps_per_epoch:,.1f}".removesuffix(".0")
     origin = f" from {record.origin}" if record.origin else ""
+    trials = sweep.record.trials if sweep and sweep.record else ()
+    tried = next((values_text(each) for each in trials if entry.trial and each.number == entry.trial.trial), "")
+    origin += f" with {tried}" * bool(tried)
     tip = (
         f"{entry.name}: started {started}{origin}. At step {record.step:,}.\nLast epoch: {last}.\n"
         f"Epoch with the lowest loss: {best}.\n\n{entry.run.folder}"

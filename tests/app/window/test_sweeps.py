@@ -106,7 +106,7 @@ def test_a_setting_is_marked_where_it_is_edited(me):
         ("dense1.units", "4, 8, 16"),
         ("dense1+dense2.bias", "true, false"),
     ]
-    assert me.window.sweeps.prompt.text() == "Sweep 3 settings…" and me.document.project == project
+    assert me.window.sweeps.prompt.text() == "Sweep over 3 settings…" and me.document.project == project
     me.document.edit(replace(project, graph=project.graph.remove(first)), "delete")
     assert [each.name for each in me.marks.ranges(me.document.project)] == ["learning-rate", "dense2.bias"]
 
@@ -198,3 +198,15 @@ def test_what_cannot_start_says_why(me):
     me.panel.folds.setValue(30)
     me.user.click(me.panel.cross_validate, "OK")
     assert "30 folds need at least 30 groups. It has 20 groups." in me.user.read[-1] and not me.controls.is_running
+
+
+def test_the_sweep_of_a_project_that_was_never_saved_comes_back_with_any_of_its_runs(me):
+    me.start_endless()
+    me.window.files.new_from_template("mlp")
+    me.wait(lambda: [entry.stray for entry in me.library.entries] == [True, True])
+    me.window.runs.past.restore(me.library.entries[-1])
+    me.wait(lambda: me.library.sweeps and me.document.dataset)
+    me.window.reveal("sweeps")
+    me.user.click(me.panel.resume)
+    me.wait(lambda: me.controls.job.sweeper and me.controls.job.sweeper.under_way.get((2, 0)))
+    assert len(list_runs(me.library.folders[0])) == 2

@@ -46,7 +46,7 @@ def test_trained_weights_never_reach_a_fold_even_if_they_are_frozen(bench):
     model = bench.frozen(bench.trained())
     result = sweep(model, bench.data, folds=3, runs=bench.runs)
     assert result.best.score < 0.65 and not bench.started_from(model.weights)
-    assert "“dense1” were trained in this project" in result.notes[-1]
+    assert "“dense1” were trained in this project" in result.notes[0]
     assert not list_runs(bench.runs)[-1].project().graph.node("dense1").layer.frozen
 
 
@@ -62,7 +62,7 @@ def test_weights_that_left_as_a_file_and_came_back_are_recognised(bench, tmp_pat
     model = bench.frozen(load(bench.path).with_weights_from(tmp_path / "w.safetensors"))
     assert sweep(model, bench.data, folds=3, runs=bench.runs).best.score < 0.65
     unknown = sweep(model, bench.data, folds=3, runs=tmp_path / "elsewhere")
-    assert unknown.best.score > 0.8 and "only if those never saw this data" in unknown.notes[-1]
+    assert unknown.best.score > 0.8 and "only if those never saw this data" in unknown.notes[0]
 
 
 def test_a_layer_that_was_given_weights_and_then_tuned_starts_from_the_files(bench):

@@ -20,6 +20,7 @@ from layerloom.core import (
     load_data,
     train,
 )
+from layerloom.core.cluster.site import Site
 from layerloom.core.sweeps import stints, trial_run
 from layerloom.core.sweeps.api import sweep
 from layerloom.core.sweeps.folds import Folds
@@ -29,6 +30,7 @@ from layerloom.core.sweeps.store import list_sweeps, move_sweeps, runs_of
 from layerloom.core.training.listing import list_entries, move_runs
 from layerloom.core.training.run_lock import FolderLock
 from layerloom.core.training.runs import list_runs
+from layerloom.core.training.trainer import Trainer
 from support.datasets import plane, same_weights
 from support.sweeping import DATA, carry_on, planned, small_model
 
@@ -185,3 +187,17 @@ def test_detectors_are_ranked_by_their_boxes():
     result = sweep(from_template("yolo-tiny", shapes), few, folds=2, epochs=1, threads=1)
     assert result.figure == "map50" and [each.samples for each in result.best.results] == [8, 8]
     assert result.best.score == np.mean([each.scores["map50"] for each in result.best.results])
+
+
+def test_the_device_is_passed_on_and_its_lack_fails_no_trial(tmp_path, monkeypatch):
+    found, lacks, devices = planned(tmp_path, small_model(epochs=1), folds=2), ["There is no card."], []
+
+    def require(site):
+        if lacks:
+            raise LayerloomError(lacks.pop())
+
+    monkeypatch.setattr(Site, "require_device", require)
+    monkeypatch.setattr(stints, "Trainer", lambda *parts, site: devices.append(site.device) or Trainer(*parts))
+    with pytest.raises(LayerloomError, match="no card"):
+        carry_on(found, site=Site("cuda"))
+    assert carry_on(found, site=Site("cuda")).best and devices == ["cuda"] * 2
