@@ -108,9 +108,12 @@ def test_nothing_allocates_a_network_that_cannot_fit(user, monkeypatch):
     user.document.edit(replace(project, graph=graph), "enlarge")
     assert "GB of memory" in window.verdict.message.text()
     actions = window.menus.actions
-    for action in (window.training.actions.train, actions["gradients"], actions["compare"], actions["export"]):
+    for action in (window.training.actions.train, actions["gradients"], actions["compare"]):
         user.choose(action, "OK")
         assert "GB of memory" in user.read[-1]
+    dialog = user.open_export(".safetensors", False)
+    assert "GB of memory" in dialog.obstacles.text() and not dialog.export_button.isEnabled()
+    user.click(dialog.close_button)
     user.qtbot.waitUntil(lambda: "too large to preview" in window.views.views.weights.picture.caption)
     assert drawn == []
 
