@@ -85,6 +85,8 @@ def train(
             _resume(path, chosen.source, site, as_json)
         else:
             if loss:
+                if not any(isinstance(node.layer, Output) for node in model.project.graph.nodes):
+                    raise LayerloomError(f"{path}: --loss sets the loss of an Output layer, and this network has none.")
                 model = replace(model, project=replace(model.project, graph=with_loss(model.project.graph, loss)))
             _start(path, model, project_data(path, model.project, chosen), settings, carry_on, site, as_json)
 

@@ -31,6 +31,11 @@ _WATCH_SECONDS = 0.5
 SILENCE_SECONDS = 60.0  # after which a scheduler that is still connected counts as lost
 _GLANCE_SECONDS = 0.05
 
+_LOG_LEVELS = {
+    log: log.level for log in map(logging.getLogger, ("distributed", "distributed.client", "tornado.application"))
+}
+_open_clusters: set["Cluster"] = set()
+
 
 class Cluster:
     """Opens `site`, which is not local, or raises `ClusterError`. Setting `stop` ends a wait with `StoppedError`.
@@ -47,9 +52,7 @@ class Cluster:
         self.lost = ""
         self._local = LocalWorkers(site.workers) if site.workers else None
         self._is_direct = bool(self._local or dask.config.get("distributed.client.direct-to-workers", None))
-        self._log = logging.getLogger("distributed")
-        self._log_level = self._log.level
-        self._log.setLevel(logging.CRITICAL)  # what matters is said in plainer words
+        _hush(self, True)
         self._loop = asyncio.new_event_loop()
         self._loop.set_exception_handler(lambda *_: None)
         self._thread = threading.Thread(target=self._loop.run_forever, name="Cluster", daemon=True)
@@ -112,7 +115,7 @@ class Cluster:
         self._loop.close()
         if self._local:
             self._local.clean_up()
-        self._log.setLevel(self._log_level)
+        _hush(self, False)
 
     @property
     def _scheduler(self) -> Any:
@@ -194,6 +197,13 @@ class Cluster:
                 for task in left:
                     task.cancel()
                 await asyncio.wait(left, timeout=_CLOSE_SECONDS / 2)
+
+
+def _hush(cluster: Cluster, is_open: bool) -> None:
+    """Dask's log is off while any cluster is open, since what matters is said in plainer words."""
+    (_open_clusters.add if is_open else _open_clusters.discard)(cluster)
+    for log, usual in _LOG_LEVELS.items():
+        log.setLevel(logging.CRITICAL if _open_clusters else usual)
 
 
 def _explain(site: Site, error: Exception) -> str:

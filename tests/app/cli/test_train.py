@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from layerloom.core import Dense, Model, load
+from layerloom.core import Dense, Model, from_template, load
 from layerloom.core.engine.devices import DeviceError
 from layerloom.core.training import session
 from layerloom.core.training.runs import list_runs
@@ -206,3 +206,8 @@ def test_a_run_says_that_it_converged(project):
     printed = run("train", project, "--epochs", 500, "--batch-size", 8, "--convergence", 1).stdout
     assert "Converged, after epoch " in printed
     assert "finished already" in run("train", project, "--resume").stdout
+
+
+def test_a_loss_is_refused_for_a_detector():
+    Model(from_template("yolo-tiny")).save("d.layerloom")
+    assert "--loss sets the loss of an Output layer" in refusal("train", "d.layerloom", "--loss", "mse")

@@ -1,5 +1,6 @@
 """Real workers, started by Dask's own commands in a folder that holds no data. The tests share them."""
 
+import logging
 import shutil
 import signal
 from collections import Counter
@@ -63,7 +64,7 @@ def test_any_number_of_workers_is_one_big_batch(farm, asked, workers):
         assert distance(go(trainer, 50), go(local, 50)) < 1e-4 < 0.1 < distance(first, local.snapshot().weights)
         for theirs, ours in zip(trainer.epochs, local.epochs, strict=True):
             assert vars(replace(theirs, seconds=0)) == pytest.approx(vars(replace(ours, seconds=0)), abs=1e-4)
-        assert [each.speed > 0 for each in trainer.crew.statuses()] == [True] * workers
+        assert [(each.note, bool(each.speed)) for each in trainer.crew.statuses()] == [("", True)] * workers
         for name in farm.workers:
             assert [asked[name, action] for action in ("expect", "prepare", "round")] == [1, 1, 50]
 
@@ -229,7 +230,7 @@ def test_workers_with_no_graphics_card_say_so(farm):
     assert str(caught.value).endswith(reason)
 
 
-def test_the_command_survives_the_scheduler_and_resumes_here(tmp_path, monkeypatch):
+def test_the_command_survives_the_scheduler_and_resumes_here(tmp_path, monkeypatch, caplog):
     for name in ("farm", "lab"):
         (tmp_path / name).mkdir()
     monkeypatch.chdir(tmp_path / "lab")
@@ -245,13 +246,14 @@ def test_the_command_survives_the_scheduler_and_resumes_here(tmp_path, monkeypat
             farm.scheduler.wait()
         return advance(trainer, 1)
 
+    monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)
     with Farm(tmp_path / "farm") as farm, monkeypatch.context() as patch:
         patch.setattr(Trainer, "advance", fatal_at_17)
         message = refusal("train", "p.layerloom", "--cluster", farm.resize(1).address)
     assert message == (
         f"The connection to the cluster at {farm.address} was lost. Stopped at step 17 of 40. To go on, add --resume."
     )
-    assert not load("p.layerloom").weights
+    assert not (load("p.layerloom").weights or caplog.records)
     assert "Epoch 4 " not in (printed := run("train", "p.layerloom", "--resume").stdout)
     assert f"Epoch 10 of 10: loss {expected['epochs'][-1]['loss']:.4f}" in printed
     assert distance(load("p.layerloom").weights, load("local.layerloom").weights) < 1e-4

@@ -5,11 +5,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from layerloom.app.window.training.site_choice import SiteChoice
+from layerloom.core.cluster.errors import ClusterError
 from layerloom.core.cluster.site import HERE, TRUST_WARNING, Site
 from layerloom.core.cluster.status import WorkerStatus
 from layerloom.core.engine.devices import CUDA_NOTE, DeviceOffer
+from layerloom.core.training.trainer import Trainer
 from support.clusters import distance, local_workers, unanswered
-from support.training_window import ENDLESS, trained_headless
+from support.training_window import ENDLESS, same_weights, stripes, trained_headless
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -144,3 +146,22 @@ def test_a_run_on_workers_is_watched_paused_and_stopped_even_if_they_hang(make_d
     desk.wait(lambda: desk.status.endswith("waiting for workers…"))
     desk.controls.shutdown()
     assert (desk.status, local_workers()) == (f"Stopped. The weights from step {desk.steps:,} are kept.", [])
+
+
+def test_losing_the_cluster_keeps_the_last_step_and_says_how_to_go_on(desk, monkeypatch):
+    advance = Trainer.advance
+
+    def lost_at_7(trainer, most):
+        if trainer.step == 7:
+            raise ClusterError("The connection was lost.")
+        return advance(trainer, 1)
+
+    monkeypatch.setattr(Trainer, "advance", lost_at_7)
+    desk.train.trigger()
+    desk.wait(lambda: desk.failures)
+    monkeypatch.setattr(Trainer, "advance", advance)
+    assert desk.failures[0].startswith("The connection was lost. The weights from step 7 are kept. To go on, choose")
+    run, expected = desk.controls.library.recorder.run, trained_headless(desk.document.project, stripes(), steps=7)
+    assert same_weights(desk.document.weights, expected)
+    assert same_weights(run.checkpoint().weights, expected)
+    assert run.record().ending == "stopped"
