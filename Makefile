@@ -2,12 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
-OTHER_BENCHMARKS := start_up window_delay editor_speed long_run table_loading picture_loading
+OTHER_BENCHMARKS := start_up window_delay editor_speed long_run table_loading picture_loading frozen_prefix cluster_speed sweep_speed
 
 # Many tests start a process, which would otherwise compile every module anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bench acceptance peers window-libraries test-tools
+.PHONY: run test lint bench acceptance gpu peers window-libraries test-tools
 
 run: $(VENV)/.app window-libraries
 	$(BIN)/layerloom
@@ -28,6 +28,10 @@ bench: peers test-tools
 acceptance: peers test-tools
 	@sh tools/system_packages.sh embedded
 	$(BIN)/python -m pytest -m acceptance $(ARGS)
+
+# For a machine with an NVIDIA card. See docs/gpu.md.
+gpu: peers
+	sh tools/check_card.sh $(BIN)/python
 
 peers: $(VENV)/.peers
 

@@ -4,13 +4,16 @@ from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.errors import DataError, DataMissingError
 from layerloom.core.data.loading import SAMPLE, data_from_arrays, load_data
 from layerloom.core.data.recipe import ColumnChoice
+from layerloom.core.detection.detections import Detections
 from layerloom.core.errors import DivergedError, GraphError, LayerloomError, SettingError
 from layerloom.core.formats.errors import FileError
+from layerloom.core.formats.exports import ExportReport
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.fixes import fixes_for
 from layerloom.core.graph.graph import Graph, chain, judge_connection
 from layerloom.core.graph.parts import Wire
 from layerloom.core.graph.traverse import graph_traverse
+from layerloom.core.importing import import_model
 from layerloom.core.layers.activations import (
     ELU,
     GELU,
@@ -28,14 +31,18 @@ from layerloom.core.layers.activations import (
     Softsign,
     Tanh,
 )
-from layerloom.core.layers.arithmetic import Power, Scale
+from layerloom.core.layers.arithmetic import Affine, Power, Scale
 from layerloom.core.layers.attention import PositionEmbedding, SelfAttention
 from layerloom.core.layers.base import Layer, Port
+from layerloom.core.layers.clipping import Clamp, HardSigmoid, HardSwish
 from layerloom.core.layers.convolution import Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d
 from layerloom.core.layers.dense import Dense
+from layerloom.core.layers.detection import Anchors, GenerateProposals, Yolo
+from layerloom.core.layers.detection_losses import ProposalLoss, YoloLoss
 from layerloom.core.layers.ends import Input, Output
 from layerloom.core.layers.enlarging import AvgUnpool1d, AvgUnpool2d, MaxUnpool, Upsample
-from layerloom.core.layers.merges import Add, Concat, Multiply
+from layerloom.core.layers.log_softmax import LogSoftmax
+from layerloom.core.layers.merges import Add, Concat, MatrixProduct, Multiply
 from layerloom.core.layers.normalisation import BatchNorm, L2Norm, LayerNorm, LocalResponseNorm
 from layerloom.core.layers.pooling import (
     AvgPool1d,
@@ -49,15 +56,18 @@ from layerloom.core.layers.pooling import (
 )
 from layerloom.core.layers.recurrent import GRU, LSTM, RNN
 from layerloom.core.layers.regularisation import Dropout
-from layerloom.core.layers.shapes import Flatten, Permute, Reshape, Slice, ZeroPad
+from layerloom.core.layers.shapes import Crop, Flatten, Permute, Reshape, Slice, ZeroPad
 from layerloom.core.layers.weighted import Weighted
 from layerloom.core.model import Model, load, train
 from layerloom.core.program.builder import Builder, MismatchError
 from layerloom.core.program.values import Value
 from layerloom.core.program.window import Window
-from layerloom.core.project import Project
+from layerloom.core.project import Budget, Project
 from layerloom.core.settings import Setting
-from layerloom.core.templates import fit_to_data, from_template, propose_template, template_names
+from layerloom.core.sweeps.api import SweepResult, sweep
+from layerloom.core.templates import fit_anchors, fit_to_data, from_template, propose_template, template_names
+from layerloom.core.transfer.pretrained import from_pretrained
+from layerloom.core.transfer.tuning import unfrozen
 
 __all__ = [
     "ELU",
@@ -68,31 +78,41 @@ __all__ = [
     "SAMPLE",
     "SELU",
     "Add",
+    "Affine",
+    "Anchors",
     "Asinh",
     "AvgPool1d",
     "AvgPool2d",
     "AvgUnpool1d",
     "AvgUnpool2d",
     "BatchNorm",
+    "Budget",
     "Builder",
+    "Clamp",
     "ColumnChoice",
     "Concat",
     "Conv1d",
     "Conv2d",
     "ConvTranspose1d",
     "ConvTranspose2d",
+    "Crop",
     "DataError",
     "DataMissingError",
     "Dataset",
     "Dense",
+    "Detections",
     "DivergedError",
     "Dropout",
+    "ExportReport",
     "FileError",
     "Flatten",
+    "GenerateProposals",
     "GlobalAvgPool",
     "GlobalMaxPool",
     "Graph",
     "GraphError",
+    "HardSigmoid",
+    "HardSwish",
     "Identity",
     "Input",
     "L2Norm",
@@ -101,6 +121,8 @@ __all__ = [
     "LayerloomError",
     "LeakyReLU",
     "LocalResponseNorm",
+    "LogSoftmax",
+    "MatrixProduct",
     "MaxPool1d",
     "MaxPool2d",
     "MaxUnpool",
@@ -113,6 +135,7 @@ __all__ = [
     "PositionEmbedding",
     "Power",
     "Project",
+    "ProposalLoss",
     "ReLU",
     "ReLU6",
     "Reshape",
@@ -127,6 +150,7 @@ __all__ = [
     "Softmax",
     "Softplus",
     "Softsign",
+    "SweepResult",
     "Tanh",
     "TrainableAvgPool1d",
     "TrainableAvgPool2d",
@@ -135,18 +159,25 @@ __all__ = [
     "Weighted",
     "Window",
     "Wire",
+    "Yolo",
+    "YoloLoss",
     "ZeroPad",
     "analyse",
     "chain",
     "data_from_arrays",
+    "fit_anchors",
     "fit_to_data",
     "fixes_for",
+    "from_pretrained",
     "from_template",
     "graph_traverse",
+    "import_model",
     "judge_connection",
     "load",
     "load_data",
     "propose_template",
+    "sweep",
     "template_names",
     "train",
+    "unfrozen",
 ]

@@ -22,6 +22,9 @@ QPushButton[role="primary"]:enabled, QToolButton[role="primary"]:enabled {
 QLineEdit { background: $panel; border: 1px solid $border; border-radius: 4px; padding: 2px 4px; }
 QLineEdit:focus { border-color: $accent; }
 QLineEdit[refused="true"] { border-color: $error; background: $error_fill; }
+QRadioButton::indicator:unchecked {
+    width: 12px; height: 12px; border-radius: 7px; background: $panel; border: 1px solid $wire;
+}
 QCheckBox::indicator:unchecked { width: 12px; height: 12px; background: $panel; border: 1px solid $wire; }
 QTreeView { background: $window; border: none; outline: none; }
 QTreeView[role="results"] { background: $panel; border: 1px solid $border; }

@@ -15,7 +15,7 @@ _MENUS = {
     "&Edit": "history clipboard layers weights mend",
     "&Arrange": "blocks arrange notes",
     "&Data": "load fit",
-    "&Train": "run steer timeline results checks",
+    "&Train": "run steer sweeps timeline results checks",
     "&View": "commands pages zoom canvas views window",
     "&Help": "help about",
 }
