@@ -7,8 +7,10 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import Dataset, Split
-from layerloom.core.data.schema import InputSchema, Part, Scaling, TargetSchema, in_order_of
+from layerloom.core.data.media.wanted import as_stored
+from layerloom.core.data.schema import InputSchema, Part, Scaling, Schema, TargetSchema, in_order_of
 from layerloom.core.graph.analysis import analyse
+from layerloom.core.layers.ends import Output
 from layerloom.core.project import Project
 
 
@@ -22,15 +24,30 @@ def with_kept_scaling(project: Project, data: Dataset) -> Dataset:
     targets = _partners(schema.targets, kept.targets if kept else ())
     schema = replace(
         schema,
-        inputs=tuple(_scaled(part, _input_scaling(part, inputs.get(part.name))) for part in schema.inputs),
+        inputs=tuple(_kept_input(part, inputs.get(part.name)) for part in schema.inputs),
         targets=tuple(_scaled(part, _scaling(part, targets.get(part.name))) for part in schema.targets),
     )
     return data if schema == data.schema else replace(data, schema=schema)
 
 
+def schema_to_read_by(project: Project, schema: Schema | None) -> Schema | None:
+    """A single probability's target was kept as a number, but other data may name its two classes in words."""
+    ends = [node.layer for node in project.graph.nodes if isinstance(node.layer, Output)]
+    if not (project.keeps_scaling and schema and [end.loss for end in ends] == ["binary-cross-entropy"]):
+        return schema
+    return replace(schema, targets=()) if [target.shape for target in schema.targets] == [(1,)] else schema
+
+
 def _partners(parts: Sequence[Part], kept: Sequence[Part]) -> dict[str, Part]:
     names = [part.name for part in parts]
     return dict(zip(names, in_order_of(names, kept), strict=False))
+
+
+def _kept_input(part: InputSchema, kept: InputSchema | None) -> InputSchema:
+    """Arrays that would have been scaled don't run from 0 to 1, so neither may the pictures that are predicted for."""
+    scaled = _scaled(part, _input_scaling(part, kept))
+    is_raw = scaled.scaling == Scaling() != part.scaling
+    return as_stored(scaled) if is_raw and not (part.media or part.features) else scaled
 
 
 def _scaled(part: Part, scaling: Scaling) -> Part:

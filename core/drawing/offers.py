@@ -16,7 +16,7 @@ from layerloom.core.errors import GraphError, LayerloomError, SettingError
 from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.graph.graph import Graph
 from layerloom.core.layers.base import Layer
-from layerloom.core.layers.ends import Input, Output
+from layerloom.core.layers.ends import Input
 from layerloom.core.project import Project
 
 _CLOSE_RIVALS = 12
@@ -117,9 +117,10 @@ class Adder:
         return [offer for _, offer in sorted(ranked, key=lambda each: each[0])]
 
     def _can_be_wired(self, entry: Entry) -> bool:
-        """An Input can't follow anything, and an Output can't feed anything."""
-        anchor = self._anchor
-        return not ((entry.source is Input and anchor.source) or (entry.source is Output and anchor.targets))
+        """An Input can't follow anything, and an Output or another loss can't feed anything."""
+        anchor, kind = self._anchor, entry.source
+        is_end = isinstance(kind, type) and issubclass(kind, Layer) and not kind().output_ports
+        return not ((entry.source is Input and anchor.source) or (is_end and anchor.targets))
 
     def _foretell(self, wish: Wish) -> tuple[str, bool]:
         """The settings so far and the shape that would come out, and whether it suits what arrives."""

@@ -161,6 +161,7 @@ def case_graph(layer, shapes, stems=True):
         pool = MaxPool2d(2, places=True) if len(shapes[0]) == 3 else ll.MaxPool1d(3, 2, 1, places=True)
         graph, sources = graph.add(pool, *sources, name="pool"), ["pool", ("pool", 1)]
     graph = graph.add(layer, *sources, name="tested")
-    for port in range(len(layer.output_ports)):
-        graph = graph.add(Output("mse"), ("tested", port))
+    for number, port in enumerate(layer.output_ports):
+        if port.type == "float":
+            graph = graph.add(Output("mse"), ("tested", number))
     return graph

@@ -8,8 +8,8 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.formats.onnx_in.calls import Call, Handler, tidy_number
+from layerloom.core.formats.onnx_in.cutting import broadcast
 from layerloom.core.formats.onnx_in.flow import MIXES_SAMPLES, Flow
-from layerloom.core.formats.onnx_in.moves import broadcast
 from layerloom.core.formats.onnx_in.refusals import UnsupportedError, require, require_fit
 from layerloom.core.formats.onnx_in.scaling import scaled
 from layerloom.core.formats.onnx_in.steps import add

@@ -11,8 +11,8 @@ import onnx
 
 from layerloom.core.arrays import Array
 from layerloom.core.formats.onnx_in.calls import Call, Known
+from layerloom.core.formats.onnx_in.cutting import crop
 from layerloom.core.formats.onnx_in.flow import Flow
-from layerloom.core.formats.onnx_in.moves import crop
 from layerloom.core.formats.onnx_in.refusals import UnsupportedError, require
 from layerloom.core.formats.onnx_in.steps import add
 from layerloom.core.layers.recurrent import GRU, LSTM, RNN, Recurrent

@@ -7,8 +7,8 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.formats.onnx_in.arithmetic import Operand, combined, reshaped
 from layerloom.core.formats.onnx_in.calls import Call, Handler
+from layerloom.core.formats.onnx_in.cutting import broadcast
 from layerloom.core.formats.onnx_in.flow import MIXES_SAMPLES, Flow
-from layerloom.core.formats.onnx_in.moves import broadcast
 from layerloom.core.formats.onnx_in.reducing import over_axes
 from layerloom.core.formats.onnx_in.refusals import require, require_fit
 from layerloom.core.formats.onnx_in.steps import add

@@ -18,7 +18,7 @@ FLOATS = (onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16)
 NUMBER_TYPES = (*FLOATS, onnx.TensorProto.DOUBLE, *(getattr(onnx.TensorProto, name) for name in _WHOLE))
 
 _LARGEST_FILE = 2**31 - 1  # protobuf's own limit
-_COPIES = 4  # the file's bytes, the parsed model, the arrays, and the project file on its way out
+_COPIES = 5  # the parsed model, its arrays, the layers' own, and two to compare them or to save them
 
 
 def read_model(path: Path) -> onnx.ModelProto:

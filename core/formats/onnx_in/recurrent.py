@@ -4,8 +4,8 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.formats.onnx_in.calls import Call, Handler
+from layerloom.core.formats.onnx_in.cutting import crop
 from layerloom.core.formats.onnx_in.flow import Batch, Flow
-from layerloom.core.formats.onnx_in.moves import crop
 from layerloom.core.formats.onnx_in.refusals import require, require_fit
 from layerloom.core.formats.onnx_in.steps import Tap, add
 from layerloom.core.layers.merges import Concat

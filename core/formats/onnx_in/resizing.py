@@ -8,8 +8,8 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.formats.onnx_in import geometry
 from layerloom.core.formats.onnx_in.calls import Call, Handler
+from layerloom.core.formats.onnx_in.cutting import mixed, repeated
 from layerloom.core.formats.onnx_in.flow import Flow
-from layerloom.core.formats.onnx_in.moves import mixed, repeated
 from layerloom.core.formats.onnx_in.refusals import require, require_fit
 
 _ROUNDINGS: dict[str, Callable[[Array], Array]] = {

@@ -8,8 +8,8 @@ import numpy as np
 
 from layerloom.core.arrays import Shape
 from layerloom.core.formats.onnx_in.calls import Call, Handler, Places
+from layerloom.core.formats.onnx_in.cutting import crop, zero_padded
 from layerloom.core.formats.onnx_in.flow import Flow, Layout
-from layerloom.core.formats.onnx_in.moves import crop, zero_padded
 from layerloom.core.formats.onnx_in.reducing import reduced
 from layerloom.core.formats.onnx_in.refusals import UnsupportedError, require, require_fit
 from layerloom.core.formats.onnx_in.scaling import scaled

@@ -11,6 +11,7 @@ from layerloom.core.project import Note
 from support import onnx_models
 from support.commands import refusal, run, run_json
 from support.datasets import save_npz
+from support.media_files import save_picture
 from support.onnx_models import Sketch, classifier
 
 
@@ -76,3 +77,28 @@ def test_other_files_are_refused(name, content, message):
     Path(name).write_text(content)
     assert refusal("import", name, "p.layerloom").startswith(f"{name}: {message}")
     assert not Path("p.layerloom").exists()
+
+
+@pytest.mark.parametrize("labels", [[0, 1], ["no", "yes"]])
+def test_a_single_sigmoid_is_trained_and_scored_on_two_classes(labels):
+    s = Sketch([2])
+    run("import", s.save("m.onnx", s.Sigmoid(s.MatMul("x", [[5.0], [0.0]]))), "p.layerloom")
+    x = np.float32([[-2, 0], [2, 1]] * 10) + s.random.random((20, 2), np.float32)
+    save_npz("d.npz", x=x, y=np.array(labels * 10))
+    assert run_json("evaluate", "p.layerloom", "--data", "d.npz")["loss"] < 0.01
+    run("train", "p.layerloom", "--data", "d.npz", "--epochs", 1)
+    assert run_json("evaluate", "p.layerloom")["loss"] < 0.01
+    assert run_json("evaluate", "p.layerloom", "--data", "d.npz")["loss"] < 0.01
+
+
+def test_a_channels_last_model_trains_on_a_folder_of_pictures_and_on_keras_arrays():
+    fixtures = Path(__file__).parents[2] / "fixtures" / "keras"
+    run("import", fixtures / "mobile.onnx", "p.layerloom")
+    x = np.random.default_rng(0).integers(256, size=(12, 8, 8, 3), dtype=np.uint8)
+    for number, pixels in enumerate(x):
+        save_picture(Path(f"pictures/{number // 4}/{number}.png"), pixels)
+    expected = onnx_models.run(fixtures / "mobile.onnx", x.astype(np.float32))
+    for data in ("pictures", save_npz("d.npz", x=x, y=np.arange(12) // 4)):
+        run("train", "p.layerloom", "--data", data, "--epochs", 1, "--learning-rate", 1e-20)
+        for samples in (x, "pictures"):
+            np.testing.assert_allclose(load("p.layerloom").predict(samples), expected, atol=1e-4)

@@ -56,7 +56,9 @@ def test_no_shape_makes_a_layer_fail_in_its_own_code(shape):
         sources = sum(port.type == "float" for port in layer.input_ports)
         graph = case_graph(layer, [shape] * sources, stems=False)
         for problem in ll.analyse(graph).errors:
-            assert problem.message.startswith(("“input” gives", "“input2” gives")), problem.message
+            assert problem.message.startswith(tuple(f"“{node.name}” gives" for node in graph.nodes[:sources])), (
+                problem.message
+            )
 
 
 @pytest.mark.parametrize(

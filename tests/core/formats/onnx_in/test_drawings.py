@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from onnx import TensorProto, helper
 
-from layerloom.core import Model, load
+from layerloom.core import FileError, load
 from layerloom.core.importing import import_model, read_import
 from support.onnx_models import Sketch, kinds, run
 
@@ -168,7 +169,7 @@ def test_several_inputs_and_outputs_keep_their_names_and_order(tmp_path):
     s.inputs[1].name = "more"
     joined = s.Concat("more", "x", axis=1)
     outputs = s.Relu(joined), joined
-    model: Model = import_model(s.save(tmp_path / "m.onnx", *outputs))
+    model = import_model(s.save(tmp_path / "m.onnx", *outputs))
     results = model.predict({"x": [[1, -2, 3]], "more": [[-4, 5]]})
     assert [(name, y.tolist()) for name, y in results.items()] == [
         (outputs[0], [[0, 5, 1, 0, 3]]),
@@ -193,3 +194,29 @@ def test_pytorchs_attention_with_steps_first(tmp_path):
     imported, expected = import_model(tmp_path / "m.onnx"), model(x).detach().numpy().swapaxes(0, 1)
     np.testing.assert_allclose(imported.predict(x.numpy().swapaxes(0, 1)), expected, atol=1e-5)
     assert kinds(imported) == "self-attention"
+
+
+@pytest.mark.parametrize("activation", ["Tanh", "Relu"])
+def test_a_loop_is_a_recurrent_layer_only_if_it_computes_one(activation, tmp_path):
+    s, inner = Sketch([5, 3], batch=2), Sketch([])
+    s.nodes.append(helper.make_node("Transpose", ["x"], ["steps"], perm=[1, 0, 2]))
+    inner.nodes.append(helper.make_node("Identity", ["going"], ["still going"]))
+    inner.constant = s.constant
+    entering = inner.Add(inner.MatMul(inner.Gather("steps", "step"), s.weights(3, 4)), s.weights(4))
+    state = getattr(inner, activation)(inner.Add(entering, inner.MatMul("state", s.weights(4, 4))))
+    types = TensorProto.INT64, TensorProto.BOOL, TensorProto.FLOAT
+    given = list(map(helper.make_tensor_value_info, ("step", "going", "state"), types, ([], [], [2, 4])))
+    made = list(map(helper.make_tensor_value_info, ("still going", state), types[1:], ([], [2, 4])))
+    s.nodes.append(
+        helper.make_node(
+            "Loop",
+            [*map(s.constant, (5, True, np.zeros((2, 4))))],
+            ["y"],
+            body=helper.make_graph(inner.nodes, "body", given, made),
+        )
+    )
+    if activation == "Tanh":
+        assert kinds(s.imported(tmp_path, "y")) == "rnn"
+    else:
+        with pytest.raises(FileError, match="It is a loop, and not that of"):
+            s.imported(tmp_path, "y")

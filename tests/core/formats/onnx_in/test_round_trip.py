@@ -5,7 +5,7 @@ import onnx
 import pytest
 from onnx import numpy_helper
 
-from layerloom.core import Dense, Input, Model, Output, chain, data_from_arrays, from_template, load_data, train
+from layerloom.core import Dense, Input, Output, chain, data_from_arrays, from_template, load_data, train
 from layerloom.core.importing import import_model
 from support.exported import shaken
 from support.layer_cases import CASES, case_graph, case_name
@@ -42,7 +42,7 @@ def test_an_edited_file_is_read_from_its_nodes_and_keeps_its_class_names(tmp_pat
     x, names = np.arange(40, dtype=np.uint8).reshape(20, 2), ['é "*/', "two\nlines"]
     data = data_from_arrays(x, np.array(names * 10))
     graph = chain(Input((2,)), Dense(2), Output())
-    model: Model = train(graph, data, epochs=1, threads=1)
+    model = train(graph, data, epochs=1, threads=1)
     model.export(tmp_path / "m.onnx", check=False)
     edited = onnx.load(tmp_path / "m.onnx")
     (scale,) = (each for each in edited.graph.initializer if numpy_helper.to_array(each).size == 1)
