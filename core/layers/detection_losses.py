@@ -120,7 +120,7 @@ class YoloLoss(DetectionLoss):
     ] = 0.7
     box_weight: Annotated[
         float, Setting("How much a box's place and size count.", minimum=0, tip="Raise it if the boxes fit loosely.")
-    ] = 10.0
+    ] = 40.0
     object_weight: Annotated[
         float,
         Setting(

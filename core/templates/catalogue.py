@@ -36,7 +36,8 @@ def from_template(name: str, data: Dataset | str | os.PathLike[str] | None = Non
     if objection := template.objection(data.schema):
         place = f"{data.recipe.source}: the" if data.recipe else "The"
         raise LayerloomError(f"{place} template {name} {objection}")
-    graph = fit_anchors(template.draw(Ends.of(data.schema)), data)
+    ends = Ends.of(data.schema)
+    graph = fit_anchors(template.draw(ends.measured(data) if template.finds_boxes else ends), data)
     if others := data.schema.inputs[1:]:
         graph = with_inputs(graph, others)
     return Project(graph, data=data.recipe, schema=data.schema, training=training_for(template, data))

@@ -26,7 +26,6 @@ _DETECTING = TrainingSettings(
     clip=1.0,
     flip="both",
     shift=0.1,
-    crop=0.15,
 )
 
 TEMPLATES: Mapping[str, Template] = {

@@ -33,7 +33,7 @@ def test_the_button_fits_the_anchors_as_one_undo_step(detector, on_screen, qtbot
     assert int(panel.verdict.text()[-4:-2]) > 70 > int(said[-4:-2])
     assert panel.chart.grab().toImage() != drawn
     QTest.mouseClick(panel.button, Qt.MouseButton.LeftButton)
-    assert panel.verdict.text().startswith("They are fitted already. On average")
+    assert panel.verdict.text().startswith("They are fitted already. Width×height: ")
     detector.undo()
     assert detector.project.graph == before
 
@@ -41,7 +41,7 @@ def test_the_button_fits_the_anchors_as_one_undo_step(detector, on_screen, qtbot
 def test_without_boxes_the_button_says_what_it_needs(detector, on_screen, qtbot):
     panel = anchors_panel(detector, on_screen, qtbot)
     assert not panel.button.isEnabled()
-    assert panel.verdict.text().startswith("Choose data with boxes")
+    assert panel.verdict.text().startswith("Width×height: 5×5, 8×11, 16×14. Choose data with boxes")
 
 
 @pytest.mark.parametrize(

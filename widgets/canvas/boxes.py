@@ -179,10 +179,11 @@ def _ports(sheet: Sheet, box: str, *, is_output: bool) -> Sequence[Port]:
 
 
 def _paint_port_names(painter: QPainter, rect: Rect, ports: Sequence[Port], theme: Theme, *, is_output: bool) -> None:
-    """Only where a side has several. Ports that are merely numbered count from the top."""
-    for number, port in enumerate(ports if len(ports) > 1 else ()):
-        if port.name not in ("in", "out") and not port.name[-1:].isdigit():
-            (x, y), name = port_point(rect, number, len(ports), is_output), elided(port.name, 9, False, 40, False)
+    """Only where a side has several kinds. Ports that are merely numbered count from the top."""
+    differ = len({port.name.rstrip(" 0123456789") for port in ports}) > 1
+    for number, port in enumerate(ports if differ else ()):
+        if port.name not in ("in", "out"):
+            (x, y), name = port_point(rect, number, len(ports), is_output), elided(port.name, 9, False, 48, False)
             painter.setFont(canvas_font(9))
             painter.setPen(colour(theme.muted))
             painter.drawText(QPointF(x + 6 if is_output else x - 6 - text_width(name, 9), y + 11), name)

@@ -58,6 +58,7 @@ class AnchorsPanel(Column):
         self._document = document
         self._data: Dataset | None = None
         self._sizes: Array = np.zeros((0, 2))
+        self._verdict = ""
         self.chart, self.verdict = SizeChart(), plain_label("", "muted")
         self.button = QPushButton(icon("mdi6.vector-square"), "Fit to the data")
         self.button.setToolTip(
@@ -74,17 +75,15 @@ class AnchorsPanel(Column):
         self.chart.anchors = anchor_sizes([graph.node(layer_id)])
         self.chart.update()
         self.button.setEnabled(len(self._sizes) > 0)
-        if len(self._sizes):
-            fit = mean_fit(anchor_sizes(graph.nodes), self._sizes)
-            self.verdict.setText(f"On average a box overlaps its best anchor by {fit:.0%}.")
-        else:
-            self.verdict.setText(_NO_BOXES)
+        shown = ", ".join(f"{width:.0f}×{height:.0f}" for width, height in self.chart.anchors)
+        fit = mean_fit(anchor_sizes(graph.nodes), self._sizes) if len(self._sizes) else None
+        verdict = _NO_BOXES if fit is None else f"On average a box overlaps its best anchor by {fit:.0%}."
+        self._verdict = f"Width×height: {shown}. {verdict}"
+        self.verdict.setText(self._verdict)
 
     def _fit(self) -> None:
         project, data = self._document.project, self._document.dataset
         if data and (graph := fit_anchors(project.graph, data)) != project.graph:
             self._document.edit(replace(placed(project), graph=graph), "fit the anchors")
         else:
-            self.verdict.setText(
-                f"They are fitted already. {self.verdict.text().removeprefix('They are fitted already. ')}"
-            )
+            self.verdict.setText(f"They are fitted already. {self._verdict}")

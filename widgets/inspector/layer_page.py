@@ -180,4 +180,5 @@ def describe(facts: LayerFacts, itemsize: int = 4, receptive_field: Shape | str 
 
 
 def _shapes(values: Sequence[Value]) -> str:
-    return " and ".join("a count" if value.type == "count" else format_shape(value.shape) for value in values)
+    *others, last = ["a count" if value.type == "count" else format_shape(value.shape) for value in values]
+    return f"{', '.join(others)} and {last}" if others else last

@@ -25,6 +25,12 @@ class Found:
     def __len__(self) -> int:
         return len(self.boxes)
 
+    def first(self, most: int) -> "Found":
+        return replace(self, boxes=self.boxes[:most], confidence=self.confidence[:most], classes=self.classes[:most])
+
+    def at_least(self, confidence: float) -> "Found":
+        return self.first(int(np.count_nonzero(self.confidence >= confidence)))
+
     def kept(self, confidence: float = 0.0, overlap: float = 1.0, most: int = 0) -> "Found":
         """Those of at least this confidence that no better box of their class overlaps by more than `overlap`."""
         sure = slice(np.count_nonzero(self.confidence >= confidence))

@@ -11,6 +11,7 @@ from layerloom.core.arrays import Array
 LARGEST_GROWTH = math.log(1000 / 16)
 # Engines keep a candidate's number in a float32.
 MOST_CANDIDATES = 1 << 24
+_BLOCK = 64  # so many boxes are compared at once in suppression
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,11 +70,21 @@ def unsuppressed(boxes: Array, overlap: float, most: int, margin: float = 0.0, c
 
     Gives their places. A `most` of 0 or less keeps any number.
     """
-    boxes, waiting = boxes.astype(np.float64), np.arange(len(boxes))
+    boxes, groups = boxes.astype(np.float64), np.zeros(len(boxes)) if classes is None else classes
+
+    def covers(these: Array, those: Array) -> Array:
+        same = groups[these, None] == groups[those]
+        return np.asarray((overlaps(boxes[these], boxes[those], margin) > overlap) & same)
+
     kept: list[int] = []
-    while len(waiting) and not 0 < most <= len(kept):
-        best, waiting = waiting[0], waiting[1:]
-        kept.append(best)
-        covered = overlaps(boxes[best, None], boxes[waiting], margin)[0] > overlap
-        waiting = waiting[~(covered if classes is None else covered & (classes[waiting] == classes[best]))]
+    for first in range(0, len(boxes), _BLOCK):
+        block = np.arange(first, min(first + _BLOCK, len(boxes)))
+        block = block[~covers(np.array(kept, np.intp), block).any(0)]
+        covered, gone = covers(block, block), np.zeros(len(block), bool)
+        for at, place in enumerate(block.tolist()):
+            if not gone[at]:
+                kept.append(place)
+                gone |= covered[at]
+        if 0 < most <= len(kept):
+            return np.array(kept[:most], np.intp)
     return np.array(kept, np.intp)

@@ -20,9 +20,8 @@ def moved_boxes(boxes: Array, draws: Array, picture: tuple[int, int]) -> Array:
     forward = np.linalg.inv(draws[..., :ROW_MOVE].reshape(*draws.shape[:-1], 2, 2))[..., ::-1, ::-1].swapaxes(-1, -2)
     move, corners = draws[..., None, ROW_MOVE:BRIGHTNESS][..., ::-1], boxes[..., 1:].astype(np.float64)
     sizes = np.sqrt(sizes_of(corners) ** 2 @ forward**2)
-    corners = np.clip(
-        around((centres_of(corners) - frame / 2 - move) @ forward + frame / 2, sizes), 0, np.tile(frame, 2)
-    )
+    centres = (centres_of(corners) - frame / 2 - move) @ forward + frame / 2
+    corners = np.clip(around(centres, sizes), 0, np.tile(frame, 2))
     visible = sizes_of(corners).prod(-1) > LEAST_VISIBLE * sizes.prod(-1)
     return np.concatenate([np.where(visible, boxes[..., 0], -1)[..., None], corners], -1)
 

@@ -3,6 +3,7 @@
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.heads import head_of
 from layerloom.core.layers.activations import ReLU
+from layerloom.core.layers.arithmetic import Scale
 from layerloom.core.layers.convolution import Conv2d
 from layerloom.core.layers.detection import Anchors, GenerateProposals, Yolo
 from layerloom.core.layers.detection_losses import ProposalLoss, YoloLoss
@@ -35,6 +36,8 @@ def _stride(ends: Ends) -> int:
 
 def _body(ends: Ends) -> Sketch:
     net = Sketch(ends.sample)
+    # A pale background gives the first filters large means, which batch norm's running averages would lag behind.
+    net.add(Scale(*(float(f"{each / ends.spread:.3g}") for each in (1, -ends.mean))), name="centre")
     stages = [(16, 2), (32, 2), (64, 2), (64, 1)]
     stages += [(128, 2), (128, 1), (128, 1)] if _stride(ends) == 16 else [(64, 1)]
     for channels, stride in stages:

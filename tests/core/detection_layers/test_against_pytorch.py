@@ -82,7 +82,7 @@ def test_the_yolo_loss(neighbours):
                         [*aim, *(math.log(box[i] / anchor[i]) for i in (2, 3)), 1, *np.eye(3)[label]]
                     )
                     said = torch.cat([scores[:2].sigmoid(), scores[2:4]])
-                    total += 10 * functional.huber_loss(said, aim[:4], reduction="sum")
+                    total += 40 * functional.huber_loss(said, aim[:4], reduction="sum")
                     shares = scores.new_tensor([1, 2, 2, 2])
                     total += functional.binary_cross_entropy_with_logits(scores[4:], aim[4:], shares, reduction="sum")
                 elif all(overlap(anchor, box) < 0.4 for _, box in true_boxes(rows)):

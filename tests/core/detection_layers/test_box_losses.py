@@ -70,7 +70,7 @@ def test_a_yolo_box_goes_to_its_cell_and_its_nearest_neighbours():
     assert np.argwhere(targets[..., 4]).tolist() == [[1, 3, 1], [2, 2, 1], [2, 3, 1]]
     np.testing.assert_allclose(targets[2, 3, 1], [0.375, 0.4375, 0, math.log(10 / 9), 1, 0, 1])
     np.testing.assert_allclose(targets[2, 2, 1, :2], [0.875, 0.4375])
-    assert weights[2, 3].tolist() == [[0, 0, 0, 0, 1, 0, 0], [10, 10, 10, 10, 1, 1, 1]]
+    assert weights[2, 3].tolist() == [[0, 0, 0, 0, 1, 0, 0], [40, 40, 40, 40, 1, 1, 1]]
     alone = objective_of(yolo_graph(neighbours=False)).assign(box)[0][0]
     np.testing.assert_allclose(alone[alone[:, 4] > 0, :2], [[0.25, 0.375]])
 
