@@ -34,7 +34,7 @@ from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.graph.data_fit import rebuilds_input
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.memory import require_room_to_run
-from layerloom.core.kept_scaling import with_kept_scaling
+from layerloom.core.kept_scaling import schema_to_read_by, with_kept_scaling
 from layerloom.core.layers.detection_losses import DetectionLoss
 from layerloom.core.layers.ends import Input
 from layerloom.core.project import Project
@@ -185,7 +185,8 @@ class Model:
         if schema and self.analysis.outputs and all(map(rebuilds_input, self.analysis.outputs)):
             schema = replace(schema, targets=())
         if not isinstance(data, Dataset):
-            data = load_to_score(self._recipe_for(data, choices), schema, input_shapes(self.project))
+            recipe = self._recipe_for(data, choices)
+            data = load_to_score(recipe, schema_to_read_by(self.project, schema), input_shapes(self.project))
         data = with_kept_scaling(self.project, data)
         return conform(data, schema) if schema else data
 

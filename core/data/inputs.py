@@ -1,5 +1,6 @@
 """Samples to predict for, brought into the shapes that a network takes."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,10 +20,11 @@ from layerloom.core.data.media.formats import PictureFormat
 from layerloom.core.data.raw import RawInputs, Request
 from layerloom.core.data.readers.registry import read_inputs
 from layerloom.core.data.readers.samples import SAMPLES
-from layerloom.core.data.schema import Schema
+from layerloom.core.data.schema import InputSchema, Schema
 from layerloom.core.data.sources import as_path, is_path, read_source
 from layerloom.core.data.tables.predicting import row_inputs
 from layerloom.core.data.wording import list_some, rows_named
+from layerloom.core.formats.exporting.signature import ExportedInput
 
 InputSource: TypeAlias = str | os.PathLike[str] | Mapping[str, ArrayLike] | ArrayLike
 
@@ -64,6 +66,7 @@ def gather_row(cells: Mapping[str, str], schema: Schema) -> Inputs:
 def _fitted(raw: RawInputs, schema: Schema, place: str) -> Inputs:
     arrays, problems = {}, list(raw.problems)
     for part, array in zip(schema.inputs, raw.arrays, strict=True):
+        array = _from_exported_form(array, part)
         batch = array[None] if _is_one_sample(array.shape, part.shape) else array
         arrays[part.name] = fit_samples(batch, part.shape, place)
         problems += () if raw.origins.files else range_problems(arrays[part.name], part, place)
@@ -80,6 +83,14 @@ def _fitted(raw: RawInputs, schema: Schema, place: str) -> Inputs:
         problems.append(DataProblem(where, "No prediction, because a value is NaN or infinite.", skipped=True))
     usable[list(raw.failures)] = False
     return Inputs(arrays, usable, tuple(problems), raw.origins, raw.failures)
+
+
+def _from_exported_form(array: Array, part: InputSchema) -> Array:
+    """An export takes categories as indices and sound as PCM samples. A batch that was made for one works here too."""
+    exported = ExportedInput(part.name, part, ())
+    is_other_form = array.shape[1:] == exported.shape and exported.size != math.prod(part.shape)
+    is_numbers = array.dtype.kind in ("f" if exported.sound else "iuf")
+    return exported.for_engine(array.astype(np.float32)) if is_other_form and is_numbers else array
 
 
 def _from_source(recipe: DataRecipe, schema: Schema) -> RawInputs:

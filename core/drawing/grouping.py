@@ -16,7 +16,8 @@ _TRAILING = ("Pooling", "Regularisation")
 def suggested_blocks(graph: Graph) -> tuple[Block, ...]:
     """Tries one way after another, only until few enough boxes are left."""
     blocks: list[Block] = []
-    free = [node for node in execution_order(graph) if node.inputs and node.outputs]
+    middle = (node for node in execution_order(graph) if node.inputs and node.outputs)
+    free = [node for node in middle if node.layer.family != "Detection"]
     for find in (_by_name, _branchings, _stages):
         if len(graph.nodes) - sum(len(block.layers) - 1 for block in blocks) <= MOST_BOXES:
             break

@@ -10,6 +10,7 @@ from onnx import numpy_helper
 
 from layerloom.core.formats.onnx_in.refusals import ImportRefusedError
 from layerloom.core.importing import read_import
+from layerloom.core.training.inference import predict
 
 DEBIAN = Path("/usr/share/libonnx-testdata/data")
 
@@ -70,13 +71,12 @@ def outcome(model, inputs, outputs, path):
 
 
 def _matches(imported, inputs, outputs):
-    from layerloom.core.training.inference import predict
-
     model = imported.model
     steps_first = any("steps×batch" in note for note in imported.notes)
     arrays = {node.name: inputs[node.name].astype(np.float32) for node in model.analysis.inputs}
     arrays = {name: np.ascontiguousarray(x.swapaxes(0, 1)) if steps_first else x for name, x in arrays.items()}
-    arrays = {name: x[:, None] if x.ndim == 1 else x for name, x in arrays.items()}
+    is_one_row = any("a single row" in note for note in imported.notes)
+    arrays = {name: x.reshape((1, -1) if is_one_row else (-1, 1)) if x.ndim == 1 else x for name, x in arrays.items()}
     results = predict(model.analysis, model.weights, None, arrays, 1).values()
     for ours, theirs in zip(results, outputs, strict=True):
         theirs = np.moveaxis(theirs, -2, 0) if steps_first else theirs

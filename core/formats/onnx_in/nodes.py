@@ -52,12 +52,13 @@ def needed_nodes(graph: onnx.GraphProto) -> list[tuple[onnx.NodeProto, list[bool
         wanted = [bool(name) and name in read for name in node.output]
         if any(wanted):
             needed.append((node, wanted))
-            read.update(_names_read(node))
+            read.update(names_read(node))
     return needed[::-1]
 
 
-def _names_read(node: onnx.NodeProto) -> Iterator[str]:
+def names_read(node: onnx.NodeProto) -> Iterator[str]:
+    """Its inputs, and what its branches or its body take from around it."""
     yield from node.input
     for graph in subgraphs(node):
         yield from (each.name for each in graph.output)
-        yield from (name for inner in graph.node for name in _names_read(inner))
+        yield from (name for inner in graph.node for name in names_read(inner))

@@ -14,7 +14,14 @@ from layerloom.core.formats.onnx_in.folding import FOLDING, MEASURING, VALUE_BY_
 from layerloom.core.formats.onnx_in.idioms import Made, recognise
 from layerloom.core.formats.onnx_in.loops import recurrent_loop
 from layerloom.core.formats.onnx_in.moves import MOVES
-from layerloom.core.formats.onnx_in.nodes import attributes_of, label_of, needed_nodes, operator_of, scope_of
+from layerloom.core.formats.onnx_in.nodes import (
+    attributes_of,
+    label_of,
+    names_read,
+    needed_nodes,
+    operator_of,
+    scope_of,
+)
 from layerloom.core.formats.onnx_in.products import PRODUCTS
 from layerloom.core.formats.onnx_in.reading import array_of, text
 from layerloom.core.formats.onnx_in.recurrent import RECURRENT
@@ -69,7 +76,8 @@ class Walk:
     def _visit(self, node: onnx.NodeProto, wanted: Sequence[bool]) -> None:
         operator = operator_of(node)
         args = [self.values.get(name) for name in node.input]
-        call, faults = Call(operator, {}, args, wanted, self._opset, self._allowance), self._faults_of(node.input)
+        call = Call(operator, {}, args, wanted, self._opset, self._allowance)
+        faults = self._faults_of(node.input if operator == "If" else names_read(node))
         results: Sequence[Known | None] = []
         try:
             call = replace(call, attributes=attributes_of(node))

@@ -196,10 +196,14 @@ def test_pytorchs_attention_with_steps_first(tmp_path):
     assert kinds(imported) == "self-attention"
 
 
-@pytest.mark.parametrize("activation", ["Tanh", "Relu"])
-def test_a_loop_is_a_recurrent_layer_only_if_it_computes_one(activation, tmp_path):
+@pytest.mark.parametrize(
+    ("first", "activation", "refusal"),
+    [("Identity", "Tanh", None), ("Identity", "Relu", "It is a loop, and not that of"), ("Sin", "Tanh", "Sin")],
+)
+def test_a_loop_is_a_recurrent_layer_only_if_it_computes_one(first, activation, refusal, tmp_path):
     s, inner = Sketch([5, 3], batch=2), Sketch([])
-    s.nodes.append(helper.make_node("Transpose", ["x"], ["steps"], perm=[1, 0, 2]))
+    s.nodes.append(helper.make_node(first, ["x"], ["begun"]))
+    s.nodes.append(helper.make_node("Transpose", ["begun"], ["steps"], perm=[1, 0, 2]))
     inner.nodes.append(helper.make_node("Identity", ["going"], ["still going"]))
     inner.constant = s.constant
     entering = inner.Add(inner.MatMul(inner.Gather("steps", "step"), s.weights(3, 4)), s.weights(4))
@@ -215,8 +219,8 @@ def test_a_loop_is_a_recurrent_layer_only_if_it_computes_one(activation, tmp_pat
             body=helper.make_graph(inner.nodes, "body", given, made),
         )
     )
-    if activation == "Tanh":
+    if refusal is None:
         assert kinds(s.imported(tmp_path, "y")) == "rnn"
     else:
-        with pytest.raises(FileError, match="It is a loop, and not that of"):
+        with pytest.raises(FileError, match=refusal):
             s.imported(tmp_path, "y")

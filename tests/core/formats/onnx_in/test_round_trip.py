@@ -6,9 +6,14 @@ import pytest
 from onnx import numpy_helper
 
 from layerloom.core import Dense, Input, Output, chain, data_from_arrays, from_template, load_data, train
+from layerloom.core.data.media.formats import SoundFormat
+from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
+from layerloom.core.formats.exporting.signature import signature_of
 from layerloom.core.importing import import_model
+from layerloom.core.project import Project
 from support.exported import shaken
 from support.layer_cases import CASES, case_graph, case_name
+from support.onnx_models import run
 from support.random_graphs import varied_graph
 from support.round_trip import assert_comes_back, assert_stripped_comes_back
 from support.tables import harvest, save_table
@@ -34,8 +39,18 @@ def test_a_table_with_categories_is_read_as_before(tmp_path):
     assert any(feature.categories for feature in model.project.schema.inputs[0].features)
     back = assert_comes_back(model, tmp_path / "m.onnx")
     np.testing.assert_array_equal(back.predict(tmp_path / "t.csv"), model.predict(tmp_path / "t.csv"))
+    cells = signature_of(model.analysis).inputs[0].from_data(*model.gather(tmp_path / "t.csv").arrays.values())
+    np.testing.assert_allclose(back.predict(cells), run(tmp_path / "m.onnx", cells), rtol=1e-4, atol=1e-4)
     again = train(back, tmp_path / "t.csv", epochs=1, learning_rate=1e-20, threads=1)
     np.testing.assert_allclose(again.predict(tmp_path / "t.csv"), model.predict(tmp_path / "t.csv"), rtol=1e-4)
+
+
+def test_a_sound_model_takes_the_same_samples_as_its_export(tmp_path):
+    sound = SoundFormat(8000, 800, 200, 100, 256, 8, high=4000.0)
+    schema = Schema((InputSchema("x", sound.shape, media=sound),), (TargetSchema("y", (2,), ("no", "yes")),))
+    model = shaken(Project(chain(Input(sound.shape), Dense(2), Output()), schema=schema))
+    back, clips = assert_comes_back(model, tmp_path / "m.onnx"), np.random.default_rng(0).random((3, 800), "f4") - 0.5
+    np.testing.assert_allclose(back.predict(clips), run(tmp_path / "m.onnx", clips), atol=1e-4)
 
 
 def test_an_edited_file_is_read_from_its_nodes_and_keeps_its_class_names(tmp_path):
