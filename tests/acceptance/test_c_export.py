@@ -48,7 +48,7 @@ def test_a_trained_template_matches_the_engine(template, tmp_path):
     model, data = briefly_trained(template)
     worst = assert_matches_engine(model, tmp_path, data, (*SANITISED, "-O1"), samples=4)
     print(f"{template}: the largest difference is {worst:.1e}.")
-    if template == "resnet18":  # Compiling its 150 MB once is enough.
+    if template == "resnet18":  # Compiling its 170 MB once is enough.
         return
     command("gcc", *STRICT, "-O2", "model.c", "model_test.c", "-lm", folder=tmp_path)
     command("./a.out", folder=tmp_path)
