@@ -45,9 +45,7 @@ class Inspector(QScrollArea):
         self._page: LayerPage | SeveralPage | None = None
         self._layer_pages: dict[type, LayerPage] = {}
         self._subject: list[tuple[str, type]] = []
-        self.back_button = tool_button(
-            "Data and training", "Show the data and the training settings", "chevron-left"
-        )
+        self.back_button = tool_button("Data and training", "Show the data and the training settings", "chevron-left")
         self.back_button.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.explain_button = tool_button(
             "Explain", "Show what each setting does, and what it takes", "help-circle-outline"
