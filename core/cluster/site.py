@@ -54,6 +54,10 @@ class Site:
             return f"{self.workers} worker{'s' * (self.workers > 1)} on this computer"
         return "the graphics card" if self.device == "cuda" else "this computer's processor"
 
+    def require_precision(self, precision: str) -> None:
+        if precision != "float32" and not self.is_local:
+            raise SettingError("Workers exchange float32 numbers. Set the precision to float32, or train without them.")
+
     def require_device(self) -> None:
         """Raises `LayerloomError` with the reason if this computer must have the device, and can't use it."""
         if not self.cluster:

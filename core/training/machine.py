@@ -38,11 +38,6 @@ class Machine:
         takes_shares: bool = False,
     ) -> None:
         settings = project.training
-        if settings.precision != "float32" and not site.is_local:
-            raise LayerloomError(
-                "Workers exchange float32 numbers. Set the precision to float32, or train without them."
-            )
-        site.require_device()
         self.analysis = analysis = analyse(project.graph, data.schema)
         self.program = analysis.program()
         if not len(data.train):

@@ -54,7 +54,16 @@ class Trainer:
     ) -> None:
         self.project, self.data, self.settings = project, data, project.training
         self.site, self.stop = site, stop or Event()
-        self.machine = Machine(project, data, weights, shards, site)
+        site.require_precision(self.settings.precision)
+        site.require_device()
+        # First, so that the refusal of an address never waits for the compiler.
+        self.crew = None if site.is_local else open_crew(site, data, self.stop)
+        try:
+            self.machine = Machine(project, data, weights, shards, site)
+        except BaseException:
+            if self.crew:
+                self.crew.close()
+            raise
         self._remembered = set(self.machine.learning)
         self._applied = steer_of(project)
         self._training = Tally()
@@ -71,11 +80,6 @@ class Trainer:
         self.epochs: list[EpochFigures] = []
         self.best: EpochFigures | None = None
         self.steering: tuple[Steer, ...] = ()
-        try:
-            self.crew = None if site.is_local else open_crew(site, data, self.stop)
-        except BaseException:
-            self.machine.close()
-            raise
         self._merger = self._new_merger(project)
 
     @classmethod

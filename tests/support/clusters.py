@@ -46,6 +46,13 @@ def until(condition):
     return found
 
 
+def be_patient(monkeypatch):
+    """So that a busy computer is not taken for a fault."""
+    for name in ("crew.LATE", "crew._FIRST_LATE", "crew._MUSTER", "crew.GREETING", "connection.CONNECT"):
+        monkeypatch.setattr(f"layerloom.core.cluster.{name}_SECONDS", PATIENCE)
+    monkeypatch.setattr("layerloom.core.cluster.connection._VERSION_SECONDS", PATIENCE)
+
+
 def local_workers():
     """The processes that this one started for --workers."""
     found = []

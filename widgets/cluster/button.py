@@ -29,7 +29,7 @@ class SiteButton(QToolButton):
         self.processor, self.card = self._choice("This computer's &processor"), self._choice("The &graphics card")
         self.card.setEnabled(False)
         self.card_note = plain_label("Looking for a card…", "muted")
-        self.card_note.setContentsMargins(32, 0, 12, 4)
+        self.card_note.setContentsMargins(28, 0, 12, 4)
         self.card_note.setFixedWidth(_NOTE_LETTERS * self.fontMetrics().averageCharWidth() + 44)
         self._note = QWidgetAction(menu)
         self._note.setDefaultWidget(self.card_note)

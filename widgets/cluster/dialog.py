@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -111,6 +111,7 @@ class WorkersDialog(QDialog):
         if role != self.verdict.property("role"):
             self.verdict.setProperty("role", role)
             self.verdict.style().polish(self.verdict)
+            QCoreApplication.sendEvent(self.verdict, QEvent(QEvent.Type.StyleChange))  # for the role's padding
         self.table.show_workers(workers)
 
     def _lay_out(self) -> None:

@@ -13,11 +13,16 @@ from layerloom.core.cluster.errors import ClusterError, StoppedError
 from layerloom.core.cluster.opening import open_cluster
 from layerloom.core.cluster.site import Site
 from layerloom.core.training.trainer import Trainer
-from support.clusters import DATA, Farm, distance, local_workers, smooth, unanswered, until
+from support.clusters import DATA, Farm, be_patient, distance, local_workers, smooth, unanswered, until
 from support.sessions import go, plainly
 
 dask = pytest.importorskip("dask")
 pytest.importorskip("distributed")
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    be_patient(monkeypatch)
 
 
 @pytest.fixture

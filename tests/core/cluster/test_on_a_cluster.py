@@ -19,7 +19,7 @@ from layerloom.core.training.machine import Machine
 from layerloom.core.training.recorder import Recorder
 from layerloom.core.training.session import Session
 from layerloom.core.training.trainer import Trainer
-from support.clusters import DATA, Farm, distance, smooth, until
+from support.clusters import DATA, Farm, be_patient, distance, smooth, until
 from support.commands import refusal, run, run_json
 from support.datasets import save_npz, stripes
 from support.sessions import go, plainly, wish
@@ -31,6 +31,11 @@ pytest.importorskip("distributed")
 def farm(tmp_path_factory):
     with Farm(tmp_path_factory.mktemp("farm")) as farm:
         yield farm
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    be_patient(monkeypatch)
 
 
 @pytest.fixture
@@ -87,6 +92,7 @@ def test_a_worker_that_dies_hangs_or_joins_changes_nothing(farm, monkeypatch):
             assert states(trainer)[hanging] == "late"
         finally:
             farm.workers[hanging].send_signal(signal.SIGCONT)
+        be_patient(monkeypatch)
         until(lambda: states(trainer).get(joining) == "ready" and states(trainer)[hanging] != "late")
         assert distance(go(trainer, 50), locally(project, 50)) < 1e-4
         assert {each.name for each in trainer.crew.statuses() if each.speed} == set(farm.workers)
