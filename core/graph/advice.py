@@ -114,7 +114,8 @@ def _on_ending(
             yield Problem(each.id, message, "advice", cause="last-dropout")
             direct = direct and last is not None
         elif type(layer) in _KEEP_VALUES:
-            same = type(layer) is not Permute and facts[each.id].shapes[0] == facts[each.id].inputs[0].shape
+            x, y = facts[each.id].inputs[0], facts[each.id].values[0]
+            same = type(layer) is not Permute and (x.shape == y.shape or x.shape[0] == x.size == y.shape[0])
             direct = direct and (same or last is not None)
         elif isinstance(layer, Activation):
             last = last or each

@@ -47,8 +47,8 @@ def _check_values(
     ports = node.layer.output_ports
     if len(values) != len(ports):
         raise LayerFaultError(f"`lower` must return a value for each output port: {len(ports)}, not {len(values)}.")
-    if not ports and DetectionLoss in type(node.layer).__mro__:
-        return  # it looks through the layer before it
+    if not ports and isinstance(node.layer, Output | DetectionLoss):
+        return  # a loss may look through the layers before it
     known = {*inputs, builder.inputs.get(node.id)}
     for operation in builder.operations[first:]:
         if not known.issuperset(operation.inputs):

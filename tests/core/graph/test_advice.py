@@ -1,11 +1,14 @@
 import random
 
+import numpy as np
 import pytest
 
 from layerloom import core as ll
 from layerloom.core import Conv2d, Dense, Input, Output, analyse, chain
 from layerloom.core.data.schema import InputSchema, Scaling, Schema, TargetSchema
 from layerloom.core.graph.fixes import fixes_for
+from layerloom.core.program.boxes.geometry import Grid
+from layerloom.core.program.operations.base import Operation
 from layerloom.core.program.values import Value, Weight
 from layerloom.core.templates import from_template, template_names
 from support.broken_graphs import broken, sound_graphs
@@ -74,7 +77,9 @@ def test_an_ending_must_suit_the_loss_and_the_target(ending, target, expected):
 
 def test_a_softmax_is_called_harmless_only_where_the_loss_looks_through_it():
     plain = analyse(chain(Input((3,)), ll.Softmax(), Output()))
-    hidden = analyse(chain(Input((3, 1)), ll.Softmax(), ll.Flatten(), Output()))
+    column = analyse(chain(Input((3, 1)), ll.Softmax(), ll.Flatten(), Output()))
+    hidden = analyse(chain(Input((3, 2)), ll.Softmax(), ll.Flatten(), Output()))
+    assert [problem.message for problem in column.problems] == [problem.message for problem in plain.problems]
     assert "no harm" in plain.problems[0].message and "there are two" in hidden.problems[0].message
 
 
@@ -102,6 +107,10 @@ def described(analysis):
             return numbers.setdefault(item, len(numbers)), item.shape, item.type, item.origin
         if isinstance(item, Weight):
             return item.layer, item.name, item.shape, item.initialiser, item.trainable
+        if isinstance(item, Grid | Operation):
+            return plain(tuple(vars(item).values()))
+        if isinstance(item, np.ndarray):
+            return item.tolist()
         return [plain(each) for each in item] if isinstance(item, tuple) else item
 
     lowered = analysis.lowered

@@ -46,7 +46,7 @@ MLP = chain(Input((4,)), Dense(8), ReLU(), Dense(3), Output())
 TWO_ARRAYS = Schema((InputSchema("input", (4,)), InputSchema("age", (2, 2))), classes((4,)).targets)
 
 EXPECTED = [
-    ("Insert a flatten after “conv1”", chain(Input((1, 5, 5)), Conv2d(3, 5), Output()), classes((1, 5, 5))),
+    ("Insert a flatten after “conv1”", chain(Input((1, 5, 5)), Conv2d(1, (3, 5)), Output()), classes((1, 5, 5))),
     ("Insert a flatten after “input”", chain(Input((1, 5, 5)), NeedsRow(), MSE), None),
     (
         "Add a dense layer of 3 units after “relu1”",
