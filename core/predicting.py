@@ -29,7 +29,7 @@ def predict_sources(
 
     `choices` are those of `Model.gather`. A table and a folder are joined if the network takes files and columns.
     """
-    batches, names = _gathered(model, sources, choices)
+    batches, names = gather_sources(model, sources, choices)
     results, done = [], 0
     for piece in _pieces(batches):
         report_progress("Predicting", done, len(names))
@@ -49,10 +49,10 @@ def detect_sources(
     **choices: Any,
 ) -> Detections:
     """As `predict_sources`, for a detector's boxes."""
-    return model.detect_in(*_gathered(model, sources, choices), confidence, overlap)
+    return model.detect_in(*gather_sources(model, sources, choices), confidence, overlap)
 
 
-def _gathered(
+def gather_sources(
     model: Model, sources: Sequence[str | os.PathLike[str]], choices: dict[str, Any]
 ) -> tuple[list[Inputs], list[str]]:
     """The samples of each source, and the names of them all."""

@@ -7,7 +7,9 @@ from PySide6.QtCore import QObject, Signal
 from layerloom.app.window.document import Document
 from layerloom.app.window.training.start import data_for
 from layerloom.core.data.dataset import Split
+from layerloom.core.detection.thresholds import Thresholds, Tried, thresholds_of
 from layerloom.core.looking.over_time import Moments
+from layerloom.core.program.boxes.objective import BoxObjective
 from layerloom.widgets.views.scene import Subject
 
 
@@ -21,7 +23,10 @@ class Sample:
 
 
 class Stage(QObject):
-    """Views read it when `changed` says so. `sample` is None while the views browse the subject's own samples."""
+    """Views read it when `changed` says so. `sample` is None while the views browse the subject's own samples.
+
+    `tried` holds a confidence and overlap that stand in for a detector's own.
+    """
 
     changed = Signal()
 
@@ -34,6 +39,8 @@ class Stage(QObject):
         self.is_live = False
         self.moments: Moments | None = None
         self.sample: Sample | None = None
+        self.tried: Tried | None = None
+        document.replaced.connect(self.stop_trying)
         document.dataset_changed.connect(self._forget_sample)
         for signal in (document.project_changed, document.analysis_changed, document.weights_changed):
             signal.connect(self.changed)
@@ -66,6 +73,18 @@ class Stage(QObject):
     def show_sample(self, sample: Sample | None) -> None:
         self.sample = sample
         self.changed.emit()
+
+    def thresholds(self, objective: BoxObjective) -> Thresholds:
+        return thresholds_of(self._document.project.graph, objective, self.tried)
+
+    def try_thresholds(self, objective: BoxObjective, chosen: Thresholds) -> None:
+        self.tried = Tried(objective.layer, thresholds_of(self._document.project.graph, objective), chosen)
+        self.changed.emit()
+
+    def stop_trying(self) -> None:
+        if self.tried:
+            self.tried = None
+            self.changed.emit()
 
     def _forget_sample(self) -> None:
         self.show_sample(None)

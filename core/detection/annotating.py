@@ -78,7 +78,7 @@ def annotated(picture: PictureBoxes, detections: Detections) -> "Image":
         pixels = picture_in(read_bytes(picture.input)).pixels if picture.pixels is None else picture.pixels
     except Unusable as fault:
         raise DataError(f"{picture.input}: {fault}.") from None
-    image: Image = pillow().fromarray(_as_colour(pixels))
+    image: Image = pillow().fromarray(as_colour(pixels))
     pen, line, font = ImageDraw.Draw(image), max(1, round(max(image.size) / 400)), _font(max(9, max(image.size) // 60))
     boxes = list(zip(detections.listed(picture), picture.labels.tolist(), strict=True))[::-1]
     for (_, _, (x1, y1, x2, y2)), label in boxes:
@@ -104,7 +104,7 @@ def _font(size: int) -> "FreeTypeFont | ImageFont":
     return ImageFont.load_default(size)
 
 
-def _as_colour(pixels: Array) -> Array:
+def as_colour(pixels: Array) -> Array:
     """A 16-bit camera rarely fills its range, so it is stretched. A stack is shown as the brightest of its pages."""
     if len(pixels) != 3:
         pixels = pixels.max(0, keepdims=True)

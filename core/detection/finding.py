@@ -35,8 +35,15 @@ _NOTHING = Found(np.zeros((0, 4), np.float32), np.zeros(0, np.float32), np.zeros
 class Finder:
     """`confidence` and `overlap` take the place of the network's own settings."""
 
-    def __init__(self, analysis: Analysis, schema: Schema, confidence: float | None, overlap: float | None) -> None:
-        objective = box_objective(analysis.program().objectives)
+    def __init__(
+        self,
+        analysis: Analysis,
+        schema: Schema,
+        confidence: float | None,
+        overlap: float | None,
+        objective: BoxObjective | None = None,
+    ) -> None:
+        objective = objective or box_objective(analysis.program().objectives)
         if objective is None:
             raise GraphError("The network finds no boxes. That takes a YOLO loss or a proposal loss at its end.")
         for name, value in (("confidence", confidence), ("overlap", overlap)):
@@ -48,9 +55,12 @@ class Finder:
 
     def find(self, weights: Weights, batches: Sequence[Inputs], names: Sequence[str], threads: Threads) -> Detections:
         """`names` has one for each sample of each batch."""
+        usable = [(batch, row) for batch in batches for row in range(len(batch)) if batch.usable[row]]
+        return self.placed(batches, names, iter(list(self._found(weights, usable, threads))))
+
+    def placed(self, batches: Sequence[Inputs], names: Sequence[str], answers: Iterator[Found]) -> Detections:
+        """Brings the answer for each usable sample into its picture's own pixels."""
         samples = [(batch, row) for batch in batches for row in range(len(batch))]
-        usable = [(batch, row) for batch, row in samples if batch.usable[row]]
-        answers = iter(list(self._found(weights, usable, threads)))
         pictures, full = [], []
         for name, (batch, row) in zip(names, samples, strict=True):
             answer = next(answers) if batch.usable[row] else None

@@ -36,7 +36,13 @@ def match(found: Found, truth: Array, ignored: Array | None = None) -> Match:
 
 def covered(proposals: Array, truth: Array) -> Array:
     """For each true box, whether some proposal overlaps it enough."""
-    return np.asarray((_overlaps(proposals, real(truth)[:, 1:5]) >= MATCH).any(0))
+    return np.asarray(first_covers(proposals, truth) < len(proposals))
+
+
+def first_covers(proposals: Array, truth: Array) -> Array:
+    """For each true box, the place of the first proposal that overlaps it enough, or else the number of proposals."""
+    enough = _overlaps(proposals, real(truth)[:, 1:5]) >= MATCH
+    return np.asarray(np.vstack([enough, np.ones(enough.shape[1], bool)]).argmax(0))
 
 
 def _overlaps(boxes: Array, others: Array, crowds: Array | bool = False) -> Array:

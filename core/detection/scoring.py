@@ -18,9 +18,14 @@ _RECALLS = np.linspace(0, 1, 101)
 _CONFIDENCES_TRIED = np.arange(1, 20) / 20
 
 
+def most_scored(truth: Array) -> int:
+    """100, as in COCO, or more for a crowded picture."""
+    return max(_FEWEST_SCORED, 3 * len(real(truth)))
+
+
 def scored_boxes(found: Found, overlap: float, truth: Array) -> Found:
-    """The candidates that a curve is made of: 100, as in COCO, or more for a crowded picture."""
-    return found.kept(FAINTEST, overlap, max(_FEWEST_SCORED, 3 * len(real(truth))))
+    """The candidates that a curve is made of."""
+    return found.kept(FAINTEST, overlap, most_scored(truth))
 
 
 class DetectionTally:

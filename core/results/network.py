@@ -18,6 +18,8 @@ from layerloom.core.engine.feed import Feed
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import bind, bind_targets, rebuilds_input
 from layerloom.core.graph.memory import require_room_to_run
+from layerloom.core.layers.ends import Output
+from layerloom.core.program.boxes.objective import BoxObjective
 from layerloom.core.program.objective import Objective
 from layerloom.core.program.values import Value
 from layerloom.core.training.feeding import input_feed
@@ -36,7 +38,7 @@ _MOST_SAMPLES_AT_A_TIME = 1024
 class Question:
     """What the output layer called `name` is asked. If it `rebuilds`, the target is one of the inputs.
 
-    `column` is the table's column that the target came from.
+    `column` is the table's column that the target came from. A layer that `gives_scores` doesn't squash them.
     """
 
     name: str
@@ -44,6 +46,7 @@ class Question:
     target: TargetSchema
     rebuilds: bool = False
     column: str | None = None
+    gives_scores: bool = False
 
     @property
     def subject(self) -> str:
@@ -55,8 +58,13 @@ class Question:
         return self.target.classes
 
     @property
+    def boxes(self) -> BoxObjective | None:
+        return self.objective if isinstance(self.objective, BoxObjective) else None
+
+    @property
     def gives_probabilities(self) -> bool:
-        return self.objective.loss in ("cross-entropy", "binary-cross-entropy", "binary-of-probabilities")
+        squashes = self.objective.loss in ("cross-entropy", "binary-cross-entropy") and not self.gives_scores
+        return squashes or self.objective.loss == "binary-of-probabilities"
 
     def in_own_units(self, predictions: Array) -> Array:
         batch = predictions.reshape(len(predictions), *self.target.shape)
@@ -90,6 +98,7 @@ class Network:
                 targets.get(node.id) or _unnamed(node.name, objective),
                 rebuilds_input(node),
                 column,
+                isinstance(node.layer, Output) and node.layer.gives == "scores",
             )
             for node, objective in zip(analysis.outputs, analysis.program().objectives, strict=True)
         )

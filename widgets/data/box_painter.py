@@ -59,7 +59,7 @@ def paint_boxes(painter: QPainter, area: QRectF, frame: Sequence[int], layer: Bo
             painter.drawRect(box)
     for box, colour, label in boxes:
         if label:
-            _paint_label(painter, area, box, colour, label)
+            paint_label(painter, area, box, colour, label)
     painter.restore()
 
 
@@ -71,7 +71,7 @@ def with_boxes(image: QImage, frame: Sequence[int], *layers: BoxLayer) -> QImage
     return painted
 
 
-def _paint_label(painter: QPainter, area: QRectF, box: QRectF, colour: QColor, label: str) -> None:
+def paint_label(painter: QPainter, area: QRectF, box: QRectF, colour: QColor, label: str) -> None:
     metrics = QFontMetricsF(painter.font())
     width, height = metrics.horizontalAdvance(label) + 4, metrics.height()
     if width <= 2 * box.width():

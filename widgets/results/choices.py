@@ -28,5 +28,6 @@ def offer_choices(page: ResultsPage, network: Network, data: Dataset | None, sel
     page.projection.layer.offer(outputs, telling_layer(analysis))
     question = network.questions[page.output.currentIndex()]
     page.show_question(question)
-    page.evidence.offer(network, question)
+    if not question.boxes:
+        page.evidence.offer(network, question)
     return question

@@ -38,7 +38,10 @@ _FOR_VALUES: tuple[Heading, ...] = (
 
 
 class FiguresModel(QAbstractTableModel):
-    """`rows` have a place each, by which they are known however they are sorted. The `summary` stays last."""
+    """`rows` have a place each, by which they are known however they are sorted. The `summary` stays last.
+
+    By their first column they sort in the order of their places, or of `usual` if that has a key for each.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,18 +49,21 @@ class FiguresModel(QAbstractTableModel):
         self.rows: list[tuple[Any, ...]] = []
         self.places: list[int] = []
         self.summary: list[tuple[Any, ...]] = []
+        self.usual: list[int] = []
         self._sorted_by = 0, False
 
     def show_rows(
         self, headings: tuple[Heading, ...], rows: list[tuple[Any, ...]], summary: list[tuple[Any, ...]]
     ) -> None:
         column, falling = self._sorted_by
+        column *= column < len(headings)
+        usual = self.usual if len(self.usual) == len(rows) else range(len(rows))
         same_size = (len(rows), len(summary), headings) == (len(self.rows), len(self.summary), self.headings)
         if not same_size:
             self.beginResetModel()
         self.headings, self.rows, self.summary = headings, rows, summary
         keys = [
-            place if not column else -math.inf if math.isnan(row[column]) else row[column]
+            usual[place] if not column else -math.inf if math.isnan(row[column]) else row[column]
             for place, row in enumerate(rows)
         ]
         self.places = sorted(range(len(rows)), key=keys.__getitem__, reverse=falling)
@@ -101,10 +107,10 @@ class FiguresPane(Pane):
 
     row_chosen = Signal(int)
 
-    def __init__(self) -> None:
+    def __init__(self, name: str = "Figures") -> None:
         self.model = model = FiguresModel()
-        self.table = table = plain_table(model, "Figures")
-        super().__init__("Figures", table)
+        self.table = table = plain_table(model, name)
+        super().__init__(name, table)
         self._hint = LiveLabel(colour="muted")
         self.add_control(self._hint, 1)
         table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
@@ -120,15 +126,21 @@ class FiguresPane(Pane):
         if isinstance(results, ClassResults):
             columns = (each.tolist() for each in (results.support, results.precision, results.recall, results.f1))
             rows = list(zip(results.classes, *columns, strict=True))
-            self.model.show_rows(_FOR_CLASSES, rows, [("Mean", len(results), *results.means)])
-            self._hint.set_text("Precision: how often this answer is right. Recall: how much of the class is found.")
+            hint = "Precision: how often this answer is right. Recall: how much of the class is found."
+            self.show_rows(_FOR_CLASSES, rows, [("Mean", len(results), *results.means)], hint)
         else:
             name, size = judged.question.subject, len(results.by_value)
             names = [*(value_name(name, place, size) for place in range(size)), "All values"]
             errors = zip(names, (*results.by_value, results.overall), strict=True)
             rows = [(name, each.rmse, each.mae, each.bias, each.r2) for name, each in errors]
-            self.model.show_rows(_FOR_VALUES, rows[:-1], [] if size == 1 else rows[-1:])
-            self._hint.set_text("Errors are in the target's own units. Point at a heading for its meaning.")
+            hint = "Errors are in the target's own units. Point at a heading for its meaning."
+            self.show_rows(_FOR_VALUES, rows[:-1], [] if size == 1 else rows[-1:], hint)
+
+    def show_rows(
+        self, headings: tuple[Heading, ...], rows: list[tuple[Any, ...]], summary: list[tuple[Any, ...]], hint: str
+    ) -> None:
+        self.model.show_rows(headings, rows, summary)
+        self._hint.set_text(hint)
         self.show_body()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

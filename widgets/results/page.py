@@ -21,6 +21,7 @@ from layerloom.core.formats.project_file import SUFFIX
 from layerloom.core.results.classes import ClassResults
 from layerloom.core.results.network import Question
 from layerloom.widgets.inspector.page import Column, Notices
+from layerloom.widgets.results.boxes.panes import BoxPanes
 from layerloom.widgets.results.evidence_panes import AnswerPane, EvidencePane, answer_names
 from layerloom.widgets.results.figures import FiguresPane
 from layerloom.widgets.results.judged import Judged
@@ -52,7 +53,8 @@ class ResultsPage(QWidget):
         self.matrix, self.errors, self.figures = MatrixPane(), ErrorsPane(), FiguresPane()
         self.projection, self.trying = ProjectionPane(), TryPane()
         self.samples, self.answer, self.evidence = SampleList(), AnswerPane(), EvidencePane()
-        self._has_classes = True
+        self.boxes = BoxPanes()
+        self._has_classes, self.finds_boxes = True, False
         self._left, self._middle, self._body = QStackedWidget(), QStackedWidget(), QStackedWidget()
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 2, 0, 0)
@@ -64,6 +66,7 @@ class ResultsPage(QWidget):
         column.addWidget(self._body, 1)
         self._body.addWidget(self._make_panes())
         self._body.addWidget(self._make_obstacle())
+        self._body.addWidget(self.boxes)
         self.setAcceptDrops(True)
         self._connect()
         self._show_tab()
@@ -79,19 +82,35 @@ class ResultsPage(QWidget):
         """Why there is no network to judge or to try."""
         self.show_notice("")
         self.obstacle.setText(text)
+        self.finds_boxes = False
+        self.show_predicting(self._is_predicting)
         self.warnings.show_notices([])
         self._body.setCurrentIndex(1)
 
     def show_question(self, question: Question) -> None:
         self._has_classes = bool(question.classes)
-        self.tabs.setTabText(OVERVIEW, "Confusion matrix" if question.classes else "Predicted against true")
-        self.tabs.setTabText(FIGURES, "Precision and recall" if question.classes else "Error figures")
-        values = [] if question.classes else answer_names(question)
+        boxes, self.finds_boxes = question.boxes, question.boxes is not None
+        for tab, title in enumerate(_titles(question)):
+            if title != self.tabs.tabText(tab):
+                self.tabs.setTabText(tab, title)
+        self.show_predicting(self._is_predicting)
+        values = [] if question.classes or boxes else answer_names(question)
         self.errors.value.offer((name, place) for place, name in enumerate(values))
         self.errors.value.setVisible(len(values) > 1)
         self.obstacle.clear()
-        self._body.setCurrentIndex(0)
+        self._body.setCurrentIndex(2 if boxes else 0)
         self._show_tab()
+
+    def show_predicting(self, is_predicting: bool) -> None:
+        self._is_predicting = is_predicting
+        self.predict.setVisible(not (is_predicting or self.finds_boxes))
+        self.count_folder.setVisible(self.finds_boxes and not is_predicting)
+        for widget in (self.progress, self.cancel):
+            widget.setVisible(is_predicting)
+
+    def show_verdict(self, headline: str, verdict: str) -> None:
+        self.headline.setText(headline)
+        self.verdict.set_text(verdict)
 
     def show_notice(self, text: str) -> None:
         """Why there are no results."""
@@ -100,8 +119,8 @@ class ResultsPage(QWidget):
         for pane in (self.matrix, self.errors, self.figures, self.projection):
             pane.show_notice(text)
         self.samples.show_notice("")
-        self.headline.clear()
-        self.verdict.set_text("")
+        self.boxes.show_notice(text)
+        self.show_verdict("", "")
 
     def show_judged(self, judged: Judged, where: str) -> None:
         self.judged, results = judged, judged.results
@@ -111,8 +130,7 @@ class ResultsPage(QWidget):
         else:
             self.errors.show_results(judged, results)
             headline, verdict = number_verdict(results.errors(judged.value), len(results), judged.value_name)
-        self.headline.setText(f"{where}: {headline}")
-        self.verdict.set_text(verdict)
+        self.show_verdict(f"{where}: {headline}", verdict)
         self.figures.show_judged(judged)
         self.samples.show_judged(judged)
 
@@ -142,6 +160,8 @@ class ResultsPage(QWidget):
         self.predict.setToolTip(plain_tip("Write the answers for a whole folder or table to a CSV file."))
         self.predict_menu = QMenu(self)
         self.predict.setMenu(self.predict_menu)
+        self.count_folder = QPushButton(icon("mdi6.folder-search-outline"), "Count in a folder…")
+        self.count_folder.setToolTip(plain_tip("Find and count the objects in pictures of your own."))
         self.progress = QProgressBar()
         self.progress.setAccessibleName("Progress of the predictions")
         self.progress.setFixedWidth(11 * self.fontMetrics().height())
@@ -150,10 +170,17 @@ class ResultsPage(QWidget):
         row.setContentsMargins(0, 0, 8, 0)
         row.addWidget(self.tabs)
         row.addStretch(1)
-        for widget in (self.output, self.split, self.layer, self.predict, self.progress, self.cancel):
+        for widget in (
+            self.output,
+            self.split,
+            self.layer,
+            self.predict,
+            self.count_folder,
+            self.progress,
+            self.cancel,
+        ):
             row.addWidget(widget)
-        self.progress.hide()
-        self.cancel.hide()
+        self.show_predicting(False)
         return row
 
     def _make_verdict(self) -> QHBoxLayout:
@@ -204,6 +231,7 @@ class ResultsPage(QWidget):
         self.figures.row_chosen.connect(self._choose_row)
         self.tabs.currentChanged.connect(self._show_tab)
         self.tabs.currentChanged.connect(self.wishes_changed)
+        self.boxes.wishes_changed.connect(self.wishes_changed)
         evidence = self.evidence
         for each in (
             self.split,
@@ -219,6 +247,7 @@ class ResultsPage(QWidget):
         panes = (self.matrix if self._has_classes else self.errors, self.figures, self.projection, self.trying)
         self._left.setCurrentWidget(panes[self.tabs.currentIndex()])
         self._middle.setCurrentWidget(self.answer if self.is_trying else self.samples)
+        self.boxes.show_tab(self.tabs.currentIndex())
 
     def _pick(self, sample: int) -> None:
         if self.judged:
@@ -229,6 +258,14 @@ class ResultsPage(QWidget):
             self.samples.show_cell(place, None)
         else:
             self.errors.value.setCurrentIndex(place)
+
+
+def _titles(question: Question) -> tuple[str, ...]:
+    if boxes := question.boxes:
+        return "Scores", "Precision and recall" if boxes.classes else "Recall curves", "Counts", "Your pictures"
+    if question.classes:
+        return "Confusion matrix", "Precision and recall", "Projection", "Try it"
+    return "Predicted against true", "Error figures", "Projection", "Try it"
 
 
 def _samples_in(data: QMimeData) -> list[Path]:

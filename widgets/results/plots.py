@@ -57,6 +57,7 @@ class ErrorsPane(Pane):
     def numbers(self) -> Rows:
         points = self.plots[0].points
         assert points
+        assert isinstance(points.judged, Judged)
         judged, results = points.judged, points.judged.results
         assert isinstance(results, NumberResults)
         pairs = zip(*(each.tolist() for each in results.pairs(judged.value)), strict=True)

@@ -1,17 +1,17 @@
 """A plot whose points are samples: point at one to see it, and click to pick it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QWheelEvent
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from layerloom.core.arrays import Array
 from layerloom.widgets.results import marks
-from layerloom.widgets.results.judged import Judged
 from layerloom.widgets.results.wording import amount
 from layerloom.widgets.theme import current_theme
 from layerloom.widgets.views.labels import small_font
@@ -22,23 +22,37 @@ _SHADES = 32
 _MOST_CARD_LINES = 9
 
 
+class Described(Protocol):
+    """What a point's card says."""
+
+    def lines(self, index: int) -> list[str]: ...
+
+    def thumbnail(self, index: int, side: int) -> QImage | None: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Points:
     """`places` is N×2, and finite. `shades` holds places in `names` if there are any, or else values, or nothing.
 
-    The `guide` is where a perfect network's points would lie.
+    The `guide` is where a perfect network's points would lie. `lines` has a curve for each name, and `extent`
+    stands in for the bounds of the places.
     """
 
-    judged: Judged
+    judged: Described
     samples: Array
     places: Array
     titles: tuple[str, str]
     guide: Literal["diagonal", "zero"] | None = None
     shades: Array | None = None
     names: tuple[str, ...] = ()
+    lines: tuple[Array, ...] = ()
+    extent: Array | None = None
+    colour_of: Callable[[int], QColor] = marks.class_colour
 
     def bounds(self) -> Array:
         """The lowest x and y, and the highest."""
+        if self.extent is not None:
+            return self.extent
         ends = np.array([finite_range(axis) for axis in self.places.T]).T
         if self.guide == "diagonal":
             ends[0], ends[1] = ends.min(), ends.max()
@@ -194,7 +208,7 @@ class Scatter(QWidget):
             )
         elif points.names:
             kinds = points.shades
-            stamps = [marks.make_mark(marks.class_colour(n), n, radius, ratio) for n in range(len(points.names))]
+            stamps = [marks.make_mark(points.colour_of(n), n, radius, ratio) for n in range(len(points.names))]
             marks.paint_class_key(painter, key, points.names, stamps)
         else:
             low, high = finite_range(points.shades)
@@ -205,13 +219,16 @@ class Scatter(QWidget):
             stamps = [marks.make_mark(QColor(*colour), 0, radius, ratio) for colour in colours]
             marks.paint_value_key(painter, key, amount(low), amount(high))
         painter.setClipRect(plot)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for number, curve in enumerate(points.lines):
+            painter.setPen(QPen(points.colour_of(number), 1.5))
+            painter.drawPolyline([QPointF(x, y) for x, y in self.on_screen(curve).tolist()])
         places = self.on_screen(points.places)
         for kind, x, y in zip(kinds.astype(int).tolist(), *places.clip(-100, 1e5).T.tolist(), strict=True):
             marks.stamp(painter, stamps[kind], x, y)
         if points.guide:
             ends = self._bounds()[:, 0]
             line = self.on_screen(np.stack([ends, ends if points.guide == "diagonal" else 0 * ends], 1))
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(QColor(theme.text), 1, Qt.PenStyle.DashLine))
             painter.drawLine(QLineF(*line.ravel().tolist()))
 

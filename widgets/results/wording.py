@@ -1,12 +1,15 @@
 """What the page says about results."""
 
 import math
+from collections.abc import Sequence
 from pathlib import PurePath
 
 import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import Split
+from layerloom.core.detection.detections import Detections
+from layerloom.core.results.boxes import BoxResults
 from layerloom.core.results.classes import NO_ANSWER, ClassResults, answers_of
 from layerloom.core.results.evidence import Evidence
 from layerloom.core.results.network import Question
@@ -62,6 +65,28 @@ def number_verdict(errors: Errors, samples: int, name: str) -> tuple[str, str]:
         f"{count(samples, 'sample')}, in the units of “{name}”; mean absolute error {amount(errors.mae)}. "
         f"Always answering the mean has an RMSE of {amount(errors.spread)}.",
     )
+
+
+def box_verdict(results: BoxResults) -> tuple[str, str]:
+    true, missed, pictures = int(results.true.sum()), int(results.missed.sum()), count(len(results.true), "picture")
+    if not true:
+        return "no true boxes", f"There is nothing to find in {pictures}, and {results.found.sum():,} answers."
+    reached = f"{true - missed:,} of {true:,} boxes in {pictures}"
+    if not (scores := results.scores):
+        proposals = f"{results.found.mean():.3g} proposals a picture" if results.found.max() < 1000 else "the proposals"
+        return f"recall@0.5 {percent(1 - missed / true)}", f"{reached} are covered by {proposals}."
+    return (
+        f"mAP@0.5 {percent(scores.map50 or 0)}",
+        f"Finds {reached}, with {count(int(results.false.sum()), 'false alarm')}. "
+        f"A picture's count is off by {scores.count_error:.2f} on average.",
+    )
+
+
+def own_verdict(sources: Sequence[PurePath], detections: Detections) -> tuple[str, str]:
+    used = sum(each.size is not None for each in detections)
+    unused = f" {count(len(detections) - used, 'file')} could not be used." * (used < len(detections))
+    more = f" and {len(sources) - 1:,} more" * (len(sources) > 1)
+    return f"{sum(detections.counts.values()):,} found in {count(used, 'picture')}", f"From {sources[0]}{more}.{unused}"
 
 
 def answer_text(evidence: Evidence) -> str:

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.data.schema import Schema
+from layerloom.core.detection.thresholds import Tried
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.graph import Graph
 from layerloom.core.looking.over_time import Moments
@@ -24,6 +25,9 @@ Aspect: TypeAlias = Literal[
     "boundary",
     "unit maps",
     "images",
+    "boxes",
+    "candidates",
+    "objectness",
 ]
 # As a menu offers each, and as it heads a view of a layer.
 ASPECTS: dict[Aspect, tuple[str, str]] = {
@@ -37,9 +41,13 @@ ASPECTS: dict[Aspect, tuple[str, str]] = {
     "boundary": ("Decision &boundary", "Decision boundary"),
     "unit maps": ("Each unit's own &map", "Unit maps of {}"),
     "images": ("&Input, output and target", "Input and output"),
+    "boxes": ("&Predicted and true boxes", "Predicted boxes"),
+    "candidates": ("Boxes before and &after suppression", "Before and after suppression"),
+    "objectness": ("Ob&jectness map", "Objectness"),
 }
 # These take a batch or many moments, so a run brings them up to date less often.
 STATISTICS: tuple[Aspect, ...] = ("histogram", "units", "updates")
+OF_BOXES: tuple[Aspect, ...] = ("boxes", "candidates", "objectness")
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +110,7 @@ class Scene:
 
     `waiting` says why the engine can't be used yet, if it can't. `figures` asks for the lines under the weights.
     `card` and `miniature` are the papers for the sample and for the pictures of `nodes`, if they are wanted.
+    `tried` holds the confidence and overlap that a detector's sliders are on.
     """
 
     subject: Subject
@@ -119,6 +128,7 @@ class Scene:
     nodes: tuple[str, ...] = ()
     miniature: Paper | None = None
     wires: bool = False
+    tried: Tried | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +150,7 @@ class Sheet:
 
 @dataclass(frozen=True, eq=False)
 class SampleCard:
-    """`truth` and `answer` are blank unless they are a class or a single number.
+    """`truth` and `answer` are blank unless they are a class, a single number or a count of boxes.
 
     `answer_picture` is the prediction, where that is an image.
     """

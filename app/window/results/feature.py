@@ -29,6 +29,7 @@ class Results(Feature):
 
             self._parts = parts = Parts(self._window, self)
             parts.predicting.message.connect(self.message)
+            parts.feed.boxes.message.connect(self.message)
             parts.predicting.changed.connect(self.commands_changed)
             self._holder.add(parts.page)
             self._holder.setFocusProxy(parts.page.tabs)

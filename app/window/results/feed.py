@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from layerloom.app.window.results.box_feed import BoxFeed
 from layerloom.app.window.results.moment import Moment
 from layerloom.app.window.results.worker import Worker
 from layerloom.app.window.stage import Sample
@@ -16,7 +17,7 @@ from layerloom.core.results.network import Network, Question
 from layerloom.core.results.projection import Projection, project_layer
 from layerloom.widgets.results.choices import SPLIT_TITLES, offer_choices
 from layerloom.widgets.results.judged import Judged
-from layerloom.widgets.results.page import PROJECTION, ResultsPage
+from layerloom.widgets.results.page import PROJECTION, TRY_IT, ResultsPage
 from layerloom.widgets.results.wording import sample_label
 
 if TYPE_CHECKING:
@@ -26,8 +27,8 @@ if TYPE_CHECKING:
 LEAST_REST, REST_PER_WORK = 1.0, 10
 _PATIENCE = 0.3  # seconds of work before it is mentioned
 _WORKING = "Working it out…"
-_DATA_AWAY = "The data is still loading, or could not be read. The Data page says which. “Try it” works without it."
-_NO_DATA = "There is no data to judge the network on. Load some on the Data page, or try your own samples in “Try it”."
+_DATA_AWAY = "The data is still loading, or could not be read. The Data page says which. “{}” works without it."
+_NO_DATA = "There is no data to judge the network on. Load some on the Data page, or try your own samples in “{}”."
 
 
 class ResultsFeed(QObject):
@@ -43,7 +44,9 @@ class ResultsFeed(QObject):
         self._where = ""
         self._marked: object = None
         self._projected: tuple[Split, Projection] | None = None
-        self._workers = self._judge, self._projector, self._explainer = Worker(self), Worker(self), Worker(self)
+        self.boxes = BoxFeed(window, page, self)
+        self._judge, self._projector, self._explainer = Worker(self), Worker(self), Worker(self)
+        self._workers = self._judge, self._projector, self._explainer, *self.boxes.workers
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._rest = QTimer(self, singleShot=True)
         for signal, slot in (
@@ -54,6 +57,7 @@ class ResultsFeed(QObject):
             (self._document.selection_changed, self.refresh),
             (self._document.dataset_changed, self._forget),
             (page.wishes_changed, self.refresh),
+            (self.boxes.changed, self.refresh),
             (page.picked, self._pick),
             (page.layer.chosen, lambda: self._select(page.layer.value)),
             (page.projection.layer.chosen, lambda: self._select(page.projection.layer.value)),
@@ -92,6 +96,7 @@ class ResultsFeed(QObject):
         page, moment, engine = self._page, self._keep_up(), self._training.engine
         if not (network := moment.network):
             self._abandon()
+            self.boxes.forget()
             page.show_obstacle(moment.obstacle)
             return
         question = offer_choices(page, network, moment.data, self._document.selection)
@@ -100,11 +105,21 @@ class ResultsFeed(QObject):
             page.show_notice(waiting := engine.failure or "The results appear as soon as the engine is ready.")
             self._show_no_evidence(waiting)
             return
-        self._want_evidence(network, question)
-        if moment.data:
-            self._want_results(moment, network, question, moment.data.splits[page.split.value])
+        split = moment.data.splits[page.split.value] if moment.data else None
+        where = SPLIT_TITLES.get(page.split.value, "") + ("" if moment.step is None else f", step {moment.step:,}")
+        if split is None:
+            page.show_notice(
+                (_DATA_AWAY if self._document.project.data else _NO_DATA).format(page.tabs.tabText(TRY_IT))
+            )
+        if question.boxes:
+            for worker in (self._judge, self._projector, self._explainer):
+                worker.abandon()
+            self.boxes.update(moment, question.boxes, split, where)
         else:
-            page.show_notice(_DATA_AWAY if self._document.project.data else _NO_DATA)
+            self.boxes.forget()
+            self._want_evidence(network, question)
+            if split is not None:
+                self._want_results(network, question, split, where)
         self._show_warnings()
         self._show_mark()
 
@@ -115,19 +130,20 @@ class ResultsFeed(QObject):
         if moment and moment.has_setting_of(subject):
             if moment.subject.weights is subject.weights:
                 return moment
-            if stage.is_live and (self._rest.isActive() or any(worker.watch for worker in self._workers)):
+            busy = self.boxes.is_behind or any(worker.watch for worker in self._workers)
+            if stage.is_live and (self._rest.isActive() or busy):
                 self._is_behind = True
                 return moment
         self.moment = moment = Moment.of(stage, self._document)
         if stage.is_live and self._training.is_running:
             worked = self._judge.seconds + self._projector.seconds * (self._page.tabs.currentIndex() == PROJECTION)
+            worked = self.boxes.seconds if self._page.finds_boxes else worked
             self._rest.start(round(1000 * max(LEAST_REST, REST_PER_WORK * worked)))
         self.moment_changed.emit()
         return moment
 
-    def _want_results(self, moment: Moment, network: Network, question: Question, split: Split) -> None:
+    def _want_results(self, network: Network, question: Question, split: Split, where: str) -> None:
         page = self._page
-        where = SPLIT_TITLES[page.split.value] + ("" if moment.step is None else f", step {moment.step:,}")
 
         def show_results(results: Judgement) -> None:
             self._where = where
@@ -197,8 +213,8 @@ class ResultsFeed(QObject):
     def _show_warnings(self) -> None:
         page = self._page
         if self.moment and self.moment.network:
-            judged = None if page.is_trying else page.judged
-            warnings = self.moment.warnings(judged)
+            judged, boxes = (None, None) if page.is_trying else (page.judged, page.boxes.results)
+            warnings = self.moment.box_warnings(boxes) if page.finds_boxes else self.moment.warnings(judged)
             page.warnings.show_notices([(" ".join(warnings), "advice")] if warnings else [])
 
     def _show_mark(self) -> None:
@@ -232,5 +248,6 @@ class ResultsFeed(QObject):
     def _forget(self) -> None:
         self._abandon()
         self.moment, self._projected, self._has_picked = None, None, False
+        self.boxes.forget()
         self._page.show_notice(_WORKING)
         self.refresh()

@@ -1,11 +1,14 @@
 """The network that the page is about, and what a reader should be warned of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from layerloom.app.window.document import Document
 from layerloom.app.window.stage import Stage
-from layerloom.core.data.dataset import Dataset
+from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.graph.analysis import analyse
+from layerloom.core.model import Model
+from layerloom.core.project import Project
+from layerloom.core.results.boxes import BoxResults
 from layerloom.core.results.classes import ClassResults
 from layerloom.core.results.network import Network, bare_schema
 from layerloom.core.weights import fitting_weights
@@ -37,8 +40,6 @@ class Moment:
         if analysis.errors:
             problem = analysis.errors[0].message
             return cls(subject, None, None, f"The network can't run yet. {problem} Put that right on the Network page.")
-        if schema and schema.boxes:
-            return cls(subject, None, None, "“layerloom evaluate” scores a detector, and “layerloom predict” runs it.")
         network = Network(analysis, schema or bare_schema(analysis), subject.weights, subject.seed)
         other = stage.shows_document and trained_with is not None and schema != trained_with
         return cls(subject, stage.step, network, has_other_data=other)
@@ -46,6 +47,13 @@ class Moment:
     @property
     def data(self) -> Dataset | None:
         return self.subject.data
+
+    def model(self, project: Project) -> Model | None:
+        """Without weights, for reading samples as this network takes them."""
+        if not self.network:
+            return None
+        schema = self.data.schema if self.data else project.schema
+        return Model(replace(project, graph=self.network.analysis.graph, schema=schema))
 
     def has_setting_of(self, subject: Subject) -> bool:
         """Whether they differ in their weights at most."""
@@ -62,11 +70,18 @@ class Moment:
         # While moments go by, a warning that came and went would shake the page.
         elif not found and self.step is None and len(results) >= _FEW_SAMPLES and not _beats_guessing(judged):
             found.append("The network does not clearly beat giving the same answer every time.")
-        if self.data and judged.split is self.data.train:
-            found.append("The network learns from these very samples, so they flatter it. Judge it on others.")
-        elif len(results) < _FEW_SAMPLES:
-            found.append("With so few samples, these figures are rough.")
-        return found
+        return found + self._split_warnings(judged.split, len(results))
+
+    def box_warnings(self, results: BoxResults | None) -> list[str]:
+        found = self.warnings(None)
+        if results and results.survey.unanswered:
+            found.append(f"{count(results.survey.unanswered, 'picture')} got NaN or infinity for an answer.")
+        return found + (self._split_warnings(results.survey.split, int(results.true.sum())) if results else [])
+
+    def _split_warnings(self, split: Split, size: int) -> list[str]:
+        if self.data and split is self.data.train:
+            return ["The network learns from these very samples, so they flatter it. Judge it on others."]
+        return ["With so few samples, these figures are rough."] if size < _FEW_SAMPLES else []
 
     def _weights_warning(self) -> str:
         assert self.network

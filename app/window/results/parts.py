@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from layerloom.app.window.background import BackgroundJob
 from layerloom.app.window.results.feed import ResultsFeed
+from layerloom.app.window.results.own_files import OwnFiles
 from layerloom.app.window.results.predicting import Predicting
 from layerloom.app.window.results.trying import DIGITS, Trying
 from layerloom.app.window.training.wording import explain
@@ -33,6 +34,7 @@ class Parts(QObject):
         self.feed = ResultsFeed(window, page, self)
         self.trying = Trying(window, page, self.feed, self)
         self.predicting = Predicting(window, page, self)
+        self.own_files = OwnFiles(window, page, self.feed.boxes, self.predicting, self)
         self._digits = BackgroundJob(self)
         page.predict_menu.addActions([window.menus.actions[name] for name in ("predict_folder", "predict_file")])
         page.save_wanted.connect(self._save)
@@ -73,7 +75,9 @@ class Parts(QObject):
         QTimer.singleShot(0, self, partial(self._take_drop, paths))
 
     def _take_drop(self, paths: list[Path]) -> None:
-        if any(path.is_dir() for path in paths):
+        if self.page.finds_boxes:
+            self.own_files.take(paths)
+        elif any(path.is_dir() for path in paths):
             self.predicting.start(paths)
         else:
             self.try_it()

@@ -1,9 +1,10 @@
-"""Predicting a whole folder or table to a CSV file."""
+"""Predicting a whole folder or table to a file, and the other slow writing that shows in its progress bar."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QMessageBox
@@ -12,17 +13,23 @@ from layerloom.app.window.dialogs import CANCEL, Role
 from layerloom.app.window.training.wording import explain
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.progress import CancelledError, Watch, report_progress, watched_by
+from layerloom.core.detection.files import check_boxes_file
+from layerloom.core.detection.judge import box_objective
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.predictions import check_destination, refuse_to_overwrite, write_predictions
 from layerloom.core.model import Model
-from layerloom.core.predicting import predict_sources
+from layerloom.core.predicting import detect_sources, predict_sources
 from layerloom.widgets.results.page import ResultsPage
 from layerloom.widgets.text import count
 
 if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
 
+# What was done, and what is wrong with the samples.
+Outcome: TypeAlias = tuple[str, Sequence[DataProblem]]
+
 POLL_MS = 50
+BOX_KINDS = {".csv": "CSV table", ".json": "COCO JSON"}
 _FAILED = "No predictions were written."
 _PROBLEMS_SHOWN = 5
 
@@ -41,8 +48,9 @@ class Predicting(QObject):
             window.training,
             page,
         )
+        self._stage = window.stage
         self._thread = ThreadPoolExecutor(1, "Predicting")
-        self._job: tuple[Future[tuple[int, Sequence[DataProblem]]], Path] | None = None
+        self._job: tuple[Future[Outcome], str] | None = None
         self._watch = Watch()
         self._timer = QTimer(self, interval=POLL_MS)
         self._timer.timeout.connect(self._look_in)
@@ -61,27 +69,40 @@ class Predicting(QObject):
             self.start([path])
 
     def start(self, sources: Sequence[Path]) -> None:
-        if self.is_busy:
-            self.message.emit("Predictions are already being made. Wait for them, or cancel them.")
+        if self._says_it_is_busy():
             return
         self._training.sync_weights()
         model = self._document.model()
         try:
-            model.analysis.program()
+            boxes = box_objective(model.analysis.program().objectives)
             if not self._training.engine.is_ready:
                 raise LayerloomError(self._training.engine.failure or "The engine isn't ready yet. Try again shortly.")
             if model.untrained_layers and not self._confirm_untrained(model):
                 return
-            name = f"{sources[0].stem} predictions"
-            if not (output := self._dialogs.choose_destination("Save the predictions", name, {".csv": "CSV table"})):
+            name, kinds = f"{sources[0].stem} predictions", BOX_KINDS if boxes else {".csv": "CSV table"}
+            if not (output := self._dialogs.choose_destination("Save the predictions", name, kinds)):
                 return
-            check_destination(output, [node.name for node in model.analysis.outputs])
+            if boxes:
+                check_boxes_file(output)
+            else:
+                check_destination(output, [node.name for node in model.analysis.outputs])
             refuse_to_overwrite(output, *sources, *model.files_in_use, *filter(None, [self._document.path]))
         except LayerloomError as error:
             self._dialogs.show_error(_FAILED, str(error))
             return
+        if boxes:
+            thresholds = self._stage.thresholds(boxes)
+            overlap = None if thresholds.overlap == boxes.overlap else thresholds.overlap
+            self.run(partial(_detect, model, sources, output, thresholds.confidence, overlap), _FAILED)
+        else:
+            self.run(partial(_predict, model, sources, output), _FAILED)
+
+    def run(self, work: Callable[[], Outcome], failure: str) -> None:
+        """`failure` says what is left if the work fails or is cancelled."""
+        if self._says_it_is_busy():
+            return
         self._watch = Watch()
-        self._job = self._thread.submit(_predict, model, sources, output, self._watch), output
+        self._job = self._thread.submit(_watched, work, self._watch), failure
         self._timer.start()
         self._show_state()
 
@@ -90,6 +111,11 @@ class Predicting(QObject):
         self._cancel()
         self._thread.shutdown()
         self._job = None
+
+    def _says_it_is_busy(self) -> bool:
+        if self.is_busy:
+            self.message.emit("Predictions are already being made. Wait for them, or cancel them.")
+        return self.is_busy
 
     def _confirm_untrained(self, model: Model) -> bool:
         explanation = f"Not trained yet: {', '.join(model.untrained_layers)}. The predictions will mean little."
@@ -100,16 +126,13 @@ class Predicting(QObject):
         self._watch.cancelled = True
 
     def _show_state(self) -> None:
-        page = self._page
-        page.predict.setVisible(not self.is_busy)
-        for widget in (page.progress, page.cancel):
-            widget.setVisible(self.is_busy)
+        self._page.show_predicting(self.is_busy)
         self.changed.emit()
 
     def _look_in(self) -> None:
         if not self._job:
             return
-        (future, output), bar, watch = self._job, self._page.progress, self._watch
+        (future, failure), bar, watch = self._job, self._page.progress, self._watch
         bar.setRange(0, 1000 if watch.total else 0)
         bar.setValue(1000 * watch.done // max(watch.total, 1))
         bar.setFormat(f"{watch.doing.partition(' ')[0]} %p%")
@@ -119,14 +142,13 @@ class Predicting(QObject):
         self._timer.stop()
         self._show_state()
         try:
-            self._report(output, *future.result())
+            self._report(*future.result())
         except CancelledError:
-            self.message.emit(f"Cancelled. {_FAILED}")
+            self.message.emit(f"Cancelled. {failure}")
         except Exception as error:
-            self._dialogs.show_error(_FAILED, explain(error))
+            self._dialogs.show_error(failure, explain(error))
 
-    def _report(self, output: Path, samples: int, problems: Sequence[DataProblem]) -> None:
-        done = f"Wrote {count(samples, 'row')} of predictions to {output}."
+    def _report(self, done: str, problems: Sequence[DataProblem]) -> None:
         self.message.emit(done)
         if lines := [f"{problem.where}: {problem.message}" for problem in problems]:
             more = len(lines) > _PROBLEMS_SHOWN
@@ -135,9 +157,20 @@ class Predicting(QObject):
             self._dialogs.ask(done, "\n".join(shown), {"OK": Role.AcceptRole}, QMessageBox.Icon.Warning, details)
 
 
-def _predict(model: Model, sources: Sequence[Path], output: Path, watch: Watch) -> tuple[int, Sequence[DataProblem]]:
+def _watched(work: Callable[[], Outcome], watch: Watch) -> Outcome:
     with watched_by(watch):
-        predictions, problems = predict_sources(model, sources)
-        report_progress("Writing")
+        return work()
+
+
+def _predict(model: Model, sources: Sequence[Path], output: Path) -> Outcome:
+    predictions, problems = predict_sources(model, sources)
+    report_progress("Writing")
     write_predictions(output, predictions)
-    return len(predictions.inputs), problems
+    return f"Wrote {count(len(predictions.inputs), 'row')} of predictions to {output}.", problems
+
+
+def _detect(model: Model, sources: Sequence[Path], output: Path, confidence: float, overlap: float | None) -> Outcome:
+    detections = detect_sources(model, sources, confidence=confidence, overlap=overlap)
+    report_progress("Writing")
+    detections.save(output)
+    return f"Wrote the boxes of {count(len(detections), 'picture')} to {output}.", detections.problems

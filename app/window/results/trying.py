@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -87,11 +86,7 @@ class Trying(QObject):
         self._watch = None
 
     def _model(self) -> Model | None:
-        moment, project = self._feed.moment, self._document.project
-        if not (moment and moment.network):
-            return None
-        schema = moment.data.schema if moment.data else project.schema
-        return Model(replace(project, graph=moment.network.analysis.graph, schema=schema))
+        return self._feed.moment.model(self._document.project) if self._feed.moment else None
 
     def _offer(self) -> None:
         pane, moment = self._pane, self._feed.moment

@@ -34,6 +34,7 @@ class Worker(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.seconds = 0.0  # that the job in hand, or else the last, has taken
+        self.has_failed = False
         self._runner = Runner()
         self._thread: ThreadPoolExecutor | None = None
         self._key: object = None
@@ -61,6 +62,7 @@ class Worker(QObject):
         if self._job:
             self._job.watch.cancelled = True
         self._key = self._job = None
+        self.has_failed = False
         self._timer.stop()
 
     def rest(self) -> None:
@@ -84,6 +86,7 @@ class Worker(QObject):
             self._job = None
             self._timer.stop()
             if isinstance(error := job.future.exception(), Exception):
+                self.has_failed = True
                 self.failed.emit(explain(error))
             else:
                 job.then(job.future.result())

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from layerloom.app.window.training.wording import explain
-from layerloom.app.window.views import layer_sheets, plane_sheets
+from layerloom.app.window.views import box_sheets, layer_sheets, plane_sheets
 from layerloom.app.window.views.look import Bench, Look
 from layerloom.app.window.views.resolving import resolve
 from layerloom.app.window.views.sample_card import answering_layer, sample_card
@@ -38,6 +38,9 @@ class Drawing:
             "images": layer_sheets.draw_images,
             "boundary": plane_sheets.draw_boundary,
             "unit maps": plane_sheets.draw_unit_maps,
+            "boxes": box_sheets.draw_boxes,
+            "candidates": box_sheets.draw_candidates,
+            "objectness": box_sheets.draw_objectness,
             "units": draw_units,
             "histogram": self._histories.draw_histogram,
             "updates": self._histories.draw_updates,
@@ -91,6 +94,8 @@ def _expect(look: Look, sheets: list[Sheet]) -> list[str]:
     answering = answering_layer(look) if look.scene.card else None
     for layer in [*nodes, answering] if answering and look.reaches(answering) else nodes:
         look.expect(layer, look.analysis.facts[layer].values[:1])
+    if answering and (objective := look.box_objective(answering)):
+        look.expect(answering, objective.wanted)
     return nodes
 
 

@@ -15,7 +15,7 @@ from layerloom.widgets.views.focus import sample_shape
 from layerloom.widgets.views.pictures.kinds import Picture
 from layerloom.widgets.views.pictures.outputs import class_picture, image_picture, image_row, output_picture
 from layerloom.widgets.views.pictures.weights import weight_picture
-from layerloom.widgets.views.scene import Sheet, View
+from layerloom.widgets.views.scene import OF_BOXES, Sheet, View
 
 _ATTENTION_AXES = ("head", "step", "looking at step")
 
@@ -37,6 +37,8 @@ def expect_values(look: Look, sheet: Sheet) -> None:
     layer, aspect = layer_of(sheet), sheet.shown.aspect
     if aspect == "images":
         look.expect(layer, look.analysis.facts[layer].values)
+    elif aspect in OF_BOXES and (objective := look.box_objective(layer)):
+        look.expect(layer, objective.wanted)
     elif aspect == "output gradients":
         look.expect(layer, [_chosen_value(look, sheet)], gradients=True)
     elif aspect == "outputs":

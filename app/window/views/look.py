@@ -12,6 +12,8 @@ from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import bind_targets
 from layerloom.core.looking.gradients import trace_batch
 from layerloom.core.looking.plane import Plane, spread_over
+from layerloom.core.program.boxes.found import Found
+from layerloom.core.program.boxes.objective import BoxObjective
 from layerloom.core.program.values import Value
 from layerloom.core.training.inference import Probe, picked
 from layerloom.core.weights import complete_weights, fitting_weights
@@ -96,6 +98,7 @@ class Look:
         self._expected: list[Value] = []
         self._traced: list[Value] = []
         self._values: dict[Value, Array] = {}
+        self._found: dict[str, tuple[BoxObjective, Found]] = {}
 
     @property
     def weights(self) -> Weights:
@@ -133,6 +136,24 @@ class Look:
             batches = self.probe_for(layer).values(self.weights, self.sample, wanted)
             self._values |= {each: batch[0] for each, batch in batches.items()}
         return self._values[value]
+
+    def box_objective(self, layer: str | None) -> BoxObjective | None:
+        """None unless the layer ends a detector that can run."""
+        objectives = () if self.analysis.errors else self.analysis.program().objectives
+        return next((each for each in objectives if each.layer == layer and isinstance(each, BoxObjective)), None)
+
+    def found(self, layer: str) -> tuple[BoxObjective, Found]:
+        """A detector's candidates for the sample."""
+        if layer not in self._found:
+            if self.scene.split is None:
+                raise NothingToShowError("With data, this shows what the detector finds in one picture.")
+            errors = self.analysis.errors or self.probe_for(layer).errors
+            if errors or not (objective := self.box_objective(layer)):
+                raise NothingToShowError(f"The detector can't run yet. {errors[0].message if errors else ''}")
+            self.expect(layer, objective.wanted)
+            (found,) = objective.found(*(self.value(layer, value)[None] for value in objective.wanted))
+            self._found[layer] = objective, found
+        return self._found[layer]
 
     def trace(self, layer: str) -> Trace:
         """For the sample: the gradients of the weights, and of the values that were expected."""

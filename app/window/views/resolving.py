@@ -4,17 +4,19 @@ from dataclasses import replace
 
 from layerloom.app.window.views.look import Look
 from layerloom.core.graph.analysis import Analysis
+from layerloom.core.layers.detection_losses import DetectionLoss
 from layerloom.core.looking.plane import is_planar
 from layerloom.core.looking.structure import shown_values
 from layerloom.core.weights import fitting_weights
 from layerloom.widgets.views.focus import default_layer, last_hidden_layer
+from layerloom.widgets.views.pictures.boxed import scale_names
 from layerloom.widgets.views.pictures.kinds import Notice
 from layerloom.widgets.views.pictures.outputs import is_image_shape
-from layerloom.widgets.views.scene import ASPECTS, Aspect, Scene, Sheet, Wish
+from layerloom.widgets.views.scene import ASPECTS, OF_BOXES, Aspect, Scene, Sheet, Wish
 
 OUTPUTS, GRADIENTS = "outputs", "gradients of the outputs"
 _OF_WEIGHTS = ("weights", "weight gradients", "updates")
-_OF_THE_NETWORK = ("boundary", "images")
+_OF_THE_NETWORK = ("boundary", "images", *OF_BOXES)
 
 
 def resolve(look: Look, wish: Wish) -> Sheet:
@@ -24,6 +26,7 @@ def resolve(look: Look, wish: Wish) -> Sheet:
     layer = wish.layer or scene.selected
     aspect = wish.aspect if wish.aspect in aspects else _suited(analysis, wish, aspects, layer)
     ends = image_outputs(analysis) if aspect == "images" else [node.id for node in analysis.outputs]
+    ends = box_outputs(analysis) if aspect in OF_BOXES else ends
     if aspect in _OF_THE_NETWORK and ends and layer not in ends:
         layer = ends[0]
     layer = layer or (last_hidden_layer(analysis) if aspect == "unit maps" else None) or default_layer(analysis)
@@ -32,7 +35,8 @@ def resolve(look: Look, wish: Wish) -> Sheet:
     if reason := _nothing_to_show(scene, layer, exists=bool(graphs)):
         return Sheet(Notice(reason), title, replace(wish, aspect=aspect, layer=layer), aspects)
     assert layer is not None
-    choices = _choices(analysis, layer, aspect)
+    objective = look.box_objective(layer) if aspect == "objectness" else None
+    choices = scale_names(objective) if objective else _choices(analysis, layer, aspect)
     choice = wish.choice if wish.choice in choices else next(iter(choices), "")
     short = aspect.capitalize() if aspect in _OF_THE_NETWORK else f"{graphs[0].node(layer).name} {aspect}"
     remark = f": {choice}" if choice and choice != choices[0] else ""
@@ -44,18 +48,26 @@ def resolve(look: Look, wish: Wish) -> Sheet:
 
 def image_outputs(analysis: Analysis) -> list[str]:
     known = [node.id for node in analysis.outputs if node.id in analysis.facts]
-    return [layer for layer in known if is_image_shape(analysis.facts[layer].shapes[0])]
+    boxes = box_outputs(analysis)
+    return [layer for layer in known if layer not in boxes and is_image_shape(analysis.facts[layer].shapes[0])]
+
+
+def box_outputs(analysis: Analysis) -> list[str]:
+    return [node.id for node in analysis.outputs if isinstance(node.layer, DetectionLoss)]
 
 
 def _aspects(look: Look) -> tuple[Aspect, ...]:
     planar = is_planar(look.bench.schema)
     apply = {"boundary": planar and look.analysis.outputs, "unit maps": planar, "images": image_outputs(look.analysis)}
+    apply |= dict.fromkeys(OF_BOXES, box_outputs(look.analysis))
     return tuple(aspect for aspect in ASPECTS if apply.get(aspect, True))
 
 
 def _suited(analysis: Analysis, wish: Wish, aspects: tuple[Aspect, ...], layer: str | None) -> Aspect:
     if wish.usual == "weights":
-        return "boundary" if "boundary" in aspects else "weights"
+        return "boundary" if "boundary" in aspects else "boxes" if "boxes" in aspects else "weights"
+    if "objectness" in aspects and layer in (None, *box_outputs(analysis)):
+        return "objectness"
     if "unit maps" in aspects and all(node.id != layer for node in analysis.outputs):
         return "unit maps"
     return "images" if "images" in aspects and layer in (None, *image_outputs(analysis)) else "outputs"

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from layerloom.app.window.views.look import Look
-from layerloom.app.window.views.resolving import image_outputs
+from layerloom.app.window.views.resolving import box_outputs, image_outputs
 from layerloom.core.arrays import Array
 from layerloom.core.graph.data_fit import bind, rebuilds_input
 from layerloom.core.looking.plane import as_in_the_table
@@ -53,6 +53,8 @@ def sample_card(look: Look, paper: Paper, *, answered: bool) -> SampleCard:
     if source.size <= MOST_WRITTEN and len(schema.inputs) == 1:
         source = as_in_the_table(schema.inputs[0], source.ravel())
         picture = Notice("\n".join(format_number(value) for value in source.tolist()))
+    if layer and layer in box_outputs(look.analysis):
+        return _counted(look, layer, picture) if answered else SampleCard(picture, "", "")
     answer = prediction_of(look, layer) if layer and answered and look.reaches(layer) else None
     if answer is not None and layer in image_outputs(look.analysis):
         return SampleCard(picture, "", "", thumbnail(answer, paper))
@@ -66,6 +68,14 @@ def sample_card(look: Look, paper: Paper, *, answered: bool) -> SampleCard:
     if answer is None or answer.size != len(classes) or not np.isfinite(answer).all():
         return SampleCard(picture, truth, "")
     return SampleCard(picture, truth, classes[int(answer.argmax())])
+
+
+def _counted(look: Look, layer: str, picture: Picture) -> SampleCard:
+    from layerloom.app.window.views.box_sheets import boxed  # which draws on this module
+
+    seen = boxed(look, layer, "boxes").review
+    truth, answer = (f"{number:,} box{'es' * (number != 1)}" for number in (len(seen.missed), len(seen.answer)))
+    return SampleCard(picture, truth if seen.truth else "", answer)
 
 
 def _single_number(values: Array | None) -> str:

@@ -57,7 +57,7 @@ class ViewFeed(QObject):
         self._document, self._stage, self._views, self._engine = document, stage, views, engine
         self._quick, self._slow = _Pace(0.06, 0.3), _Pace(0.7, 0.02)
         self._urgent = self._closed = False
-        self._sample: Sample | None = None
+        self._chosen: tuple[object, object] = None, None
         self._planning = self._quiet_at = 0.0  # the longest frame since an edit, and when the next may begin
         self._drawn_graph: Graph | None = None
         self._awaiting: list[PicturePanel] = []
@@ -101,6 +101,7 @@ class ViewFeed(QObject):
             step=stage.step,
             moments=stage.moments,
             waiting=None if usable else engine.failure or "The outputs appear as soon as the engine is ready.",
+            tried=stage.tried,
         )
 
     def shutdown(self) -> None:
@@ -118,8 +119,9 @@ class ViewFeed(QObject):
         )
 
     def _stage_changed(self) -> None:
-        self._urgent |= not self._stage.is_live or self._stage.sample is not self._sample
-        self._sample = self._stage.sample
+        chosen = self._stage.sample, self._stage.tried
+        self._urgent |= not self._stage.is_live or chosen != self._chosen
+        self._chosen = chosen
         self._go_stale()
 
     def _go_stale(self) -> None:

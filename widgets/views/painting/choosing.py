@@ -7,10 +7,11 @@ from PySide6.QtGui import QColor, QPainter
 
 from layerloom.widgets.views.painting.bars import BarPainter, NamedBarPainter
 from layerloom.widgets.views.painting.boundary import BoundaryPainter
+from layerloom.widgets.views.painting.boxes import BoxedPainter
 from layerloom.widgets.views.painting.charts import HistogramPainter, LinePainter
 from layerloom.widgets.views.painting.easel import Align, Easel, Painter
 from layerloom.widgets.views.painting.mosaics import MosaicPainter, RowPainter
-from layerloom.widgets.views.pictures.kinds import Bars, Boundary, Histogram, Lines, Mosaic, Notice, Picture, Row
+from layerloom.widgets.views.pictures.kinds import Bars, Boundary, Boxed, Histogram, Lines, Mosaic, Notice, Picture, Row
 
 
 class NoticePainter(Painter[Notice]):
@@ -26,6 +27,7 @@ _PAINTERS: dict[type, type[Painter[Any]]] = {
     Lines: LinePainter,
     Histogram: HistogramPainter,
     Boundary: BoundaryPainter,
+    Boxed: BoxedPainter,
     Notice: NoticePainter,
 }
 

@@ -5,11 +5,12 @@ from typing import TypeAlias
 
 from layerloom.core.arrays import Array
 from layerloom.core.looking.plane import Plane
+from layerloom.widgets.views.pictures.boxed import Boxed
 from layerloom.widgets.views.pictures.colours import ColourScale
 from layerloom.widgets.views.pictures.mosaic import Mosaic
 from layerloom.widgets.views.pictures.paper import Paper
 
-__all__ = ["Bars", "Boundary", "Dots", "Histogram", "Lines", "Mosaic", "Notice", "Paper", "Picture", "Row"]
+__all__ = ["Bars", "Boundary", "Boxed", "Dots", "Histogram", "Lines", "Mosaic", "Notice", "Paper", "Picture", "Row"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,4 +92,4 @@ class Notice:
     caption: str
 
 
-Picture: TypeAlias = Mosaic | Row | Bars | Lines | Histogram | Boundary | Notice
+Picture: TypeAlias = Mosaic | Row | Bars | Lines | Histogram | Boundary | Boxed | Notice

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.widgets.views.pictures.kinds import Bars, Boundary, Histogram, Lines, Mosaic, Picture, Row
+from layerloom.widgets.views.painting.box_marks import marks_of
+from layerloom.widgets.views.pictures.boxed import Heat
+from layerloom.widgets.views.pictures.kinds import Bars, Boundary, Boxed, Histogram, Lines, Mosaic, Picture, Row
 
 
 def rows_of(picture: Picture) -> Iterator[Sequence[object]]:
@@ -31,6 +33,14 @@ def rows_of(picture: Picture) -> Iterator[Sequence[object]]:
             yield ["step", "from", "below", "count"]
             for step, counts in zip(picture.steps, picture.counts, strict=True):
                 yield from ([step, *row] for row in zip(picture.edges, picture.edges[1:], counts, strict=False))
+        case Boxed(heat=Heat() as heat):
+            yield ["row", "column", "objectness"]
+            yield from _indexed(heat.values)
+        case Boxed():
+            yield ["kind", "class", "confidence", "x1", "y1", "x2", "y2"]
+            for mark in reversed(marks_of(picture, most_suppressed=None)):
+                box = mark.box
+                yield [mark.kind, mark.name, mark.confidence, box.left(), box.top(), box.right(), box.bottom()]
         case Boundary():
             plane, (side, _, outputs) = picture.plane, picture.answers.shape
             names = [name for name, _ in picture.legend] or [f"prediction {place}" for place in range(outputs)]

@@ -1,0 +1,1 @@
+"""The Results page's panes for a network that finds boxes."""

@@ -1,0 +1,60 @@
+"""From a detector's candidates for a picture to the views of them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from layerloom.core.data.dataset import Split
+from layerloom.core.data.schema import InputSchema, Schema
+from layerloom.core.detection.finding import answer_classes
+from layerloom.core.detection.reviewing import Review, Truth, answer_at, review
+from layerloom.core.detection.thresholds import Thresholds
+from layerloom.core.program.boxes.found import Found
+from layerloom.core.program.boxes.objective import BoxObjective
+from layerloom.widgets.results.sample_pictures import picture_pixels
+from layerloom.widgets.text import count
+from layerloom.widgets.views.pictures.boxed import Boxed, Heat, Showing
+
+
+def boxed_picture(
+    objective: BoxObjective,
+    found: Found,
+    thresholds: Thresholds,
+    schema: Schema,
+    sample: tuple[Split, int],
+    showing: Showing = "boxes",
+    scale: int = 0,
+) -> Boxed:
+    """`scale` picks one of the objectness maps."""
+    split, index = sample
+    source = picture_input(objective, schema)
+    raw = np.asarray(split.inputs[source.name][split.rows[index]]).reshape(-1, *objective.picture)
+    seen = review(objective, answer_at(objective, found, thresholds), Truth.of(schema, split, index))
+    names, proposes = answer_classes(objective, schema), not objective.classes
+    picture = Boxed(picture_pixels(raw), objective.picture, seen, names, schema.classes or (), proposes)
+    if showing == "objectness":
+        heat = Heat(found.objectness[scale], objective.grids[scale].stride)
+        (rows, columns), broken = heat.values.shape, int((~np.isfinite(heat.values)).sum())
+        said = f"{broken:,} are NaN" if broken else "how sure each is of an object"
+        return replace(picture, heat=heat, caption=f"{rows}×{columns} cells: {said}")
+    if showing == "candidates":
+        sure = found.at_least(thresholds.confidence)
+        caption = f"{len(sure):,} before suppression, {len(seen.answer):,} after"
+        return replace(picture, candidates=sure, caption=caption)
+    return replace(picture, caption=_verdict(seen, names, proposes))
+
+
+def picture_input(objective: BoxObjective, schema: Schema) -> InputSchema:
+    return next((part for part in schema.inputs if part.shape[-2:] == objective.picture), schema.inputs[0])
+
+
+def _verdict(seen: Review, names: tuple[str, ...], proposes: bool) -> str:
+    answer, missed = seen.answer, int(seen.missed.sum())
+    if seen.truth is None:
+        counts = np.bincount(answer.classes, minlength=len(names)).tolist()
+        each = ", ".join(f"{name} {number:,}" for name, number in zip(names, counts, strict=True) if number)
+        return count(len(answer), "proposal") if proposes else f"{len(answer):,} found" + (each and f": {each}")
+    reached = f"{len(seen.missed) - missed:,} of {len(seen.missed):,}"
+    if proposes:
+        return f"{reached} covered by {count(len(answer), 'proposal')}"
+    return f"{reached} found, {missed:,} missed, {count(int(seen.false.sum()), 'false alarm')}"
