@@ -22,7 +22,7 @@ KEEP_SECONDS = 300.0  # for a run that has gone without a word
 
 
 def install(dask_worker: Worker) -> None:
-    """A Dask task takes several batched messages and some 20 ms. A handler takes one message each way."""
+    """A Dask task takes several messages, which each wait to be batched. A handler takes one message each way."""
     if OPERATION not in dask_worker.handlers:
         dask_worker.handlers[OPERATION] = _Station(dask_worker).serve
 
