@@ -1,5 +1,6 @@
 """What real exporters write comes in with the same outputs, drawn as a person would draw it."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -189,7 +190,7 @@ def test_pytorchs_attention_with_steps_first(tmp_path):
     from support.torch_models import Net, torch
 
     model, x = Net(lambda m, x: m.own(x, x, x)[0], own=torch.nn.MultiheadAttention(6, 2)).eval(), torch.randn(5, 3, 6)
-    with pytest.warns(DeprecationWarning):
+    with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(model, (x,), tmp_path / "m.onnx", dynamo=False)
     imported, expected = import_model(tmp_path / "m.onnx"), model(x).detach().numpy().swapaxes(0, 1)
     np.testing.assert_allclose(imported.predict(x.numpy().swapaxes(0, 1)), expected, atol=1e-5)

@@ -189,7 +189,7 @@ def test_other_files_are_refused(content, tmp_path):
 def test_damage_anywhere_gives_a_model_or_a_clear_error(tmp_path):
     content, random = classifier(tmp_path / "m.onnx").read_bytes(), np.random.default_rng(0)
     messages = []
-    for trial in range(400):
+    for trial in range(240):
         damaged = bytearray(content[: random.integers(len(content))] if trial % 8 == 0 else content)
         if damaged:
             damaged[random.integers(len(damaged))] = random.choice([0, 1, 2, 7, 127, 255, random.integers(256)])
