@@ -115,6 +115,42 @@ def _prepare(raw, scale=None, offset=None):
     return x.contiguous(memory_format=torch.channels_last) if x.ndim == 4 else x
 
 
+def steps_on(device, case, weights, replayed):
+    """As `steps`, with the data on a device, and no TensorFloat-32. A `replayed` step is one CUDA graph."""
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
+    network = Network(case.analysis, weights).to(device)
+    optimiser = torch.optim.Adam(
+        network.parameters(), case.project.training.learning_rate, fused=True, capturable=replayed
+    )
+    (x, scale, offset), (y,) = ([torch.tensor(array, device=device) for array in part] for part in case.arrays())
+    y, chosen = y.long(), torch.arange(case.batch, device=device)
+
+    def step(rows):
+        optimiser.zero_grad()
+        nn.functional.cross_entropy(network(torch.addcmul(offset, x[rows].float(), scale)), y[rows]).backward()
+        optimiser.step()
+
+    if replayed:
+        warming, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+        warming.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(warming):
+            for _ in range(3):
+                step(chosen)
+        torch.cuda.current_stream().wait_stream(warming)
+        optimiser.zero_grad()
+        with torch.cuda.graph(graph):
+            step(chosen)
+    while True:
+        for rows in torch.randperm(len(x), device=device).split(case.batch):
+            if replayed:
+                chosen.copy_(rows)
+                graph.replay()
+            else:
+                step(rows)
+            yield len(rows)
+
+
 def steps(case, weights, threads, compiled):
     """Takes a step and yields its number of samples, for ever."""
     torch.set_num_threads(threads)

@@ -70,4 +70,4 @@ def _fingerprint() -> str:
     program = _HERE.parents[1] / "program"
     own = [*sorted(_HERE.glob("kernels/*.py")), *(_HERE / f"{name}.py" for name in ("kernel", "geometry", "compiler"))]
     sources = b"\0".join(path.read_bytes() for path in (*own, *sorted(program.rglob("*.py"))))
-    return hashlib.sha256(version("numba-cuda").encode() + sources).hexdigest()[:16]
+    return hashlib.sha256(f"{version('numba-cuda')} {version('cuda-bindings')}".encode() + sources).hexdigest()[:16]

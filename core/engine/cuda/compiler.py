@@ -4,15 +4,27 @@ import re
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from cuda.bindings import nvjitlink
 from numba import cuda
 from numba.cuda import dispatcher, types
+from numba.cuda.extending import intrinsic
 
 from layerloom.core.engine.cuda.binaries import keep
 from layerloom.core.engine.cuda.geometry import CARD
 from layerloom.core.engine.cuda.kernel import Variant, every_variant
+
+
+def _address_of(typing_context: object, array: Any) -> tuple[Any, Any]:
+    def emit(context: Any, builder: Any, signature: object, arguments: list[object]) -> Any:
+        return context.make_array(array)(context, builder, arguments[0]).data
+
+    return types.CPointer(array.dtype)(array), emit
+
+
+_NAMES = {"cuda": cuda, "ALIGNMENT": 16, "short": np.int32, "unsigned": np.uint32, "address_of": intrinsic(_address_of)}
 
 
 def to_ptx(variant: Variant, capability: tuple[int, int]) -> str:
@@ -20,7 +32,7 @@ def to_ptx(variant: Variant, capability: tuple[int, int]) -> str:
     dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=capability)
     function = variant.build(
         CARD,
-        {"cuda": cuda, "ALIGNMENT": 16, "short": np.int32, "unsigned": np.uint32},
+        _NAMES,
         cuda.jit(device=True, forceinline=True),
     )
     function.__name__ = function.__qualname__ = variant.name.replace("-", "_")

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from importlib.metadata import version
 from typing import Any
 
 from cuda.bindings import driver
@@ -9,7 +10,9 @@ from cuda.bindings import driver
 from layerloom.core.engine.cuda.device import DeviceFullError
 from layerloom.core.engine.devices import DeviceError
 
-_LEAST_DRIVER, _LEAST_CAPABILITY = 12000, (5, 0)
+_TOOLKIT = int(version("cuda-bindings").partition(".")[0])
+_LEAST_CAPABILITY = (7, 5) if _TOOLKIT > 12 else (5, 0)
+_WAY_BACK = '. To use CUDA 12 instead, run: pip install "numba-cuda[cu12]"' * (_TOOLKIT > 12)
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,9 @@ def find_card() -> FoundCard:
     if status == driver.CUresult.CUDA_ERROR_NO_DEVICE:
         raise _unusable("The NVIDIA driver finds no card")
     if status != driver.CUresult.CUDA_SUCCESS:
-        raise _unusable(f"The NVIDIA driver doesn't start ({status.name})")
-    if (version := call(driver.cuDriverGetVersion)) < _LEAST_DRIVER:
-        raise _unusable(f"The NVIDIA driver is for CUDA {version // 1000}, and must be updated to 12 or later")
+        raise _unusable(f"The NVIDIA driver doesn't start, and says {status.name}")
+    if (offered := call(driver.cuDriverGetVersion) // 1000) < _TOOLKIT:
+        raise _unusable(f"The NVIDIA driver is for CUDA {offered}, and must be updated to {_TOOLKIT}{_WAY_BACK}")
     turn = os.environ.get("LAYERLOOM_CARD", "")
     handle = call(driver.cuDeviceGet, int(turn) % call(driver.cuDeviceGetCount) if turn.isdecimal() else 0)
     facts = driver.CUdevice_attribute
@@ -50,9 +53,9 @@ def find_card() -> FoundCard:
     major = call(driver.cuDeviceGetAttribute, facts.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, handle)
     minor = call(driver.cuDeviceGetAttribute, facts.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, handle)
     if (major, minor) < _LEAST_CAPABILITY:
-        raise _unusable(f"The {name} has compute capability {major}.{minor}, and 5.0 or later is needed")
+        raise _unusable(f"The {name} is too old for CUDA {_TOOLKIT}{_WAY_BACK}")
     return FoundCard(handle, name, (major, minor))
 
 
 def _unusable(cause: str) -> DeviceError:
-    return DeviceError(f"The graphics card can't be used. {cause}.")
+    return DeviceError(f"The graphics card can't be used. {cause}" + "." * cause[-1].isalnum())

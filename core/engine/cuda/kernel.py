@@ -23,6 +23,8 @@ real: Any = float  # a bare literal would turn float32 arithmetic into float64, 
 # Numba computes in 64 bits. These casts tell the compiler that 32 will do, which saves registers and time.
 short: Callable[[int], int] = int
 unsigned: Callable[[int], int] = int
+# An array looks for negative indices at each use, which a pointer doesn't.
+address_of: Any = None
 THREADS = ALIGNMENT = 0
 ROWS = COLUMNS = DEPTH = HIGH = WIDE = SUMS = A_TILE = B_TILE = A_LOADS = B_LOADS = 0
 SKEW = 4  # added to the length of a tile's lines, so that a column's numbers lie in different banks

@@ -109,7 +109,7 @@ class _Checked:
 
 @cache
 def _simulated(variant: Variant) -> Any:
-    names = {"cuda": cuda, "ALIGNMENT": None}
+    names = {"cuda": cuda, "ALIGNMENT": None, "address_of": _Checked}
     function = variant.build(SIMULATED, names, lambda each: each)
     kernel = cuda.jit(function)
     # The simulator looks for `cuda` among the wrapper's globals, so the wrapper must share the kernel's.

@@ -91,7 +91,7 @@ static int handle(void **made) { ENTERED; *made = malloc(1); return 0; }
 static int release(void *made) { ENTERED; free(made); return 0; }
 
 int cuInit(u32 flags) { const char *visible = getenv("CUDA_VISIBLE_DEVICES"); return visible && !*visible ? NO_DEVICE : 0; }
-int cuDriverGetVersion(int *version) { *version = 12090; return 0; }
+int cuDriverGetVersion(int *version) { *version = 13000; return 0; }
 int cuDeviceGetCount(int *count) { *count = 1; return 0; }
 int cuDeviceGet(int *device, int number) { *device = number; return number ? INVALID_VALUE : 0; }
 int cuDeviceGetName(char *name, int size, int device) { snprintf(name, size, "Emulated card"); return 0; }

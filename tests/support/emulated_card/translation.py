@@ -5,7 +5,9 @@ import re
 _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "rem": "%", "and": "&", "or": "|", "xor": "^"}
 _FUNCTIONS = {"sqrt": "sqrt({0})", "rsqrt": "1 / sqrt({0})", "rcp": "1 / {0}", "ex2": "exp2({0})", "lg2": "log2({0})"}
 _FUNCTIONS |= {"neg": "-{0}", "mov": "{0}", "cvta": "{0}", "copysign": "copysign({1}, {0})", "selp": "{2} ? {0} : {1}"}
-_FUNCTIONS |= {"popc": "__builtin_popcountll({0})"}
+_FUNCTIONS |= {"popc": "__builtin_popcountll({0})", "pow": "pow({0}, {1})"}
+# The one function of NVIDIA's library that is not inlined.
+_POWER_CALL = r"(?s)\{ // callseq[^}]*?(%fd\d+);[^}]*?(%fd\d+);[^}]*?accurate_pow[^}]*?(%fd\d+),[^}]*\} // callseq \d+"
 _COMPARISONS = {"eq": "==", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "ne": "!="}
 _ROUNDINGS = {"rzi": "trunc", "rni": "nearbyint", "rmi": "floor", "rpi": "ceil"}
 _DIRECTIONS = {"rz": "FE_TOWARDZERO", "rm": "FE_DOWNWARD", "rp": "FE_UPWARD"}
@@ -13,8 +15,8 @@ _SPECIAL = {"%tid.x": "thread", "%ctaid.x": "block", "%nctaid.x": "blocks"}
 
 
 def to_c(name, ptx):
-    ptx = re.sub(r"//.*", "", ptx)
-    head, body = ptx[ptx.index(".entry") :].split("{", 1)
+    ptx = re.sub(r"//.*", "", re.sub(_POWER_CALL, r"pow.f64 \3, \1, \2;", ptx))
+    head, body = ptx[ptx.index(".entry") :].partition(".func")[0].split("{", 1)
     translator = _Translator()
     widths = [int(bits) // 8 for bits in re.findall(r"\.param \.[uf](\d+)", head)]
     shared = re.findall(r"\.shared \.align \d+ \.b8 (\w+)\[(\d+)\]", ptx)
@@ -59,6 +61,10 @@ class _Translator:
                 return f"return {self.barriers}; after_{self.barriers}:;"
             case "ld" if "param" in parts:
                 return f"{self._register(operands[0])} = parameters[{operands[1][:-1].rpartition('_')[2]}];"
+            case "ld" if operands[0].startswith("{"):
+                registers = re.findall(r"%\w+", operands[0])
+                first = self._memory(operands[1], kind, len(registers))
+                return "".join(self._write(each, kind, f"(&{first})[{at}]") for at, each in enumerate(registers))
             case "ld":
                 return self._write(operands[0], kind, self._memory(operands[1], kind))
             case "st":
@@ -100,12 +106,12 @@ class _Translator:
         member = kind if kind[0] == "f" else "s64"
         return f"{self._register(register)}.{member} = ({_type(kind)})({value});"
 
-    def _memory(self, text, kind):
+    def _memory(self, text, kind, count=1):
         base, _, offset = text.strip("[]").partition("+")
         # Shared addresses are held in 32 bits, and all lie within 2 GB of this library's own.
         is_short = re.fullmatch(r"%r\d+", base)
         address = f"widened({self._read(base, 'u32')})" if is_short else self._read(base, "u64")
-        return f"*({_type(kind)} *)aligned({address} + ({offset or 0}), sizeof({_type(kind)}))"
+        return f"*({_type(kind)} *)aligned({address} + ({offset or 0}), {count} * sizeof({_type(kind)}))"
 
 
 def _type(kind):

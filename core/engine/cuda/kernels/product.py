@@ -22,11 +22,11 @@ from layerloom.core.engine.cuda.kernel import (
     Kernel,
     Longs,
     Reals,
+    address_of,
     cuda,
     helper,
     real,
     short,
-    unsigned,
 )
 from layerloom.core.engine.cuda.kernels.common import bend, block_share, put, split, thread_share
 
@@ -86,8 +86,8 @@ def multiply(
     high: float,
 ) -> None:
     """c = bend(a · b + bias). Each split of the terms has a c of its own. A row of ones gives a bias's gradient."""
-    a_tile = cuda.shared.array(A_TILE, real, alignment=ALIGNMENT)
-    b_tile = cuda.shared.array(B_TILE, real, alignment=ALIGNMENT)
+    a_tile = address_of(cuda.shared.array(A_TILE, real, alignment=ALIGNMENT))
+    b_tile = address_of(cuda.shared.array(B_TILE, real, alignment=ALIGNMENT))
     sums = cuda.local.array(SUMS, real)
     left = cuda.local.array(HIGH, real)
     right = cuda.local.array(WIDE, real)
@@ -134,10 +134,10 @@ def multiply(
             cuda.syncthreads()
             for number in range(A_LOADS):
                 line, step = _slot(number, ROWS, a_along_terms)
-                a_tile[unsigned(step * (ROWS + SKEW) + line)] = a_next[number]
+                a_tile[short(step * (ROWS + SKEW) + line)] = a_next[number]
             for number in range(B_LOADS):
                 line, step = _slot(number, COLUMNS, b_along_terms)
-                b_tile[unsigned(step * (COLUMNS + SKEW) + line)] = b_next[number]
+                b_tile[short(step * (COLUMNS + SKEW) + line)] = b_next[number]
             cuda.syncthreads()
             first += DEPTH
         for j in range(WIDE):

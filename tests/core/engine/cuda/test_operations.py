@@ -83,12 +83,14 @@ def test_detectors(make):
     assert_cuda_matches_twins(BoxRig(make(picture=(48, 64) if ON_CARD else (12, 16)), SAMPLES), np.float64)
 
 
-@pytest.mark.parametrize("spread", [0, 1, 1e4, np.nan], ids=["ties", "plain", "huge deltas", "no survivors"])
+@pytest.mark.parametrize("spread", [0, 1, 1e4, np.nan], ids=["ties", "plain", "huge growth", "no survivors"])
 def test_proposals(spread):
     rig = BoxRig(proposal_graph(picture=(48, 64) if ON_CARD else (8, 12)), 3)
-    for name in ("scores", "deltas"):
-        for array in rig.weights[rig.graph.node(name).id].values():
-            array *= spread
+    for array in rig.weights[rig.graph.node("scores").id].values():
+        array *= spread
+    for array in rig.weights[rig.graph.node("deltas").id].values():
+        array[2::4] *= spread
+        array[3::4] *= spread
     rig.predictions = list(rig.objective.propose.outputs)
     with on_cuda(rig, np.float64) as engine:
         engine._forward_batch = 2

@@ -188,9 +188,9 @@ def test_without_a_card_the_command_says_why(project, monkeypatch):
 
 def test_nothing_of_cuda_is_imported_unasked(project):
     script = (
-        "import sys; from layerloom.app.cli import main; import layerloom.app.window.main_window;"
+        "import sys; before = set(sys.modules); from layerloom.app.cli import main; import layerloom.app.window.main_window;"
         f"main(['train', {str(project)!r}], standalone_mode=False);"
-        "print([name for name in sys.modules if 'cuda' in name.split('.') or name == 'numba_cuda'])"
+        "print([name for name in sys.modules.keys() - before if 'cuda' in name.split('.') or name == 'numba_cuda'])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1] == "[]"
 
