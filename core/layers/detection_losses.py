@@ -54,7 +54,8 @@ class YoloLoss(DetectionLoss):
     keywords = "detect object box output end objectness confidence suppression nms"
     when_to_use = "Use it in place of an Output, after a YOLO layer and its Anchors. More scales suit mixed sizes."
     formula = (
-        "Σ over anchors that hold a box: box weight · huber(centre and log size) + class weight · binary cross-entropy\n"
+        "Σ over anchors that hold a box: box weight · huber(centre and log size) "
+        "+ class weight · binary cross-entropy\n"
         "+ Σ over anchors that are not ignored: objectness weight · binary cross-entropy"
     )
 
