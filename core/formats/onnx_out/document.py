@@ -15,6 +15,8 @@ from layerloom.core.formats.onnx_out.boxes import answer
 from layerloom.core.formats.onnx_out.draft import Draft, Step, Tensor
 from layerloom.core.formats.onnx_out.layers import add_layer
 from layerloom.core.formats.onnx_out.preprocessing import postprocess, preprocess
+from layerloom.core.graph.analysis import Analysis
+from layerloom.core.project import Project
 
 OPSET = 17
 IR_VERSION = 8
@@ -62,8 +64,14 @@ def onnx_model(job: Job) -> onnx.ModelProto:
     # The importer finds weights by name. If one had to take another, the file is read like anyone's.
     holders = [draft.holders.get(weight) for weight in job.analysis.program().weights]
     if all(each and names.get(each) == each.label for each in holders):
-        seal(model, job.project, str(job.path))
+        seal(model, _network_alone(job.analysis), str(job.path))
     return model
+
+
+def _network_alone(analysis: Analysis) -> Project:
+    """A model is shipped to others, so the canvas stays behind: its notes, its blocks and any layers left lying."""
+    members = {node.id for node in analysis.network}
+    return Project(analysis.graph.remove(*(node.id for node in analysis.graph.nodes if node.id not in members)))
 
 
 def _text(name: str) -> str:
