@@ -36,7 +36,8 @@ def export(path: Path, file: Path, int8: bool, no_check: bool, as_json: bool) ->
     .svg .png .dot     a diagram
 
     The first three hold the preprocessing and class names. Each is run on samples of the project's data if
-    onnxruntime, PyTorch or a C compiler is there, and the largest difference is shown.
+    onnxruntime, PyTorch or a C compiler is there, and the largest difference is shown. If that check fails,
+    nothing is written, and the exit status is 1.
     """
     model = load(path)
     if file.suffix.lower() in DIAGRAM_KINDS:

@@ -19,7 +19,7 @@ from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.exporting.description import cautions
 from layerloom.core.formats.exporting.destination import check_destinations, write_together
 from layerloom.core.formats.exporting.job import Job, Obstacle, Quantised, Writer
-from layerloom.core.formats.exporting.proof import Check, not_checked, prove
+from layerloom.core.formats.exporting.proof import Check, FailedCheckError, not_checked, prove
 from layerloom.core.formats.exporting.signature import signature_of
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.memory import require_room_to_run
@@ -84,7 +84,8 @@ _FORMATS = (
     Format(
         ".c",
         "C99",
-        "For a microcontroller or any C program: no runtime, no heap, and a self-test beside it.",
+        "For a microcontroller or any C program: no runtime and no heap. "
+        "The self-test beside it holds a few samples of your data.",
         "c_out.writer:WRITER",
         "a C compiler",
         (".h", "_test.c"),
@@ -106,7 +107,7 @@ _FORMATS = (
     Format(
         ".json",
         "Graph as JSON",
-        "The layers, their settings and wires, with no weights: to share a design or keep it in version control.",
+        "The layers, wires and your notes, with no weights: to share a design or keep it in version control.",
         "graph_json:WRITER",
         graph_alone=True,
     ),
@@ -155,7 +156,7 @@ def export_model(
     check: bool = True,
     protected: Iterable[Path] = (),
 ) -> ExportReport:
-    """Writes all of the format's files or none. A file that fails its check is written, and the report says so.
+    """Writes all of the format's files or none: an export that fails its check raises `FailedCheckError`.
 
     `data` gives samples to calibrate and check on, in place of the project's own. It is called only if they are needed.
     """
@@ -176,6 +177,8 @@ def export_model(
     job = Job(path, model.project, analysis, weights, partial(_data_for, model, data), int8)
     rendered = chosen.writer.render(job)
     verdict = prove(job, chosen.writer, rendered, chosen.runner) if check else not_checked("No check was asked for.")
+    if verdict.passed is False:
+        raise FailedCheckError(path, verdict, "To have it all the same, skip the check: --no-check, or check=False.")
     report_progress(f"Writing {path.name}")
     write_together({each: rendered.files[each.name] for each in chosen.files(path)})
     notes = (*rendered.notes, *(cautions(job.signature) if chosen.runner else ()))

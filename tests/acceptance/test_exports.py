@@ -47,8 +47,7 @@ def test_every_trained_template(name, tmp_path):
             assert check.difference < 1e-4
 
 
-@pytest.mark.parametrize("suffix", RUNNERS)
 @pytest.mark.parametrize("seed", range(8, 208))
-def test_random_graphs(seed, suffix, tmp_path):
+def test_random_graphs(seed, tmp_path):
     graph = varied_graph(seed, 16) if seed % 4 else random_graph(seed, 16)
-    assert_exports_as_it_predicts(shaken(graph, seed), tmp_path / f"net{suffix}", samples=1 + seed % 5)
+    assert_exports_as_it_predicts(shaken(graph, seed), tmp_path, samples=1 + seed % 5)

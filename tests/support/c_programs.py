@@ -79,13 +79,15 @@ def write(job):
     return rendered
 
 
-def run(path, rows, flags=SANITISED):
+def run(path, rows, flags=SANITISED, compiled=False):
     """The file's results for rows of floats, or those of its integer function for rows of int8."""
     prefix, integers = prefix_of(path.stem), rows.dtype == np.int8
     macro, function = prefix.upper() + "_INT8" * integers, f"{prefix}_run" + "_int8" * integers
     driver = _DRIVER.format(stem=path.stem, macro=macro, function=function, type="int8_t" if integers else "float")
     path.with_name("driver.c").write_text(driver)
-    command("gcc", *flags, "driver.c", path.name, "-o", "driver", "-lm", folder=path.parent)
+    if not compiled:
+        command("gcc", *flags, "-c", path.name, "-o", "driven.o", folder=path.parent)
+    command("gcc", *flags, "driver.c", "driven.o", "-o", "driver", "-lm", folder=path.parent)
     results = command("./driver", folder=path.parent, feed=rows.tobytes())
     return np.frombuffer(results, rows.dtype).reshape(len(rows), -1)
 
@@ -117,7 +119,7 @@ def assert_int8_matches(model, folder, flags=SANITISED):
     wild = np.concatenate([rows[:4], random.choice([-128, 127], rows[:2].shape).astype(np.int8)])
     assert np.array_equal(run(job.path, wild, flags), twin.run_integers(plan, wild))
     ours = twin.predict(plan, inputs)
-    given = run(job.path, side_by_side(inputs)[:2], STRICT)
+    given = run(job.path, side_by_side(inputs)[:2], flags, compiled=True)
     np.testing.assert_allclose(given, side_by_side(ours)[:2], rtol=1e-4, atol=1e-4)
     for each, quantised, floats in zip(bare.outputs, ours, engine_outputs(job, inputs), strict=True):
         assert np.sqrt(np.mean((quantised - floats) ** 2)) <= 0.05 * np.sqrt(np.mean(floats**2)), each.name

@@ -57,12 +57,13 @@ def assert_close(given, wanted):
         np.testing.assert_allclose(theirs, ours, rtol=0, atol=1e-4 * max(1, np.abs(ours).max()))
 
 
-def assert_exports_as_it_predicts(model, path, samples=3):
+def assert_exports_as_it_predicts(model, folder, samples=3, suffixes=tuple(RUNNERS)):
     random, facts = np.random.default_rng(1), model.analysis.facts
     shapes = {node.name: facts[node.id].shapes[0] for node in model.analysis.inputs}
     inputs = {name: 2 * random.standard_normal((samples, *shape), np.float32) for name, shape in shapes.items()}
     wanted = model.predict_outputs(model.gather(inputs))
-    assert_close(exported_outputs(model, path, *inputs.values()), list(wanted.values()))
+    for suffix in suffixes:
+        assert_close(exported_outputs(model, folder / f"net{suffix}", *inputs.values()), list(wanted.values()))
 
 
 def assert_finds_the_same_boxes(model, path, pictures):

@@ -1,5 +1,6 @@
 """What happens while the export dialog is open."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -16,7 +17,8 @@ from layerloom.app.window.training.wording import explain
 from layerloom.core.data.progress import CancelledError, Watch, watched_by
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.exporting.destination import check_destinations
-from layerloom.core.formats.exports import FORMATS, ExportReport, export_model, list_all
+from layerloom.core.formats.exporting.proof import Check, FailedCheckError
+from layerloom.core.formats.exports import FORMATS, ExportReport, export_model, format_for, list_all
 from layerloom.core.model import Model
 from layerloom.widgets.exporting.dialog import ExportDialog, Mood, Preview
 
@@ -24,6 +26,9 @@ if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
 
 _POLL_MS = 50
+_MID_RUN = "Training had not finished, so these are the weights of that moment."
+
+_Work = Callable[[bool], ExportReport]  # It takes whether to check.
 
 
 class ExportSession(QObject):
@@ -127,12 +132,22 @@ class ExportSession(QObject):
     def _start(self, path: Path, check: bool) -> None:
         self._window.training.sync_weights()
         model, dataset, int8, watch = self._model(), self._window.document.dataset, self.dialog.wants_int8, self._watch
+        notes = (_MID_RUN,) if self._window.training.run and not format_for(path).graph_alone else ()
 
-        def work() -> ExportReport:
+        def work(check: bool) -> ExportReport:
             with watched_by(watch):
-                return export_model(model, path, int8=int8, data=(lambda: dataset) if dataset else None, check=check)
+                report = export_model(model, path, int8=int8, data=(lambda: dataset) if dataset else None, check=check)
+            return replace(report, notes=(*report.notes, *notes))
 
-        self._exporting.start(work, partial(self._finish, path))
+        self._exporting.start(partial(work, check), partial(self._finish, path, work))
+
+    def _offer_anyway(self, path: Path, work: _Work, failed: Check) -> None:
+        self._stop(f"{path} was not written. {failed.message}", "bad")
+        answers = {"Write it anyway": Role.DestructiveRole, CANCEL: Role.RejectRole}
+        if self._dialogs.ask("The export failed its check, and was not written.", failed.message, answers) != CANCEL:
+            self._timer.start()
+            self._look_in()
+            self._exporting.start(lambda: replace(work(False), check=failed), partial(self._finish, path, work))
 
     def _cancel(self) -> None:
         self._watch.cancelled = True
@@ -140,10 +155,12 @@ class ExportSession(QObject):
             self._waiting = None
             self._stop("Cancelled. Nothing was written.")
 
-    def _finish(self, path: Path, done: Future[ExportReport]) -> None:
+    def _finish(self, path: Path, work: _Work, done: Future[ExportReport]) -> None:
         error = done.exception()
         if isinstance(error, CancelledError):
             self._stop("Cancelled. Nothing was written.")
+        elif isinstance(error, FailedCheckError):
+            self._offer_anyway(path, work, error.check)
         elif isinstance(error, Exception):
             self._stop(explain(error), "bad")
         else:

@@ -1,6 +1,7 @@
 """Compiling an export with the C compiler that is there, and running it."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -42,11 +43,13 @@ int main(void)
 
 def run_c(job: Job, folder: Path, inputs: Sequence[Array]) -> list[Array]:
     """CC may name a compiler for another processor, so the usual one is tried after it."""
-    reason = NotCheckedError("No C compiler was found. Install gcc or clang, or name one in the variable CC.")
+    reason: Exception = NotCheckedError(
+        "No C compiler was found. Install gcc or clang, or name one in the variable CC."
+    )
     for compiler in _compilers():
         try:
             return _compile_and_run(compiler, job, folder, inputs)
-        except NotCheckedError as failure:
+        except (NotCheckedError, RunError) as failure:
             reason = failure
     raise reason
 
@@ -104,6 +107,8 @@ def _run(command: Sequence[str], folder: Path, doing: str, failure: type[Excepti
             _stop(process)
     if process.returncode:
         cause = next((line for line in said if "error" in line), said[-1] if said else "")
+        if re.match(re.escape(str(folder.parent)) + r".*:\d+: error: ", cause):  # The file's fault, not the tool's.
+            failure, cause = RunError, cause.removeprefix(str(folder.parent) + os.sep)
         raise failure(f"{doing} failed: {name} ended with status {process.returncode}. {cause[-300:]}".strip())
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.formats.c_out.header import Interface
 from layerloom.core.formats.c_out.text import comment, initialiser, number
-from layerloom.core.formats.exporting.gaps import TOLERANCE
+from layerloom.core.formats.exporting.gaps import allowance
 
 ENDING = "_test.c"
 
@@ -17,7 +17,6 @@ _MOST_NUMBERS = 4096
 _FLOAT_CHECK = """\
         {prefix}_run(inputs[sample], output);
         for (int32_t i = 0; i < {macro}_OUTPUT_SIZE; i++) {{
-            /* The tolerance grows with an output's values, where they pass 1. */
             wrong += !is_close(output[i], expected[sample][i], {tolerance});
         }}"""
 
@@ -84,8 +83,14 @@ def self_test(
     ]
     tables = [_table("float", "inputs", side_by_side(inputs)), _table("float", "expected", side_by_side(outputs))]
     tables += [_table("int8_t", *pair) for pair in zip(("int8_inputs", "int8_expected"), integers, strict=False)]
+    pairs = zip(interface.plan.signature.outputs, outputs, strict=True)
+    (allowed,) = side_by_side([allowance(*pair)[None] for pair in pairs])
+    tolerance = number(float(allowed[0]))
+    if np.ptp(allowed):
+        tolerance = "tolerances[i]"
+        tables.append(f"static const float tolerances[{len(allowed)}] = {{\n{''.join(initialiser(allowed))}}};")
     checks = "\n".join([_INT8_CHECK] * bool(integers) + [_FLOAT_CHECK])
-    checks = checks.format(prefix=prefix, macro=macro, tolerance=_tolerance(outputs))
+    checks = checks.format(prefix=prefix, macro=macro, tolerance=tolerance)
     program = _PROGRAM.format(prefix=prefix, macro=macro, samples=len(inputs[0]), checks=checks)
     top = [comment(about), interface.inclusion, "#include <math.h>\n#include <string.h>"]
     return "\n\n".join([*top, *tables, program]).encode()
@@ -94,15 +99,6 @@ def self_test(
 def side_by_side(batches: Sequence[Array]) -> Array:
     """A row of floats for each sample."""
     return np.concatenate([batch.reshape(len(batch), -1) for batch in batches], 1, dtype=np.float32)
-
-
-def _tolerance(outputs: Sequence[Array]) -> str:
-    """An expression in the output's place, i."""
-    choices, end = [], 0
-    for batch in outputs:
-        end += batch[0].size
-        choices.append((end, number(TOLERANCE * float(np.abs(batch[np.isfinite(batch)]).max(initial=1)))))
-    return "".join(f"i < {end} ? {size} : " for end, size in choices[:-1]) + choices[-1][1]
 
 
 def _table(kind: str, name: str, rows: Array) -> str:

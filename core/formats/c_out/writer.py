@@ -59,7 +59,8 @@ def usage(path: Path, analysis: Analysis, int8: bool) -> str:
         lines += [
             "",
             f"static int8_t bytes[{macro}_INT8_INPUT_SIZE], scores[{macro}_INT8_OUTPUT_SIZE];",
-            f"{prefix}_run_int8(bytes, scores);  /* or with no floats at all */",
+            f"{prefix}_quantise(input, bytes);  /* or fill them yourself, as the header says */",
+            f"{prefix}_run_int8(bytes, scores);  /* the network alone, with no floats at all */",
         ]
     files = shlex.join([path.name, path.stem + ENDING])
     return "\n".join([*lines, "", f"// The self-test: cc -std=c99 {files} -lm && ./a.out"])

@@ -16,7 +16,7 @@ from layerloom.core.graph.data_fit import rebuilds_input
 from layerloom.core.program.operations.softmax import SoftmaxOver
 
 _COARSE = 1e-3  # of a column's spread
-_FITS = {"stretch": "Stretch", "crop": "Resize and crop", "pad": "Resize and pad with zeros"}
+_FITS = {"stretch": "Stretch", "crop": "Resize and crop the middle", "pad": "Resize and pad with zeros"}
 
 
 def describe(signature: Signature, analysis: Analysis) -> list[str]:
@@ -74,18 +74,21 @@ def _input_lines(each: ExportedInput) -> Iterator[str]:
     media, features = each.part.media, each.part.features
     if sound := each.sound:
         yield f"  {sound.seconds:.4g} s of mono PCM sound at {sound.rate} Hz, from -1 to 1 (16-bit samples / 32768)."
+        yield "  Of a longer sound, pass the loudest stretch; after a shorter one, pass zeros."
         yield (
             f"  The log-mel step is included: {sound.bands} bands from {sound.low:g} to {sound.high:g} Hz, "
             f"a Hann window of {sound.window} samples, every {sound.hop}."
         )
     elif isinstance(media, PictureFormat):
         order = f"{media.channels} channels" if media.planes else "grey" if media.channels == 1 else "red, green, blue"
-        units = "as stored" if media.depth == "float32" else f"from 0 to {media.full_scale:g}"
+        span = f"from 0 to {media.full_scale:g}"
+        units = {"uint8": span, "uint16": f"as stored ({span} in training)"}.get(media.depth, "as stored")
         yield f"  A picture, channels first ({order}), top row first, with values {units}."
-        yield f"  {_FITS[media.fit]} to {media.height} high and {media.width} wide beforehand."
+        yield f"  {_FITS[media.fit]} to {media.height} high and {media.width} wide beforehand (bilinear, antialiased)."
     elif features:
         rows = each.size // len(features)
-        layout = "columns × rows" if each.axis == 0 else "rows × columns"
+        by_columns = "columns × rows: all of one column, then all of the next"
+        layout = by_columns if each.axis == 0 else "rows × columns: one whole row, then the next"
         if rows > 1:
             yield f"  A window of {rows} rows, oldest first, as {layout}."
         yield "  Numbers are in the table's own units, or NaN if they are missing."

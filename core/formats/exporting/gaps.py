@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.formats.exporting.signature import ExportedOutput
 
 TOLERANCE = 1e-4
+_ROUNDING = 4 * float(np.finfo(np.float32).eps)
 
 # Rounding decides a near tie of two boxes, or a box that lies just at a limit.
 _MOST_STRAY_BOXES = 0.02
@@ -16,7 +18,7 @@ _ROWS_AT_A_TIME = 256
 
 @dataclass(frozen=True)
 class Gap:
-    """`size` is the largest of the values themselves. Above 1, the tolerance grows with it."""
+    """`size` is the largest of the values themselves."""
 
     largest: float
     passed: bool
@@ -24,14 +26,24 @@ class Gap:
     remark: str = ""
 
 
-def gap(ours: Array, theirs: Array) -> Gap:
+def allowance(output: ExportedOutput, ours: Array) -> Array:
+    """How far each number of a sample may be from the engine's batch, in the output's own units.
+
+    It is judged as the network gives it, before a target's units are put back. Otherwise any answer would do for a
+    target in millionths, or for one beside a target in millions.
+    """
+    scale, offset = (part.reshape(output.shape) for part in output.scaling.spread(output.target_shape))
+    size = _largest(ours.astype(np.float64) * scale + offset)
+    return np.asarray((TOLERANCE * size + _ROUNDING * np.abs(offset)) / np.abs(scale))
+
+
+def gap(ours: Array, theirs: Array, allowed: Array) -> Gap:
     if ours.shape != theirs.shape:
         return Gap(math.inf, False)
     with np.errstate(invalid="ignore"):
         gaps = np.nan_to_num(np.abs(ours.astype(np.float64) - theirs), nan=math.inf, posinf=math.inf)
     gaps[(ours == theirs) | (np.isnan(ours) & np.isnan(theirs))] = 0
-    largest, size = float(gaps.max()), float(np.abs(ours[np.isfinite(ours)]).max(initial=1))
-    return Gap(largest, largest <= TOLERANCE * size, size)
+    return Gap(float(gaps.max()), bool((gaps <= allowed).all()), _largest(ours))
 
 
 def box_gap(ours: Array, theirs: Array) -> Gap:
@@ -51,10 +63,17 @@ def box_gap(ours: Array, theirs: Array) -> Gap:
     if strays > _MOST_STRAY_BOXES * total:
         return Gap(float(every.max()), False, size, f"{strays:,} of {total:,} boxes differ.")
     if strays:
-        remark = f"That leaves out {strays:,} of {total:,} boxes, which differ, as a near tie can fall either way."
+        remark = (
+            f"That leaves out {strays:,} of {total:,} boxes, which have no match. "
+            f"Up to {_MOST_STRAY_BOXES:.0%} may have none, since rounding decides a near tie."
+        )
     else:
-        remark = f"All {total:,} boxes are the same." if total else "Neither finds any box, so this shows little."
+        remark = f"All {total:,} boxes match." if total else "Neither finds any box, so this shows little."
     return Gap(float(every[found].max(initial=0)), True, size, remark)
+
+
+def _largest(values: Array) -> float:
+    return float(np.abs(values[np.isfinite(values)]).max(initial=1))
 
 
 def _from_nearest(boxes: Array, others: Array, units: Array) -> Array:

@@ -10,7 +10,8 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.data.progress import report_progress
 from layerloom.core.data.wording import counted
-from layerloom.core.formats.exporting.gaps import box_gap, gap
+from layerloom.core.formats.errors import FileError
+from layerloom.core.formats.exporting.gaps import allowance, box_gap, gap
 from layerloom.core.formats.exporting.job import Job, NotCheckedError, Rendered, RunError, Writer
 from layerloom.core.formats.exporting.samples import Samples, engine_outputs, samples_for
 
@@ -26,6 +27,14 @@ class Check:
     passed: bool | None = None
     difference: float | None = None
     samples: int = 0
+
+
+class FailedCheckError(FileError):
+    """The export doesn't give what the engine does, so it was not written."""
+
+    def __init__(self, path: Path, check: Check, way_out: str = "") -> None:
+        super().__init__(f"{path} was not written. {check.message} {way_out}".strip())
+        self.check = check
 
 
 def not_checked(reason: str) -> Check:
@@ -44,7 +53,7 @@ def prove(job: Job, writer: Writer, rendered: Rendered, runner: str) -> Check:
         except NotCheckedError as reason:
             return not_checked(str(reason))
         except RunError as error:
-            return Check(f"The check failed, since {runner} could not run the file: {error}", False)
+            return Check(f"The check failed, since {runner} could not run the file: {str(error).rstrip('.')}.", False)
 
 
 def _copy(files: Mapping[str, bytes], folder: Path) -> None:
@@ -87,7 +96,10 @@ def _verdict(
     job: Job, runner: str, against: str, samples: Samples, ours: Sequence[Array], theirs: Sequence[Array]
 ) -> Check:
     outputs, count = job.signature.outputs, len(samples.inputs[0])
-    gaps = [(box_gap if each.boxes else gap)(*pair) for each, *pair in zip(outputs, ours, theirs, strict=True)]
+    gaps = [
+        box_gap(wanted, given) if each.boxes else gap(wanted, given, allowance(each, wanted))
+        for each, wanted, given in zip(outputs, ours, theirs, strict=True)
+    ]
     worst = max(gaps, key=lambda each: (not each.passed, each.largest))
     on = f"with {runner} on {counted(count, f'{samples.kind} sample')}"
     if worst.passed:

@@ -2,11 +2,13 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from layerloom.core.arrays import Array, Weights
+from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.exporting.description import metadata
 from layerloom.core.formats.exporting.job import Job, Obstacle, Rendered, Writer
 from layerloom.core.formats.numpy_files import encode_npz
@@ -42,7 +44,17 @@ def as_safetensors(arrays: dict[str, Array], job: Job) -> bytes:
 
 
 def _render_safetensors(job: Job) -> Rendered:
-    return Rendered({job.path.name: as_safetensors(_named(job), job)})
+    arrays = _named(job)
+    return Rendered({job.path.name: as_safetensors(arrays, job)}, notes=_module_left_behind(job.path, arrays))
+
+
+def _module_left_behind(path: Path, arrays: dict[str, Array]) -> tuple[str, ...]:
+    """A PyTorch export keeps its weights in a file of this very name, under names that are identifiers."""
+    module = path.with_suffix(".py")
+    with suppress(OSError, LayerloomError):
+        if module.is_file() and decode_tensors(path.read_bytes(), str(path)).keys() != arrays.keys():
+            return (f"It replaces the weights of {module.name}, which had other names. Export that again to use it.",)
+    return ()
 
 
 def _render_npz(job: Job) -> Rendered:

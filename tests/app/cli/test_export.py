@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from layerloom import core as ll
+from layerloom.core.formats.onnx_out import operations
 from support.commands import refusal, run, run_json
 from support.datasets import save_npz, small_network, stripes
 from support.exported import shaken
@@ -26,6 +27,13 @@ def test_it_reports_its_check():
     assert "Wrote net.onnx.\nChecked with onnxruntime" in run("export", "p.layerloom", "net.onnx").stdout
     result = run_json("export", "p.layerloom", "net.py", "--no-check")
     assert (result["files"], result["checked"]) == (["net.py", "net.safetensors"], False)
+
+
+def test_a_failed_check_is_a_refusal(monkeypatch):
+    pytest.importorskip("onnxruntime")
+    monkeypatch.setitem(operations.FUNCTIONS, "relu", operations.FUNCTIONS["tanh"])
+    said = refusal("export", "p.layerloom", "net.onnx", "--json")
+    assert "net.onnx was not written" in said and "--no-check" in said and not Path("net.onnx").exists()
 
 
 def test_int8_reports_accuracy_and_sizes():

@@ -4,6 +4,7 @@ import json
 import threading
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
@@ -46,23 +47,39 @@ def test_every_format_says_what_it_is_for_and_how_to_use_it(user, trained):
     assert dialog.isVisible() and dialog.choice.suffix == ".py"
 
 
-def test_onnx_is_written_and_checked(user, trained, tmp_path):
+def test_onnx_is_written_and_checked_also_in_the_middle_of_a_run(user, trained, tmp_path):
     pytest.importorskip("onnxruntime")
     assert "Checked with onnxruntime on 4 real samples" in user.export(tmp_path / "net.onnx")
     x = stripes()[0].reshape(-1, 1, 8, 8).astype("f4")
     assert in_onnxruntime(tmp_path / "net.onnx", x)[0] == pytest.approx(trained.predict(x), abs=1e-5)
     assert "Exported" in user.window.status.news.text()
 
+    training = user.window.training
+    training.train(afresh=False, single_step=True)
+    user.qtbot.waitUntil(lambda: bool(training.run and training.run.worker.is_resting), timeout=300_000)
+    assert "Training had not finished" in user.export(tmp_path / "later.onnx") and training.is_running
+    later = in_onnxruntime(tmp_path / "later.onnx", x)[0]
+    assert later == pytest.approx(user.document.model().predict(x), abs=1e-5)
+    assert later != pytest.approx(trained.predict(x), abs=1e-5)
+    training.end_now()
 
-def test_int8_shows_its_sizes_and_its_accuracy(user, trained, tmp_path):
+
+def test_a_failed_check_writes_nothing_unless_the_user_insists(user, trained, tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "WRITER", replace(writer.WRITER, run=lambda *_: [np.zeros((4, 2), "f4")]))
+    for answer in ("Cancel", "Write it anyway"):
+        said = user.export(tmp_path / "net.onnx", answer)
+        assert "failed its check" in user.read[-1] and "failed: it differs" in said
+        assert (tmp_path / "net.onnx").exists() == ("Wrote" in said) == (answer != "Cancel")
+
+
+def test_int8_shows_its_sizes_and_its_accuracy_and_follows_the_budget(user, trained, tmp_path):
     as_float = user.open_export(".c").sizes.text()
     as_int8 = user.open_export(".c", int8=True).sizes.text()
     said = user.export(tmp_path / "net.c", int8=True)
     assert as_float != as_int8 and as_int8.partition(",")[0] in said
     assert "as float" in said and "as int8" in said and "net.h and net_test.c" in said
 
-
-def test_the_budget_picks_int8_and_says_what_is_too_much(user, trained):
+    user.window.exporting.session.dialog.int8.setChecked(False)
     user.document.edit(replace(user.document.project, budget=Budget(ram=1, int8=True)), "budget")
     user.press("Ctrl+E")
     assert user.window.exporting.session.dialog.int8.isChecked()
@@ -74,16 +91,13 @@ def test_an_untrained_design_exports_though_the_data_does_not_fit_it(user, tmp_p
     assert "Wrote" in user.export(tmp_path / "net.onnx")
 
 
-def test_files_beside_it_are_not_replaced_unasked(user, trained, tmp_path):
+def test_files_beside_it_are_not_replaced_unasked_and_the_data_never(user, trained, tmp_path):
     (tmp_path / "net.h").write_text("mine")
     user.export(tmp_path / "net.c", "Cancel")
     assert "“net.h” already exists" in user.read[-1]
     assert (tmp_path / "net.h").read_text() == "mine" and not (tmp_path / "net.c").exists()
     user.export(tmp_path / "net.c", "Replace")
     assert "net_run" in (tmp_path / "net.h").read_text()
-
-
-def test_the_data_is_not_written_over(user, trained, tmp_path):
     (tmp_path / "stripes.npz").rename(tmp_path / "moved.npz")
     assert "would destroy" in user.export(tmp_path / "stripes.npz")
 

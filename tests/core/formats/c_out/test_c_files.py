@@ -10,10 +10,11 @@ import pytest
 
 from layerloom import core as ll
 from layerloom.core.data.progress import CancelledError, Watch, watched_by
-from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
-from layerloom.core.formats.c_out import text
+from layerloom.core.data.schema import InputSchema, Scaling, Schema, TargetSchema
+from layerloom.core.formats.c_out import text, writer
 from layerloom.core.formats.c_out.footprint import footprint
 from layerloom.core.formats.c_out.running import run_c
+from layerloom.core.formats.exporting.proof import FailedCheckError
 from layerloom.core.formats.exports import export_model
 from layerloom.core.project import Budget
 from support.c_programs import STRICT, command, job_for, model_of, needs_gcc, stirred, symbol_sizes, write
@@ -111,6 +112,26 @@ def test_with_no_compiler_it_is_written_and_says_that_it_was_not_checked(tmp_pat
     assert report.check.passed is None and "No C compiler was found" in report.check.message
     assert report.quantised.measure == "accuracy"
     assert report.notes == (f"It needs {report.ram_bytes - 16} bytes more RAM than the budget of 16.",)
+
+
+def test_c_that_does_not_compile_fails_its_check(tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "source", lambda interface: b"not C;")
+    with pytest.raises(FailedCheckError, match=r" model\.c:1:\d+: error"):
+        export_model(model_of(small_network()), tmp_path / "model.c")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_self_test_holds_each_target_to_its_own_units(tmp_path):
+    target = TargetSchema("y", (2,), None, Scaling((1e6, 1e-6)))
+    graph = ll.chain(ll.Input((4,)), ll.Dense(2), ll.Output("mse"))
+    model = stirred(ll.Model(ll.Project(graph, schema=Schema((InputSchema("x", (4,)),), (target,)))))
+    export_model(model, tmp_path / "model.c", check=False)
+    command("gcc", *STRICT, "-c", "model_test.c", folder=tmp_path)
+    for status in (0, 1):
+        command("gcc", "model.c", "model_test.o", "-lm", folder=tmp_path)
+        assert subprocess.run(tmp_path / "a.out", capture_output=True).returncode == status
+        model.weights[graph.node("dense1").id]["bias"][0] += 0.01
+        export_model(model, tmp_path / "model.c", check=False)
 
 
 def test_compiling_can_be_cancelled(tmp_path):

@@ -17,6 +17,7 @@ from layerloom.core.program.functions import FUNCTIONS
 from layerloom.core.program.initialisers import Initialiser
 from layerloom.core.program.window import Window
 from support.c_programs import assert_matches_engine, branching_ends, model_of, needs_gcc, side_by_side_graph, stirred
+from support.detectors import proposal_graph, yolo_graph
 from support.layer_cases import CASES, case_graph
 from support.random_graphs import random_graph, varied_graph
 
@@ -117,9 +118,9 @@ def test_preprocessing_and_the_targets_units_are_in_the_file(tmp_path):
     assert '"bytes": scaling' not in (tmp_path / "model.c").read_text(), "a plain factor goes into the weights"
 
 
-@pytest.mark.parametrize("template", ["yolo-tiny", "region-proposals"])
-def test_a_detector_is_refused_by_name(template, tmp_path):
-    model = ll.Model(ll.from_template(template))
+@pytest.mark.parametrize("draw", [yolo_graph, proposal_graph])
+def test_a_detector_is_refused_by_name(draw, tmp_path):
+    model = ll.Model(ll.Project(draw()))
     with pytest.raises(ll.LayerloomError, match=f"“{model.analysis.outputs[0].name}”: .* has no C form"):
         model.export(tmp_path / "model.c")
     assert not list(tmp_path.iterdir())

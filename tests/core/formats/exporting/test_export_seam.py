@@ -10,11 +10,14 @@ import pytest
 
 from layerloom import core as ll
 from layerloom.core.data.progress import CancelledError, Watch, watched_by
+from layerloom.core.data.schema import InputSchema, Scaling, Schema, TargetSchema
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.exporting.gaps import box_gap, gap
+from layerloom.core.formats.exporting.proof import FailedCheckError
 from layerloom.core.formats.exports import FORMATS
 from layerloom.core.formats.onnx_out import operations, writer
 from layerloom.core.formats.torch_out import writer as torch_writer
+from layerloom.core.project import Block, Note
 from support.datasets import save_npz, small_network, stripes
 from support.exported import shaken
 from support.media_files import save_pictures
@@ -54,14 +57,45 @@ def test_pytorch_is_checked_in_a_child_even_under_its_own_name(model, tmp_path):
     assert check.passed and check.difference < 1e-5 and "with PyTorch on 4 real samples" in check.message
 
 
-def test_a_wrong_export_fails_its_check(model, tmp_path, monkeypatch):
+def test_a_wrong_export_fails_its_check_and_leaves_the_old_file(model, tmp_path, monkeypatch):
     pytest.importorskip("onnxruntime")
+    (tmp_path / "net.onnx").write_text("old")
     monkeypatch.setitem(operations.FUNCTIONS, "relu", operations.FUNCTIONS["tanh"])
-    check = model.export(tmp_path / "net.onnx").check
-    assert check.passed is False and check.difference > 1e-3 and "failed" in check.message
+    with pytest.raises(FailedCheckError, match=r"net\.onnx was not written\. The check .* failed") as failure:
+        model.export(tmp_path / "net.onnx")
+    assert failure.value.check.difference > 1e-3
     monkeypatch.setitem(operations.FUNCTIONS, "relu", lambda draft, x, a, b: draft.add("Nonsense", x))
-    check = model.export(tmp_path / "net.onnx").check
-    assert check.passed is False and "could not run the file" in check.message
+    with pytest.raises(FailedCheckError, match="could not run the file"):
+        model.export(tmp_path / "net.onnx")
+    assert (tmp_path / "net.onnx").read_text() == "old"
+
+
+def test_each_target_is_judged_in_its_own_units(tmp_path, monkeypatch):
+    pytest.importorskip("onnxruntime")
+    millionths, millions, far_from_zero = (1e6, 0.0), (1e-6, 0.0), (10.0, -1e7)
+    target = TargetSchema("y", (3,), None, Scaling(*zip(millionths, millions, far_from_zero, strict=True)))
+    graph = ll.chain(ll.Input((4,)), ll.Dense(3), ll.Output("mse"))
+    model = shaken(ll.Project(graph, schema=Schema((InputSchema("x", (4,)),), (target,))))
+    assert model.export(tmp_path / "net.onnx").check.passed
+    run = writer.WRITER.run
+    for error in np.float32(np.diag([1e-8, 1e4, 1])):
+        wrong = replace(writer.WRITER, run=lambda *given, error=error: [run(*given)[0] + error])
+        monkeypatch.setattr(writer, "WRITER", wrong)
+        with pytest.raises(FailedCheckError):
+            model.export(tmp_path / "net.onnx")
+
+
+def test_no_export_holds_a_path_and_only_the_graph_holds_the_canvas(model, tmp_path):
+    graph = model.project.graph.add(ll.ReLU(), "input", name="secret_idea")
+    block = Block("secret_block", ((graph.node("conv1").id, graph.node("relu1").id),))
+    project = replace(model.project, graph=graph, blocks=(block,), notes=(Note("secret_note", (0, 0)),))
+    for suffix in FORMATS:
+        for file in replace(model, project=project).export(tmp_path / f"net{suffix}", check=False).files:
+            content = file.read_bytes()
+            assert tmp_path.name.encode() not in content and b"stripes" not in content
+            assert content.count(b"secret") == 0 or suffix == ".json"
+    back = ll.import_model(tmp_path / "net.onnx").project
+    assert back.graph == model.project.graph and len(back.positions) == len(back.graph.nodes)
 
 
 def test_it_says_why_nothing_was_checked(model, tmp_path, monkeypatch):
@@ -126,6 +160,13 @@ def test_a_name_that_would_lose_a_weight_is_refused(name, words, suffix, tmp_pat
         shaken(graph).export(tmp_path / f"net{suffix}")
 
 
+@pytest.mark.parametrize("name", ["dense1", "head.0"])
+def test_it_says_when_weights_replace_those_that_a_module_needs(name, tmp_path):
+    model = shaken(ll.chain(ll.Input((2,)), ll.Dense(2), ll.Output()).rename("dense1", name))
+    model.export(tmp_path / "net.py", check=False)
+    assert ("weights of net.py" in " ".join(model.export(tmp_path / "net.safetensors").notes)) == (name == "head.0")
+
+
 def test_the_data_is_never_written_over(model, tmp_path):
     (tmp_path / "link.onnx").symlink_to(tmp_path / "stripes.npz")
     for name in ("stripes.npz", "link.onnx"):
@@ -144,10 +185,14 @@ def test_the_data_is_never_written_over(model, tmp_path):
 
 def test_gaps():
     ours = np.float32([[0.5, np.nan, np.inf]])
-    assert gap(ours, ours).passed and gap(ours * 1000, ours * 1000.01).passed
+    assert gap(ours, ours + 5e-5, 1e-4).passed
     for theirs in (ours + 2e-4, np.float32([[0.5, 0, np.inf]]), np.float32([[np.nan, np.nan, np.inf]]), ours[0]):
-        assert not gap(ours, theirs).passed
+        assert not gap(ours, theirs, 1e-4).passed
     boxes = np.float32([[[0, 0, 90, 90, 0.7, 1], [5, 5, 20, 20, 0.7, 0], [0, 0, 0, 0, 0, -1]]])
     assert box_gap(boxes, boxes[:, [1, 0, 2]]).passed
     for theirs in (boxes[:, [0, 2, 2]], boxes + 0.001 * np.eye(6)[4], boxes + 0.1 * np.eye(6)[0]):
         assert not box_gap(boxes, theirs).passed and not box_gap(theirs, boxes).passed
+    many = np.float32([[[k, k, 200, 200, 0.5, 0] for k in range(100)]])
+    for strays, passed in ((2, True), (3, False)):
+        found = box_gap(many, many + 0.5 * (np.arange(100) < strays)[:, None] * np.eye(6)[0])
+        assert found.passed == passed and f"{strays} of 100 boxes" in found.remark

@@ -36,10 +36,9 @@ def test_these_are_all_the_detection_layers():
     assert {kind for kind, layer in built_in_kinds().items() if layer.family == "Detection"} <= tested
 
 
-@both
 @pytest.mark.parametrize("activation", ["sigmoid", "softsign"])
-def test_the_yolo_layer(activation, suffix, tmp_path):
-    assert_exports_as_it_predicts(shaken(case_graph(Yolo(2, activation), [(14, 3, 4)])), tmp_path / f"net{suffix}")
+def test_the_yolo_layer(activation, tmp_path):
+    assert_exports_as_it_predicts(shaken(case_graph(Yolo(2, activation), [(14, 3, 4)])), tmp_path)
 
 
 @both
@@ -83,13 +82,13 @@ def test_region_proposals(rule, tmp_path):
     assert (found == 0) == ("min_size" in rule)
     for port in range(2):
         graph = graph.add(ll.Output("mse"), ("proposals1", port))
-    assert_exports_as_it_predicts(shaken(graph), tmp_path / "net.onnx")
+    assert_exports_as_it_predicts(shaken(graph), tmp_path, suffixes=[".onnx"])
 
 
 def test_the_check_counts_boxes(tmp_path):
     pytest.importorskip("onnxruntime")
     check = shaken(yolo(confidence=0.3)).export(tmp_path / "net.onnx").check
-    assert check.passed and "boxes are the same" in check.message
+    assert check.passed and "boxes match" in check.message
 
 
 def test_pytorch_names_the_proposals(tmp_path):

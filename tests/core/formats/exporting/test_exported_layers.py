@@ -42,10 +42,9 @@ AWKWARD = [
 ]
 
 
-@both
 @pytest.mark.parametrize("case", CASES + AWKWARD, ids=case_name)
-def test_every_case(case, suffix, tmp_path):
-    assert_exports_as_it_predicts(shaken(case_graph(*case, stems=False)), tmp_path / f"net{suffix}")
+def test_every_case(case, tmp_path):
+    assert_exports_as_it_predicts(shaken(case_graph(*case, stems=False)), tmp_path)
 
 
 def test_no_built_in_layer_or_function_is_left_out():
@@ -54,26 +53,23 @@ def test_no_built_in_layer_or_function_is_left_out():
     assert set(in_onnx.FUNCTIONS) == set(in_torch.FUNCTIONS) == set(FUNCTIONS)
 
 
-@both
 @pytest.mark.parametrize("pool", [ll.MaxPool2d(3, 2, 1, True, True), ll.MaxPool2d((2, 3), 4, places=True)])
-def test_unpooling_gives_back_the_size_that_was_pooled(pool, suffix, tmp_path):
+def test_unpooling_gives_back_the_size_that_was_pooled(pool, tmp_path):
     graph = ll.Graph().add(ll.Input((2, 9, 6))).add(pool, "input", name="pool").add(ll.Conv2d(2, 1), "pool")
     graph = graph.add(ll.MaxUnpool(), "conv1", ("pool", 1)).add(ll.Output("mse"), "unpool1")
-    assert_exports_as_it_predicts(shaken(graph), tmp_path / f"net{suffix}")
+    assert_exports_as_it_predicts(shaken(graph), tmp_path)
 
 
-@both
 @pytest.mark.parametrize("after", [ll.MaxPool2d(3, 2), ll.AvgPool2d(3, 1, 1), ll.Conv2d(2, 3, padding="same")])
-def test_a_border_of_zeros_is_not_taken_for_a_pools_own_padding(after, suffix, tmp_path):
+def test_a_border_of_zeros_is_not_taken_for_a_pools_own_padding(after, tmp_path):
     graph = ll.chain(ll.Input((2, 5, 5)), ll.Scale(1, -9), ll.ZeroPad(1), after, ll.Output("mse"))
-    assert_exports_as_it_predicts(shaken(graph), tmp_path / f"net{suffix}")
+    assert_exports_as_it_predicts(shaken(graph), tmp_path)
 
 
-@both
 @pytest.mark.parametrize("seed", range(8))
-def test_random_graphs(seed, suffix, tmp_path):
+def test_random_graphs(seed, tmp_path):
     graph = varied_graph(seed) if seed % 4 else random_graph(seed)
-    assert_exports_as_it_predicts(shaken(graph, seed), tmp_path / f"net{suffix}", samples=1 + seed % 3)
+    assert_exports_as_it_predicts(shaken(graph, seed), tmp_path, samples=1 + seed % 3)
 
 
 def _weight(program, name, *shape):
@@ -115,21 +111,19 @@ def own_layer(lower):
     return Own()
 
 
-@both
 @pytest.mark.parametrize("name", OWN)
-def test_a_layer_of_a_plug_in_falls_back_on_its_operations(name, suffix, tmp_path):
+def test_a_layer_of_a_plug_in_falls_back_on_its_operations(name, tmp_path):
     graph = case_graph(own_layer(OWN[name]), [(4, 5, 6)], stems=False)
-    assert_exports_as_it_predicts(shaken(graph), tmp_path / f"net{suffix}")
+    assert_exports_as_it_predicts(shaken(graph), tmp_path)
 
 
-@both
-def test_a_subclass_is_not_taken_for_its_parent(suffix, tmp_path):
+def test_a_subclass_is_not_taken_for_its_parent(tmp_path):
     @dataclass(frozen=True)
     class Doubled(ll.LSTM):
         def lower(self, program, *inputs):
             return program.apply("line", super().lower(program, *inputs), 2.0)
 
-    assert_exports_as_it_predicts(shaken(case_graph(Doubled(3), [(4, 2)])), tmp_path / f"net{suffix}")
+    assert_exports_as_it_predicts(shaken(case_graph(Doubled(3), [(4, 2)])), tmp_path)
 
 
 @both

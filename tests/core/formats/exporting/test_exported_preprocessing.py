@@ -65,6 +65,8 @@ def test_a_window_of_rows_and_an_origin_that_float32_cannot_hold(axis, suffix, t
     assert "“t” only to the nearest 2," in note
     (each,) = signature_of(model.analysis).inputs
     assert_close([model.predict(each.for_engine(raw))], [wanted])
+    said = " ".join(describe(signature_of(model.analysis), model.analysis))
+    assert ("one whole row, then" if axis else "all of one column, then") in said
 
 
 @both
@@ -128,7 +130,13 @@ def test_a_picture_is_described():
     picture = PictureFormat(3, 4, 6, "uint16", fit="pad", white=4095)
     model = bare(InputSchema("x", picture.shape, Scaling((1 / 4095,)), media=picture))
     said = " ".join(describe(signature_of(model.analysis), model.analysis))
-    for words in ("3×4×6", "red, green, blue", "from 0 to 4095", "pad with zeros to 4 high and 6 wide", "raw values"):
+    for words in (
+        "3×4×6",
+        "red, green, blue",
+        "as stored (from 0 to 4095",
+        "pad with zeros to 4 high and 6 wide",
+        "raw values",
+    ):
         assert words in said
 
 
