@@ -10,6 +10,7 @@ from layerloom.core.arrays import Array
 from layerloom.core.formats.onnx_in.calls import Call, Handler, tidy_number
 from layerloom.core.formats.onnx_in.cutting import broadcast
 from layerloom.core.formats.onnx_in.flow import MIXES_SAMPLES, Flow
+from layerloom.core.formats.onnx_in.masks import is_mask
 from layerloom.core.formats.onnx_in.refusals import UnsupportedError, require, require_fit
 from layerloom.core.formats.onnx_in.scaling import scaled
 from layerloom.core.formats.onnx_in.steps import add
@@ -50,7 +51,9 @@ def combined(call: Call, kind: type[Add] | type[Multiply], a: Operand, b: Operan
         call.allowance.take(shape)
         return np.asarray(x + constant if kind is Add else x * constant)
     x = broadcast(x, shape)
-    return scaled(x, call.allowance, offset=constant) if kind is Add else scaled(x, call.allowance, constant)
+    if kind is Add:
+        return scaled(x, call.allowance, offset=constant, trainable=not is_mask(constant))
+    return scaled(x, call.allowance, constant)
 
 
 def _common_shape(a: Operand, b: Operand) -> tuple[int, ...]:

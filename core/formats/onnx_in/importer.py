@@ -7,6 +7,7 @@ from pathlib import Path
 import onnx
 
 from layerloom.core.arrays import Shape, Weights, format_shape
+from layerloom.core.data.media.wanted import as_stored
 from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
 from layerloom.core.errors import GraphError
 from layerloom.core.formats.errors import FileError
@@ -23,7 +24,7 @@ from layerloom.core.project import Project
 
 @dataclass(frozen=True)
 class OnnxImport:
-    """`difference` is the largest from onnxruntime's outputs, if they were compared. `notes` are sentences."""
+    """`difference` is the largest from the file's own outputs, if they were compared. `notes` are sentences."""
 
     project: Project
     weights: Weights
@@ -47,8 +48,8 @@ def read_onnx(path: Path, shapes: Mapping[str, Shape], *, compare: bool) -> Onnx
     notes, difference = list(_changes(found)), None
     if compare:
         try:
-            difference = largest_difference(model, found, analysis, weights, place)
-            notes.insert(0, f"On random samples it gives what onnxruntime does, to within {difference:.1g}.")
+            runner, difference = largest_difference(model, found, analysis, weights, place)
+            notes.insert(0, f"On random samples it gives what {runner} does, to within {difference:.1g}.")
         except NotComparedError as reason:
             notes.insert(0, f"Its outputs were not compared with the file's. {reason}")
     return OnnxImport(Project(graph, schema=_schema(model, analysis)), weights, tuple(notes), difference)
@@ -58,7 +59,7 @@ def _schema(model: onnx.ModelProto, analysis: Analysis) -> Schema | None:
     classes, output = stated_classes(model), analysis.outputs[0]
     if classes is None or len(analysis.outputs) > 1:
         return None
-    inputs = tuple(InputSchema(node.name, analysis.facts[node.id].shapes[0]) for node in analysis.inputs)
+    inputs = tuple(as_stored(InputSchema(node.name, analysis.facts[node.id].shapes[0])) for node in analysis.inputs)
     schema = Schema(inputs, (TargetSchema(output.name, (len(classes),), classes),))
     return None if analyse(analysis.graph, schema).errors else schema
 
@@ -74,6 +75,8 @@ def _changes(found: Conversion) -> Iterator[str]:
                 f"The input “{name}” is drawn channels first, as {format_shape(step.values[0].shape)}. "
                 f"Arrays of {format_shape(inlet.shape)} are still taken."
             )
+        if inlet.element_type == onnx.TensorProto.DOUBLE:
+            yield f"The file takes “{name}” as float64. Layers compute in float32, to about 7 digits."
         if not inlet.is_batched:
             yield f"The file takes “{name}” as a single row. Here it takes a batch of rows, and gives one."
         if inlet.batch_axis:

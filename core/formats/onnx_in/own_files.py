@@ -13,7 +13,7 @@ from layerloom.core.formats.graph_json import decode_drawing
 from layerloom.core.formats.onnx_in.reading import array_of
 from layerloom.core.formats.onnx_in.recurrent import recurrent_weights
 from layerloom.core.formats.onnx_in.refusals import NODE_FAULTS
-from layerloom.core.formats.onnx_in.seal import DRAWING, PREPROCESSING, is_sealed, metadata_of
+from layerloom.core.formats.onnx_in.seal import CLASSES, DRAWING, PREPROCESSING, is_sealed, metadata_of
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.graph import Graph
 from layerloom.core.layers.ends import Output
@@ -46,7 +46,7 @@ def restored(model: onnx.ModelProto, place: str) -> tuple[Project, Weights] | No
 def stated_classes(model: onnx.ModelProto) -> tuple[str, ...] | None:
     """The class names in the metadata, which outlive the edits of other tools."""
     try:
-        names = json.loads(metadata_of(model).get("classes", ""))
+        names = json.loads(metadata_of(model).get(CLASSES, ""))
     except (ValueError, RecursionError):
         return None
     is_list = isinstance(names, list) and all(isinstance(name, str) for name in names)

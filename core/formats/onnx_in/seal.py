@@ -8,7 +8,7 @@ import onnx
 from layerloom.core.formats.graph_json import drawing_document
 from layerloom.core.project import Project
 
-DRAWING, PREPROCESSING, _DIGEST = "drawing", "preprocessing", "digest"
+DRAWING, PREPROCESSING, CLASSES, _DIGEST = "drawing", "preprocessing", "classes", "digest"
 
 
 def seal(model: onnx.ModelProto, project: Project, place: str) -> None:
@@ -28,7 +28,9 @@ def metadata_of(model: onnx.ModelProto) -> dict[str, str]:
 
 def _digest(model: onnx.ModelProto) -> str:
     graph, entries = model.graph, metadata_of(model)
-    digest = hashlib.sha256(json.dumps([entries.get(DRAWING), entries.get(PREPROCESSING)]).encode())
-    for part in (*graph.node, *graph.initializer, *graph.input, *graph.output):
+    digest = hashlib.sha256(json.dumps([entries.get(key) for key in (DRAWING, PREPROCESSING, CLASSES)]).encode())
+    # The opset counts, since the same node can mean something else in another.
+    around = (*graph.input, *graph.output, *model.opset_import, *model.functions)
+    for part in (*graph.node, *graph.initializer, *graph.sparse_initializer, *around):
         digest.update(part.SerializeToString(deterministic=True))
     return digest.hexdigest()

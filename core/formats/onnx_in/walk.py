@@ -13,6 +13,7 @@ from layerloom.core.formats.onnx_in.flow import Flow
 from layerloom.core.formats.onnx_in.folding import FOLDING, MEASURING, VALUE_BY_VALUE
 from layerloom.core.formats.onnx_in.idioms import Made, recognise
 from layerloom.core.formats.onnx_in.loops import recurrent_loop
+from layerloom.core.formats.onnx_in.masks import softmax_scores, with_finite_mask
 from layerloom.core.formats.onnx_in.moves import MOVES
 from layerloom.core.formats.onnx_in.nodes import (
     attributes_of,
@@ -49,6 +50,7 @@ class Walk:
         self.met_misfit = False
         self._opset, self._allowance = opset, allowance
         self._made: dict[str, Made] = {}
+        self._scores: dict[str, int | None] = {}
         self._count = 0
 
     def through(self, graph: onnx.GraphProto) -> None:
@@ -58,6 +60,7 @@ class Walk:
             except NODE_FAULTS as fault:
                 self.values[tensor.name] = None
                 self.faults[tensor.name] = {Refusal(text(tensor.name), "Weights", _reason(fault)): 0}
+        self._scores |= softmax_scores(graph)
         with np.errstate(all="ignore"):
             for node, wanted in needed_nodes(graph):
                 self._count += 1
@@ -127,6 +130,8 @@ class Walk:
             result = FOLDING[operator](call)
         else:
             require(operator in OPERATORS, _NO_LAYER)
+            if node.output[0] in self._scores:
+                call = with_finite_mask(call, self._scores[node.output[0]])
             result = OPERATORS[operator](call)
         results = [result] if isinstance(result, Flow | Places | np.ndarray) else result
         missing = [at for at, used in enumerate(call.wanted) if used and (at >= len(results) or results[at] is None)]

@@ -85,8 +85,20 @@ def test_a_wrong_conversion_would_be_caught_by_onnxruntime(tmp_path, monkeypatch
         import_model(path)
 
 
-def test_without_onnxruntime_it_says_that_it_was_not_compared(tmp_path, monkeypatch):
+def test_without_onnxruntime_a_small_model_is_compared_with_onnxs_own_evaluator(tmp_path, monkeypatch):
     monkeypatch.setattr(checking, "lack_of", lambda extra: "Install it.")
+    imported = read_import(classifier(tmp_path / "m.onnx"))
+    assert imported.difference < 1e-5
+    assert "reference evaluator" in imported.notes[0]
+    monkeypatch.setitem(arithmetic._LAYERS, "Relu", lambda call: Tanh())
+    imported = read_import(tmp_path / "m.onnx")
+    assert imported.difference is None
+    assert "disagrees" in imported.notes[0]
+
+
+def test_without_onnxruntime_a_large_model_says_that_it_was_not_compared(tmp_path, monkeypatch):
+    monkeypatch.setattr(checking, "lack_of", lambda extra: "Install it.")
+    monkeypatch.setattr(checking, "_MOST_REFERENCE_VALUES", 10)
     imported = read_import(classifier(tmp_path / "m.onnx"))
     assert imported.difference is None
     assert imported.notes == ("Its outputs were not compared with the file's. Install it.",)
@@ -186,10 +198,11 @@ def test_other_files_are_refused(content, tmp_path):
         import_model(tmp_path / "m.onnx")
 
 
-def test_damage_anywhere_gives_a_model_or_a_clear_error(tmp_path):
+@pytest.mark.parametrize("trials", [48, pytest.param(240, marks=pytest.mark.acceptance)])
+def test_damage_anywhere_gives_a_model_or_a_clear_error(trials, tmp_path):
     content, random = classifier(tmp_path / "m.onnx").read_bytes(), np.random.default_rng(0)
     messages = []
-    for trial in range(240):
+    for trial in range(trials):
         damaged = bytearray(content[: random.integers(len(content))] if trial % 8 == 0 else content)
         if damaged:
             damaged[random.integers(len(damaged))] = random.choice([0, 1, 2, 7, 127, 255, random.integers(256)])
@@ -198,5 +211,33 @@ def test_damage_anywhere_gives_a_model_or_a_clear_error(tmp_path):
             read_import(tmp_path / "m.onnx", compare=False).model.save(tmp_path / "m.layerloom")
         except FileError as error:
             messages.append(str(error))
-    assert len(messages) > 100
+    assert len(messages) > trials * 5 // 12
     assert all(message.startswith(str(tmp_path / "m.onnx")) for message in messages)
+
+
+CAUSAL = np.triu(np.full((4, 4), -np.inf), 1)
+
+
+@pytest.mark.parametrize("form", ["Add", "Where"])
+def test_an_infinite_mask_before_a_softmax_is_taken_and_never_learned(form, tmp_path):
+    s = Sketch([4, 3])
+    scores = s.MatMul(s.MatMul("x", s.weights(3, 3)), s.Transpose("x", perm=[0, 2, 1]))
+    masked = s.Add(scores, CAUSAL) if form == "Add" else s.Where(CAUSAL < 0, -np.inf, scores)
+    model = s.imported(tmp_path, s.MatMul(s.Softmax(masked, axis=2), "x"))
+    assert [node.layer.kind for node in model.analysis.order if node.id in model.weights and not node.layer.frozen] == [
+        "dense"
+    ]
+
+
+@pytest.mark.parametrize(("mask", "then"), [(CAUSAL, "Tanh"), (CAUSAL.T + CAUSAL[:, 3:], "Softmax")])
+def test_infinity_is_refused_where_it_would_show(mask, then, tmp_path):
+    s = Sketch([4, 4])
+    assert refused(s.save(tmp_path / "m.onnx", getattr(s, then)(s.Add("x", mask, name="mask"))))[0] == [("mask", "Add")]
+
+
+def test_a_float64_model_is_imported_with_a_note(tmp_path):
+    s, weights = Sketch([3], element=onnx.TensorProto.DOUBLE), np.linspace(-1, 1, 6).reshape(3, 2)
+    s.constants.append(onnx.numpy_helper.from_array(weights, "w"))
+    imported, x = read_import(s.save(tmp_path / "m.onnx", s.Tanh(s.MatMul("x", "w")))), s.random.random((4, 3))
+    np.testing.assert_allclose(imported.model.predict(x), np.tanh(x @ weights), atol=1e-6)
+    assert "float64" in imported.notes[-1]

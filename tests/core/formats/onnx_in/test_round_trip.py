@@ -9,10 +9,11 @@ from layerloom.core import Dense, Input, Output, chain, data_from_arrays, from_t
 from layerloom.core.data.media.formats import SoundFormat
 from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
 from layerloom.core.formats.exporting.signature import signature_of
-from layerloom.core.importing import import_model
+from layerloom.core.importing import import_model, read_import
 from layerloom.core.project import Project
 from support.exported import shaken
 from support.layer_cases import CASES, case_graph, case_name
+from support.media_files import noise, save_picture
 from support.onnx_models import run
 from support.random_graphs import varied_graph
 from support.round_trip import assert_comes_back, assert_stripped_comes_back
@@ -20,10 +21,16 @@ from support.tables import harvest, save_table
 
 
 @pytest.mark.parametrize("case", CASES, ids=case_name)
-def test_every_layer(case, tmp_path):
+def test_every_layer_from_its_nodes(case, tmp_path):
     model = shaken(case_graph(*case))
-    assert_comes_back(model, tmp_path / "m.onnx")
+    model.export(tmp_path / "m.onnx", check=False)
     assert_stripped_comes_back(model, tmp_path / "m.onnx")
+
+
+@pytest.mark.acceptance
+@pytest.mark.parametrize("case", CASES, ids=case_name)
+def test_every_layer_from_the_stored_graph(case, tmp_path):
+    assert_comes_back(shaken(case_graph(*case)), tmp_path / "m.onnx")
 
 
 @pytest.mark.parametrize("seed", range(9, 13))
@@ -66,3 +73,35 @@ def test_an_edited_file_is_read_from_its_nodes_and_keeps_its_class_names(tmp_pat
     back = import_model(tmp_path / "m.onnx")
     assert back.classes == model.classes
     np.testing.assert_allclose(back.predict(x), model.predict(2 * x), atol=1e-5)
+
+
+def _other_opset(file):
+    file.opset_import[0].version = 11
+
+
+def _other_classes(file):
+    next(entry for entry in file.metadata_props if entry.key == "classes").value = '["a", "b"]'
+
+
+def _other_operator(file):
+    next(node for node in file.graph.node if node.op_type == "Softmax").op_type = "LogSoftmax"
+
+
+def _other_output(file):
+    last = next(node for node in file.graph.node if node.op_type == "Softmax")
+    file.graph.output[0].name = last.input[0]
+
+
+@pytest.mark.parametrize("edit", [_other_opset, _other_classes, _other_operator, _other_output])
+def test_no_edit_leaves_the_stored_layers_in_force_and_pictures_are_scaled_once(edit, tmp_path):
+    pixels, path = noise(4, 4, 3), tmp_path / "m.onnx"
+    x = np.ascontiguousarray(pixels.transpose(2, 0, 1)[None])
+    data = data_from_arrays(x.repeat(4, 0), np.array(["no", "yes"] * 2), validation=0)
+    train(chain(Input((3, 4, 4)), Dense(2), Output()), data, epochs=1, threads=1).export(path, check=False)
+    edit(edited := onnx.load(path))
+    onnx.save(edited, path)
+    back = read_import(path)
+    assert "Layerloom exported" not in back.notes[0]
+    assert back.model.classes == (("a", "b") if edit is _other_classes else ("no", "yes"))
+    save_picture(tmp_path / "a.png", pixels)
+    np.testing.assert_allclose(back.model.predict(tmp_path / "a.png"), run(path, np.float32(x)), atol=1e-5)
