@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.data.conform import conform
 from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.data.media.wanted import as_stored
 from layerloom.core.data.schema import InputSchema, Part, Scaling, Schema, TargetSchema, in_order_of
 from layerloom.core.graph.analysis import analyse
+from layerloom.core.graph.data_fit import bind_targets
 from layerloom.core.layers.ends import Output
 from layerloom.core.project import Project
 
@@ -18,14 +20,14 @@ def with_kept_scaling(project: Project, data: Dataset) -> Dataset:
     """The data as it is, unless the project keeps its scaling. No sample is copied."""
     if not project.keeps_scaling:
         return data
-    data = _with_yes_or_no(project, data)
+    data = _in_the_outputs_terms(project, data)
     kept, schema = project.schema, data.schema
     inputs = _partners(schema.inputs, kept.inputs if kept else ())
     targets = _partners(schema.targets, kept.targets if kept else ())
     schema = replace(
         schema,
         inputs=tuple(_kept_input(part, inputs.get(part.name)) for part in schema.inputs),
-        targets=tuple(_scaled(part, _scaling(part, targets.get(part.name))) for part in schema.targets),
+        targets=tuple(_kept_target(part, targets.get(part.name), data) for part in schema.targets),
     )
     return data if schema == data.schema else replace(data, schema=schema)
 
@@ -48,6 +50,15 @@ def _kept_input(part: InputSchema, kept: InputSchema | None) -> InputSchema:
     scaled = _scaled(part, _input_scaling(part, kept))
     is_raw = scaled.scaling == Scaling() != part.scaling
     return as_stored(scaled) if is_raw and not (part.media or part.features) else scaled
+
+
+def _kept_target(part: TargetSchema, kept: TargetSchema | None, data: Dataset) -> TargetSchema:
+    """Left unscaled, an 8-bit mask of 0 and 1 still suits binary cross-entropy."""
+    scaled = _scaled(part, _scaling(part, kept))
+    if scaled is part or scaled.scaling != Scaling():
+        return scaled
+    values = data.train.targets[part.name]
+    return replace(scaled, beyond_unit=not 0 <= values.min() <= values.max() <= 1)
 
 
 def _scaled(part: Part, scaling: Scaling) -> Part:
@@ -78,18 +89,41 @@ def _origins(part: InputSchema) -> Array:
     return np.array([feature.origin for feature in part.features for _ in range(feature.size)])
 
 
-def _with_yes_or_no(project: Project, data: Dataset) -> Dataset:
-    """Other programs tell two classes apart with a single output, which then aims at 0 or 1."""
-    targets = data.schema.targets
-    if [len(target.classes or ()) for target in targets] != [2]:
+def _in_the_outputs_terms(project: Project, data: Dataset) -> Dataset:
+    """Labels mean what they do in other programs, where the network says how many classes there are."""
+    if not any(target.classes for target in data.schema.targets):
         return data
-    if [each.prediction.size for each in analyse(project.graph).lowered.objectives] != [1]:
-        return data
-    name = targets[0].name
+    analysis = analyse(project.graph)
+    sizes = {each.layer: each.prediction.size for each in analysis.lowered.objectives}
+    for key, target in bind_targets(analysis.inputs, analysis.outputs, data.schema).items():
+        if key not in sizes or not target.classes or target not in data.schema.targets:
+            continue
+        size, count = sizes[key], len(target.classes)
+        numbers = [
+            int(name) for name in target.classes if name.isdecimal() and len(name) < 8 and name == str(int(name))
+        ]
+        if size == 1 and count == 2:
+            data = _as_numbers(data, target, [0, 1])
+        elif size == 1 and len(numbers) == count:
+            data = _as_numbers(data, target, numbers)
+        elif len(numbers) == count < size and max(numbers) < size:
+            whole = replace(target, shape=(size,), classes=tuple(map(str, range(size))))
+            if (project.schema and project.schema.classes) in (None, whole.classes):
+                data = conform(data, _with_target(data.schema, whole))
+    return data
+
+
+def _as_numbers(data: Dataset, target: TargetSchema, by_class: Sequence[int]) -> Dataset:
+    """A single output aims at 0 or 1 for two classes, and at the labels themselves if they are whole numbers."""
+    name, numbers = target.name, np.array(by_class, np.float32)
 
     def convert(split: Split) -> Split:
-        return replace(split, targets={name: split.targets[name].astype(np.float32).reshape(-1, 1)})
+        return replace(split, targets={**split.targets, name: numbers[split.targets[name]].reshape(-1, 1)})
 
     validation, test = (None if split is None else convert(split) for split in (data.validation, data.test))
-    schema = replace(data.schema, targets=(TargetSchema(name, (1,)),))
+    schema = _with_target(data.schema, TargetSchema(name, (1,), beyond_unit=max(by_class) > 1))
     return replace(data, schema=schema, train=convert(data.train), validation=validation, test=test)
+
+
+def _with_target(schema: Schema, new: TargetSchema) -> Schema:
+    return replace(schema, targets=tuple(new if each.name == new.name else each for each in schema.targets))

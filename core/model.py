@@ -34,6 +34,7 @@ from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.graph.data_fit import rebuilds_input
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.memory import require_room_to_run
+from layerloom.core.guessed_loss import with_suited_loss
 from layerloom.core.kept_scaling import schema_to_read_by, with_kept_scaling
 from layerloom.core.layers.detection_losses import DetectionLoss
 from layerloom.core.layers.ends import Input
@@ -173,7 +174,8 @@ class Model:
         from layerloom.core.training.inference import evaluate
 
         data = self.prepare(data)
-        analysis = analyse(self.project.graph, data.schema)
+        project = self.project if self.project.data else with_suited_loss(self.project, data)
+        analysis = analyse(project.graph, data.schema)
         analysis.program()
         require_room_to_run(analysis)
         _, split = evaluation_split(data)
@@ -253,7 +255,7 @@ def train(
 
 
 def plan_run(
-    model: Model, data: Dataset, settings: Mapping[str, Any], continue_training: bool
+    model: Model, data: Dataset, settings: Mapping[str, Any], continue_training: bool, *, keep_loss: bool = False
 ) -> tuple[Project, Dataset, Weights]:
     """What a `Trainer` needs for a new run. Weights that carry on keep the scaling that they were trained with."""
     if continue_training and model.weights:
@@ -261,8 +263,9 @@ def plan_run(
     else:
         data = with_kept_scaling(model.project, with_sequences(data, input_shapes(model.project)))
         weights = starting_weights(analyse(model.project.graph, data.schema), model.weights, model.given)
-    training = model.project.training.replace(**settings)
-    return replace(model.project, data=data.recipe, schema=data.schema, training=training), data, weights
+    project = model.project if keep_loss or model.project.data else with_suited_loss(model.project, data)
+    training = project.training.replace(**settings)
+    return replace(project, data=data.recipe, schema=data.schema, training=training), data, weights
 
 
 def input_shapes(project: Project) -> list[Shape]:

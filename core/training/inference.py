@@ -18,6 +18,8 @@ from layerloom.core.errors import GraphError
 from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.graph.data_fit import bind, bind_targets
 from layerloom.core.layers.ends import Input
+from layerloom.core.program.functions import sigmoid
+from layerloom.core.program.objective import Objective
 from layerloom.core.program.program import Program
 from layerloom.core.program.values import Value, Weight
 from layerloom.core.training.feeding import input_feed, judged_output, split_feed
@@ -81,7 +83,10 @@ def evaluate(
             boxes = judges[node.id].scores()
             scores[node.name] = Scores(len(split), loss, map50=boxes.map50, recall50=boxes.recall50, boxes=boxes)
         elif isinstance(target, Numbers):
-            scores[node.name] = Scores(len(split), loss, None, *_rmse_and_r2(predictions[node.id], target, split.rows))
+            objective = next(each for each in numeric if each.layer == node.id)
+            scores[node.name] = Scores(
+                len(split), loss, *_of_numbers(objective, predictions[node.id], target, split.rows)
+            )
         else:
             scores[node.name] = Scores(len(split), loss, accuracy=float(hits.mean()))
     detector = box_objective(program.objectives)
@@ -89,6 +94,18 @@ def evaluate(
         (analysis.graph.node(detector.layer) if detector else analysis.outputs[judged_output(analysis, feed) or 0]).name
     ]
     return replace(main, loss=float(verdicts.total[0]), outputs=scores if len(scores) > 1 else None)
+
+
+def _of_numbers(
+    objective: Objective, predictions: Array, target: Numbers, rows: Array
+) -> tuple[float | None, float, float]:
+    """The accuracy, if it is a single yes or no, then the RMSE and R². A logit is judged by its probability."""
+    accuracy = None
+    if objective.loss == "binary-cross-entropy":
+        predictions = sigmoid(predictions) if objective.prediction == objective.scores else predictions
+        if objective.prediction.size == 1 and np.isin(truth := target.array[rows].ravel(), (0, 1)).all():
+            accuracy = float(np.mean((predictions.ravel() > 0.5) == truth))
+    return accuracy, *_rmse_and_r2(predictions, target, rows)
 
 
 def _rmse_and_r2(predictions: Array, target: Numbers, rows: Array) -> tuple[float, float]:

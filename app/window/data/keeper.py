@@ -18,6 +18,7 @@ from layerloom.core.data.downloads import DOWNLOAD_PREFIX
 from layerloom.core.data.errors import DataMissingError
 from layerloom.core.data.loading import TABLE_SUFFIXES
 from layerloom.core.errors import LayerloomError
+from layerloom.core.guessed_loss import with_suited_loss
 from layerloom.core.kept_scaling import with_kept_scaling
 from layerloom.core.model import input_shapes
 from layerloom.widgets.data.state import DataState, recipe_name, source_name
@@ -133,6 +134,8 @@ class DataKeeper(QObject):
         if attempt.label:
             is_new = bool(attempt.paths or (attempt.is_adjustment and self.state.draft))
             project = self._network.project_for(dataset, over_template=is_new)
+            if (before := self._document.dataset) is None or before.schema.targets != dataset.schema.targets:
+                project = with_suited_loss(project, dataset)
             self._followed, self._keeps_scaling = dataset.recipe, project.keeps_scaling
             self._document.set_dataset(dataset)
             self._document.edit(project, attempt.label)

@@ -47,6 +47,16 @@ def test_an_imported_model_takes_data_unscaled_until_preprocessing_is_added(user
     assert document.dataset.schema.inputs[0].scaling == Scaling()
 
 
+def test_an_imported_regressor_gets_its_loss_with_its_data(user, tmp_path):
+    user.press("Ctrl+I", classifier(tmp_path / "net.onnx"), "OK")
+    random = np.random.default_rng(0)
+    drop(user, save_npz(tmp_path / "d.npz", x=random.random((20, 1, 8, 8), "f4"), y=random.normal(50, 9, (20, 2))))
+    assert user.document.analysis.outputs[0].layer.loss == "mse"
+    assert not user.document.analysis.errors
+    user.document.undo()
+    assert user.document.analysis.outputs[0].layer.loss == "cross-entropy"
+
+
 def test_refusals_are_listed_and_the_project_stays(user, tmp_path):
     s, before = Sketch([3]), user.document.project
     path = s.save(tmp_path / "m.onnx", s.Cos(s.Sin(s.Sin("x", name="<b>one"), name="two"), name="three"))

@@ -9,6 +9,7 @@ from layerloom.core import data_from_arrays, load, load_data, train
 from layerloom.core.drawing.input_scaling import INPUT_SCALINGS, with_input_scaling
 from layerloom.core.importing import import_model
 from layerloom.core.training.settings import TrainingSettings
+from support.commands import run_json
 from support.datasets import stripes
 from support.media_files import noise, save_picture
 from support.onnx_models import Sketch, classifier, run
@@ -78,3 +79,48 @@ def test_a_picture_goes_in_as_its_bytes_until_preprocessing_is_added(tmp_path):
         project, weights = with_input_scaling(model.project, INPUT_SCALINGS[name])
         model = replace(model, project=project, weights={**model.weights, **weights})
         np.testing.assert_allclose(model.predict(tmp_path / "a.png"), run(path, scaled), atol=1e-4)
+
+
+def _linear(folder, outputs):
+    s = Sketch([3])
+    x, weights = s.random.standard_normal((8, 3), np.float32), s.random.uniform(-1, 1, (3, outputs))
+    return import_model(s.save(folder / "m.onnx", s.MatMul("x", weights))), x, weights
+
+
+def _sigmoid(z):
+    return 1 / (1 + np.exp(-z))
+
+
+BITS, FEW = np.array([0, 1, 1, 0, 1, 0, 0, 1]), np.array([0, 3, 1, 3, 0, 1, 1, 3])
+NUMBERS, TICKS = np.linspace(-40, 90.5, 16).reshape(8, 2), np.stack([BITS, BITS[::-1], FEW % 2], 1).astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    ("outputs", "y", "loss", "slope"),
+    [
+        (2, NUMBERS, "mse", lambda z: z - NUMBERS),
+        (1, FEW, "mse", lambda z: 2 * (z - FEW[:, None])),
+        (1, np.array(["no", "yes"])[BITS], "binary-cross-entropy", lambda z: _sigmoid(z) - BITS[:, None]),
+        (3, TICKS, "binary-cross-entropy", lambda z: (_sigmoid(z) - TICKS) / 3),
+        (5, FEW, "cross-entropy", lambda z: np.exp(z) / np.exp(z).sum(1, keepdims=True) - np.eye(5)[FEW]),
+    ],
+    ids=["regressor", "counts", "one logit", "several ticks", "absent classes"],
+)
+def test_the_first_data_settles_the_loss(outputs, y, loss, slope, tmp_path):
+    model, x, weights = _linear(tmp_path, outputs)
+    data = data_from_arrays(x, y, validation=0)
+    trained = train(model, data, epochs=1, batch_size=8, optimizer="sgd", learning_rate=0.1, threads=1)
+    assert trained.analysis.outputs[0].layer.loss == loss
+    assert model.evaluate(data).loss == pytest.approx(trained.epochs[0].loss, 1e-4)
+    np.testing.assert_allclose(trained.predict(x), x @ (weights - 0.1 * x.T @ slope(x @ weights) / 8), atol=1e-4)
+
+
+def test_one_logit_has_an_accuracy_and_a_loss_that_was_asked_for_stays(tmp_path):
+    model, x, _ = _linear(tmp_path, 1)
+    np.savez(tmp_path / "d.npz", x=x, y=BITS)
+    for asked, loss in (((), "binary-cross-entropy"), (("--loss", "mse"), "mse")):
+        model.save(path := tmp_path / f"{loss}.layerloom")
+        run_json("train", path, "--data", tmp_path / "d.npz", "--validation", 0, "--epochs", 1, "--threads", 1, *asked)
+        assert load(path).analysis.outputs[0].layer.loss == loss
+    trained = load(tmp_path / "binary-cross-entropy.layerloom")
+    assert trained.evaluate(tmp_path / "d.npz").accuracy == np.mean((trained.predict(x)[:, 0] > 0) == BITS)
