@@ -1,6 +1,7 @@
 """A person at the Results page."""
 
 import csv
+from functools import cache
 
 import numpy as np
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -13,6 +14,7 @@ from layerloom.core.data.loading import load_data
 from layerloom.core.drawing.placement import placed
 from layerloom.core.model import Model
 from layerloom.core.templates import from_template
+from support.box_files import scenes, write_voc
 from support.datasets import save_npz
 
 LEFT = Qt.MouseButton.LeftButton
@@ -36,6 +38,17 @@ def trained(network, data, epochs=3):
     """`network` is a graph or a template's name."""
     network = from_template(network, data) if isinstance(network, str) else network
     return ll.train(network, data, epochs=epochs, threads=1, batch_size=16, learning_rate=0.003)
+
+
+def tiny_detector(tmp_path_factory, template="yolo-tiny"):
+    """Half trained on red and green boxes, so that it still makes mistakes. Returns the model and its data."""
+    return _tiny_detector(tmp_path_factory.getbasetemp() / f"tiny {template}", template)
+
+
+@cache
+def _tiny_detector(folder, template):
+    data = load_data(write_voc(folder, scenes(48)), image_size=(32, 32), validation=0.25)
+    return ll.train(from_template(template, data), data, epochs=30, threads=1), data
 
 
 def read_csv(path):

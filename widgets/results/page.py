@@ -30,7 +30,7 @@ from layerloom.widgets.results.pane import Chooser, Pane
 from layerloom.widgets.results.plots import ErrorsPane, ProjectionPane
 from layerloom.widgets.results.sample_list import SampleList
 from layerloom.widgets.results.try_pane import DIGITS_TIP, TryPane
-from layerloom.widgets.results.wording import class_verdict, number_verdict
+from layerloom.widgets.results.wording import class_verdict, number_verdict, tab_titles
 from layerloom.widgets.runs.buttons import quiet_button
 from layerloom.widgets.text import plain_label, plain_tip
 from layerloom.widgets.theme import icon
@@ -90,7 +90,7 @@ class ResultsPage(QWidget):
     def show_question(self, question: Question) -> None:
         self._has_classes = bool(question.classes)
         boxes, self.finds_boxes = question.boxes, question.boxes is not None
-        for tab, title in enumerate(_titles(question)):
+        for tab, title in enumerate(tab_titles(question)):
             if title != self.tabs.tabText(tab):
                 self.tabs.setTabText(tab, title)
         self.show_predicting(self._is_predicting)
@@ -258,14 +258,6 @@ class ResultsPage(QWidget):
             self.samples.show_cell(place, None)
         else:
             self.errors.value.setCurrentIndex(place)
-
-
-def _titles(question: Question) -> tuple[str, ...]:
-    if boxes := question.boxes:
-        return "Scores", "Precision and recall" if boxes.classes else "Recall curves", "Counts", "Your pictures"
-    if question.classes:
-        return "Confusion matrix", "Precision and recall", "Projection", "Try it"
-    return "Predicted against true", "Error figures", "Projection", "Try it"
 
 
 def _samples_in(data: QMimeData) -> list[Path]:

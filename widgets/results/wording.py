@@ -49,6 +49,14 @@ def sample_label(split: Split, index: int) -> str:
     return "/".join(PurePath(split.origins.label(int(split.rows[index]))).parts[-2:])
 
 
+def tab_titles(question: Question) -> tuple[str, ...]:
+    if boxes := question.boxes:
+        return "Scores", "Precision and recall" if boxes.classes else "Recall curves", "Counts", "Your pictures"
+    if question.classes:
+        return "Confusion matrix", "Precision and recall", "Projection", "Try it"
+    return "Predicted against true", "Error figures", "Projection", "Try it"
+
+
 def class_verdict(results: ClassResults) -> tuple[str, str]:
     """The figure that matters, and what to hold it against."""
     low, high = results.interval

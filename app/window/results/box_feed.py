@@ -16,6 +16,7 @@ from layerloom.core.detection.detections import Detections
 from layerloom.core.detection.thresholds import Thresholds, deciding_node, thresholds_of, with_thresholds
 from layerloom.core.program.boxes.objective import BoxObjective
 from layerloom.core.results.boxes import BoxResults, Survey, judge_boxes, survey_boxes
+from layerloom.core.results.network import Network
 from layerloom.core.results.own_pictures import OwnPictures
 from layerloom.widgets.results.boxes.own_pane import INVITATION
 from layerloom.widgets.results.page import ResultsPage
@@ -91,7 +92,8 @@ class BoxFeed(QObject):
         assert network
         self.is_behind = False
         thresholds = self._show_sliders(objective)
-        self._panes.picture.offer(objective)
+        self._panes.picture.offer(objective, labelled=not own)
+        self._offer_best(network, own=own)
         if own:
             self._want_reading(moment)
             split = self.own.split if self.own else None
@@ -119,6 +121,14 @@ class BoxFeed(QObject):
             thresholds, proposes=not objective.classes, is_own=is_own, can_keep=can_keep
         )
         return thresholds
+
+    def _offer_best(self, network: Network, *, own: bool) -> None:
+        """The data is not judged again while the user's own pictures show, so its advice may have gone stale."""
+        results = self._panes.results
+        scores = (
+            results.scores if results and not (own and results.survey.network.weights is not network.weights) else None
+        )
+        self._panes.sliders.offer_best(scores.counting_confidence if scores else None)
 
     def _want_reading(self, moment: Moment) -> None:
         sources, model = self._sources, moment.model(self._document.project)

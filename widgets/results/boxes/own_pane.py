@@ -39,7 +39,6 @@ class OwnPane(ClassTable):
         self.add_control(self.export)
         self.problems = Notices()
         self.column.addWidget(self.problems)
-        self.show_nothing(INVITATION)
 
     def show_nothing(self, reason: str) -> None:
         self.show_notice(reason)

@@ -7,7 +7,7 @@ from layerloom.core.data.dataset import Split
 from layerloom.core.detection.detections import Detections
 from layerloom.core.results.boxes import BoxResults
 from layerloom.widgets.inspector.page import Column
-from layerloom.widgets.results.boxes.own_pane import OwnPane
+from layerloom.widgets.results.boxes.own_pane import INVITATION, OwnPane
 from layerloom.widgets.results.boxes.picture_pane import PicturePane
 from layerloom.widgets.results.boxes.plots import CountsPane, CurvesPane
 from layerloom.widgets.results.boxes.sliders import Sliders
@@ -41,6 +41,7 @@ class BoxPanes(Column):
         self.column.setSpacing(3)
         self.add(self.sliders)
         self.column.addWidget(splitter, 1)
+        self.show_no_detections(INVITATION)
         self.counts.plot.picked.connect(self.picked)
         self.picture.showing.chosen.connect(self.wishes_changed)
         for chosen in (self.scores.row_chosen, self.own.row_chosen, self.curves.plot.picked):
@@ -67,13 +68,12 @@ class BoxPanes(Column):
         self.results = results
         self.scores.show_results(results)
         self.curves.show_results(results)
-        self.sliders.offer_best(results.scores.counting_confidence if results.scores else None)
         self.only = self.only if self.only in range(len(results.classes)) else None
         self._show_class()
 
     def show_no_detections(self, reason: str) -> None:
         self.own.show_nothing(reason)
-        self.own_pictures.show_notice("")
+        self.own_pictures.show_notice("The counts of each picture appear here.")
 
     def show_detections(self, split: Split, detections: Detections) -> None:
         self.own.show_detections(detections)

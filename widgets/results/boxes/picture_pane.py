@@ -32,12 +32,13 @@ class PicturePane(Pane):
         self.view.pointed_changed.connect(self._show_caption)
         self.view.double_clicked.connect(self._reset_zoom)
 
-    def offer(self, objective: BoxObjective) -> None:
+    def offer(self, objective: BoxObjective, *, labelled: bool) -> None:
         scales = scale_names(objective)
         maps = [f"Objectness, {name}" for name in scales] if len(scales) > 1 else ["Objectness map"]
         self.showing.offer(
             [
                 ("Boxes" if objective.classes else "Proposals", ("boxes", 0)),
+                *([("Only the mistakes", ("mistakes", 0))] if labelled else []),
                 ("Before suppression", ("candidates", 0)),
                 *((name, ("objectness", scale)) for scale, name in enumerate(maps)),
             ]

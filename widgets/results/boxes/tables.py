@@ -123,7 +123,7 @@ class ClassTable(BoxTable):
     def show_detections(self, detections: Detections) -> None:
         counts, pictures = detections.counts, sum(each.size is not None for each in detections)
         rows = [(name, total, total / pictures) for name, total in (*counts.items(), ("All", sum(counts.values())))]
-        mean: Heading = ("A picture", "The mean count in a picture.", lambda value: f"{value:,.1f}")
+        mean: Heading = ("Per picture", "The mean count in a picture.", lambda value: f"{value:,.1f}")
         self.show_rows((_CLASS, _COUNTED, mean), rows[:-1], rows[-1:], "")
 
 

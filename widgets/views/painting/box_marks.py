@@ -8,13 +8,18 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
+from layerloom.core.program.boxes.found import Found
 from layerloom.widgets.data.box_painter import box_colours
 from layerloom.widgets.theme import DARK
 from layerloom.widgets.views.pictures.boxed import Boxed
 
-Kind: TypeAlias = Literal["found", "false alarm", "true", "missed", "ignored", "proposal", "kept", "suppressed"]
+Kind: TypeAlias = Literal[
+    "found", "false alarm", "true", "missed", "unsure", "ignored", "proposal", "kept", "suppressed"
+]
 
 MOST_SUPPRESSED = 600  # more would only hide the picture
+_FAINT = 0.2
+_SAME_PLACE = 0.002  # pixels
 _SOLID, _DASHED, _DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 # A line's style, width and opacity.
 _LINES: dict[Kind, tuple[Qt.PenStyle, float, float]] = {
@@ -23,9 +28,10 @@ _LINES: dict[Kind, tuple[Qt.PenStyle, float, float]] = {
     "false alarm": (_SOLID, 1.8, 1),
     "true": (_DASHED, 1, 0.9),
     "missed": (_DASHED, 1.8, 1),
+    "unsure": (_SOLID, 1, 0.9),
     "ignored": (_DOTTED, 1, 0.8),
-    "proposal": (_SOLID, 1, 0.35),
-    "suppressed": (_SOLID, 1, 0.45),
+    "proposal": (_SOLID, 1, 0.7),
+    "suppressed": (_SOLID, 1, 0.6),
 }
 
 
@@ -38,7 +44,7 @@ class Mark:
     colour: str
     name: str
     confidence: float | None = None
-    is_faint: bool = False
+    strength: float = 1.0
 
     @property
     def label(self) -> str:
@@ -51,21 +57,25 @@ def marks_of(picture: Boxed, most_suppressed: int | None = MOST_SUPPRESSED) -> l
 
     def mark(kind: Kind, corners: list[float], place: int, confidence: float | None = None) -> Mark:
         box, is_true = QRectF(QPointF(*corners[:2]), QPointF(*corners[2:4])), confidence is None
-        colour = DARK.text if kind in ("true", "ignored", "suppressed") else colours[place]
-        colour = DARK.advice if picture.proposes and kind in ("missed", "kept") else colour
+        colour = own_colour(kind, picture.proposes) or colours[place]
         is_other = picture.only not in (None, place) and (is_true or not picture.proposes)
-        return Mark(kind, box, colour, (picture.true_names if is_true else picture.names)[place], confidence, is_other)
+        strength = _FAINT if is_other else 1.0
+        if picture.proposes and confidence is not None and kind != "found":
+            least = _FAINT * (2 if kind == "kept" else 1)
+            strength = least + (1 - least) * confidence  # hundreds of equal lines would hide the few that matter
+        return Mark(kind, box, colour, (picture.true_names if is_true else picture.names)[place], confidence, strength)
 
-    def predicted(kinds: list[Kind], boxes: list[list[float]], places: list[int], sure: list[float]) -> list[Mark]:
-        return [mark(*each) for each in zip(kinds, boxes, places, sure, strict=True)][::-1]
+    def predicted(kinds: Kind | list[Kind], found: Found) -> list[Mark]:
+        columns = (each.tolist() for each in (found.boxes, found.classes, found.confidence))
+        each_kind = kinds if isinstance(kinds, list) else [kinds] * len(found)
+        return [mark(*each) for each in zip(each_kind, *columns, strict=True)][::-1]
 
-    answer = [each.tolist() for each in (seen.answer.boxes, seen.answer.classes, seen.answer.confidence)]
     if picture.candidates is not None:
         some = picture.candidates.first(most_suppressed or len(picture.candidates))
-        kept = {tuple(box) for box in answer[0]}
-        gone = np.array([tuple(box) not in kept for box in some.boxes.tolist()], bool)
-        rest = [each[gone].tolist() for each in (some.boxes, some.classes, some.confidence)]
-        return [*predicted(["suppressed"] * len(rest[0]), *rest), *predicted(["kept"] * len(answer[0]), *answer)]
+        # The engine's proposals and these candidates are decoded apart, and may differ by rounding.
+        is_kept = (np.abs(some.boxes[:, None] - seen.answer.boxes).max(2, initial=0) < _SAME_PLACE).any(1)
+        gone = Found(some.boxes[~is_kept], some.confidence[~is_kept], some.classes[~is_kept])
+        return [*predicted("suppressed", gone), *predicted("kept", seen.answer)]
     truths = list(_true_kinds(picture))
     under = [mark(kind, row[1:], int(row[0])) for kind, row in truths if kind != "missed"]
     if picture.heat:
@@ -73,26 +83,40 @@ def marks_of(picture: Boxed, most_suppressed: int | None = MOST_SUPPRESSED) -> l
     spare: Kind = "proposal" if picture.proposes else "found" if seen.truth is None else "ignored"
     pairs = zip(seen.right.tolist(), seen.false.tolist(), strict=True)
     kinds: list[Kind] = ["found" if right else "false alarm" if false else spare for right, false in pairs]
-    over = sorted(predicted(kinds, *answer), key=lambda each: each.kind != "proposal")
-    return [*under, *over, *(mark(kind, row[1:], int(row[0])) for kind, row in truths if kind == "missed")]
+    over = sorted(predicted(kinds, seen.answer), key=lambda each: each.kind != "proposal")
+    misses = [mark(kind, row[1:], int(row[0])) for kind, row in truths if kind == "missed"]
+    if picture.only_mistakes:
+        return [*(each for each in over if each.kind == "false alarm"), *misses]
+    return [*under, *misses, *(predicted("unsure", picture.unsure) if picture.unsure else ()), *over]
 
 
-def paint_mark(painter: QPainter, kind: Kind, box: QRectF, colour: str, *, faint: bool = False) -> None:
+def own_colour(kind: Kind, proposes: bool) -> str | None:
+    """None for the kinds that take their class's."""
+    if kind in ("true", "unsure", "ignored", "suppressed"):
+        return DARK.text
+    return (DARK.advice if kind in ("missed", "kept") else DARK.accent) if proposes else None
+
+
+def paint_mark(
+    painter: QPainter, kind: Kind, box: QRectF, colour: str, strength: float = 1.0, weight: float = 1.0
+) -> None:
     """A dark edge keeps it in sight on any picture. A false alarm is crossed out, and a miss is hatched."""
     style, width, opacity = _LINES[kind]
-    edge = QColor(DARK.canvas)
-    edge.setAlpha(150)
-    painter.setOpacity(opacity * (0.2 if faint else 1))
+    edge, width = QColor(DARK.canvas), max(1.0, width * weight)
+    edge.setAlpha(130)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     if kind == "missed":
+        painter.setOpacity(0.55 * strength)
         for shade, shift in ((edge, 1), (QColor(colour), 0)):
             painter.setBrushOrigin(shift, 0)
             painter.fillRect(box, QBrush(shade, Qt.BrushStyle.BDiagPattern))
-    for pen in (QPen(edge, width + 1.2), QPen(QColor(colour), width, style))[opacity < 0.5 :]:
+    painter.setOpacity(opacity * strength)
+    has_edge = kind not in ("proposal", "suppressed")
+    for pen in (QPen(edge, width + 1), QPen(QColor(colour), width, style))[not has_edge :]:
         painter.setPen(pen)
         painter.drawRect(box)
         if kind == "false alarm":
-            pen.setWidthF(pen.widthF() - 0.6)
+            pen.setWidthF(pen.widthF() - width + 1)
             painter.setPen(pen)
             painter.drawLines([QLineF(box.topLeft(), box.bottomRight()), QLineF(box.topRight(), box.bottomLeft())])
     painter.setOpacity(1)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QTransform
 
 from layerloom.widgets.data.box_painter import box_colours, paint_label
 from layerloom.widgets.theme import DARK
-from layerloom.widgets.views.painting.box_marks import Kind, Mark, marks_of, paint_mark
+from layerloom.widgets.views.painting.box_marks import Kind, Mark, marks_of, own_colour, paint_mark
 from layerloom.widgets.views.painting.easel import LEFT, ONE_LINE, Painter, Pointed, as_image
 from layerloom.widgets.views.pictures.boxed import Boxed, Heat
 from layerloom.widgets.views.pictures.colours import ColourScale
@@ -20,12 +20,15 @@ MOST_ZOOM = 16.0
 _OBJECTNESS = ColourScale("sequential", 0.0, 1.0)
 _HEAT_OPACITY = 0.7
 _MOST_KEY_SHARE = 0.38
-_MOST_LABELLED = 60
+_MOST_LABEL_SHARE = 0.05
+_LABELLED = ("found", "false alarm", "unsure", "kept")
+_ROOMY_HEIGHT = 330  # pixels. A smaller picture gets thinner lines
 _MEANINGS: dict[Kind, str] = {
     "found": "Found",
     "false alarm": "False alarm",
     "true": "True box",
     "missed": "Missed",
+    "unsure": "Too unsure to count",
     "ignored": "Not scored",
     "proposal": "Proposal",
     "kept": "Kept",
@@ -66,8 +69,9 @@ class BoxedPainter(Painter[Boxed]):
             cells = to_screen.mapRect(QRectF(0, 0, columns * across, rows * down))
             painter.drawImage(cells, as_image(_OBJECTNESS.paint(heat.values)))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        weight = min(max(placed.height() / _ROOMY_HEIGHT, 0.7), 1.0)
         for mark in self.marks:
-            paint_mark(painter, mark.kind, to_screen.mapRect(mark.box), mark.colour, faint=mark.is_faint)
+            paint_mark(painter, mark.kind, to_screen.mapRect(mark.box), mark.colour, mark.strength, weight)
         self._paint_labels(painter, to_screen)
         painter.restore()
         if heat:
@@ -85,9 +89,12 @@ class BoxedPainter(Painter[Boxed]):
         under = [mark for mark in self.marks if mark.box.contains(spot)]
         if not under:
             return None
-        minor = ("true", "proposal", "suppressed")
-        mark = min(under, key=lambda each: (each.is_faint, each.kind in minor, each.box.width() * each.box.height()))
-        return Pointed(f"{_MEANINGS[mark.kind]}: {mark.label}", to_screen.mapRect(mark.box) & self.room)
+        minor = ("true", "unsure", "proposal", "suppressed")
+        mark = min(under, key=lambda each: (-each.strength, each.kind in minor, each.box.width() * each.box.height()))
+        text = f"{_MEANINGS[mark.kind]}: {mark.label}"
+        if mark.kind == "missed" and (guesses := [each.label for each in under if each.kind == "unsure"]):
+            text += f". Its best guess here: {guesses[-1]}"
+        return Pointed(text, to_screen.mapRect(mark.box) & self.room)
 
     @cached_property
     def marks(self) -> list[Mark]:
@@ -105,10 +112,15 @@ class BoxedPainter(Painter[Boxed]):
         kinds: list[Kind] = ["proposal"] if picture.proposes else []
         if picture.candidates is not None:
             kinds = ["kept", "suppressed"]
+        elif picture.only_mistakes:
+            kinds = ["missed"] if picture.proposes else ["missed", "false alarm"]
         elif truth:
-            kinds = ["found", "true", "missed", "proposal" if picture.proposes else "false alarm"]
+            kinds = ["found", "true", "missed"]
+            kinds += ["proposal"] if picture.proposes else ["false alarm", "unsure"]
             kinds += ["ignored"] if len(truth.ignored) else []
-        key: list[tuple[str, Kind | None, str]] = [(kind, kind, DARK.text) for kind in kinds]
+        key: list[tuple[str, Kind | None, str]] = [
+            (kind, kind, own_colour(kind, picture.proposes) or DARK.text) for kind in kinds
+        ]
         names = () if picture.proposes else picture.names
         return key + [(name, None, colour) for name, colour in zip(names, box_colours(len(names)), strict=True)]
 
@@ -118,13 +130,14 @@ class BoxedPainter(Painter[Boxed]):
 
     def _paint_labels(self, painter: QPainter, to_screen: QTransform) -> None:
         """Only where they leave the objects in sight, as they do after zooming in."""
-        named = [mark for mark in self.marks if mark.kind in ("found", "false alarm", "kept") and not mark.is_faint]
+        named = [mark for mark in self.marks if mark.kind in _LABELLED and mark.strength == 1]
         shown = [(mark, box) for mark in named if (box := to_screen.mapRect(mark.box)).intersects(self.room)]
-        for mark, box in shown if len(shown) <= _MOST_LABELLED and not self.picture.proposes else ():
-            wordings = (mark.label, f"{mark.confidence:.0%}")
-            fitting = (each for each in wordings if self.easel.metrics.horizontalAdvance(each) <= 1.1 * box.width())
-            if box.height() >= 2 * self.easel.line and (words := next(fitting, None)):
-                paint_label(painter, self.room, box, QColor(mark.colour), words)
+        room = _MOST_LABEL_SHARE * self.room.width() * self.room.height() / self.easel.line
+        for words in ([mark.label for mark, _ in shown], [f"{mark.confidence:.0%}" for mark, _ in shown]):
+            if sum(map(self.easel.metrics.horizontalAdvance, words)) <= room:
+                for (mark, box), each in zip(shown, words, strict=True):
+                    paint_label(painter, self.room, box, QColor(mark.colour), each)
+                return
 
     def _paint_legend(self, painter: QPainter) -> None:
         line, area, left = self.easel.line, self.easel.area, self.room.right() + 6

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from layerloom.core.detection.reviewing import Review
     from layerloom.core.results.originals import Original
 
-Showing: TypeAlias = Literal["boxes", "candidates", "objectness"]
+Showing: TypeAlias = Literal["boxes", "mistakes", "candidates", "objectness"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Boxed:
     """`pixels` is RGB, and `frame` its height and width in the boxes' units. `names` are the answer's classes.
 
     With `candidates` it shows the boxes before suppression, and with `heat` the objectness. `only` picks out a class.
-    An `original` is painted over the pixels.
+    An `original` is painted over the pixels. `unsure` holds the boxes that a lower confidence would add first.
     """
 
     pixels: Array
@@ -40,6 +40,8 @@ class Boxed:
     candidates: Found | None = None
     heat: Heat | None = None
     only: int | None = None
+    unsure: Found | None = None
+    only_mistakes: bool = False
     original: "Original | None" = None
 
 

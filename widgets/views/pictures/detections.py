@@ -8,6 +8,7 @@ from layerloom.core.data.dataset import Split
 from layerloom.core.data.schema import InputSchema, Schema
 from layerloom.core.detection.finding import answer_classes
 from layerloom.core.detection.reviewing import Review, Truth, answer_at, review
+from layerloom.core.detection.scoring import FAINTEST
 from layerloom.core.detection.thresholds import Thresholds
 from layerloom.core.program.boxes.found import Found
 from layerloom.core.program.boxes.objective import BoxObjective
@@ -41,7 +42,12 @@ def boxed_picture(
         sure = found.at_least(thresholds.confidence)
         caption = f"{len(sure):,} before suppression, {len(seen.answer):,} after"
         return replace(picture, candidates=sure, caption=caption)
-    return replace(picture, caption=_verdict(seen, names, proposes))
+    if not proposes and seen.missed.any():
+        # Early in a run nothing is sure enough yet, and these are what can be seen to learn.
+        taken = len(seen.answer)
+        more = found.kept(FAINTEST, thresholds.overlap, taken + int(seen.missed.sum()))
+        picture = replace(picture, unsure=Found(more.boxes[taken:], more.confidence[taken:], more.classes[taken:]))
+    return replace(picture, caption=_verdict(seen, names, proposes), only_mistakes=showing == "mistakes")
 
 
 def picture_input(objective: BoxObjective, schema: Schema) -> InputSchema:
@@ -52,8 +58,8 @@ def _verdict(seen: Review, names: tuple[str, ...], proposes: bool) -> str:
     answer, missed = seen.answer, int(seen.missed.sum())
     if seen.truth is None:
         counts = np.bincount(answer.classes, minlength=len(names)).tolist()
-        each = ", ".join(f"{name} {number:,}" for name, number in zip(names, counts, strict=True) if number)
-        return count(len(answer), "proposal") if proposes else f"{len(answer):,} found" + (each and f": {each}")
+        each = ", ".join(f"{name}: {number:,}" for name, number in zip(names, counts, strict=True) if number)
+        return count(len(answer), "proposal") if proposes else f"{len(answer):,} found" + (each and f" ({each})")
     reached = f"{len(seen.missed) - missed:,} of {len(seen.missed):,}"
     if proposes:
         return f"{reached} covered by {count(len(answer), 'proposal')}"
