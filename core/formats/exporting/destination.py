@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
-from layerloom.core.formats.atomic import atomic_write, check_writable
+from layerloom.core.formats.atomic import atomic_write, check_writable, write_error
 from layerloom.core.formats.errors import FileError
 
 # Data is read from files of these kinds too, so one slip could destroy a picture, or a data set's labels.
@@ -17,10 +17,13 @@ def check_destinations(paths: Iterable[Path], protected: Iterable[Path | str]) -
     needed = [Path(os.path.realpath(each)) for each in protected]
     for path in paths:
         real = Path(os.path.realpath(path))
-        may_be_data = path.suffix.lower() in _LIKE_DATA and real.exists()
+        may_be_data = path.suffix.lower() in _LIKE_DATA and os.path.lexists(real)
         if any(real == other or (may_be_data and real.is_relative_to(other)) for other in needed):
             raise FileError(f"{path}: writing there would destroy the project or its data. Choose another name.")
-        check_writable(path)
+        try:
+            check_writable(path)
+        except OSError as error:  # A name that is too long, say.
+            raise write_error(path, error.strerror or str(error)) from None
 
 
 def write_together(files: Mapping[Path, bytes]) -> None:

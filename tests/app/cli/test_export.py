@@ -49,6 +49,7 @@ def test_int8_reports_accuracy_and_sizes():
         (["net.onnx", "--int8"], "only C"),
         (["net.svg", "--int8"], "only C"),
         (["nowhere/net.c"], "there is no folder nowhere"),
+        (["a" * 250 + ".c"], "_test.c: it can't be written: file name too long"),
         (["link.c"], "link.h: writing there would destroy the project"),
     ],
 )
