@@ -37,8 +37,8 @@ from layerloom.core.layers.base import Layer, Port
 from layerloom.core.layers.clipping import Clamp, HardSigmoid, HardSwish
 from layerloom.core.layers.convolution import Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d
 from layerloom.core.layers.dense import Dense
-from layerloom.core.layers.detection import Anchors, GenerateProposals, Yolo
-from layerloom.core.layers.detection_losses import ProposalLoss, YoloLoss
+from layerloom.core.layers.detection import Anchors, Yolo
+from layerloom.core.layers.detection_losses import YoloLoss
 from layerloom.core.layers.ends import Input, Output
 from layerloom.core.layers.enlarging import AvgUnpool1d, AvgUnpool2d, MaxUnpool, Upsample
 from layerloom.core.layers.log_softmax import LogSoftmax
@@ -54,6 +54,8 @@ from layerloom.core.layers.pooling import (
     TrainableAvgPool1d,
     TrainableAvgPool2d,
 )
+from layerloom.core.layers.proposal_loss import ProposalLoss
+from layerloom.core.layers.proposals import GenerateProposals
 from layerloom.core.layers.recurrent import GRU, LSTM, RNN
 from layerloom.core.layers.regularisation import Dropout
 from layerloom.core.layers.shapes import Crop, Flatten, Permute, Reshape, Slice, ZeroPad

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.parts import Node
-from layerloom.core.layers.detection import GenerateProposals
 from layerloom.core.layers.detection_losses import YoloLoss
+from layerloom.core.layers.proposals import GenerateProposals
 from layerloom.core.program.boxes.objective import BoxObjective, ProposalObjective
 
 

@@ -7,8 +7,8 @@ from layerloom.core.data.schema import TargetSchema
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.parts import Node
 from layerloom.core.graph.problems import Problem
-from layerloom.core.layers.detection import GenerateProposals
 from layerloom.core.layers.detection_losses import DetectionLoss
+from layerloom.core.layers.proposals import GenerateProposals
 from layerloom.core.program.boxes.objective import ProposalObjective, YoloObjective
 from layerloom.core.program.objective import Objective
 

@@ -4,8 +4,9 @@ from layerloom.core.data.schema import BoxSchema
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.parts import Node, Wire
 from layerloom.core.layers.convolution import Conv2d, ConvTranspose2d
-from layerloom.core.layers.detection import Anchors, GenerateProposals, Yolo
+from layerloom.core.layers.detection import Anchors, Yolo
 from layerloom.core.layers.detection_losses import YoloLoss
+from layerloom.core.layers.proposals import GenerateProposals
 
 _KEEP_CHANNELS = ("Activation", "Regularisation", "Normalisation")
 _HEAD_SCALE = 0.1  # so that every box starts near its anchor

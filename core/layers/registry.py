@@ -19,6 +19,8 @@ from layerloom.core.layers import (
     merges,
     normalisation,
     pooling,
+    proposal_loss,
+    proposals,
     recurrent,
     regularisation,
     shapes,
@@ -43,7 +45,9 @@ _MODULES = (
     attention,
     arithmetic,
     detection,
+    proposals,
     detection_losses,
+    proposal_loss,
 )
 
 

@@ -4,8 +4,10 @@ import numpy as np
 
 from layerloom.core import Conv2d, Graph, Input, Sigmoid, Tanh
 from layerloom.core.engine.feed import Boxes, Feed
-from layerloom.core.layers.detection import Anchors, GenerateProposals, Yolo
-from layerloom.core.layers.detection_losses import ProposalLoss, YoloLoss
+from layerloom.core.layers.detection import Anchors, Yolo
+from layerloom.core.layers.detection_losses import YoloLoss
+from layerloom.core.layers.proposal_loss import ProposalLoss
+from layerloom.core.layers.proposals import GenerateProposals
 from layerloom.core.program.random_stream import sample_keys
 from layerloom.core.program.twin import run_twins
 from support.rig import SEED, STEP, Rig

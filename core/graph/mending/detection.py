@@ -16,10 +16,12 @@ from layerloom.core.graph.parts import Node, Wire
 from layerloom.core.graph.problems import Problem
 from layerloom.core.layers.base import Layer
 from layerloom.core.layers.dense import Dense
-from layerloom.core.layers.detection import Anchors, GenerateProposals, Yolo
-from layerloom.core.layers.detection_losses import ProposalLoss, YoloLoss
+from layerloom.core.layers.detection import Anchors, Yolo
+from layerloom.core.layers.detection_losses import YoloLoss
 from layerloom.core.layers.ends import Output
 from layerloom.core.layers.pooling import GlobalAvgPool
+from layerloom.core.layers.proposal_loss import ProposalLoss
+from layerloom.core.layers.proposals import GenerateProposals
 from layerloom.core.layers.shapes import Reshape
 from layerloom.core.program.boxes.objective import FIRST_CLASS
 

@@ -5,9 +5,11 @@ from layerloom.core.graph.heads import head_of
 from layerloom.core.layers.activations import ReLU
 from layerloom.core.layers.arithmetic import Scale
 from layerloom.core.layers.convolution import Conv2d
-from layerloom.core.layers.detection import Anchors, GenerateProposals, Yolo
-from layerloom.core.layers.detection_losses import ProposalLoss, YoloLoss
+from layerloom.core.layers.detection import Anchors, Yolo
+from layerloom.core.layers.detection_losses import YoloLoss
 from layerloom.core.layers.normalisation import BatchNorm
+from layerloom.core.layers.proposal_loss import ProposalLoss
+from layerloom.core.layers.proposals import GenerateProposals
 from layerloom.core.templates.ends import Ends
 from layerloom.core.templates.sketch import Sketch
 

@@ -7,8 +7,9 @@ from layerloom.core.data.schema import BoxSchema, InputSchema, Schema, TargetSch
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.fixes import fixes_for
 from layerloom.core.graph.receptive_field import receptive_fields
-from layerloom.core.layers.detection import Anchors, GenerateProposals, Yolo
+from layerloom.core.layers.detection import Anchors, Yolo
 from layerloom.core.layers.detection_losses import YoloLoss
+from layerloom.core.layers.proposals import GenerateProposals
 from support.detectors import PICTURE, proposal_graph, yolo_graph
 
 _SOURCE = InputSchema("x", (2, *PICTURE))

@@ -9,7 +9,7 @@ from layerloom.core import Graph, Input, Output
 from layerloom.core.engine import open_engine
 from layerloom.core.engine.feed import Feed, Numbers
 from layerloom.core.graph.analysis import analyse
-from layerloom.core.layers.detection import GenerateProposals
+from layerloom.core.layers.proposals import GenerateProposals
 from layerloom.core.program.boxes.geometry import Grid, unsuppressed
 from layerloom.core.program.operations.base import TwinRun
 

@@ -5,8 +5,10 @@ import pytest
 
 from layerloom import core as ll
 from layerloom.core.formats.errors import FileError
-from layerloom.core.layers.detection import Anchors, GenerateProposals, Yolo
-from layerloom.core.layers.detection_losses import ProposalLoss, YoloLoss
+from layerloom.core.layers.detection import Anchors, Yolo
+from layerloom.core.layers.detection_losses import YoloLoss
+from layerloom.core.layers.proposal_loss import ProposalLoss
+from layerloom.core.layers.proposals import GenerateProposals
 from layerloom.core.layers.registry import built_in_kinds
 from support.exported import RUNNERS, assert_exports_as_it_predicts, assert_finds_the_same_boxes, shaken
 from support.layer_cases import case_graph
