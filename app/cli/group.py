@@ -59,6 +59,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except LayerloomError as error:
             raise click.ClickException(str(error)) from None
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise click.ClickException(f"{error.filename}: {error.strerror}.") from None
         except MemoryError:
             raise click.ClickException("There is not enough memory. Try a smaller network or batch size.") from None
         except KeyboardInterrupt:

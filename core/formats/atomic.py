@@ -41,14 +41,17 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def check_writable(path: Path) -> None:
     """Refuses what is sure to fail, so that it can be asked before long work."""
-    if not path.parent.is_dir():
-        raise write_error(path, f"there is no folder {path.parent}")
-    if path.is_dir():
-        raise write_error(path, "it is a folder")
-    if path.exists() and not path.is_file():
-        raise write_error(path, "it is not an ordinary file")
-    if path.exists() and not os.access(path, os.W_OK):
-        raise write_error(path, os.strerror(errno.EACCES))
+    try:
+        if not path.parent.is_dir():
+            raise write_error(path, f"there is no folder {path.parent}")
+        if path.is_dir():
+            raise write_error(path, "it is a folder")
+        if path.exists() and not path.is_file():
+            raise write_error(path, "it is not an ordinary file")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise write_error(path, os.strerror(errno.EACCES))
+    except OSError as error:
+        raise write_error(path, error.strerror or str(error)) from None
 
 
 def write_error(path: Path, cause: str) -> FileError:

@@ -229,3 +229,9 @@ def test_the_commands_in_the_docs_run():
     for line in page.split("```sh\n")[1].split("```")[0].splitlines():
         run(*line.split()[1:])
     assert Path("shoes.safetensors").is_file()
+
+
+@pytest.mark.parametrize("command", [(), ("new", "mlp"), ("check",)], ids=str)
+def test_a_name_that_is_too_long_is_refused_by_name(command, tmp_path):
+    path = tmp_path / f"{'x' * 300}.layerloom"
+    assert refusal(*command, path).startswith(f"{path}: ")
