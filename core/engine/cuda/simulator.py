@@ -1,7 +1,6 @@
 """Numba's simulator as a device. It runs kernels as Python, so it checks every index, and is very slow."""
 
 import itertools
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -10,14 +9,15 @@ from typing import Any
 
 import numpy as np
 from numba import cuda
+from numba.cuda.simulator import kernel as simulated_launches
 
 from layerloom.core.arrays import Array
-from layerloom.core.engine.cuda.device import DeviceFullError, Launch, Span
+from layerloom.core.engine.cuda.device import Launch, Span
 from layerloom.core.engine.cuda.geometry import SIMULATED
 from layerloom.core.engine.cuda.kernel import Variant
+from layerloom.core.engine.devices import DeviceFullError
 
 MEMORY_BYTES = 1 << 31
-_SWITCH_SECONDS = 1e-5  # the simulator polls its threads, and would keep them waiting 5 ms at each barrier
 _running = threading.Lock()  # it can run only one kernel at a time
 
 
@@ -78,16 +78,64 @@ class _Replay:
 
     def __call__(self, times: int) -> None:
         with _running:
-            usual = sys.getswitchinterval()
-            sys.setswitchinterval(_SWITCH_SECONDS)
+            usual, simulated_launches.BlockManager = simulated_launches.BlockManager, _Block
             try:
                 for launch, arguments in self._calls * times:
                     _simulated(launch.variant)[launch.blocks, SIMULATED.threads](*arguments)
             finally:
-                sys.setswitchinterval(usual)
+                simulated_launches.BlockManager = usual
 
     def close(self) -> None:
         self._calls = []
+
+
+class _Block:
+    """Runs one block's simulated threads, in turns from barrier to barrier.
+
+    Numba's own manager polls them, which costs more than their work, and lets two that ask for a shared array at once
+    get one each.
+    """
+
+    def __init__(self, function: Callable[..., None], grid: object, shape: tuple[int, ...], debug: bool) -> None:
+        self._function, self._block_dim = function, shape  # the threads read it by this name
+
+    def run(self, block: tuple[int, ...], *arguments: object) -> None:
+        ended: list[object] = []
+        errors: list[Exception] = []
+        turn = threading.Lock()
+
+        def check() -> None:
+            if 0 < len(ended) < barrier.parties:
+                raise RuntimeError("A thread has ended while others wait at a barrier")
+
+        def wait() -> None:
+            turn.release()
+            try:
+                barrier.wait()
+            finally:
+                turn.acquire()
+
+        def work() -> None:
+            try:
+                with turn:
+                    self._function(*arguments)
+                ended.append(threading.current_thread())
+                barrier.wait()
+            except threading.BrokenBarrierError:
+                pass
+            except Exception as error:
+                errors.append(error)
+                barrier.abort()
+
+        threads = [simulated_launches.BlockThread(work, self, block, at, False) for at in np.ndindex(self._block_dim)]
+        barrier = threading.Barrier(len(threads), check)
+        for thread in threads:
+            thread.syncthreads = wait
+            thread.start()
+        for thread in threads:
+            thread.join()
+        if errors:
+            raise errors[0]
 
 
 class _Checked:
