@@ -10,9 +10,11 @@ import click
 from rich.console import Console
 from rich.table import Column, Table
 
+from layerloom.core.cluster.site import Site
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.wording import list_some
 from layerloom.core.engine import kernels_ready
+from layerloom.core.engine.devices import compile_for
 from layerloom.core.model import Model
 
 INTERRUPTED = 130
@@ -39,6 +41,23 @@ def note_if_untrained(model: Model) -> None:
 def note_if_compiling(precision: str = "float32") -> None:
     if sys.stderr.isatty() and not kernels_ready(precision):
         note("Compiling the kernels for this processor. This happens once.")
+
+
+def compile_aloud(site: Site, precision: str) -> None:
+    """For training at a site. A card's kernels are compiled here, so that local workers find them."""
+    is_due = sys.stderr.isatty()
+
+    def go_on(share: float) -> bool:
+        nonlocal is_due
+        if is_due:
+            note("Compiling the kernels for the graphics card. This happens once.")
+        is_due = False
+        return True
+
+    if not site.cluster:
+        compile_for(site.device, precision, go_on)
+    if site != Site("cuda"):
+        note_if_compiling(precision)
 
 
 def table_text(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int) -> str:

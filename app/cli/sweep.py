@@ -9,7 +9,7 @@ import click
 from layerloom.app.cli.data_options import DataOptions, data_options
 from layerloom.app.cli.interruption import stop_requests
 from layerloom.app.cli.options import json_option, project_argument, setting_options, site_options
-from layerloom.app.cli.output import INTERRUPTED, note, note_if_compiling, note_problems, present, report
+from layerloom.app.cli.output import INTERRUPTED, compile_aloud, note, note_problems, present, report
 from layerloom.app.cli.projects import naming, project_data
 from layerloom.app.cli.sweep_display import SweepDisplay, sweep_result, sweep_text
 from layerloom.core.cluster.errors import ClusterError
@@ -152,7 +152,7 @@ def _find(path: Path, number: int | None) -> Sweep:
 
 
 def _run(path: Path, found: Sweep, data: Dataset, site: Site) -> None:
-    note_if_compiling()
+    compile_aloud(site, "float32")
     with stop_requests() as stop:
         sweeper = Sweeper(found, data, folders_for(path), site, stop)
         try:

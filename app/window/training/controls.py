@@ -215,7 +215,7 @@ class TrainingControls(QObject):
     def _show_figures(self, run: DocumentRun) -> None:
         self._presenter.show_figures(run)
         self.library.notice_new_run()
-        if self.engine.is_compiling and not run.pace.step:
+        if self.engine.is_compiling and not run.pace.step and run.worker.compiled is None:
             self.progress.show_compiling(self.engine.share_done, self.engine.precision, run_waits=True)
         else:
             self.progress.show_run(run.worker, run.pace)

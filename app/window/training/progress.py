@@ -50,6 +50,9 @@ class RunProgress(QWidget):
         self.show_text(f"Compiling the {engine} for this computer, once only. {then}", share)
 
     def show_run(self, run: Worker, pace: Pace) -> None:
+        if run.compiled is not None:
+            self.show_text("Compiling for the graphics card, once only…", run.compiled)
+            return
         if not run.total_steps:
             verb = "Connecting to" if run.site.cluster else "Starting"
             self.show_text("Starting…" if run.site.is_local else f"{verb} {run.site.title}…", 0)

@@ -4,11 +4,14 @@ import hashlib
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
 from layerloom.core.engine.cores import usable_cores
 from layerloom.core.engine.cpu.cache import cache_root
@@ -18,20 +21,41 @@ from layerloom.core.formats.atomic import write_bytes
 
 _HERE = Path(__file__).parent
 _MOST_COMPILERS = 4
+_POLL_SECONDS = 0.1
 _DIGEST_BYTES = hashlib.sha256().digest_size
 
 
 def binaries_for(variants: Sequence[Variant], capability: tuple[int, int]) -> dict[Variant, tuple[str, bytes]]:
     """For each, its entry's name and its machine code."""
-    folder = cache_root() / "cuda" / f"{_fingerprint()}-sm_{capability[0]}{capability[1]}"
-    missing = sorted(each.name for each in variants if not _read(folder / each.name))
-    if count := min(len(missing), usable_cores(), _MOST_COMPILERS):
-        with ThreadPoolExecutor(count) as pool:
-            list(pool.map(lambda first: _compile(missing[first::count], capability, folder), range(count)))
+    compile_missing(variants, capability, lambda _: True)
+    folder = _folder(capability)
     found = {each: binary for each in variants if (binary := _read(folder / each.name))}
     if len(found) < len(variants):
         raise DeviceError(f"The kernels for the graphics card can't be kept in {folder}.")
     return found
+
+
+def compile_missing(variants: Sequence[Variant], capability: tuple[int, int], go_on: Callable[[float], bool]) -> bool:
+    """False if `go_on`, which hears of the share that is done, says no. What was compiled by then is kept."""
+    folder = _folder(capability)
+    missing = sorted(each.name for each in variants if not _read(folder / each.name))
+    count = min(len(missing), usable_cores(), _MOST_COMPILERS)
+    with ExitStack() as stack:
+        logs = [stack.enter_context(TemporaryFile("w+", errors="replace")) for _ in range(count)]
+        children = [
+            stack.enter_context(_compiler(missing[first::count], capability, folder, log))
+            for first, log in enumerate(logs)
+        ]
+        for child, log in zip(children, logs, strict=True):
+            while child.poll() is None:
+                if not go_on(sum((folder / name).exists() for name in missing) / len(missing)):
+                    return False
+                time.sleep(_POLL_SECONDS)
+            if child.returncode:
+                log.seek(0)
+                cause = (log.read().strip().splitlines() or [f"exit status {child.returncode}"])[-1]
+                raise DeviceError(f"The kernels for the graphics card can't be compiled: {cause}")
+    return True
 
 
 def keep(path: Path, entry: str, binary: bytes) -> None:
@@ -51,17 +75,27 @@ def _read(path: Path) -> tuple[str, bytes] | None:
     return (entry.decode(), binary) if hashlib.sha256(content).digest() == digest else None
 
 
-def _compile(names: Sequence[str], capability: tuple[int, int], folder: Path) -> None:
+def _folder(capability: tuple[int, int]) -> Path:
+    return cache_root() / "cuda" / f"{_fingerprint()}-sm_{capability[0]}{capability[1]}"
+
+
+@contextmanager
+def _compiler(
+    names: Sequence[str], capability: tuple[int, int], folder: Path, log: IO[str]
+) -> Iterator[subprocess.Popen[bytes]]:
     module = "layerloom.core.engine.cuda.compiler"
-    command = [sys.executable, "-P", "-m", module, str(folder), *map(str, capability), *names]
-    hidden = getattr(subprocess, "CREATE_NO_WINDOW", 0)
-    environment = os.environ | {"NUMBA_ENABLE_CUDASIM": "0"}
-    done = subprocess.run(
-        command, capture_output=True, text=True, errors="replace", env=environment, creationflags=hidden
-    )
-    if done.returncode:
-        cause = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
-        raise DeviceError(f"The kernels for the graphics card can't be compiled: {cause}")
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", module, str(folder), *map(str, capability), *names],
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=log,
+        env=os.environ | {"NUMBA_ENABLE_CUDASIM": "0"},
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    ) as child:
+        try:
+            yield child
+        finally:
+            child.kill()
 
 
 @cache

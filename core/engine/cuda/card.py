@@ -1,4 +1,4 @@
-"""A real card as a device: one stream for work, and one for snapshots."""
+"""A real card as a device: one stream for work, one for snapshots, and one on which graphs are captured."""
 
 import ctypes
 import threading
@@ -16,12 +16,15 @@ from layerloom.core.engine.cuda.device import Launch, Span
 from layerloom.core.engine.cuda.driver import call, find_card
 from layerloom.core.engine.cuda.geometry import CARD
 from layerloom.core.engine.cuda.kernel import Variant
+from layerloom.core.engine.devices import DeviceError
 
 # Each call to the driver gives up the GIL and waits to get it back, so one graph holds several steps.
 _REPEATS = (64, 16, 4, 1)
 _MOST_NODES = 4096
+_CLOSED = "The graphics card's engine is closed."
 _NON_BLOCKING = int(driver.CUstream_flags.CU_STREAM_NON_BLOCKING)
-_SLEEPING_EVENT = int(driver.CUevent_flags.CU_EVENT_DISABLE_TIMING | driver.CUevent_flags.CU_EVENT_BLOCKING_SYNC)
+_UNTIMED = int(driver.CUevent_flags.CU_EVENT_DISABLE_TIMING)
+_OUTBOX_BYTES, _OUTBOX_ALIGNMENT = 1 << 22, 256
 
 _functions: dict[Variant, Any] = {}
 _thread = threading.local()
@@ -32,21 +35,22 @@ class Card:
 
     def __init__(self) -> None:
         _enter()
-        self._stream, self._side = (call(driver.cuStreamCreate, _NON_BLOCKING) for _ in range(2))
-        self._copied = call(driver.cuEventCreate, _SLEEPING_EVENT)
+        self._stream, self._side, self._drafts = (call(driver.cuStreamCreate, _NON_BLOCKING) for _ in range(3))
+        self._copied = call(driver.cuEventCreate, _UNTIMED)
+        self._outbox, self._outbox_used = _pinned(_OUTBOX_BYTES), 0
         self._blocks: set[int] = set()
         self._replays: set[_Replay] = set()
-        self._pinned: Span | None = None
+        self._inbox: Array | None = None
         self._fetcher = ThreadPoolExecutor(1, "snapshots")
         self._fetching: Future[object] | None = None
         self._is_open = True
 
     def free_bytes(self) -> int:
-        _enter()
+        self._enter()
         return int(call(driver.cuMemGetInfo)[0])
 
     def allocate(self, size: int) -> Span:
-        _enter()
+        self._enter()
         span = Span(int(call(driver.cuMemAlloc, max(size, 1))), 0, size)
         self._blocks.add(span.block)
         return span
@@ -57,44 +61,52 @@ class Card:
         call(driver.cuMemFree, span.block)
 
     def upload(self, span: Span, array: Array) -> None:
-        """The driver has copied ordinary memory by the time that it returns, so the array may then change."""
-        _enter()
-        if array.nbytes:
-            call(driver.cuMemcpyHtoDAsync, _address(span, array), array.ctypes.data, array.nbytes, self._stream)
+        """The driver may read its source at any time until the next wait, and the caller's array won't last so long."""
+        self._enter()
+        target, source = _address(span, array), array.reshape(-1).view(np.uint8)
+        if not source.size:
+            return
+        room = self._outbox[self._outbox_used :][: source.size]
+        if fits := room.size == source.size:
+            room[:] = source
+            self._outbox_used += -(-source.size // _OUTBOX_ALIGNMENT) * _OUTBOX_ALIGNMENT
+        call(driver.cuMemcpyHtoDAsync, target, (room if fits else source).ctypes.data, source.size, self._stream)
+        if not fits:
+            self._wait()
 
     def download(self, span: Span, array: Array) -> None:
-        _enter()
+        self._enter()
         if array.nbytes:
             call(driver.cuMemcpyDtoHAsync, array.ctypes.data, _address(span, array), array.nbytes, self._stream)
         self._wait()
 
     def fetch(self, span: Span, spare: Span, read: Callable[[Array], object]) -> "Future[object]":
-        _enter()
+        self._enter()
         if self._fetching:
             self._fetching.result()
-        if self._pinned is None:
-            self._pinned = Span(int(call(driver.cuMemHostAlloc, span.size, 0)), 0, span.size)
-        host, aside = self._pinned.part(0, span.size).block, spare.block + spare.start
+        if self._inbox is None:
+            self._inbox = _pinned(span.size)
+        inbox, aside = self._inbox, _address(spare, self._inbox)
         call(driver.cuMemcpyDtoDAsync, aside, span.block + span.start, span.size, self._stream)
         call(driver.cuEventRecord, self._copied, self._stream)
+        call(driver.cuStreamWaitEvent, self._side, self._copied, 0)
+        call(driver.cuMemcpyDtoHAsync, inbox.ctypes.data, aside, inbox.size, self._side)
 
         def finish() -> object:
             _enter()
-            call(driver.cuEventSynchronize, self._copied)
-            call(driver.cuMemcpyDtoHAsync, host, aside, span.size, self._side)
             call(driver.cuStreamSynchronize, self._side)
-            return read(np.ctypeslib.as_array((ctypes.c_uint8 * span.size).from_address(host)))
+            return read(inbox)
 
         self._fetching = self._fetcher.submit(finish)
         return self._fetching
 
     def prepare(self, launches: Sequence[Launch]) -> "_Replay":
-        _enter()
+        self._enter()
         missing = list({launch.variant for launch in launches}.difference(_functions))
         for variant, (entry, binary) in binaries_for(missing, find_card().capability).items():
             module = call(driver.cuModuleLoadData, binary)
             _functions[variant] = call(driver.cuModuleGetFunction, module, entry.encode())
-        return _Replay(launches, self._stream, self._replays)
+        return _Replay(launches, self._stream, self._drafts, self._replays)
 
     def close(self) -> None:
         """Statuses are ignored: after a failure every call fails, and closing must not hide the first error."""
@@ -108,27 +120,37 @@ class Card:
             replay.close()
         for block in self._blocks:
             driver.cuMemFree(block)
-        if self._pinned:
-            driver.cuMemFreeHost(self._pinned.block)
+        for box in (self._outbox, self._inbox):
+            if box is not None:
+                driver.cuMemFreeHost(box.ctypes.data)
         driver.cuEventDestroy(self._copied)
-        driver.cuStreamDestroy(self._stream)
-        driver.cuStreamDestroy(self._side)
+        for stream in (self._stream, self._side, self._drafts):
+            driver.cuStreamDestroy(stream)
+
+    def _enter(self) -> None:
+        """The driver would crash on a stream that is gone."""
+        if not self._is_open:
+            raise DeviceError(_CLOSED)
+        _enter()
 
     def _wait(self) -> None:
-        _enter()
+        self._enter()
         call(driver.cuStreamSynchronize, self._stream)
+        self._outbox_used = 0
 
 
 class _Replay:
     """The launches as CUDA graphs, each captured when it is first needed."""
 
-    def __init__(self, launches: Sequence[Launch], stream: Any, register: "set[_Replay]") -> None:
+    def __init__(self, launches: Sequence[Launch], stream: Any, drafts: Any, register: "set[_Replay]") -> None:
         self._calls = [(_functions[each.variant], each.blocks, _parameters(each)) for each in launches]
-        self._stream, self._register = stream, register
+        self._stream, self._drafts, self._register = stream, drafts, register
         self._graphs: dict[int, Any] = {}
         register.add(self)
 
     def __call__(self, times: int) -> None:
+        if self not in self._register:
+            raise DeviceError(_CLOSED)
         _enter()
         for repeats in _REPEATS:
             while times >= repeats and (repeats == 1 or repeats * len(self._calls) <= _MOST_NODES):
@@ -145,13 +167,13 @@ class _Replay:
 
     def _capture(self, repeats: int) -> Any:
         mode = driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
-        call(driver.cuStreamBeginCapture, self._stream, mode)
+        call(driver.cuStreamBeginCapture, self._drafts, mode)
         try:
             for function, blocks, (_, addresses) in self._calls * repeats:
                 shape = blocks, 1, 1, CARD.threads, 1, 1
-                call(driver.cuLaunchKernel, function, *shape, 0, self._stream, addresses.ctypes.data, 0)
+                call(driver.cuLaunchKernel, function, *shape, 0, self._drafts, addresses.ctypes.data, 0)
         finally:
-            graph = call(driver.cuStreamEndCapture, self._stream)
+            graph = call(driver.cuStreamEndCapture, self._drafts)
         try:
             return call(driver.cuGraphInstantiate, graph, 0)
         finally:
@@ -167,6 +189,11 @@ def _parameters(launch: Launch) -> tuple[Array, Array]:
         else:
             words[place : place + 1].view(dtype)[0] = argument
     return words, words.ctypes.data + words.itemsize * np.arange(len(words), dtype=np.int64)
+
+
+def _pinned(size: int) -> Array:
+    """Bytes of the host's memory that the card copies by itself."""
+    return np.ctypeslib.as_array((ctypes.c_uint8 * size).from_address(int(call(driver.cuMemHostAlloc, size, 0))))
 
 
 def _address(span: Span, array: Array) -> int:

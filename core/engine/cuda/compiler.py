@@ -25,16 +25,18 @@ def _address_of(typing_context: object, array: Any) -> tuple[Any, Any]:
 
 
 _NAMES = {"cuda": cuda, "ALIGNMENT": 16, "short": np.int32, "unsigned": np.uint32, "address_of": intrinsic(_address_of)}
+_helpers: dict[object, Any] = {}  # kernels share them, since compiling them takes longer than most kernels do
 
 
 def to_ptx(variant: Variant, capability: tuple[int, int]) -> str:
     # For a function that a kernel calls, numba-cuda ignores `cc` and would ask a card.
     dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=capability)
-    function = variant.build(
-        CARD,
-        _NAMES,
-        cuda.jit(device=True, forceinline=True),
-    )
+
+    def once(helper: Any) -> Any:
+        key = helper.__code__, variant.dtype, variant.tile
+        return _helpers.setdefault(key, cuda.jit(helper, device=True, forceinline=True))
+
+    function = variant.build(CARD, _NAMES, once)
     function.__name__ = function.__qualname__ = variant.name.replace("-", "_")
     numbers = [(is_pointer, getattr(types, dtype.name)) for is_pointer, dtype in variant.arguments]
     signature = types.void(*(types.CPointer(number) if is_pointer else number for is_pointer, number in numbers))

@@ -8,11 +8,6 @@ from typing import Protocol
 from layerloom.core.arrays import Array
 from layerloom.core.engine.cuda.geometry import Geometry
 from layerloom.core.engine.cuda.kernel import Variant
-from layerloom.core.engine.devices import DeviceError
-
-
-class DeviceFullError(DeviceError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -57,4 +52,7 @@ class Device(Protocol):
         """A function that starts the launches, so many times over."""
 
     def fetch(self, span: Span, spare: Span, read: Callable[[Array], object]) -> "Future[object]":
-        """Gives `read` the bytes as they are now, on another thread, while work goes on. `spare` is as large."""
+        """Gives `read` the bytes as they are now, on another thread, while work goes on.
+
+        `spare` is as large, and the span is the same each time.
+        """

@@ -7,12 +7,12 @@ from typing import Any
 
 from cuda.bindings import driver
 
-from layerloom.core.engine.cuda.device import DeviceFullError
-from layerloom.core.engine.devices import DeviceError
+from layerloom.core.engine.devices import DeviceError, DeviceFullError
 
 _TOOLKIT = int(version("cuda-bindings").partition(".")[0])
 _LEAST_CAPABILITY = (7, 5) if _TOOLKIT > 12 else (5, 0)
-_WAY_BACK = '. To use CUDA 12 instead, run: pip install "numba-cuda[cu12]"' * (_TOOLKIT > 12)
+# Where both toolkits are installed, the newer one is loaded.
+_WAY_BACK = (_TOOLKIT > 12) * '. For CUDA 12, run this in a new environment: pip install . "numba-cuda[cu12]"'
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,10 @@ def call(function: Any, *arguments: object) -> Any:
     if status == driver.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
         raise DeviceFullError("The graphics card's memory is full.")
     if status != driver.CUresult.CUDA_SUCCESS:
+        # Most failures spoil the process's context for good.
         raise DeviceError(
-            f"The graphics card failed ({status.name} in {function.__name__}). A run resumes on the processor."
+            f"The graphics card failed ({status.name} in {function.__name__}). "
+            "Layerloom may have to be started again before it can use the card."
         )
     return results[0] if len(results) == 1 else results
 

@@ -9,16 +9,16 @@ from numpy.typing import DTypeLike
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.engine import open_engine
 from layerloom.core.engine.cpu.memory import Buffer
-from layerloom.core.engine.cuda.device import DeviceFullError
 from layerloom.core.engine.cuda.inlets import source_type
 from layerloom.core.engine.cuda.kernels.update import find_infinite
 from layerloom.core.engine.cuda.learner import Learner
 from layerloom.core.engine.cuda.memory import Memory, Store
-from layerloom.core.engine.cuda.opening import open_device
+from layerloom.core.engine.cuda.opening import compile_kernels, open_device
 from layerloom.core.engine.cuda.parameters import Parameters
 from layerloom.core.engine.cuda.plan import Plan
 from layerloom.core.engine.cuda.routine import Routine
 from layerloom.core.engine.cuda.tape import Tape, TooLargeError
+from layerloom.core.engine.devices import DeviceFullError
 from layerloom.core.engine.feed import Feed
 from layerloom.core.engine.verdicts import Trace, Verdicts
 from layerloom.core.program.optimiser import Optimiser
@@ -33,6 +33,7 @@ class CudaEngine:
     """The processor's `Engine` says what each method does."""
 
     def __init__(self, program: Program, weights: Weights, dtype: DTypeLike) -> None:
+        compile_kernels(np.dtype(dtype).name)
         self._program, self._device = program, open_device()
         self._memory = Memory(self._device, np.dtype(dtype))
         self._parameters = Parameters(program, self._memory)

@@ -8,7 +8,6 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.engine.cpu.memory import Buffer
-from layerloom.core.engine.cuda.device import DeviceFullError
 from layerloom.core.engine.cuda.inlets import Draws
 from layerloom.core.engine.cuda.kernels.feeding import tick
 from layerloom.core.engine.cuda.kernels.update import NUMBERS, RULES, merge_gradients, sum_squares, update
@@ -17,6 +16,7 @@ from layerloom.core.engine.cuda.parameters import Parameters
 from layerloom.core.engine.cuda.plan import Plan
 from layerloom.core.engine.cuda.routine import Routine
 from layerloom.core.engine.cuda.tape import Tape, TooLargeError
+from layerloom.core.engine.devices import DeviceFullError
 from layerloom.core.engine.feed import Feed
 from layerloom.core.engine.verdicts import Verdicts
 from layerloom.core.program.optimiser import Optimiser
@@ -55,8 +55,7 @@ class Learner:
         self._routines: dict[tuple[int, bool], Routine] = {}
         self._update: Routine | None = None
         free = _USABLE_SHARE * memory.device.free_bytes()
-        # An epoch's last, smaller batch and validation bring tables of their own.
-        spare = (free - self._bytes_for(batch)) / 2
+        spare = (free - self._bytes_for(batch)) / 2  # the other half is for validation
         if spare < 0:
             raise self._too_large(free)
         self._plan.keep_resident(feed, spare - _MOST_STAGED_BYTES)
@@ -153,12 +152,15 @@ class Learner:
         )
 
     def _bytes_for(self, batch: int) -> float:
-        """What is still to be allocated for steps of this size, taken one at a time."""
+        """What is still to be allocated for steps of this size, taken one at a time.
+
+        An epoch's last, smaller batch brings tables of its own.
+        """
         try:
             routine = self._routine(batch, True) if batch == self._batch else self._record(batch, True)
         except TooLargeError:
             return math.inf
-        return routine.bytes_lacking() + batch * self._plan.bytes_for_a_sample
+        return routine.bytes_lacking() + routine.table_bytes + batch * self._plan.bytes_for_a_sample
 
     def _too_large(self, free: float) -> DeviceFullError:
         sizes = [1 << power for power in range((self._batch - 1).bit_length())]

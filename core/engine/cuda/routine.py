@@ -31,6 +31,10 @@ class Routine:
         self._replay: Replay | None = None
         self._arena: Store | None = None
 
+    @property
+    def table_bytes(self) -> int:
+        return self._table_store.nbytes
+
     def bytes_lacking(self) -> int:
         """What it has yet to allocate."""
         arena = self._memory.arena

@@ -38,6 +38,7 @@ static inline __int128 saturated(f64 x, int bits, int is_signed) {
 
 #define THREADS 256
 #define PAGE 4096
+#define MOST_COPIES 64
 #define MEMORY ((size_t)8 << 30)
 #define ENTERED if (!current) return INVALID_CONTEXT
 #define NOT_CAPTURING if (capturing) return CAPTURE_UNSUPPORTED
@@ -45,6 +46,8 @@ static inline __int128 saturated(f64 x, int bits, int is_signed) {
 typedef struct { Kernel *kernel; u32 blocks; Word parameters[64]; } Launch;
 typedef struct { Launch *launches; size_t count; } Graph;
 typedef struct { char *start, *mapping; size_t size, mapped; } Block;
+typedef struct { void *target; const void *source; size_t size; } Copy;
+typedef struct { Copy copies[MOST_COPIES]; int count; } Stream;
 
 static __thread void *current;
 static __thread Graph *capturing;
@@ -80,10 +83,20 @@ static Block *block_at(const char *start, size_t size) {
     return 0;
 }
 
-static int copy(void *target, const void *source, size_t size, int to_card, int from_card) {
+/* A copy is done as late as it may be, so that memory which the host touches too soon shows. */
+static int catch_up(Stream *stream) {
+    ENTERED; NOT_CAPTURING;
+    for (Copy *each = stream->copies; each < stream->copies + stream->count; each++)
+        memcpy(each->target, each->source, each->size);
+    stream->count = 0;
+    return 0;
+}
+
+static int copy(Stream *stream, void *target, const void *source, size_t size, int to_card, int from_card) {
     ENTERED; NOT_CAPTURING;
     if ((to_card && !block_at(target, size)) || (from_card && !block_at(source, size))) return INVALID_VALUE;
-    memcpy(target, source, size);
+    if (stream->count == MOST_COPIES) catch_up(stream);
+    stream->copies[stream->count++] = (Copy){target, source, size};
     return 0;
 }
 
@@ -127,16 +140,16 @@ int cuMemFree(char *start) {
 
 int cuMemHostAlloc(void **start, size_t size, u32 flags) { ENTERED; NOT_CAPTURING; *start = malloc(size); return 0; }
 int cuMemFreeHost(void *start) { return release(start); }
-int cuMemcpyHtoDAsync(void *target, void *source, size_t size, void *stream) { return copy(target, source, size, 1, 0); }
-int cuMemcpyDtoHAsync(void *target, void *source, size_t size, void *stream) { return copy(target, source, size, 0, 1); }
-int cuMemcpyDtoDAsync(void *target, void *source, size_t size, void *stream) { return copy(target, source, size, 1, 1); }
-int cuStreamCreate(void **stream, u32 flags) { return handle(stream); }
+int cuMemcpyHtoDAsync(void *target, void *source, size_t size, void *stream) { return copy(stream, target, source, size, 1, 0); }
+int cuMemcpyDtoHAsync(void *target, void *source, size_t size, void *stream) { return copy(stream, target, source, size, 0, 1); }
+int cuMemcpyDtoDAsync(void *target, void *source, size_t size, void *stream) { return copy(stream, target, source, size, 1, 1); }
+int cuStreamCreate(void **stream, u32 flags) { ENTERED; *stream = calloc(1, sizeof(Stream)); return 0; }
 int cuStreamDestroy(void *stream) { return release(stream); }
-int cuStreamSynchronize(void *stream) { ENTERED; NOT_CAPTURING; return 0; }
+int cuStreamSynchronize(void *stream) { return catch_up(stream); }
+int cuStreamWaitEvent(void *stream, void *event, u32 flags) { ENTERED; NOT_CAPTURING; return 0; }
 int cuEventCreate(void **event, u32 flags) { return handle(event); }
 int cuEventDestroy(void *event) { return release(event); }
-int cuEventRecord(void *event, void *stream) { ENTERED; return 0; }
-int cuEventSynchronize(void *event) { ENTERED; NOT_CAPTURING; return 0; }
+int cuEventRecord(void *event, void *stream) { return catch_up(stream); }
 int cuModuleLoadData(void **module, const void *image) { return memcmp(image, "\177ELF", 4) ? INVALID_IMAGE : handle(module); }
 
 int cuModuleGetFunction(Kernel **found, void *module, const char *entry) {
@@ -170,6 +183,7 @@ int cuGraphInstantiateWithFlags(Graph **made, Graph *graph, u64 flags) {
 
 int cuGraphLaunch(Graph *graph, void *stream) {
     ENTERED; NOT_CAPTURING;
+    catch_up(stream);
     for (size_t at = 0; at < graph->count; at++) run(graph->launches + at);
     return 0;
 }

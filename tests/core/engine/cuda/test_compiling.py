@@ -4,11 +4,13 @@ import os
 import re
 
 import numpy as np
+import psutil
 import pytest
 
 from layerloom.core.engine.cuda import binaries
 from layerloom.core.engine.cuda.kernel import Doubles, Variant, every_variant
 from layerloom.core.engine.cuda.kernels import feeding, vector_maths
+from layerloom.core.engine.devices import DeviceError
 from support.ptx import ptx_of
 
 QUICK = [each for each in every_variant() if each.dtype == np.float32 or each.kernel in vars(vector_maths).values()]
@@ -28,6 +30,16 @@ def test_every_kernel_compiles_to_ptx(variants, major):
         if variant.dtype == np.float32:
             assert ".local" not in ptx, f"{variant.name} keeps an array out of its registers"
             assert ".f64" not in ptx or Doubles in variant.kernel.parameters.values(), f"{variant.name} uses float64"
+
+
+def test_compiling_can_be_stopped_and_says_why_it_failed(tmp_path, monkeypatch):
+    monkeypatch.setattr(binaries, "cache_root", lambda: tmp_path)
+    shares, before = [], set(psutil.Process().children())
+    assert not binaries.compile_missing(QUICK, (8, 0), shares.append)
+    assert shares == [0] and set(psutil.Process().children()) <= before
+    monkeypatch.setenv("PYTHONHOME", str(tmp_path))
+    with pytest.raises(DeviceError, match=r"can't be compiled: ."):
+        binaries.binaries_for(QUICK, (8, 0))
 
 
 def test_machine_code_is_kept_and_mended(tmp_path, monkeypatch):
