@@ -8,8 +8,10 @@ from dataclasses import dataclass, fields
 from typing import TypeAlias
 
 from layerloom.core.arrays import Weights
+from layerloom.core.cluster.errors import StoppedError
 from layerloom.core.cluster.site import DeviceName, Site
 from layerloom.core.data.dataset import Dataset
+from layerloom.core.engine.devices import DeviceError, DeviceFullError, compile_for
 from layerloom.core.errors import DivergedError, LayerloomError
 from layerloom.core.project import Project
 from layerloom.core.training.figures import Checkpoint, Progress, Snapshot
@@ -62,11 +64,15 @@ class Bench:
         self._left_at: Checkpoint | None = None
 
     def work(self, stint: Stint, data: Dataset) -> Worked | Failed:
-        """A device that is missing is no fault of the trial, so that alone is raised."""
+        """A device that is missing or has failed is no fault of the trial, so that alone is raised."""
         Site(stint.device).require_device()
+        if not compile_for(stint.device, stint.project.training.precision, lambda _: not self._should_stop()):
+            raise StoppedError("The sweep was stopped.")
         try:
             worked = _train(self._trainer_for(stint, data), stint, self._should_stop)
         except LayerloomError as error:
+            if isinstance(error, DeviceError) and not isinstance(error, DeviceFullError):
+                raise
             return Failed(str(error), isinstance(error, DivergedError))
         except MemoryError:
             return Failed("There is not enough memory for it.")

@@ -38,6 +38,11 @@ class Guard:
         self._good = self._recent = _Anchor(start, None)
         self._due = time.monotonic() + _ANCHOR_SECONDS
 
+    @property
+    def recent(self) -> tuple[Checkpoint, Snapshot | None]:
+        """The latest copy, and what `best` was then."""
+        return self._recent.checkpoint, self._recent.best
+
     def watch(self, progress: Progress) -> None:
         self._note(progress)
         if (began := time.monotonic()) >= self._due:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Self
 
 from layerloom.core.cluster.errors import ClusterError, StoppedError
+from layerloom.core.engine.devices import DeviceError
 from layerloom.core.errors import DivergedError
 from layerloom.core.training.diagnosis import RolledBackError
-from layerloom.core.training.figures import Progress, Steer
+from layerloom.core.training.figures import Progress, Snapshot, Steer
 from layerloom.core.training.guard import Guard
 from layerloom.core.training.hints import Adviser, Hint
 from layerloom.core.training.recorder import Recorder
@@ -26,14 +27,15 @@ class Session:
     """None of this changes the result. With `run`, the trainer has been resumed from that run's checkpoint.
 
     Set `finished` once the result is safely stored. Closing keeps a checkpoint, unless an error left the trainer in
-    an unknown state.
+    an unknown state. If the graphics card fails, it keeps the newest that is off the card, which `kept` then is.
     """
 
     def __init__(self, trainer: Trainer, recorder: Recorder, run: Run | None = None) -> None:
         self.trainer, self.recorder = trainer, recorder
         self.finished = False
         trainer.forget_epochs()
-        start = trainer.checkpoint()
+        self.kept = start = trainer.checkpoint()
+        self._kept_best: Snapshot | None = None
         self.guard = Guard(trainer, start)
         self._adviser = Adviser(trainer)
         self._hints: list[Hint] = []
@@ -53,6 +55,12 @@ class Session:
         try:
             if kind is None:
                 self.save()
+        except DeviceError:
+            self._salvage()
+            raise
+        else:
+            if kind and issubclass(kind, DeviceError):
+                self._salvage()
         finally:
             ending = (
                 self._ending if kind is None or issubclass(kind, DivergedError | ClusterError | StoppedError) else ""
@@ -110,7 +118,13 @@ class Session:
 
     def _checkpoint(self) -> None:
         self._saved_at, self._is_saved = time.monotonic(), True
-        self.recorder.save(self.trainer.checkpoint())
+        self.kept, self._kept_best = self.trainer.checkpoint(), self.guard.best
+        self.recorder.save(self.kept)
+
+    def _salvage(self) -> None:
+        kept = max((self.kept, self._kept_best), self.guard.recent, key=lambda each: each[0].step)
+        self.kept, self.recorder.timeline.best = kept
+        self.recorder.cut_back(self.kept)
 
     def _keep_moment(self) -> None:
         """Moments are left out, rather than hold up training."""
@@ -125,6 +139,7 @@ class Session:
     def _recover(self, error: DivergedError) -> RolledBackError:
         diagnosis, went_well = self.guard.examine(error)
         checkpoint = self.guard.roll_back()
+        self.kept, self._kept_best = checkpoint, self.guard.best
         for progress in went_well:
             self.recorder.add(progress)
         self.recorder.timeline.best = self.guard.best

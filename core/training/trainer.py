@@ -92,6 +92,9 @@ class Trainer:
         except (KeyError, ValueError, TypeError) as error:
             trainer.close()
             raise LayerloomError(f"The checkpoint doesn't belong to this network and data ({error}).") from error
+        except BaseException:
+            trainer.close()
+            raise
         return trainer
 
     def __enter__(self) -> Self:
@@ -186,7 +189,7 @@ class Trainer:
         state["first-loss"] = np.array([self.first_loss])
         if self.settings.convergence != "off":
             state["convergence"] = self._convergence.to_array()
-        weights = self.machine.engine.weights()
+        weights = dict(self.machine.engine.weights())  # now, while a graphics card can still send them
         return Checkpoint(self.step, self.machine.shards, weights, state, tuple(self.epochs), self.steering)
 
     def restore(self, checkpoint: Checkpoint) -> None:
@@ -254,7 +257,7 @@ class Trainer:
         self.best = best_of([self.best or figures, figures])
         if self.settings.early_stopping != "off":
             if self.best is figures:
-                self._best_weights = self.machine.engine.weights()
+                self._best_weights = dict(self.machine.engine.weights())
             elif self.finished:
                 self.machine.engine.load(self._best_weights)
         if self.finished and (

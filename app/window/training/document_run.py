@@ -12,6 +12,7 @@ from layerloom.app.window.training.wording import ending, explain
 from layerloom.core.cluster.errors import ClusterError
 from layerloom.core.cluster.site import Site
 from layerloom.core.data.schema import Schema
+from layerloom.core.engine.devices import DeviceError
 from layerloom.core.errors import LayerloomError
 from layerloom.core.training.diagnosis import RolledBackError
 from layerloom.core.training.figures import Progress, Snapshot, Steer
@@ -133,7 +134,7 @@ class DocumentRun:
         """How the run ended, in a sentence or two."""
         worker, step = self.worker, self._stored_step
         kept = f"The weights from step {step:,} are kept." if step else "The weights are as they were."
-        if isinstance(worker.error, ClusterError) and step:
+        if isinstance(worker.error, ClusterError | DeviceError) and step:
             return f"{worker.error} {kept} To go on, choose where to train, then Train ▸ Resume the last run."
         if worker.error is not None:
             return f"{explain(worker.error)} {kept}"

@@ -6,10 +6,14 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
+import numpy as np
+
 from layerloom.app.window.training.start import Start
+from layerloom.core.arrays import Weights
 from layerloom.core.cluster.errors import ClusterError, StoppedError
 from layerloom.core.cluster.site import HERE, Site
 from layerloom.core.cluster.status import WorkerStatus
+from layerloom.core.engine.devices import DeviceError, compile_for
 from layerloom.core.errors import LayerloomError
 from layerloom.core.training.diagnosis import RolledBackError
 from layerloom.core.training.figures import EpochFigures, Progress, Snapshot, Steer
@@ -45,6 +49,7 @@ class Worker:
         self.epochs: tuple[EpochFigures, ...] = ()  # the best and the last
         self.kept_epoch = 0
         self.steps_per_epoch = self.total_steps = 0  # known before the first figures arrive
+        self.compiled: float | None = None  # the share of the graphics card's kernels, while they are compiled
         self.is_held_up = False  # by a cluster whose workers don't answer
         self.statuses: Callable[[], list[WorkerStatus]] = list  # of those workers
         self._stop = threading.Event()
@@ -115,7 +120,14 @@ class Worker:
         self._orders.notify_all()
 
     def _work(self) -> None:
+        session = None
         try:
+            if not (
+                self.site.cluster
+                or compile_for(self.site.device, self._start.project.training.precision, self._note_compiled)
+            ):
+                return
+            self.compiled = None
             run = self._start.resumed.run if self._start.resumed else None
             with self._start.trainer(self.site, self._stop) as trainer, Session(trainer, self.recorder, run) as session:
                 self._train(session, trainer)
@@ -123,10 +135,16 @@ class Worker:
             self.latest = self.sound
         except Exception as error:  # whatever it is, the window must hear of it
             self.error = error
+            if session and isinstance(error, DeviceError):  # a snapshot may not have left the card
+                self.latest = self.sound = Snapshot(session.kept.step, _as_float32(session.kept.weights))
         finally:
             with self._orders:
                 self.has_ended = True
                 self._orders.notify_all()
+
+    def _note_compiled(self, share: float) -> bool:
+        self.compiled = share
+        return not self.is_stopping
 
     def _train(self, session: Session, trainer: Trainer) -> None:
         self.steps_per_epoch, self.total_steps = trainer.steps_per_epoch, trainer.total_steps
@@ -204,3 +222,7 @@ class Worker:
         with self._orders:
             self._snapshot_owed = False
             self._orders.notify_all()
+
+
+def _as_float32(weights: Weights) -> Weights:
+    return {layer: {name: np.asarray(held[name], np.float32) for name in held} for layer, held in weights.items()}

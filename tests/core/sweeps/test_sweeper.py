@@ -21,6 +21,7 @@ from layerloom.core import (
     train,
 )
 from layerloom.core.cluster.site import Site
+from layerloom.core.engine.devices import DeviceError
 from layerloom.core.sweeps import stints, trial_run
 from layerloom.core.sweeps.api import sweep
 from layerloom.core.sweeps.folds import Folds
@@ -189,15 +190,23 @@ def test_detectors_are_ranked_by_their_boxes():
     assert result.best.score == np.mean([each.scores["map50"] for each in result.best.results])
 
 
-def test_the_device_is_passed_on_and_its_lack_fails_no_trial(tmp_path, monkeypatch):
+def test_the_device_is_passed_on_and_its_lack_or_failure_fails_no_trial(tmp_path, monkeypatch):
     found, lacks, devices = planned(tmp_path, small_model(epochs=1), folds=2), ["There is no card."], []
 
     def require(site):
         if lacks:
             raise LayerloomError(lacks.pop())
 
+    def open_trainer(*parts, site):
+        devices.append(site.device)
+        if len(devices) == 1:
+            raise DeviceError("The card failed.")
+        return Trainer(*parts)
+
     monkeypatch.setattr(Site, "require_device", require)
-    monkeypatch.setattr(stints, "Trainer", lambda *parts, site: devices.append(site.device) or Trainer(*parts))
-    with pytest.raises(LayerloomError, match="no card"):
-        carry_on(found, site=Site("cuda"))
-    assert carry_on(found, site=Site("cuda")).best and devices == ["cuda"] * 2
+    monkeypatch.setattr(stints, "compile_for", lambda *parts: True)
+    monkeypatch.setattr(stints, "Trainer", open_trainer)
+    for complaint in ("no card", "card failed"):
+        with pytest.raises(LayerloomError, match=complaint):
+            carry_on(found, site=Site("cuda"))
+    assert carry_on(found, site=Site("cuda")).best and devices == ["cuda"] * 3

@@ -13,15 +13,18 @@ from layerloom import core as ll
 from layerloom.core.cluster.site import Site
 from layerloom.core.engine import open_engine, open_engine_on
 from layerloom.core.engine.cuda import engine as cuda_engine
-from layerloom.core.engine.cuda.device import DeviceFullError
+from layerloom.core.engine.cuda.learner import Learner
 from layerloom.core.engine.cuda.opening import open_device
-from layerloom.core.engine.devices import devices
+from layerloom.core.engine.devices import DeviceError, DeviceFullError, devices
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.program.augmentation import Augmentation
 from layerloom.core.program.optimiser import Optimiser
+from layerloom.core.training import guard
 from layerloom.core.training.feeding import split_feed, with_augmentation
 from layerloom.core.training.settings import TrainingSettings
 from layerloom.core.training.trainer import Trainer
+from layerloom.core.transfer.caching import CachingEngine
+from layerloom.core.transfer.features import shared_results
 from layerloom.core.weights import complete_weights
 from support.commands import PROGRAM, refusal, run_json
 from support.cuda_rig import ON_CARD, SAMPLES, assert_devices_train_alike, on_cuda
@@ -165,6 +168,48 @@ def test_too_little_memory_names_a_batch_size_that_fits_and_loses_nothing(tmp_pa
     assert "No batch size would fit" in refusal("train", path, "--device", "cuda")
 
 
+def test_the_batch_size_that_is_named_leaves_room_for_an_epochs_last_batch(card_of):
+    rig = Rig(ll.chain(ll.Input((1, 16, 16)), ll.Conv2d(1, 1), ll.Output("mse")), 64)
+    card_of(700_000)
+    with on_cuda(rig) as engine, pytest.raises(DeviceFullError) as refused:
+        engine.learner(rig.feed, Optimiser(), batch=64, shards=1, seed=0)
+    fitting = int(re.search(r"size of (\d+)", str(refused.value))[1])
+    with on_cuda(rig) as engine:
+        engine.learner(rig.feed, Optimiser(), batch=fitting, shards=1, seed=0)._routine(fitting - 1, True).prepare()
+
+
+def test_a_run_on_a_card_that_fails_resumes_on_the_processor(project, monkeypatch):
+    def train(learner, rows, first_step, rates):
+        if first_step > 1:
+            raise DeviceError("The card failed.")
+        return usual(learner, rows, first_step, rates)
+
+    usual, before = Learner.train, project.read_bytes()
+    monkeypatch.setattr(Learner, "train", train)
+    monkeypatch.setattr(guard, "_ANCHOR_SECONDS", 0)
+    monkeypatch.setattr(guard, "_ANCHOR_SHARE", 1e9)
+    message = refusal("train", project, "--device", "cuda")
+    assert message.endswith("The card failed. Stopped at step 2 of 4. To go on, add --resume.")
+    assert project.read_bytes() == before
+    resumed, whole = (run_json("train", project, *options)["epochs"] for options in (["--resume"], []))
+    assert [each["loss"] for each in resumed] == pytest.approx([each["loss"] for each in whole], 1e-4)
+
+
+def test_a_frozen_prefix_is_cached_as_on_the_processor(project):
+    model = ll.load(project)
+    data = ll.load_data(model.project.data.source, validation=0.3)
+    graph = ll.chain(ll.Input((1, 4, 4)), ll.Dense(3, trainable=False), ll.ReLU(), ll.Dense(2), ll.Output())
+    figures = []
+    for device in ("cuda", "cpu"):
+        shared_results(b"")  # or the second would take the first's
+        with Trainer(replace(model.project, graph=graph), data, site=Site(device)) as trainer:
+            assert isinstance(trainer.machine.engine, CachingEngine)
+            while not trainer.finished:
+                trainer.advance()
+            figures.append(np.array([[each.loss, each.validation_loss] for each in trainer.epochs]))
+    assert_close(*figures, 1e-4)
+
+
 def test_validation_takes_fewer_samples_at_a_time_when_memory_is_short(card_of):
     rig = Rig(ll.chain(ll.Input((40,)), ll.Output("mse")), 16)
     card_of(6000)
@@ -188,7 +233,8 @@ def test_without_a_card_the_command_says_why(project, monkeypatch):
 
 def test_nothing_of_cuda_is_imported_unasked(project):
     script = (
-        "import sys; before = set(sys.modules); from layerloom.app.cli import main; import layerloom.app.window.main_window;"
+        "import sys; before = set(sys.modules); from layerloom.app.cli import main;"
+        "import layerloom.app.window.main_window;"
         f"main(['train', {str(project)!r}], standalone_mode=False);"
         "print([name for name in sys.modules.keys() - before if 'cuda' in name.split('.') or name == 'numba_cuda'])"
     )
@@ -196,6 +242,14 @@ def test_nothing_of_cuda_is_imported_unasked(project):
 
 
 if ON_CARD:
+
+    def test_a_closed_engine_never_reaches_the_driver():
+        rig = Rig(NETWORK, 6)
+        with on_cuda(rig) as engine:
+            learner = rig.learner(engine)
+        for use in (engine.weights, engine.weights_are_finite, learner.state):
+            with pytest.raises(DeviceError, match="closed"):
+                use()
 
     @pytest.mark.parametrize("name", ll.template_names())
     def test_templates_at_full_size(name):
