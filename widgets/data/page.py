@@ -24,7 +24,7 @@ from layerloom.widgets.text import plain_label
 INVITATION = """Drop your data anywhere on this window:
 
 a folder that holds a folder of pictures or sounds for each class,
-a folder of pictures with boxes round their objects (Pascal VOC, YOLO or COCO),
+a folder of pictures with boxes round their objects (VOC, YOLO, COCO and others),
 a spreadsheet or a CSV file,
 a folder of pictures and a spreadsheet that names them, together or one after the other,
 or NumPy arrays.

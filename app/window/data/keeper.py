@@ -25,7 +25,7 @@ from layerloom.widgets.data.state import DataState, recipe_name, source_name
 
 _SPREADSHEETS = " ".join(f"*{suffix}" for suffix in sorted(TABLE_SUFFIXES))
 _DATA_FILES = f"Spreadsheets and arrays ({_SPREADSHEETS} *.npz *.npy *ubyte *ubyte.gz *.idx *.idx.gz *.bin)"
-_DATA_FILES += ";;Boxes: a COCO file, or YOLO's data.yaml (*.json *.yaml *.yml)"
+_DATA_FILES += ";;Boxes: COCO, CVAT, Label Studio, or YOLO's data.yaml (*.json *.xml *.yaml *.yml)"
 CHANGE = "change the data"
 
 

@@ -4,19 +4,15 @@ import json
 import re
 from typing import Any
 
-from layerloom.core.data.boxes.folder import BoxFolder, folder_split, stem_of
+from layerloom.core.data.boxes.folder import BoxFolder, file_split, folder_split, stem_of
 from layerloom.core.data.boxes.labelling import Box, Labelling, Labels, number_in, stated_size
 from layerloom.core.data.errors import DataError
-from layerloom.core.data.media.arrangement import split_named
 from layerloom.core.data.progress import report_progress
-from layerloom.core.data.raw import SplitName
 from layerloom.core.data.wording import quoted
 
 PREDICTIONS_MARK = "Predicted by Layerloom"
 
 _KEY = re.compile(rb'"(?:images|annotations|categories)"\s*:\s*\[')
-_BYTES_JUDGED, _MOST_FILES = 1 << 16, 1000
-_SPLIT_ORDER = ("train", "validation", "test", None)
 
 
 def looks_like_coco(head: bytes) -> bool:
@@ -39,19 +35,23 @@ def read(folder: BoxFolder, chosen: str | None = None) -> Labelling | None:
 
 
 def _candidates(folder: BoxFolder) -> list[str]:
-    """Training has the first claim on a picture, and a file that names no split the last."""
-    files = [file for file in folder.files(".json") if not folder.has_namesake(file)][:_MOST_FILES]
-    heads = ((file, folder.head(file, _BYTES_JUDGED)) for file in files)
-    files = [file for file, head in heads if looks_like_coco(head) and not holds_predictions(head)]
+    files = folder.collections(".json", lambda head: looks_like_coco(head) and not holds_predictions(head))
     # COCO itself comes with captions and keypoints for the same pictures.
     if any(stem_of(file).startswith("instances") for file in files):
         files = [file for file in files if not stem_of(file).startswith(("captions", "person_keypoints", "panoptic"))]
-    return sorted(files, key=lambda file: _SPLIT_ORDER.index(_split_of(file)))
+    return files
 
 
-def _split_of(file: str) -> SplitName | None:
-    words = re.split(r"[-_. ]", stem_of(file))
-    return next(filter(None, map(split_named, reversed(words))), None) or folder_split(file)
+def parsed_json(folder: BoxFolder, file: str, text: str | None = None) -> object:
+    path = folder.path_of(file)
+    try:
+        return json.loads(folder.needed_text(file) if text is None else text)
+    except json.JSONDecodeError as error:
+        raise DataError(
+            f"{path}, line {error.lineno}, column {error.colno}: its JSON is damaged: {error.msg}."
+        ) from None
+    except (ValueError, RecursionError):
+        raise DataError(f"{path}: its JSON is nested too deeply, or holds a number that is too long.") from None
 
 
 def _parsed(folder: BoxFolder, file: str) -> dict[str, Any] | None:
@@ -59,14 +59,7 @@ def _parsed(folder: BoxFolder, file: str) -> dict[str, Any] | None:
     text, path = folder.needed_text(file), folder.path_of(file)
     if '"bbox"' not in text and '"file_name"' not in text:
         return None
-    try:
-        document = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise DataError(
-            f"{path}, line {error.lineno}, column {error.colno}: its JSON is damaged: {error.msg}."
-        ) from None
-    except (ValueError, RecursionError):
-        raise DataError(f"{path}: its JSON is nested too deeply, or holds a number that is too long.") from None
+    document = parsed_json(folder, file, text)
     # COCO's own test split lists its pictures and keeps their annotations secret.
     if not (isinstance(document, dict) and "images" in document and "annotations" in document):
         return None
@@ -89,7 +82,7 @@ def _name(category: dict[str, Any]) -> str:
 
 
 def _add(folder: BoxFolder, labelling: Labelling, file: str, document: dict[str, Any]) -> None:
-    path, split = folder.path_of(file), _split_of(file)
+    path, split = folder.path_of(file), file_split(file)
     names = {_key(each.get("id")): _name(each) for each in document["categories"]}
     # Roboflow lists the data set's own name as the parent of its classes.
     parents = {str(each.get("supercategory")) for each in document["categories"]}

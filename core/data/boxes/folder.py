@@ -1,11 +1,13 @@
 """A folder of pictures and label files. A name in a label file is only ever looked up in the folder's own listing."""
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from urllib.parse import unquote
 
-from layerloom.core.data.boxes.labelling import Labelling, Labels
+from layerloom.core.data.boxes.labelling import Box, Labelling, Labels
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.media.arrangement import split_named
 from layerloom.core.data.media.decoding import EmptyFile, Unusable, read_bytes
@@ -14,7 +16,12 @@ from layerloom.core.data.progress import report_progress
 from layerloom.core.data.raw import SplitName
 from layerloom.core.data.tables.charsets import as_utf8
 
-_MOST_SAMPLED, _FILES_BETWEEN_REPORTS = 40, 256
+BYTES_JUDGED = 1 << 16
+
+_MOST_SAMPLED, _FILES_BETWEEN_REPORTS, _MOST_COLLECTIONS = 40, 256, 1000
+_SPLIT_ORDER = ("train", "validation", "test", None)
+# Label Studio puts eight hexadecimal digits before an uploaded file's name. Elsewhere, eight digits may be a date.
+_UPLOAD_MARK = re.compile(r"(?:/upload/\d+/[\da-f]{8}|/(?!\d{8})[\da-f]{8})-([^/]+)$")
 # Folders that say what kind of file they hold, and not which pictures.
 _KINDS = frozenset(
     (
@@ -37,11 +44,17 @@ class BoxFolder:
     """`encoding` is that of the label files, if the user chose one."""
 
     def __init__(self, listing: Listing, encoding: str | None = None) -> None:
-        self.listing, self.path_of, self._encoding = listing, listing.path_of, encoding
+        self.listing, self.path_of, self.encoding = listing, listing.path_of, encoding
         self.pictures = [name for name in listing.names if is_picture(name)]
 
     def files(self, *suffixes: str) -> list[str]:
         return [name for name in self.listing.others if suffix_of(name) in suffixes]
+
+    def collections(self, suffix: str, is_wanted: Callable[[bytes], bool]) -> list[str]:
+        """The files that label many pictures each. Training has the first claim, and a file of no split the last."""
+        files = [file for file in self.files(suffix) if not self.has_namesake(file)][:_MOST_COLLECTIONS]
+        files = [file for file in files if is_wanted(self.head(file, BYTES_JUDGED))]
+        return sorted(files, key=lambda file: _SPLIT_ORDER.index(file_split(file)))
 
     def has_namesake(self, file: str) -> bool:
         return _folded(stem_of(file)) in self._by_stem
@@ -53,9 +66,12 @@ class BoxFolder:
     def find(self, reference: str, near: str) -> list[str]:
         """The pictures that the file `near` could mean by a name or a path, which may be from another computer."""
         reference = reference.strip().replace("\\", "/")
-        last = reference.rpartition("/")[2]
-        found = self._by_stem.get(_folded(stem_of(last) if is_picture(last) else last), [])
-        return _nearest(found, reference, near)
+        for spelling in (reference, unquote(reference)):
+            last = spelling.rpartition("/")[2]
+            if found := self._by_stem.get(_folded(stem_of(last) if is_picture(last) else last)):
+                return _nearest(found, spelling, near)
+        upload = _UPLOAD_MARK.search(f"/{spelling}")
+        return _nearest(self._by_upload.get(_as_uploaded(upload[1]), []), upload[1], near) if upload else []
 
     def head(self, file: str, size: int = 4096) -> bytes:
         """For telling what a file is. Without NULs, so that UTF-16 is told too."""
@@ -71,7 +87,7 @@ class BoxFolder:
         except EmptyFile:
             return ""
         try:
-            return as_utf8(content, file, self._encoding or declared)[0].decode()
+            return as_utf8(content, file, self.encoding or declared)[0].decode()
         except DataError:
             raise Unusable("it is not text in an encoding that Layerloom knows") from None
 
@@ -100,6 +116,19 @@ class BoxFolder:
             message = "These labels are not used, because another file labels the same picture."
             labelling.faults.add(self.path_of(spare.file), message, self.path_of(labels.picture))
 
+    def keep_usable(self, labelling: Labelling, labels: Labels, boxes: Sequence[Box | str], where: str) -> None:
+        """For an entry of a file that labels many pictures. In `boxes`, text says what is wrong with one."""
+        labels.boxes, picture = [box for box in boxes if isinstance(box, Box)], self.path_of(labels.picture)
+        for cause in (box for box in boxes if isinstance(box, str)):
+            labelling.faults.add(where, f"A box is left out, because {cause}.", picture)
+        if first := labelling.pictures.get(labels.picture):
+            message = f"The picture is listed again, and only its first entry, in {first.file}, is used."
+            labelling.faults.add(where, message, picture)
+        elif boxes and not labels.boxes:
+            self.refuse(labelling, labels.picture, [labels.picture], "none of its labels can be used")
+        else:
+            labelling.pictures[labels.picture] = labels
+
     def refuse(self, labelling: Labelling, file: str, pictures: Sequence[str], cause: object) -> None:
         """Taking such a picture as empty would teach the network to miss what is in it."""
         labelling.unreadable.update(pictures)
@@ -108,10 +137,17 @@ class BoxFolder:
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
-        by_stem: dict[str, list[str]] = {}
+        return self._indexed(lambda name: _folded(stem_of(name)))
+
+    @cached_property
+    def _by_upload(self) -> dict[str, list[str]]:
+        return self._indexed(_as_uploaded)
+
+    def _indexed(self, key: Callable[[str], str]) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
         for name in self.pictures:
-            by_stem.setdefault(_folded(stem_of(name)), []).append(name)
-        return by_stem
+            index.setdefault(key(name), []).append(name)
+        return index
 
 
 def stem_of(name: str) -> str:
@@ -133,6 +169,17 @@ def in_turn(files: Sequence[str]) -> Iterator[str]:
 def folder_split(name: str) -> SplitName | None:
     """The split that the innermost of a file's folders is named for."""
     return _route(name.rpartition("/")[0])[1]
+
+
+def file_split(file: str) -> SplitName | None:
+    """The split that a file is named for, or else its folder."""
+    words = re.split(r"[-_. ]", stem_of(file))
+    return next(filter(None, map(split_named, reversed(words))), None) or folder_split(file)
+
+
+def _as_uploaded(name: str) -> str:
+    """An upload's name has underscores for spaces, and loses most other marks."""
+    return re.sub(r"[^-\w.]", "", _folded(stem_of(name)).replace(" ", "_"))
 
 
 def _folded(name: str) -> str:

@@ -1,7 +1,7 @@
 """What a reader of label files hands over."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -63,6 +63,7 @@ class Labelling:
 
     `first_pixel` is 1 where x1 and y1 number the box's first pixel from 1, and else 0.
     `declared` holds the classes that the files list, with boxes or without.
+    `backgrounds` holds the pictures that have no label file, which the format takes to mean that they show nothing.
     `unreadable` holds the pictures whose labels are there but can't be used, as `faults` says.
     """
 
@@ -71,9 +72,14 @@ class Labelling:
     first_pixel: int = 0
     pictures: dict[str, Labels] = field(default_factory=dict)
     declared: list[str] = field(default_factory=list)
+    backgrounds: set[str] = field(default_factory=set)
     unreadable: set[str] = field(default_factory=set)
     faults: Faults = field(default_factory=Faults)
     remarks: list[DataProblem] = field(default_factory=list)
+
+
+def box_round(xs: Sequence[float], ys: Sequence[float]) -> Corners:
+    return min(xs), min(ys), max(xs), max(ys)
 
 
 def number_in(value: object) -> float | None:

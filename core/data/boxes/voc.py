@@ -23,7 +23,7 @@ def read(folder: BoxFolder) -> Labelling | None:
         found = folder.namesakes(file)
         try:
             declared = _ENCODING.match(folder.head(file, 200))
-            root = _parsed(folder.text(file, declared and declared[1].decode()))
+            root = parsed_xml(folder.text(file, declared and declared[1].decode()))
             if root.tag != "annotation":
                 raise Unusable("it is not a Pascal VOC annotation")
         except Unusable as fault:
@@ -50,7 +50,7 @@ def read(folder: BoxFolder) -> Labelling | None:
     return labelling
 
 
-def _parsed(text: str) -> Element:
+def parsed_xml(text: str) -> Element:
     def refuse_entity(*_: object) -> None:
         raise Unusable("it declares an XML entity, and Layerloom doesn't expand those")
 

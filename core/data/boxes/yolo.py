@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from layerloom.core.data.boxes.folder import BoxFolder, folder_split, in_turn, sampled, stem_of
-from layerloom.core.data.boxes.labelling import Box, Corners, Labelling, Labels, number_in
+from layerloom.core.data.boxes.labelling import Box, Corners, Labelling, Labels, box_round, number_in
 from layerloom.core.data.boxes.splits import is_list, listed_pictures
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.errors import DataError
@@ -97,7 +97,7 @@ def _corners(words: list[str], has_keypoints: bool) -> Corners:
     if max(map(abs, numbers if is_outline else numbers[:4])) > _LARGEST_FRACTION:
         raise Unusable("its numbers lie far outside the frame: they must be fractions of the picture's size")
     if is_outline:
-        return min(numbers[::2]), min(numbers[1::2]), max(numbers[::2]), max(numbers[1::2])
+        return box_round(numbers[::2], numbers[1::2])
     x, y, width, height = numbers[:4]
     return x - width / 2, y - height / 2, x + width / 2, y + height / 2
 
@@ -163,10 +163,29 @@ def _place_in_splits(folder: BoxFolder, labelling: Labelling, description: _Desc
         for path in description.splits[split]:
             parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".", "..")]
             ends = (home + "/".join(parts[first:]) for first in range(len(parts)))
-            if (place := next(filter(known.__contains__, ends), None)) is None or is_list(folder, place):
+            if (place := next(filter(known.__contains__, ends), None)) is None:
                 continue
-            inside = [picture for picture in labelling.pictures if picture.startswith(f"{place}/")]
-            for picture in inside if place in folder.listing.folders else listed_pictures(folder, place, labelling):
+            is_folder, is_read_later = place in folder.listing.folders, is_list(folder, place)
+            if is_folder:
+                pictures = [picture for picture in folder.pictures if picture.startswith(f"{place}/")]
+            else:
+                pictures = listed_pictures(folder, place, Labelling("") if is_read_later else labelling)
+            _add_backgrounds(folder, labelling, pictures)
+            for picture in () if is_read_later else pictures:
                 if (labels := labelling.pictures.get(picture)) and not labels.split:
                     # “train: images” must not swallow images/val.
-                    labels.split = (folder_split(picture.removeprefix(place)) if inside else None) or split
+                    labels.split = (folder_split(picture.removeprefix(place)) if is_folder else None) or split
+
+
+def _add_backgrounds(folder: BoxFolder, labelling: Labelling, pictures: list[str]) -> None:
+    """To Ultralytics, a split's picture with no label file shows nothing. If most have none, the labels are lacking."""
+    meant = {picture for file in folder.files(".txt") for picture in folder.namesakes(file)}
+    stems = {picture.rpartition(".")[0] for picture in meant}
+    by_folder: dict[str, list[str]] = {}
+    for picture in pictures:
+        by_folder.setdefault(picture.rpartition("/")[0], []).append(picture)
+    for own in by_folder.values():
+        bare = [picture for picture in own if picture.rpartition(".")[0] not in stems]
+        for picture in bare if 2 * len(bare) <= len(own) else ():
+            labelling.pictures.setdefault(picture, Labels(picture, picture, []))
+            labelling.backgrounds.add(picture)

@@ -1,16 +1,18 @@
-"""Folders of pictures with boxes, in Pascal VOC, YOLO or COCO files."""
+"""Folders of pictures with boxes, in the files that labelling tools write."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.data.audit import merged_message
-from layerloom.core.data.boxes import coco, voc, yolo
-from layerloom.core.data.boxes.folder import BoxFolder
+from layerloom.core.data.boxes import coco, cvat, label_studio, rows, voc, yolo
+from layerloom.core.data.boxes.folder import BYTES_JUDGED, BoxFolder
 from layerloom.core.data.boxes.geometry import padded, placement
 from layerloom.core.data.boxes.labelling import Labelling
 from layerloom.core.data.boxes.placing import Placing
@@ -28,18 +30,32 @@ from layerloom.core.data.schema import BoxSchema
 from layerloom.core.data.spellings import merge_spellings, name_key
 from layerloom.core.data.wording import counted, quote_some
 
-_LABEL_SUFFIXES = frozenset((".xml", ".txt", ".json"))
-_BYTES_JUDGED = 1 << 16
+_Reader: TypeAlias = Callable[[BoxFolder, str], Labelling | None]
+
+_LABEL_SUFFIXES = frozenset((".xml", ".txt", ".json", ".csv"))
 _FINGERPRINT_MARK = "boxes-"
+# The files that can stand for a data set: their suffixes, how their first bytes tell them, and their reader.
+_DESCRIPTIONS: tuple[tuple[tuple[str, ...], Callable[[bytes], bool], _Reader], ...] = (
+    ((".json",), label_studio.looks_like_tasks, label_studio.read),
+    ((".json",), coco.looks_like_coco, coco.read),
+    ((".xml",), cvat.looks_like_cvat, cvat.read),
+    ((".csv",), rows.looks_like_boxes, rows.read),
+    (yolo.YAML_SUFFIXES, lambda head: b"names" in head, yolo.read),
+)
 
 
 def accepts(path: Path) -> bool:
-    """A data.yaml or a COCO file stands for its data set. A folder is known only once it is listed."""
-    if path.suffix.lower() not in (".json", *yolo.YAML_SUFFIXES) or not path.is_file():
-        return False
+    """A data.yaml, or a file that labels many pictures, stands for its data set. A folder is known once listed."""
+    return _reader_of(path) is not None
+
+
+def _reader_of(path: Path) -> _Reader | None:
+    kinds = [kind for kind in _DESCRIPTIONS if path.suffix.lower() in kind[0]]
+    if not (kinds and path.is_file()):
+        return None
     with path.open("rb") as file:
-        head = file.read(_BYTES_JUDGED).replace(b"\0", b"")
-    return coco.looks_like_coco(head) if path.suffix.lower() == ".json" else b"names" in head
+        head = file.read(BYTES_JUDGED).replace(b"\0", b"")
+    return next((reader for _, tells, reader in kinds if tells(head)), None)
 
 
 def home_of(file: Path) -> Path:
@@ -49,13 +65,21 @@ def home_of(file: Path) -> Path:
 
 
 def read(file: Path, request: Request) -> RawData:
-    home = home_of(file)
+    if raw := read_file(file, request):
+        return raw
+    raise DataError(
+        f"{file}: there are no pictures with boxes in {home_of(file)}. Choose the folder that holds them all."
+    )
+
+
+def read_file(file: Path, request: Request) -> RawData | None:
+    """None if it gives no boxes for the pictures around it."""
+    if (reader := _reader_of(file)) is None:
+        return None
+    home, joined = home_of(file), request.recipe.joined
     folder = BoxFolder(list_files(home), request.recipe.encoding)
-    name = file.absolute().relative_to(home.absolute()).as_posix()
-    labelling = (coco if file.suffix.lower() == ".json" else yolo).read(folder, name)
-    if labelling is None:
-        raise DataError(f"{file}: there are no pictures with boxes in {home}. Choose the folder that holds them all.")
-    return _read(folder, labelling, request, Path(request.recipe.joined) if request.recipe.joined else None)
+    labelling = reader(folder, file.absolute().relative_to(home.absolute()).as_posix())
+    return _read(folder, labelling, request, Path(joined) if joined else None) if labelling else None
 
 
 def are_wanted(request: Request) -> bool:
@@ -76,7 +100,7 @@ def read_folder(listing: Listing, request: Request, sheet: Path | None) -> RawDa
     folder = BoxFolder(listing, request.recipe.encoding)
     found: list[Labelling] = []
     errors = []
-    for reader in (voc.read, coco.read, yolo.read) if folder.pictures else ():
+    for reader in (voc.read, coco.read, yolo.read, cvat.read, label_studio.read, rows.read) if folder.pictures else ():
         try:
             found += filter(None, [reader(folder)])
         except DataError as error:
@@ -85,7 +109,7 @@ def read_folder(listing: Listing, request: Request, sheet: Path | None) -> RawDa
         if errors:
             raise errors[0]
         return None
-    best = max(found, key=lambda labelling: len(labelling.pictures))
+    best = max(found, key=lambda labelling: len(labelling.pictures) - len(labelling.backgrounds))
     others = [f"It has {each.format} labels too, but no more of them." for each in found if each is not best]
     for other in (*others, *map(str, errors)):
         best.remarks.append(DataProblem(listing.root, f"Only its {best.format} labels are used. {other}"))
@@ -156,14 +180,14 @@ def _arrays(placing: Placing, match_case: bool) -> tuple[tuple[str, ...], Array,
         placing.labelling.remarks.append(
             replace(files_problem(paths, merged_message(name, others)), setting="match_case")
         )
-    rows = np.column_stack([names.codes, placing.corners, kinds == "crowd"])
+    table = np.column_stack([names.codes, placing.corners, kinds == "crowd"])
     # If a tool has marked every box, the mark means nothing.
     plain = placing.kept & (kinds == "plain") if (kinds[placing.kept] == "plain").any() else placing.kept
     ignored, count = placing.kept & ~plain, len(placing.pictures)
     return (
         names.names,
-        padded(rows[plain, :5], placing.owners[plain], count),
-        padded(rows[ignored], placing.owners[ignored], count) if ignored.any() else None,
+        padded(table[plain, :5], placing.owners[plain], count),
+        padded(table[ignored], placing.owners[ignored], count) if ignored.any() else None,
     )
 
 
@@ -176,8 +200,13 @@ def _problems(placing: Placing) -> Iterator[DataProblem]:
     if bare := [folder.path_of(name) for name in folder.pictures if name not in known]:
         message = "Skipped, because there are no labels for it. If it shows nothing, give it labels with no boxes."
         yield files_problem(bare, message, skipped=True)
-    if empty := [paths[row] for row in np.flatnonzero(placing.usable).tolist() if not placing.pictures[row].boxes]:
-        yield files_problem(empty, "Its labels have no boxes, so it is used as a picture with nothing to find.")
+    empty = [each.picture for each in compress(placing.pictures, placing.usable) if not each.boxes]
+    for is_background, cause in (
+        (False, "Its labels have no boxes"),
+        (True, "The YAML file lists it with no label file"),
+    ):
+        if own := [folder.path_of(name) for name in empty if (name in labelling.backgrounds) == is_background]:
+            yield files_problem(own, f"{cause}, so it is used as a picture with nothing to find.")
     for which, setting, advice in (
         (placing.cropped, "image_fit", "Cropping takes away most of {}, which are left out. Padding keeps them."),
         (placing.tiny, "image_size", "The working size leaves {} under 4 pixels across, which is hard to find."),

@@ -78,6 +78,10 @@ def read_path(path: Path, request: Request) -> RawData:
                 return raw
             if recipe.task == "detection" or request.schema:
                 raise DataError(f"{folder}: detection needs boxes, and it has no Pascal VOC, YOLO or COCO labels.")
+        # A sheet with a row for each box is a table too.
+        is_lone_sheet = reader.read is tables.read and not joined
+        if is_lone_sheet and boxes.are_wanted(request) and (raw := boxes.read_file(path, request)):
+            return raw
         if path.is_dir() and recipe.joined:
             return _read_joined(Path(recipe.joined), path, request)
         if reader.read is folders.read and path.is_dir() and (sheet := _only_sheet(path)):
