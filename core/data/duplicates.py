@@ -51,6 +51,13 @@ def duplicate_problems(place: str, schema: Schema, splits: Mapping[str, Split]) 
     return problems
 
 
+def digests_of_copies(schema: Schema, samples: Split) -> Array | None:
+    """Equal where inputs are, for every row. None if chance explains them, as it does with few different values."""
+    digests = sample_digests(list(samples.inputs.values()))
+    repeated = int((np.unique(digests[samples.rows], return_counts=True)[1] > 1).sum())
+    return digests if repeated > 3 * _pairs_by_chance(schema, samples, len(samples)) else None
+
+
 def sample_digests(arrays: Sequence[Array]) -> Array:
     """A number for each sample. Different samples share one about once in 2⁶⁴ pairs, and at worst once in 2³²."""
     digests = np.zeros(len(arrays[0]), np.uint64)

@@ -38,7 +38,7 @@ def divide(pool: Pool, count: int, seed: int) -> Division:
     if pool.origins.groups is None and pool.times is not None:
         return _in_time(pool, pool.times, count)
     rows, grouped = pool.rows, pool.origins.groups is not None
-    units, are_linked = _units(rows, pool.origins)
+    units, copies = _units(rows, pool.origins)
     if (number := int(units.max()) + 1) < count:
         what = counted(number, "group" if grouped else "different sample")
         raise LayerloomError(
@@ -47,20 +47,21 @@ def divide(pool: Pool, count: int, seed: int) -> Division:
     # The folds must be the same for ever, and only NumPy's old generator promises not to change.
     random = np.random.RandomState(seed)
     strata = _strata(pool, count)
-    homes = (_balanced if grouped else _dealt)(units, strata, count, random)[units]
+    is_lumpy = grouped or np.bincount(units).max() > max(1, len(rows) / count / 10)
+    homes = (_balanced if is_lumpy else _dealt)(units, strata, count, random)[units]
     even = "the classes" if pool.labels is not None else "the target's range" if pool.amounts is not None else ""
     notes = [f"The {count} folds are " + (f"by group, of which there are {number:,}" if grouped else "random")]
     notes[0] += f", with {even} spread {'as evenly as they allow' if grouped else 'evenly'}." if even else "."
-    notes += ["Copies of a file stay in one fold."] * are_linked
+    notes += [copies] * bool(copies)
     folds = [(rows[homes != fold], rows[homes == fold]) for fold in range(count)]
     return Division(folds, (*notes, *_lacks(pool, folds)))
 
 
-def _units(rows: Array, origins: Origins) -> tuple[Array, bool]:
-    """Numbers from 0 that are equal where samples must stay together, and whether copies of a file joined any."""
+def _units(rows: Array, origins: Origins) -> tuple[Array, str]:
+    """Numbers from 0 that are equal where samples must stay together, and words on any copies."""
     own = np.arange(len(rows)) if origins.groups is None else np.unique(origins.groups[rows], return_inverse=True)[1]
     if origins.digests is None:
-        return own, False
+        return own, ""
     files = np.unique(origins.digests[rows], return_inverse=True)[1]
     merged = own
     while True:
@@ -75,8 +76,8 @@ def _units(rows: Array, origins: Origins) -> tuple[Array, bool]:
     # A blank picture in every group would make one of them all.
     largest = np.bincount(merged[np.unique(own, return_index=True)[1]]).max()
     if origins.groups is not None and 2 * largest > own.max() + 1:
-        return own, False
-    return merged, bool(merged.max() < own.max())
+        return own, "Most groups share copies of a sample. Those are in several folds, so the score may be too high."
+    return merged, "Copies of a sample stay in one fold." * bool(merged.max() < own.max())
 
 
 def _strata(pool: Pool, count: int) -> Array:

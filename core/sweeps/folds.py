@@ -9,6 +9,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.data.boxes.classes import rarest_classes
 from layerloom.core.data.dataset import Dataset, Origins, Split
+from layerloom.core.data.duplicates import digests_of_copies
 from layerloom.core.data.fitting import fit_raw_input, fit_target
 from layerloom.core.data.loading import load_recipe
 from layerloom.core.data.raw import RawArray
@@ -86,6 +87,8 @@ class Folds:
 
 def _pool(data: Dataset, samples: Split) -> Pool:
     table, origins = data.schema.table, samples.origins
+    if origins.digests is None and (origins.groups is not None or origins.times is None):
+        origins = replace(origins, digests=digests_of_copies(data.schema, samples))
     pool = Pool(samples.rows, origins, times=origins.times, window=table.window if table else None)
     for part in sorted(data.schema.targets, key=lambda part: not (part.classes or part.boxes)):
         y = samples.targets[part.name]

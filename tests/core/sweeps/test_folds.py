@@ -40,8 +40,31 @@ def test_folds_share_out_the_rows_and_never_part_a_group_or_copies(seed):
 
 def test_a_blank_picture_in_every_group_does_not_join_them_all():
     groups, digests = np.arange(60) // 6, np.where(np.arange(60) % 6, np.arange(60), 0)
-    folds = divide(Pool(np.arange(60), Origins(groups=groups, digests=digests)), 5, 0).folds
-    assert [len(held) for _, held in folds] == [12] * 5
+    division = divide(Pool(np.arange(60), Origins(groups=groups, digests=digests)), 5, 0)
+    assert [len(held) for _, held in division.folds] == [12] * 5
+    assert "the score may be too high" in division.notes[-1]
+
+
+@pytest.mark.parametrize("form", ["arrays", "table", "groups"])
+def test_identical_rows_stay_in_one_fold(tmp_path, form):
+    x, y = blobs(90)
+    source = np.r_[np.arange(90), np.arange(0, 90, 9), [0] * 8]
+    rows = [["patient", *"abcd", "kind"], *([f"p{n // 2}", *x[at], "xyz"[y[at]]] for n, at in enumerate(source))]
+    if form == "arrays":
+        data = data_from_arrays(x[source], y[source])
+    else:
+        path = save_table(tmp_path / "t.csv", [row[form == "table" :] for row in rows])
+        data = load_data(path, target="kind", group="patient" if form == "groups" else None)
+    assert "Copies of a sample stay in one fold." in Folds(Project(), data, 4).notes
+    for fold in folds_of(data, 4):
+        assert not np.isin(source[fold.validation.rows], source[fold.train.rows]).any()
+        assert 22 <= len(fold.validation) <= 32
+
+
+def test_rows_that_are_equal_by_chance_are_different_samples():
+    x = np.random.default_rng(0).integers(2, size=(100, 2))
+    data = data_from_arrays(x.astype(np.float32), x[:, 0] ^ x[:, 1])
+    assert [len(fold.validation) for fold in folds_of(data, 5)] == [20] * 5
 
 
 def test_too_few_groups_are_refused_and_a_class_that_is_never_taught_is_noted():
