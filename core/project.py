@@ -46,6 +46,15 @@ class Budget:
 
 
 @dataclass(frozen=True)
+class Mark:
+    """The values that a sweep is to try for a setting of the `layers` with these ids, or with none, of training."""
+
+    layers: tuple[str, ...]
+    setting: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Project:
     """Undo is a list of these. Weights are kept outside, so that undoing an edit never undoes training.
 
@@ -64,3 +73,4 @@ class Project:
     notes: tuple[Note, ...] = ()
     budget: Budget = Budget()
     keeps_scaling: bool = False
+    marks: tuple[Mark, ...] = ()

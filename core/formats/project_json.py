@@ -18,7 +18,7 @@ from layerloom.core.formats.data_json import (
 )
 from layerloom.core.formats.layer_json import configured, graph_document, read_graph
 from layerloom.core.formats.records import FORMAT, GraphRecord, Record, parse_record
-from layerloom.core.project import Budget, Project
+from layerloom.core.project import Budget, Mark, Project
 from layerloom.core.training.settings import TrainingSettings
 
 _Bytes = Annotated[int, Field(strict=True, ge=1, le=2**40)]
@@ -30,6 +30,12 @@ class BudgetRecord(Record):
     int8: bool = False
 
 
+class MarkRecord(Record):
+    layers: tuple[str, ...] = ()
+    setting: str
+    text: str
+
+
 class ProjectRecord(Record):
     format: int
     graph: GraphRecord
@@ -39,6 +45,7 @@ class ProjectRecord(Record):
     training: dict[str, Any] = {}
     budget: BudgetRecord | None = None
     keeps_scaling: bool = False
+    ranges: tuple[MarkRecord, ...] = ()
 
 
 def encode_project(project: Project, folder: Path, place: str) -> bytes:
@@ -56,6 +63,8 @@ def encode_project(project: Project, folder: Path, place: str) -> bytes:
         document["budget"] = asdict(project.budget)
     if project.keeps_scaling:
         document["keeps_scaling"] = True
+    if project.marks:
+        document["ranges"] = [asdict(mark) for mark in project.marks]
     return json.dumps(document, indent=1, ensure_ascii=False).encode(errors="backslashreplace")
 
 
@@ -68,5 +77,6 @@ def decode_project(content: bytes, folder: Path, place: str) -> Project:
         training=configured(TrainingSettings, record.training, f"{place}, training settings"),
         budget=Budget(**dict(record.budget)) if record.budget else Budget(),
         keeps_scaling=record.keeps_scaling,
+        marks=tuple(Mark(**dict(mark)) for mark in record.ranges),
     )
     return with_canvas(project, record.canvas, place)

@@ -55,7 +55,7 @@ class Inspector(QScrollArea):
         self.data_section = Section("Data", self._folded)
         self.data_section.body.add(self.data)
         self.training = SettingsForm(document.project.training, _TRAINING_HEADINGS, self._folded)
-        self.marks = RangeMarks(self)
+        self.marks = RangeMarks(document, self)
         self.training.offer_ranges(self.marks)
         self.project_page = Column()
         self.project_page.add(self.data_section, self.training)

@@ -112,7 +112,7 @@ class SweepControls(QObject):
         self.job = None
         self.changed.emit()
         if job.failure:
-            self.failed.emit("The sweep can't go on." if job.sweeper else "The sweep can't start.", job.failure)
+            self.failed.emit("The sweep has stopped." if job.sweeper else "The sweep can't start.", job.failure)
         elif job.sweeper:
             record = job.sweeper.record
             self.message.emit(verdict(record) if record.finished else f"Stopped after {tally(record)}.")

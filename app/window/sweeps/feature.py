@@ -106,16 +106,11 @@ class Sweeps(Feature):
 
     def _forget(self) -> None:
         self._has_recalled = False
-        self._marks.reset()
 
     def _recall(self) -> None:
-        """A project opens with the ranges of its last sweep."""
         if self._has_recalled or not self._library.sweeps:
             return
         self._has_recalled = True
-        records = [entry.record for entry in self._library.sweeps if entry.record and entry.record.ranges]
-        if records and not self._marks.ranges(self._document.project):
-            self._marks.reset(records[0].ranges)
         for entry in self._library.sweeps[:1]:
             if entry.record and entry.can_resume and not self.controls.is_running:
                 self.message.emit(f"{entry.name} stopped after {tally(entry.record)}. The Sweeps panel can resume it.")

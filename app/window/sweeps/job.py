@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from layerloom.app.window.training.engine_start import EngineStart
 from layerloom.app.window.training.wording import explain
+from layerloom.core.cluster.errors import ClusterError
 from layerloom.core.cluster.site import Site
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.errors import LayerloomError
@@ -63,5 +64,7 @@ class SweepJob:
                     raise LayerloomError(failure)
             if not self.stop.is_set():
                 sweeper.run()
+        except ClusterError as error:
+            self.failure = f"{error} What is done is kept. To go on, choose where to train, then press Resume."
         except Exception as error:  # nobody else would hear of it
             self.failure = explain(error)

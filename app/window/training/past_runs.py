@@ -118,7 +118,7 @@ class PastRuns(QObject):
         loaded = document.dataset.recipe if document.dataset else now.data
         data = now.data if same_samples(loaded, project.data) else project.data
         layout = now if now.graph == project.graph else project
-        document.edit(replace(layout, training=project.training, data=data, schema=now.schema), label)
+        document.edit(replace(layout, training=project.training, data=data, schema=now.schema, marks=now.marks), label)
         document.set_weights(weights, project.schema)
 
     def _with_data(self, then: Callable[[Dataset], None]) -> None:

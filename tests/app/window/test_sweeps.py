@@ -4,7 +4,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from layerloom.core import Dense, Model, load_data
+from layerloom.core import Dense, Model, load, load_data
+from layerloom.core.cluster.errors import ClusterError
+from layerloom.core.project import Mark
 from layerloom.core.sweeps.store import list_sweeps
 from layerloom.core.training.runs import list_runs
 from layerloom.widgets.sweeps.dialog import SweepDialog
@@ -106,9 +108,22 @@ def test_a_setting_is_marked_where_it_is_edited(me):
         ("dense1.units", "4, 8, 16"),
         ("dense1+dense2.bias", "true, false"),
     ]
-    assert me.window.sweeps.prompt.text() == "Sweep over 3 settings…" and me.document.project == project
-    me.document.edit(replace(project, graph=project.graph.remove(first)), "delete")
+    assert (
+        me.window.sweeps.prompt.text() == "Sweep over 3 settings…" and replace(me.document.project, marks=()) == project
+    )
+    me.document.edit(replace(me.document.project, graph=project.graph.remove(first)), "delete")
     assert [each.name for each in me.marks.ranges(me.document.project)] == ["learning-rate", "dense2.bias"]
+
+
+def test_marks_are_saved_and_undone(me, tmp_path):
+    me.marks.mark(*me.units, "3, 5")
+    me.marks.mark((), "epochs", "1..4")
+    me.user.press("Ctrl+S", tmp_path / "p.layerloom")
+    me.settle()
+    assert load(tmp_path / "p.layerloom").project.marks == (Mark(*me.units, "3, 5"), Mark((), "epochs", "1..4"))
+    me.document.undo()
+    assert me.document.modified and me.window.sweeps.prompt.text() == "Sweep over 1 setting…"
+    assert not me.window.inspector.training.ranges.buttons["epochs"].isChecked()
 
 
 def test_the_dialog_counts_the_runs_and_refuses_what_makes_no_sense(me):
@@ -128,11 +143,11 @@ def test_the_dialog_counts_the_runs_and_refuses_what_makes_no_sense(me):
 
 
 def test_a_trial_is_picked_in_the_plot_and_adopted_in_one_undo_step(me):
-    before = me.document.project
     me.marks.mark((), "learning_rate", "0.05")
     me.marks.mark((me.document.project.graph.node("dense2").id,), "units", "3, 4")
     me.start("units", "1, 6", me.units[0])
     me.settle()
+    before = me.document.project
     assert [item.text(1) for item in me.panel.table.items.values()][2:] == ["failed"] * 2
     small = next(dot for dot in me.panel.plot.dots if dot.number == 1)
     QTest.mouseClick(me.panel.plot, LEFT, pos=me.panel.plot.place_of(small).toPoint())
@@ -182,6 +197,7 @@ def test_a_sweep_is_stopped_resumed_and_follows_the_project_when_it_is_saved(me,
 
 
 def test_a_project_opens_with_the_sweep_that_it_was_left_in(me, tmp_path):
+    me.marks.mark((), "epochs", f"1, {ENDLESS}")
     me.user.press("Ctrl+S", tmp_path / "p.layerloom")
     me.start_endless()
     me.window.files.new_from_template("mlp")
@@ -200,8 +216,19 @@ def test_what_cannot_start_says_why(me):
     assert "30 folds need at least 30 groups. It has 20 groups." in me.user.read[-1] and not me.controls.is_running
 
 
+def test_a_sweep_that_loses_its_cluster_says_how_to_go_on(me, monkeypatch):
+    def lost(*_):
+        raise ClusterError("The connection was lost.")
+
+    monkeypatch.setattr("layerloom.core.sweeps.crews.Alone.collect", lost)
+    me.user.click(me.panel.cross_validate, "OK")
+    me.wait(me.panel.resume.isVisible)
+    assert "was lost. What is done is kept. To go on, choose where to train, then press Resume." in me.user.read[-1]
+
+
 def test_the_sweep_of_a_project_that_was_never_saved_comes_back_with_any_of_its_runs(me):
     me.start_endless()
+    me.user.answers.append("Don't save")
     me.window.files.new_from_template("mlp")
     me.wait(lambda: [entry.stray for entry in me.library.entries] == [True, True])
     me.window.runs.past.restore(me.library.entries[-1])
