@@ -3,18 +3,20 @@
 import asyncio
 import concurrent.futures
 import logging
-import ssl
+import re
 import threading
 import warnings
 from collections.abc import Coroutine, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from secrets import token_hex
 from typing import Any, Self, TypeVar
 
 import dask
+from dask.base import annotate
 from distributed import Client, Future, Security
 from distributed.versions import VersionMismatchWarning
 
+from layerloom.core.cluster.contact import explain, knock
 from layerloom.core.cluster.errors import ClusterError, StoppedError
 from layerloom.core.cluster.local import LocalWorkers
 from layerloom.core.cluster.parcel import packed, unpacked
@@ -23,13 +25,13 @@ from layerloom.core.cluster.versions import ASKED, mismatch
 
 Result = TypeVar("Result")
 
-CONNECT_SECONDS = 4.0
 _VERSION_SECONDS = 3.0
 _LOCAL_START_SECONDS = 120.0
 _CLOSE_SECONDS = 1.0
 _WATCH_SECONDS = 0.5
 SILENCE_SECONDS = 60.0  # after which a scheduler that is still connected counts as lost
 _GLANCE_SECONDS = 0.05
+_LOOPBACK = re.compile(r"://(127\.|\[::1\])")
 
 _LOG_LEVELS = {
     log: log.level for log in map(logging.getLogger, ("distributed", "distributed.client", "tornado.application"))
@@ -75,7 +77,14 @@ class Cluster:
 
         Workers fetch it from each other and keep it. The scheduler keeps a copy, so it outlives any of them.
         """
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}):
+        # A worker beside the scheduler often listens on its own computer only, where no other could fetch from it.
+        in_reach = [address for address in self.workers if not _LOOPBACK.search(address)]
+        with (
+            dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}),
+            annotate(workers=in_reach, allow_other_workers=True)
+            if 0 < len(in_reach) < len(self.workers)
+            else nullcontext(),
+        ):
             return self.client.submit(unpacked, packed(value), key=f"layerloom-data-{token_hex(8)}")
 
     def start(self, work: Coroutine[Any, Any, Result]) -> concurrent.futures.Future[Result]:
@@ -99,10 +108,9 @@ class Cluster:
         """Words on why the worker's software won't do, if it won't."""
         return mismatch(await self.ask(worker, "versions", packages=ASKED))
 
-    def give_up_on(self, worker: str) -> None:
-        """A local worker is started again. Any other is not ours to end."""
-        if self._local and worker in self.workers:
-            self._local.kill(self.workers[worker]["name"])
+    def give_up_on(self, worker: str) -> bool:
+        """Whether it was ended. A local worker is started again, and any other is not ours to end."""
+        return bool(self._local and worker in self.workers and self._local.kill(self.workers[worker]["name"]))
 
     def close(self) -> None:
         if not self._thread.is_alive():
@@ -135,17 +143,20 @@ class Cluster:
         except ClusterError:
             raise
         except Exception as error:  # whatever listens there may say anything
-            raise ClusterError(_explain(self.site, error)) from error
+            raise ClusterError(explain(self.site, error)) from error
 
     async def _connect(self, address: str) -> None:
-        if "://" not in address and Security().require_encryption:
+        security = Security()
+        if "://" not in address and security.require_encryption:
             address = f"tls://{address}"
-        patience = _LOCAL_START_SECONDS if self._local else CONNECT_SECONDS
+        if not self._local:
+            await knock(address, security)
         warnings.filterwarnings("ignore", category=VersionMismatchWarning)
+        # This timeout also holds for each connection that the client opens later, in mid-run.
         self.client = Client(
-            address, timeout=0.75 * patience, asynchronous=True, set_as_default=False, name="layerloom"
+            address, timeout=SILENCE_SECONDS, asynchronous=True, set_as_default=False, name="layerloom"
         )
-        async with asyncio.timeout(patience):
+        async with asyncio.timeout(SILENCE_SECONDS):
             await self.client
             await self._list_workers()
 
@@ -158,7 +169,7 @@ class Cluster:
 
     async def _check_versions(self) -> None:
         """A worker that is too busy to answer is no reason to refuse the others."""
-        async with asyncio.timeout(_VERSION_SECONDS):
+        async with asyncio.timeout(SILENCE_SECONDS):
             if fault := mismatch(await self._scheduler.versions(packages=ASKED)):
                 raise ClusterError(f"The scheduler at {self.site.cluster} {fault}")
         if checks := {asyncio.ensure_future(self.fault_of(worker)): worker for worker in self.workers}:
@@ -170,11 +181,18 @@ class Cluster:
     async def _list_workers(self) -> None:
         self.workers = (await self._scheduler.identity(n_workers=-1))["workers"]
 
+    async def _list_at_last(self) -> None:
+        """One connection of several may break while the scheduler is well."""
+        while True:
+            with suppress(OSError):
+                return await self._list_workers()
+            await asyncio.sleep(_WATCH_SECONDS)
+
     async def _watch(self) -> None:
         stream = self.client.scheduler_comm
         while not self.lost:
             await asyncio.sleep(_WATCH_SECONDS)
-            listing = asyncio.ensure_future(self._list_workers())
+            listing = asyncio.ensure_future(self._list_at_last())
             for _ in range(round(SILENCE_SECONDS / _WATCH_SECONDS)):
                 await asyncio.wait([listing], timeout=_WATCH_SECONDS)
                 is_cut_off = self.client.scheduler_comm is not stream or self.client.status != "running"
@@ -204,20 +222,3 @@ def _hush(cluster: Cluster, is_open: bool) -> None:
     (_open_clusters.add if is_open else _open_clusters.discard)(cluster)
     for log, usual in _LOG_LEVELS.items():
         log.setLevel(logging.CRITICAL if _open_clusters else usual)
-
-
-def _explain(site: Site, error: Exception) -> str:
-    causes: list[BaseException] = [error]
-    while cause := causes[-1].__cause__:
-        causes.append(cause)
-    words = str(causes[-1]) or type(causes[-1]).__name__
-    if site.workers:
-        return f"The workers could not be started on this computer: {words}"
-    if any(isinstance(cause, ssl.SSLError | FileNotFoundError) or "TLS" in str(cause) for cause in causes) or (
-        "encryption" in words
-    ):
-        return f"No secure connection could be made to {site.cluster}. Check Dask's TLS settings. ({words})"
-    return (
-        f"No Dask scheduler answers at {site.cluster}. Check the address and its tcp:// or tls://, "
-        "that “dask scheduler” is running there, and that no firewall is in the way."
-    )

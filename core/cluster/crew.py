@@ -22,13 +22,14 @@ from layerloom.core.errors import LayerloomError
 Answer = TypeVar("Answer")
 
 ALONE_SECONDS = 300.0  # with no worker, after which the run ends
-GREETING_SECONDS = 10.0
+GREETING_SECONDS, _LOADING_SECONDS = 10.0, 60.0  # for a first answer, and then for Layerloom to start there
 LATE_SECONDS, _LATE_FACTOR = 2.0, 4  # a share is late after both: so long, and so many times what the quickest takes
 _FIRST_LATE_SECONDS = 60.0
 HUNG_FACTOR = 15  # times the wait after which it was late
 _MUSTER_SECONDS = 20.0  # at least, that those who are ready wait for the rest
 _TEND_SECONDS = 0.2
-_MOST_FAILURES = 5  # in a row, of a worker that the scheduler still lists
+_MOST_FAILURES = 5  # in a row, after which a worker that never answered is left out
+_RETRY_SECONDS = 1.0  # for each of those
 _MOST_LOST = 8  # that stay in the table
 _FAREWELL_SECONDS = 0.5
 
@@ -45,6 +46,7 @@ class Crew:
         self._order: bytes | None = None
         self._changed = asyncio.Event()
         self._pace: float | None = None  # the quickest worker's seconds for a sample
+        self._leniency = 1  # doubles for each worker that is given up, in case the computer has only become slow
         self._alone_since: float | None = None
         self._is_under_way = False
         self._reminders: list[asyncio.Task[None]] = []
@@ -67,12 +69,14 @@ class Crew:
         return ""
 
     async def greet(self, enough: Callable[[Iterable[bool]], bool]) -> None:
-        """Until `any`, or `all`, of the workers that aren't left out are known to suit."""
+        """Until `any`, or `all`, of the workers that aren't left out are known to suit, or are too slow to tell."""
+        began = time.monotonic()
         self._tend()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(GREETING_SECONDS):
-                while (members := self._present()) and not enough(each.is_greeted for each in members):
-                    await self._change()
+        while (members := self._present()) and not enough(each.is_greeted for each in members):
+            is_loading = any(each.has_answered and not (each.is_greeted or each.failures) for each in members)
+            if self.obstacle() or time.monotonic() - began > (_LOADING_SECONDS if is_loading else GREETING_SECONDS):
+                return
+            await self._change()
 
     async def round(
         self,
@@ -168,7 +172,7 @@ class Crew:
                 self._look_after(member, now)
         for address in [key for key, member in self._members.items() if member.state == "lost"][:-_MOST_LOST]:
             del self._members[address]
-        if any(member.state != "late" or not self._is_hung(member, now) for member in self._present()):
+        if not all(self._is_hung(member, now) or member.failures >= _MOST_FAILURES for member in self._present()):
             self._alone_since = None
         elif self._alone_since is None and not self.cluster.lost:
             self._alone_since = now
@@ -185,8 +189,8 @@ class Crew:
             if not member.was_missed and self._team():
                 member.was_missed = True
                 self.news.append(f"{member.name} is late, so the others take its share until it answers.")
-        elif member.state == "late" and self._is_hung(member, now):
-            self.cluster.give_up_on(member.address)
+        elif self._is_hung(member, now) and self.cluster.give_up_on(member.address):
+            self._leniency *= 2
 
     def _patience(self, member: Member) -> float:
         if self._pace is None:
@@ -195,7 +199,9 @@ class Crew:
 
     def _is_hung(self, member: Member, now: float) -> bool:
         """Until some share has been done, there is no telling how long one takes."""
-        return self._pace is not None and now - member.since > HUNG_FACTOR * self._patience(member)
+        if member.state != "late" or self._pace is None:
+            return False
+        return now - member.since > HUNG_FACTOR * self._leniency * self._patience(member)
 
     def _lose(self, member: Member) -> None:
         if self._is_under_way and not (member.is_out or self.cluster.lost):
@@ -225,8 +231,8 @@ class Crew:
                 member.state, member.order, member.failures = "joining", None, member.failures + 1
                 member.is_greeted = False  # another process may have taken its address
                 self._changed.set()
-                await asyncio.sleep(member.failures)
-                if member.failures >= _MOST_FAILURES:
+                await asyncio.sleep(min(member.failures, _MOST_FAILURES) * _RETRY_SECONDS)
+                if member.failures >= _MOST_FAILURES and not member.has_answered:
                     self._leave_out(member, f"It can't be reached ({type(error).__name__}: {error}).")
             finally:
                 member.call = None

@@ -76,10 +76,13 @@ class LocalWorkers:
                 _end(process)
                 self._launch(number)
 
-    def kill(self, name: str) -> None:
+    def kill(self, name: str) -> bool:
         for number, process in self._processes.items():
             if name == self._names[number]:
                 process.kill()
+                self._names[number] = ""
+                return True
+        return False
 
     def end_workers(self) -> None:
         """They hold nothing that matters, and one that hangs would ignore a request."""

@@ -28,7 +28,7 @@ class Member:
         self.name, self._threads = str(record["name"]), int(record["nthreads"])
         self.state: WorkerState = "joining"
         self.note = ""
-        self.is_greeted = self._has_data = self.was_missed = False
+        self.is_greeted = self.has_answered = self._has_data = self.was_missed = False
         self.order: bytes | None = None
         self.call: asyncio.Task[Any] | None = None
         self.since, self.samples, self.failures = 0.0, 0, 0
@@ -47,6 +47,7 @@ class Member:
     async def greet(self) -> None:
         if fault := await self._cluster.fault_of(self.address):
             raise RefusedError(f"It {fault}")
+        self.has_answered = True
         installed = await self._cluster.ask(self.address, "run", function=packed(install))
         if installed["status"] != "OK":
             raise RefusedError(f"Layerloom doesn't start there: {installed.get('exception_text')}")

@@ -1,7 +1,10 @@
 import shutil
 import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
+import psutil
 import pytest
 
 from layerloom.core import (
@@ -22,7 +25,7 @@ from layerloom.core.cluster.opening import open_cluster
 from layerloom.core.cluster.site import Site
 from layerloom.core.training.steering import with_frozen
 from layerloom.core.training.trainer import Trainer
-from support.clusters import DATA, Farm, distance, smooth, unanswered
+from support.clusters import DATA, Farm, distance, local_workers, smooth, unanswered, until
 from support.commands import PROGRAM, run_json
 from support.sessions import go, plainly
 
@@ -57,6 +60,45 @@ def test_an_address_that_does_not_answer_is_refused_in_one_line_and_makes_no_run
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert address in result.stderr
     assert not (tmp_path / "p.runs").exists()
+
+
+def test_a_script_needs_no_guard_and_its_workers_die_with_it(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "from layerloom.core import *\n"
+        "network = chain(Input((1,)), Dense(1), Output('mse'))\n"
+        "data = data_from_arrays([[0.0], [1.0], [2.0]], [0.1, 0.2, 0.4], validation=0)\n"
+        "train(network, data, workers=1, on_epoch=lambda figures: input('Trained\\n'))\n"
+    )
+    with subprocess.Popen([sys.executable, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline().strip() == b"Trained"
+            (worker,) = psutil.Process(process.pid).children()
+            folder = worker.cmdline()[-1]
+        finally:
+            process.kill()
+
+    def has_ended():
+        try:
+            return worker.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    until(has_ended)
+    assert not Path(folder).exists()
+
+
+def test_local_workers_that_die_and_hang_together_are_replaced(monkeypatch):
+    project = smooth()
+    with Trainer(project, DATA, site=Site(workers=2)) as trainer:
+        go(trainer, 20)
+        monkeypatch.setattr("layerloom.core.cluster.crew.LATE_SECONDS", 0.3)
+        monkeypatch.setattr("layerloom.core.cluster.crew.HUNG_FACTOR", 4)
+        dying, hanging = local_workers()
+        dying.kill()
+        hanging.suspend()
+        assert distance(go(trainer, 50), plainly(project, 50, DATA)) < 1e-4
+        until(lambda: len(now := local_workers()) == 2 and not {dying, hanging} & set(now))
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")

@@ -48,7 +48,7 @@ def until(condition):
 
 def be_patient(monkeypatch):
     """So that a busy computer is not taken for a fault."""
-    for name in ("crew.LATE", "crew._FIRST_LATE", "crew._MUSTER", "crew.GREETING", "connection.CONNECT"):
+    for name in ("crew.LATE", "crew._FIRST_LATE", "crew._MUSTER", "crew.GREETING", "contact.CONNECT"):
         monkeypatch.setattr(f"layerloom.core.cluster.{name}_SECONDS", PATIENCE)
     monkeypatch.setattr("layerloom.core.cluster.connection._VERSION_SECONDS", PATIENCE)
 

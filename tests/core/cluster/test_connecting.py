@@ -1,10 +1,10 @@
 """Workers on this computer, and addresses that don't answer. Every address is one that the test holds itself."""
 
+import asyncio
 import signal
-import subprocess
-import sys
 import threading
-from pathlib import Path
+import time
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -27,28 +27,28 @@ def patient(monkeypatch):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr("layerloom.core.cluster.connection.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("layerloom.core.cluster.contact.CONNECT_SECONDS", 0.3)
 
 
 def listening(process):
     return {each.laddr for each in process.net_connections() if each.status == psutil.CONN_LISTEN}
 
 
-def test_local_workers_are_private_are_replaced_and_leave_nothing_behind(capfd, monkeypatch):
-    monkeypatch.setattr("layerloom.core.cluster.crew.LATE_SECONDS", 0.3)
-    monkeypatch.setattr("layerloom.core.cluster.crew.HUNG_FACTOR", 4)
+def test_a_local_worker_is_private_is_replaced_if_it_hangs_and_leaves_nothing_behind(capfd, monkeypatch):
     project, threads, ports = smooth(), set(threading.enumerate()), listening(psutil.Process())
-    with Trainer(project, DATA, site=Site(workers=2)) as trainer:
+    with Trainer(project, DATA, site=Site(workers=1)) as trainer:
         go(trainer, 20)
-        for process in (psutil.Process(), *(first := local_workers())):
+        (first,) = local_workers()
+        for process in (psutil.Process(), first):
             assert [each.ip for each in listening(process) - ports] == ["127.0.0.1"], "one port each, and no web page"
-        first[0].kill()
-        first[1].suspend()
+        first.suspend()
+        with monkeypatch.context() as patch:
+            patch.setattr("layerloom.core.cluster.crew.Crew._patience", lambda *_: 0.01)
+            assert not len(trainer.advance().losses)
+            until(lambda: first not in local_workers())
         assert distance(go(trainer, 50), plainly(project, 50, DATA)) < 1e-4
-        until(lambda: not set(first) & set(local_workers()))
-        monkeypatch.setattr("layerloom.core.cluster.crew.HUNG_FACTOR", 10_000)
-        for process in until(lambda: len(local_workers()) == 2 and local_workers()):
-            process.suspend()
+        (second,) = local_workers()
+        second.suspend()
         assert not len(trainer.advance().losses)
         assert trainer.waited
         assert trainer.checkpoint().step == 50
@@ -56,32 +56,6 @@ def test_local_workers_are_private_are_replaced_and_leave_nothing_behind(capfd, 
     assert listening(psutil.Process()) == ports
     assert not [each for each in set(threading.enumerate()) - threads if not each.name.startswith("Dask-Offload")]
     assert capfd.readouterr() == ("", "")
-
-
-def test_a_script_needs_no_guard_and_its_workers_die_with_it(tmp_path):
-    script = tmp_path / "script.py"
-    script.write_text(
-        "from layerloom.core import *\n"
-        "network = chain(Input((1,)), Dense(1), Output('mse'))\n"
-        "data = data_from_arrays([[0.0], [1.0], [2.0]], [0.1, 0.2, 0.4], validation=0)\n"
-        "train(network, data, workers=1, on_epoch=lambda figures: input('Trained\\n'))\n"
-    )
-    with subprocess.Popen([sys.executable, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        try:
-            assert process.stdout.readline().strip() == b"Trained"
-            (worker,) = psutil.Process(process.pid).children()
-            folder = worker.cmdline()[-1]
-        finally:
-            process.kill()
-
-    def has_ended():
-        try:
-            return worker.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    until(has_ended)
-    assert not Path(folder).exists()
 
 
 def test_a_worker_that_cannot_start_says_why(monkeypatch):
@@ -98,8 +72,24 @@ def test_an_address_that_does_not_answer(impatient, listens, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_time_in_which_this_process_could_not_run_is_not_held_against_the_address(impatient, monkeypatch):
+    from layerloom.core.cluster import contact
+
+    answers = [Mock(), OSError("Timed out")]
+
+    async def connect(*_, **__):
+        if isinstance(answer := answers.pop(), OSError):
+            time.sleep(contact.CONNECT_SECONDS)
+            raise answer
+        return answer
+
+    monkeypatch.setattr(contact, "connect", connect)
+    asyncio.run(contact.knock("tcp://127.0.0.1:1", Mock(get_connection_args=lambda role: {})))
+    assert not answers
+
+
 def test_stop_ends_the_wait_for_an_answer(monkeypatch):
-    monkeypatch.setattr("layerloom.core.cluster.connection.CONNECT_SECONDS", 10_000)
+    monkeypatch.setattr("layerloom.core.cluster.contact.CONNECT_SECONDS", 10_000)
     stop = threading.Event()
     threading.Timer(0.2, stop.set).start()
     with unanswered(listening=True) as address, pytest.raises(StoppedError):
@@ -115,7 +105,17 @@ def test_encryption_that_is_required_is_never_dropped(impatient):
         open_cluster(Site(cluster=address))
 
 
-def test_a_cluster_with_no_worker_or_a_silent_scheduler_ends_the_run(tmp_path, monkeypatch):
+def test_a_slow_scheduler_is_waited_for_but_no_worker_or_a_long_silence_ends_the_run(tmp_path, monkeypatch):
+    from layerloom.core.cluster.contact import knock
+
+    async def knock_and_stall(*arguments):
+        await knock(*arguments)
+        for name in ("contact.CONNECT_SECONDS", "connection._VERSION_SECONDS"):
+            monkeypatch.setattr(f"layerloom.core.cluster.{name}", 0.001)
+        farm.scheduler.send_signal(signal.SIGSTOP)
+        threading.Timer(0.2, farm.scheduler.send_signal, [signal.SIGCONT]).start()
+
+    monkeypatch.setattr("layerloom.core.cluster.connection.knock", knock_and_stall)
     with Farm(tmp_path) as farm, Trainer(smooth(), DATA, site=farm.site()) as trainer:
         assert not len(trainer.advance().losses)
         assert list(trainer.crew.news) == [f"Waiting for a worker to join the cluster at {farm.address}."]

@@ -4,8 +4,9 @@ import logging
 import shutil
 import signal
 from collections import Counter
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -28,9 +29,18 @@ pytest.importorskip("distributed")
 
 
 @pytest.fixture(scope="module")
-def farm(tmp_path_factory):
-    with Farm(tmp_path_factory.mktemp("farm")) as farm:
-        yield farm
+def farms():
+    with ExitStack() as stack:
+        yield stack, []
+
+
+@pytest.fixture
+def farm(farms, tmp_path_factory):
+    """The last test's, unless that killed its scheduler."""
+    stack, made = farms
+    if not made or made[-1].scheduler.poll() is not None:
+        made.append(stack.enter_context(Farm(tmp_path_factory.mktemp("farm"))))
+    return made[-1]
 
 
 @pytest.fixture(autouse=True)
@@ -192,6 +202,34 @@ def test_a_worker_that_has_dropped_the_run_or_talks_nonsense_costs_only_time(far
         assert states(trainer)[second.name] == "left out"
 
 
+def test_workers_that_are_out_of_reach_for_a_while_are_taken_back(farm, monkeypatch):
+    from layerloom.core.cluster.connection import Cluster
+
+    monkeypatch.setattr("layerloom.core.cluster.crew._RETRY_SECONDS", 0.001)
+    project, failures, ask = smooth(), Counter(), Cluster.ask
+
+    async def unreachable(cluster, worker, *arguments, **named):
+        failures[worker] += 1
+        if failures[worker] <= 7:
+            raise OSError("Timed out")
+        return await ask(cluster, worker, *arguments, **named)
+
+    with Trainer(project, DATA, site=farm.resize(3).site()) as trainer:
+        go(trainer, 10)
+        monkeypatch.setattr(Cluster, "ask", unreachable)
+        assert distance(go(trainer, 20), locally(project, 20)) < 1e-4
+        until(lambda: set(states(trainer).values()) <= {"ready", "training"})
+
+
+def test_shared_data_starts_on_a_worker_that_the_others_can_reach(farm, monkeypatch):
+    with open_cluster(farm.resize(3).site()) as cluster:
+        for address in cluster.workers:
+            local = SimpleNamespace(search=lambda other, address=address: other != address)
+            monkeypatch.setattr("layerloom.core.cluster.connection._LOOPBACK", local)
+            (shared := cluster.share([1, 2])).result()
+            assert list(cluster.client.who_has([shared])[shared.key]) == [address]
+
+
 def test_workers_keep_nothing_of_a_run_that_has_ended(farm):
     def guests(dask_worker):
         return set(dask_worker.handlers["layerloom"].__self__.guests)
@@ -236,10 +274,8 @@ def test_workers_with_no_graphics_card_say_so(farm):
     assert str(caught.value).endswith(reason)
 
 
-def test_the_command_survives_the_scheduler_and_resumes_here(tmp_path, monkeypatch, caplog):
-    for name in ("farm", "lab"):
-        (tmp_path / name).mkdir()
-    monkeypatch.chdir(tmp_path / "lab")
+def test_the_command_survives_the_scheduler_and_resumes_here(farm, tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
     x, y = stripes()
     data = load_data(save_npz("stripes.npz", x=x, y=y))
     Model(replace(smooth(), data=data.recipe, schema=data.schema)).save("p.layerloom")
@@ -253,7 +289,7 @@ def test_the_command_survives_the_scheduler_and_resumes_here(tmp_path, monkeypat
         return advance(trainer, 1)
 
     monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)
-    with Farm(tmp_path / "farm") as farm, monkeypatch.context() as patch:
+    with monkeypatch.context() as patch:
         patch.setattr(Trainer, "advance", fatal_at_17)
         message = refusal("train", "p.layerloom", "--cluster", farm.resize(1).address)
     assert message == (

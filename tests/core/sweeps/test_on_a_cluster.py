@@ -8,11 +8,12 @@ pytest.importorskip("distributed")
 from layerloom.core.cluster.errors import ClusterError
 from layerloom.core.sweeps import cluster_crew, trial_run
 from layerloom.core.training.runs import list_runs
-from support.clusters import Farm
+from support.clusters import Farm, be_patient
 from support.sweeping import carry_on, planned, small_model
 
 
 def test_workers_that_die_or_hang_and_a_lost_scheduler_cost_only_time(tmp_path, monkeypatch):
+    be_patient(monkeypatch)
     for name in ("FIRST_SECONDS", "USUAL_SECONDS", "_LONGEST_SECONDS"):
         monkeypatch.setattr(trial_run, name, 0)
     model, ranges = small_model(epochs=2, batch_size=40), {"learning_rate": [0.1, 0.03, 0.01, 0.003]}

@@ -10,7 +10,7 @@ from layerloom.core.cluster.site import HERE, TRUST_WARNING, Site
 from layerloom.core.cluster.status import WorkerStatus
 from layerloom.core.engine.devices import CUDA_NOTE, DeviceOffer
 from layerloom.core.training.trainer import Trainer
-from support.clusters import distance, local_workers, unanswered
+from support.clusters import be_patient, distance, local_workers, unanswered
 from support.training_window import ENDLESS, same_weights, stripes, trained_headless
 
 LEFT = Qt.MouseButton.LeftButton
@@ -99,7 +99,7 @@ def test_without_dask_the_dialog_says_how_to_get_it(desk, choose_for, monkeypatc
 
 def test_an_address_that_does_not_answer_fails_the_test_and_the_run_and_can_be_stopped(desk, choose_for, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("layerloom.core.cluster.connection.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("layerloom.core.cluster.contact.CONNECT_SECONDS", 0.2)
     choice = choose_for(desk)
     with unanswered(listening=True) as address:
         choice.button.cluster.trigger()
@@ -110,7 +110,7 @@ def test_an_address_that_does_not_answer_fails_the_test_and_the_run_and_can_be_s
         desk.train.trigger()
         desk.wait(lambda: desk.failures)
         assert desk.failures.pop().startswith("No Dask scheduler answers")
-        monkeypatch.setattr("layerloom.core.cluster.connection.CONNECT_SECONDS", 10_000)
+        monkeypatch.setattr("layerloom.core.cluster.contact.CONNECT_SECONDS", 10_000)
         desk.train.trigger()
         desk.wait(lambda: desk.status == f"Connecting to the cluster at {address}…")
         desk.controls.end_now()
@@ -119,6 +119,7 @@ def test_an_address_that_does_not_answer_fails_the_test_and_the_run_and_can_be_s
 
 def test_a_run_on_workers_is_watched_paused_and_stopped_even_if_they_hang(make_desk, choose_for, monkeypatch):
     pytest.importorskip("distributed")
+    be_patient(monkeypatch)
     monkeypatch.setattr("layerloom.app.window.training.run.HELD_UP_SECONDS", 0.2)
     choice = choose_for(desk := make_desk(epochs=ENDLESS))
     choice.button.workers.trigger()
