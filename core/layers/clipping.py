@@ -9,6 +9,8 @@ from layerloom.core.program.builder import Builder
 from layerloom.core.program.values import Value
 from layerloom.core.settings import Setting
 
+NO_LIMIT = 1e30
+
 
 @dataclass(frozen=True)
 class Clamp(Activation):
@@ -30,6 +32,8 @@ class Clamp(Activation):
 
     @property
     def summary(self) -> str:
+        if (self.low <= -NO_LIMIT) != (self.high >= NO_LIMIT):
+            return f"at most {self.high:g}" if self.low <= -NO_LIMIT else f"at least {self.low:g}"
         return f"{self.low:g} to {self.high:g}"
 
     def bend(self, program: Builder, x: Value) -> Value:

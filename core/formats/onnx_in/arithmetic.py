@@ -17,11 +17,10 @@ from layerloom.core.formats.onnx_in.steps import add
 from layerloom.core.layers import activations
 from layerloom.core.layers.arithmetic import Power, Scale
 from layerloom.core.layers.base import Layer
-from layerloom.core.layers.clipping import Clamp, HardSigmoid, HardSwish
+from layerloom.core.layers.clipping import NO_LIMIT, Clamp, HardSigmoid, HardSwish
 from layerloom.core.layers.merges import Add, Multiply
 from layerloom.core.layers.regularisation import Dropout
 
-_NO_LIMIT = 1e30
 _SELU_ALPHA, _SELU_GAIN = 1.6732632423543772, 1.0507009873554805
 
 Operand = Array | Flow
@@ -107,8 +106,8 @@ def _extreme(call: Call, a: Operand, b: Operand) -> Operand:
 
 
 def _clamp(low: float, high: float) -> Layer:
-    low, high = (max(-_NO_LIMIT, min(limit, _NO_LIMIT)) for limit in (min(low, high), high))
-    named: dict[tuple[float, float], Layer] = {(0, _NO_LIMIT): activations.ReLU(), (0, 6): activations.ReLU6()}
+    low, high = (max(-NO_LIMIT, min(limit, NO_LIMIT)) for limit in (min(low, high), high))
+    named: dict[tuple[float, float], Layer] = {(0, NO_LIMIT): activations.ReLU(), (0, 6): activations.ReLU6()}
     return named.get((low, high)) or Clamp(low, high)
 
 

@@ -75,8 +75,6 @@ def _changes(found: Conversion) -> Iterator[str]:
                 f"The input “{name}” is drawn channels first, as {format_shape(step.values[0].shape)}. "
                 f"Arrays of {format_shape(inlet.shape)} are still taken."
             )
-        if inlet.element_type == onnx.TensorProto.DOUBLE:
-            yield f"The file takes “{name}” as float64. Layers compute in float32, to about 7 digits."
         if not inlet.is_batched:
             yield f"The file takes “{name}” as a single row. Here it takes a batch of rows, and gives one."
         if inlet.batch_axis:

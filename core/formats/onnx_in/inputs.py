@@ -122,7 +122,7 @@ def _filled(name: str, lengths: list[int | None], given: Shape | None, place: st
 
 
 def _whole_number_refusals(graph: onnx.GraphProto, inputs: list[onnx.ValueInfoProto]) -> list[Refusal]:
-    """Whole numbers, such as 8-bit pixels, may only be moved until they are cast: their arithmetic differs."""
+    """Other numbers, such as 8-bit pixels, may only be moved until they are cast: their arithmetic differs."""
     whole = {each.name for each in inputs if each.type.tensor_type.elem_type not in FLOATS}
     refusals = []
     for node, _ in needed_nodes(graph):
@@ -133,6 +133,9 @@ def _whole_number_refusals(graph: onnx.GraphProto, inputs: list[onnx.ValueInfoPr
         elif node.op_type == "Gather" and node.input[0] not in whole:
             refusals.append(Refusal(label_of(node), "Gather", "It is an embedding, and no layer looks rows up."))
         elif is_known(node):
-            reason = "It works on whole numbers as they come in, and layers compute in float32."
+            reason = (
+                "It takes whole numbers or float64 as they come in, and layers compute in float32. "
+                "Export the model for float32, as with model.float() in PyTorch."
+            )
             refusals.append(Refusal(label_of(node), text(node.op_type), reason))
     return refusals

@@ -118,7 +118,7 @@ def _cast(call: Call) -> Flow | Array:
     if isinstance(like, Flow):
         return call.flow() if isinstance(call.args[0], Flow) else call.constant(0).astype(np.float32, copy=False)
     to = onnx.helper.np_dtype_to_tensor_dtype(like.dtype) if isinstance(like, np.ndarray) else call.get("to")
-    require(to in FLOATS, "It casts the data to a type other than float.")
+    require(to in (*FLOATS, onnx.TensorProto.DOUBLE), "It casts the data to a type other than float.")
     return call.flow()
 
 

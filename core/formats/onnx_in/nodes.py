@@ -34,6 +34,11 @@ def scope_of(node: onnx.NodeProto) -> str:
     """The PyTorch module that the node was part of, such as “layer1.0.conv1”. Each exporter has its way to say."""
     for entry in node.metadata_props:
         if entry.key == "pkg.torch.onnx.name_scopes":
+            # A convolution with a batch normalisation folded in has that one's scope, but its own weights' name.
+            if node.op_type in ("Conv", "ConvTranspose") and len(node.input) > 1:
+                module, _, kind = text(node.input[1]).rpartition(".")
+                if kind == "weight":
+                    return module
             scopes = re.findall(r"'([^']*)'", text(entry.value))
             return scopes[-2] if len(scopes) > 1 else ""
     name = text(node.name)

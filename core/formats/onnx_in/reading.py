@@ -14,8 +14,8 @@ from layerloom.core.formats.onnx_in.refusals import require, require_fit
 from layerloom.core.graph.memory import installed_bytes
 
 _WHOLE = ("BOOL", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64")
-FLOATS = (onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16, onnx.TensorProto.DOUBLE)
-NUMBER_TYPES = (*FLOATS, *(getattr(onnx.TensorProto, name) for name in _WHOLE))
+FLOATS = (onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16)
+NUMBER_TYPES = (*FLOATS, onnx.TensorProto.DOUBLE, *(getattr(onnx.TensorProto, name) for name in _WHOLE))
 
 _LARGEST_FILE = 2**31 - 1  # protobuf's own limit
 _COPIES = 5  # the parsed model, its arrays, the layers' own, and two to compare them or to save them

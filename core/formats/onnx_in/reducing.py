@@ -97,7 +97,8 @@ def _group_norm(call: Call) -> Flow:
     grouped = x.reshaped((x.shape[0], groups, math.prod(x.shape[1:]) // groups))
     y = standardised(grouped, [2], call.setting("epsilon", 1e-5)).reshaped(x.shape)
     scale, offset = (call.constant(index) for index in (1, 2))
-    if (scale == 1).all() and not offset.any():  # as PyTorch writes the first half of a group norm
+    # PyTorch writes the first half of a group norm as a plain instance norm.
+    if call.operator == "InstanceNormalization" and (scale == 1).all() and not offset.any():
         return y
     return scaled(y, call.allowance, *(_by_channel(x, each.repeat(channels // len(each))) for each in (scale, offset)))
 

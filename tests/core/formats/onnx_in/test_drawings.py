@@ -45,6 +45,7 @@ def test_a_picture_that_could_be_read_either_way_stays_as_the_file_has_it(tmp_pa
     assert kinds(s.imported(tmp_path, y)) == "permute conv2d"
 
 
+@pytest.mark.acceptance
 @pytest.mark.parametrize(
     ("name", "options"),
     [
@@ -67,6 +68,7 @@ def test_pytorch_models(name, options, tmp_path):
     assert kinds(model) == DRAWN[name]
 
 
+@pytest.mark.acceptance
 def test_layers_take_the_names_of_pytorchs_modules_and_have_places(tmp_path):
     from support.torch_models import export
 
@@ -186,6 +188,7 @@ def test_a_model_of_one_row_takes_a_batch_of_them(tmp_path):
     assert (kinds(imported.model), imported.difference is None) == ("dense relu", False)
 
 
+@pytest.mark.acceptance
 def test_pytorchs_attention_with_steps_first(tmp_path):
     from support.torch_models import Net, torch
 
@@ -225,3 +228,19 @@ def test_a_loop_is_a_recurrent_layer_only_if_it_computes_one(first, activation, 
     else:
         with pytest.raises(FileError, match=refusal):
             s.imported(tmp_path, "y")
+
+
+def test_an_untrained_group_norm_keeps_its_scale_and_shift_to_learn(tmp_path):
+    s = Sketch([4, 3, 3], opset=21)
+    y = s.GroupNormalization(s.Conv("x", s.weights(4, 4, 1, 1)), np.ones(4), np.zeros(4), num_groups=2)
+    assert import_model(s.save(tmp_path / "m.onnx", y)).analysis.parameters == 16 + 8
+
+
+def test_a_convolution_is_not_named_after_the_batch_norm_that_was_folded_into_it(tmp_path):
+    s = Sketch([2, 3, 3])
+    s.weights(2, 2, 1, 1)
+    s.constants[-1].name = weight = "stem.conv.weight"
+    y = s.Min(s.Conv("x", weight), 0.0)
+    s.nodes[0].metadata_props.add(key="pkg.torch.onnx.name_scopes", value="['', 'stem', 'stem.bn', 'getitem']")
+    _, convolution, clamp, _ = s.imported(tmp_path, y).analysis.order
+    assert (convolution.name, clamp.layer.summary) == ("stem.conv", "at most 0")

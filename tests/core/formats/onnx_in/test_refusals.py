@@ -235,9 +235,6 @@ def test_infinity_is_refused_where_it_would_show(mask, then, tmp_path):
     assert refused(s.save(tmp_path / "m.onnx", getattr(s, then)(s.Add("x", mask, name="mask"))))[0] == [("mask", "Add")]
 
 
-def test_a_float64_model_is_imported_with_a_note(tmp_path):
-    s, weights = Sketch([3], element=onnx.TensorProto.DOUBLE), np.linspace(-1, 1, 6).reshape(3, 2)
-    s.constants.append(onnx.numpy_helper.from_array(weights, "w"))
-    imported, x = read_import(s.save(tmp_path / "m.onnx", s.Tanh(s.MatMul("x", "w")))), s.random.random((4, 3))
-    np.testing.assert_allclose(imported.model.predict(x), np.tanh(x @ weights), atol=1e-6)
-    assert "float64" in imported.notes[-1]
+def test_a_float64_model_is_refused_with_a_remedy(tmp_path):
+    s = Sketch([3], element=onnx.TensorProto.DOUBLE)
+    assert "model.float()" in refused(s.save(tmp_path / "m.onnx", s.Tanh("x")))[1]
