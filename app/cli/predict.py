@@ -11,6 +11,7 @@ from layerloom.app.cli.detections import Destinations, report_detections
 from layerloom.app.cli.options import FILE, json_option, project_argument
 from layerloom.app.cli.output import note_if_compiling, note_if_untrained, note_problems, report, table_text
 from layerloom.app.cli.projects import naming, problem_records, progress_bar
+from layerloom.core.data.wording import counted
 from layerloom.core.errors import SettingError
 from layerloom.core.formats.predictions import Predictions, check_destination, refuse_to_overwrite, write_predictions
 from layerloom.core.model import Model, load
@@ -77,9 +78,8 @@ def _predict(
     samples, found = len(predictions.inputs), {"problems": problem_records(problems)}
     if output:
         write_predictions(output, predictions)
-        report(
-            as_json, {"samples": samples, "file": str(output)} | found, f"Wrote {samples:,} predictions to {output}."
-        )
+        said = f"Wrote {counted(samples, 'prediction')} to {output}."
+        report(as_json, {"samples": samples, "file": str(output)} | found, said)
     elif as_json:
         classes = model.classes and predictions.classes.get(next(iter(predictions.outputs)))
         report(

@@ -9,6 +9,7 @@ from layerloom.core import data_from_arrays, load, load_data, train
 from layerloom.core.drawing.input_scaling import INPUT_SCALINGS, with_input_scaling
 from layerloom.core.importing import import_model
 from layerloom.core.training.settings import TrainingSettings
+from layerloom.core.transfer.tuning import to_unfreeze
 from support.commands import run_json
 from support.datasets import stripes
 from support.media_files import noise, save_picture
@@ -79,6 +80,7 @@ def test_a_picture_goes_in_as_its_bytes_until_preprocessing_is_added(tmp_path):
         project, weights = with_input_scaling(model.project, INPUT_SCALINGS[name])
         model = replace(model, project=project, weights={**model.weights, **weights})
         np.testing.assert_allclose(model.predict(tmp_path / "a.png"), run(path, scaled), atol=1e-4)
+        assert to_unfreeze(project.graph) == []
 
 
 def _linear(folder, outputs):
