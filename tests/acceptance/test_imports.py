@@ -8,9 +8,12 @@ import pytest
 from onnx import numpy_helper
 
 from layerloom import core as ll
+from layerloom.core.data.media.formats import SoundFormat
+from layerloom.core.formats.exporting.signature import signature_of
+from layerloom.core.formats.onnx_in.refusals import ImportRefusedError
 from layerloom.core.importing import import_model, read_import
 from layerloom.core.templates.catalogue import template_data, template_names
-from support.exported import shaken
+from support.exported import assert_close, shaken
 from support.onnx_suites import DEBIAN, debian_cases, package_cases, tally
 from support.random_graphs import random_graph, varied_graph
 from support.round_trip import assert_comes_back, assert_stripped_comes_back
@@ -80,6 +83,30 @@ def test_every_template_comes_back(name, tmp_path):
         *(each.predict_outputs(each.gather(samples)).values() for each in (back, model)), strict=True
     ):
         np.testing.assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("name", template_names())
+def test_every_template_comes_back_from_its_nodes_alone(name, tmp_path):
+    """No layer does a log-mel step, a category's encoding or the choice of boxes, so those are refused."""
+    data, path = template_data(name), tmp_path / "m.onnx"
+    model = shaken(ll.from_template(name, data))
+    model.export(path, check=False)
+    stripped = onnx.load(path)
+    del stripped.metadata_props[:]
+    onnx.save(stripped, path)
+    parts = data.schema.inputs
+    is_encoded = any(isinstance(x.media, SoundFormat) or any(each.categories for each in x.features) for x in parts)
+    if is_encoded or model.finds_boxes:
+        with pytest.raises(ImportRefusedError):
+            import_model(path)
+        return
+    samples = {part: x[data.train.rows[:3]] for part, x in data.train.inputs.items()}
+    signature, back = signature_of(model.analysis), import_model(path)
+    raw = {each.name: each.from_data(x) for each, x in zip(signature.inputs, samples.values(), strict=True)}
+    assert_close(
+        list(back.predict_outputs(back.gather(raw)).values()),
+        list(model.predict_outputs(model.gather(samples)).values()),
+    )
 
 
 @pytest.mark.parametrize("seed", range(100))

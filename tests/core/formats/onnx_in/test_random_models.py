@@ -7,6 +7,7 @@ import pytest
 
 from layerloom.core.formats.onnx_in.refusals import ImportRefusedError
 from support.onnx_models import Sketch
+from support.seeds import seeds
 
 
 def _factors(random, size):
@@ -60,7 +61,7 @@ def _step(s, random, y, shape):
     ), shape
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", seeds(15, 60))
 def test_any_chain_of_moves_and_arithmetic(seed, tmp_path):
     random = np.random.default_rng(seed)
     shape = random.integers(1, 5, random.integers(1, 5)).tolist()
@@ -70,7 +71,7 @@ def test_any_chain_of_moves_and_arithmetic(seed, tmp_path):
     s.imported(tmp_path, y)
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", seeds(24, 80))
 def test_any_window(seed, tmp_path):
     random = np.random.default_rng(seed)
     operator, axes = ["Conv", "ConvTranspose", "MaxPool", "AveragePool"][seed % 4], int(random.integers(1, 3))
