@@ -23,6 +23,7 @@ from layerloom.core.formats.exporting.proof import Check, FailedCheckError, not_
 from layerloom.core.formats.exporting.signature import signature_of
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.memory import require_room_to_run
+from layerloom.core.kept_scaling import schema_to_read_by
 from layerloom.core.weights import complete_weights
 
 if TYPE_CHECKING:
@@ -204,4 +205,4 @@ def _own_data(model: "Model") -> Dataset:
     if project.data is None:
         raise DataError("The project has no data.")
     shapes = [analysis.facts[node.id].shapes[0] for node in analysis.inputs]
-    return load_recipe(project.data, input_shapes=shapes, schema=project.schema)
+    return load_recipe(project.data, input_shapes=shapes, schema=schema_to_read_by(project, project.schema))

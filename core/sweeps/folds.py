@@ -74,7 +74,11 @@ class Folds:
             np.moveaxis(each, -1 if scaling.axis else 1, 0)
             for each, scaling in ((array, part.scaling), (again.train.inputs[part.name], fitted.scaling))
         )
-        features, scale, offset = list(part.features), list(part.scaling.scale), list(part.scaling.offset)
+        features = list(part.features)
+        # An imported model's scaling is one number for all the columns.
+        scale, offset = (
+            np.broadcast_to(each, len(ours)).tolist() for each in (part.scaling.scale, part.scaling.offset)
+        )
         here = there = 0
         for place, (old, new) in enumerate(zip(part.features, fitted.features, strict=True)):
             if old.kind != "category":

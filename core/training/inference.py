@@ -24,6 +24,7 @@ from layerloom.core.program.program import Program
 from layerloom.core.program.values import Value, Weight
 from layerloom.core.training.feeding import input_feed, judged_output, split_feed
 from layerloom.core.training.figures import Scores
+from layerloom.core.training.yes_or_no import answers_of
 
 if TYPE_CHECKING:
     from layerloom.core.engine.cpu.engine import Engine
@@ -85,7 +86,7 @@ def evaluate(
         elif isinstance(target, Numbers):
             objective = next(each for each in numeric if each.layer == node.id)
             scores[node.name] = Scores(
-                len(split), loss, *_of_numbers(objective, predictions[node.id], target, split.rows)
+                len(split), loss, *_of_numbers(objective, predictions[node.id], feed, split.rows)
             )
         else:
             scores[node.name] = Scores(len(split), loss, accuracy=float(hits.mean()))
@@ -96,15 +97,13 @@ def evaluate(
     return replace(main, loss=float(verdicts.total[0]), outputs=scores if len(scores) > 1 else None)
 
 
-def _of_numbers(
-    objective: Objective, predictions: Array, target: Numbers, rows: Array
-) -> tuple[float | None, float, float]:
+def _of_numbers(objective: Objective, predictions: Array, feed: Feed, rows: Array) -> tuple[float | None, float, float]:
     """The accuracy, if it is a single yes or no, then the RMSE and R². A logit is judged by its probability."""
-    accuracy = None
-    if objective.loss == "binary-cross-entropy":
-        predictions = sigmoid(predictions) if objective.prediction == objective.scores else predictions
-        if objective.prediction.size == 1 and np.isin(truth := target.array[rows].ravel(), (0, 1)).all():
-            accuracy = float(np.mean((predictions.ravel() > 0.5) == truth))
+    target, answers = feed.targets[objective.layer], answers_of(objective, feed, rows)
+    assert isinstance(target, Numbers)
+    if objective.loss == "binary-cross-entropy" and objective.prediction == objective.scores:
+        predictions = sigmoid(predictions)
+    accuracy = None if answers is None else float(np.mean((predictions.ravel() > 0.5) == answers[rows]))
     return accuracy, *_rmse_and_r2(predictions, target, rows)
 
 

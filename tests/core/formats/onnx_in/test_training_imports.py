@@ -126,3 +126,15 @@ def test_one_logit_has_an_accuracy_and_a_loss_that_was_asked_for_stays(tmp_path)
         assert load(path).analysis.outputs[0].layer.loss == loss
     trained = load(tmp_path / "binary-cross-entropy.layerloom")
     assert trained.evaluate(tmp_path / "d.npz").accuracy == np.mean((trained.predict(x)[:, 0] > 0) == BITS)
+
+
+def test_one_logit_on_a_table_of_words_validates_folds_and_exports(tmp_path):
+    model, _, _ = _linear(tmp_path, 1)
+    x = np.random.default_rng(1).standard_normal((40, 3)).round(2)
+    table, path = tmp_path / "t.csv", tmp_path / "p.layerloom"
+    save_table(table, [("a", "b", "c", "ill"), *((*row, "yes" if row.sum() > 0 else "no") for row in x)])
+    model.save(path)
+    run_json("sweep", path, "--data", table, "--folds", 2, "--epochs", 1, "--threads", 1)
+    (epoch,) = run_json("train", path, "--data", table, "--validation", 0.5, "--epochs", 1, "--threads", 1)["epochs"]
+    assert epoch["validation_accuracy"] == pytest.approx(run_json("evaluate", path)["accuracy"])
+    load(path).export(tmp_path / "m.c", int8=True, check=False)  # which has to read the table again
