@@ -6,7 +6,7 @@ import logging
 import re
 import threading
 import warnings
-from collections.abc import Coroutine, Mapping
+from collections.abc import Collection, Coroutine, Mapping
 from contextlib import nullcontext, suppress
 from secrets import token_hex
 from typing import Any, Self, TypeVar
@@ -52,6 +52,7 @@ class Cluster:
         self.site, self.stop = site, stop or threading.Event()
         self.workers: Mapping[str, Mapping[str, Any]] = {}
         self.lost = ""
+        self.checked: set[str] = set()  # the workers whose versions were found to suit on opening
         self._local = LocalWorkers(site.workers) if site.workers else None
         self._is_direct = bool(self._local or dask.config.get("distributed.client.direct-to-workers", None))
         _hush(self, True)
@@ -72,18 +73,16 @@ class Cluster:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def share(self, value: object) -> Future[Any]:
+    def share(self, value: object, among: Collection[str] = ()) -> Future[Any]:
         """Sends a data set once. Pass the result to `client.submit`, and the task gets the value in its place.
 
-        Workers fetch it from each other and keep it. The scheduler keeps a copy, so it outlives any of them.
+        The workers `among` fetch it from each other. The scheduler keeps a copy, so it outlives any of them.
         """
         # A worker beside the scheduler often listens on its own computer only, where no other could fetch from it.
-        in_reach = [address for address in self.workers if not _LOOPBACK.search(address)]
+        in_reach = [address for address in among if not _LOOPBACK.search(address)]
         with (
             dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}),
-            annotate(workers=in_reach, allow_other_workers=True)
-            if 0 < len(in_reach) < len(self.workers)
-            else nullcontext(),
+            annotate(workers=in_reach, allow_other_workers=True) if 0 < len(in_reach) < len(among) else nullcontext(),
         ):
             return self.client.submit(unpacked, packed(value), key=f"layerloom-data-{token_hex(8)}")
 
@@ -166,6 +165,7 @@ class Cluster:
                 local.require_started()
                 await asyncio.sleep(_GLANCE_SECONDS)
                 await self._list_workers()
+        self.checked.update(self.workers)
 
     async def _check_versions(self) -> None:
         """A worker that is too busy to answer is no reason to refuse the others."""
@@ -175,8 +175,10 @@ class Cluster:
         if checks := {asyncio.ensure_future(self.fault_of(worker)): worker for worker in self.workers}:
             await asyncio.wait(checks, timeout=_VERSION_SECONDS)
         for check, worker in checks.items():
-            if not check.cancel() and not check.exception() and check.result():
-                raise ClusterError(f"The worker at {worker} {check.result()}")
+            if not (check.cancel() or check.exception()):
+                if check.result():
+                    raise ClusterError(f"The worker at {worker} {check.result()}")
+                self.checked.add(worker)
 
     async def _list_workers(self) -> None:
         self.workers = (await self._scheduler.identity(n_workers=-1))["workers"]

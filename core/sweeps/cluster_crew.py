@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from concurrent import futures
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -35,8 +35,10 @@ class _Order:
 
 
 class ClusterCrew:
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
+    def __init__(self, cluster: Cluster, tell: Callable[[str], None]) -> None:
+        self._cluster, self._tell = cluster, tell
+        self._checks: dict[str, futures.Future[str]] = {}
+        self._faults = dict.fromkeys(cluster.checked, "")  # of each worker whose check is done; empty if it suits
         self._last_heard = ""
         self._longest = 0.0  # seconds that a stint has taken
         self._tasks: dict[futures.Future[Worked | Failed], tuple[_Order, str]] = {}
@@ -65,10 +67,23 @@ class ClusterCrew:
                 outcomes.append((order.key, self._outcome(task)))
         return outcomes
 
+    def _workers(self) -> dict[str, Mapping[str, Any]]:
+        """Those that are known to have this computer's versions, since any may join in mid-sweep."""
+        listed = self._cluster.workers
+        self._faults = {address: fault for address, fault in self._faults.items() if address in listed}
+        for address in listed.keys() - self._faults.keys():
+            if address not in self._checks:
+                self._checks[address] = self._cluster.start(self._cluster.fault_of(address))
+            if self._checks[address].done() and not (check := self._checks.pop(address)).exception():
+                self._faults[address] = check.result()
+                if check.result():
+                    self._tell(f"{listed[address]['name']} is left out. It {check.result()}")
+        return {address: each for address, each in listed.items() if self._faults.get(address) == ""}
+
     def _free(self) -> list[str]:
         """The workers that have room, the idlest first. A graphics card takes one run at a time."""
         busy, is_card = Counter(worker for _, worker in self._tasks.values()), self._cluster.site.device != "cpu"
-        workers = self._cluster.workers
+        workers = self._workers()
         room = {address: (1 if is_card else each["nthreads"]) - busy[address] for address, each in workers.items()}
         return sorted((address for address in room if room[address] > 0), key=lambda address: busy[address])
 
@@ -108,8 +123,8 @@ class ClusterCrew:
             patience = (OVERDUE_SECONDS + max(order.stint.seconds, 2 * self._longest)) * tried.total()
             lateness = (time.monotonic() - order.given_at) / patience
             able = [worker for worker in self._free() if worker not in tried] if lateness > 1 else []
-            if not able and lateness > 2 and len(self._cluster.workers) > 1:
-                able = sorted(self._cluster.workers, key=lambda worker: tried[worker])
+            if not able and lateness > 2 and len(workers := self._workers()) > 1:
+                able = sorted(workers, key=lambda worker: tried[worker])
             if able:
                 self._arrays, self._datasets = {}, {}  # the one that hangs may have the only copy
                 self._submit(order, able[0])
@@ -134,13 +149,13 @@ class ClusterCrew:
             splits = data.train, data.validation
             bare = replace(data, train=replace(splits[0], inputs={}), validation=replace(splits[1], inputs={}))
             arrays = ({name: self._array(array) for name, array in split.inputs.items()} for split in splits)
-            self._datasets[data] = self._cluster.share(bare), *arrays
+            self._datasets[data] = self._cluster.share(bare, self._workers()), *arrays
         return self._datasets[data]
 
     def _array(self, array: Array) -> Future[Any]:
         key = array.ctypes.data, array.shape, array.strides
         if key not in self._arrays:
-            self._arrays[key] = array, self._cluster.share(np.ascontiguousarray(array))
+            self._arrays[key] = array, self._cluster.share(np.ascontiguousarray(array), self._workers())
         return self._arrays[key][1]
 
 

@@ -1,6 +1,6 @@
 """Who does the stints: this thread, one at a time, or a cluster's workers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from threading import Event
 from typing import Protocol
@@ -40,7 +40,7 @@ class Alone:
 
 
 @contextmanager
-def hire(site: Site, stop: Event) -> Iterator[Crew]:
+def hire(site: Site, stop: Event, tell: Callable[[str], None]) -> Iterator[Crew]:
     if site.is_local:
         with closing(Bench(stop.is_set)) as bench:
             yield Alone(bench)
@@ -48,4 +48,4 @@ def hire(site: Site, stop: Event) -> Iterator[Crew]:
     with open_cluster(site, stop) as cluster:
         from layerloom.core.sweeps.cluster_crew import ClusterCrew
 
-        yield ClusterCrew(cluster)
+        yield ClusterCrew(cluster, tell)

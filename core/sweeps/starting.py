@@ -54,7 +54,7 @@ def fair_start(model: Model, folders: Sequence[Path], *, folded: bool) -> FairSt
     kept = {layer: given[layer] for layer in given.keys() - leaked} | {layer: trained[layer] for layer in fair}
     thawed = (trained.keys() | leaked) - kept.keys()
     notes = [
-        wording.format(quote_some(node.name for node in project.graph.nodes if node.id in layers))
+        wording.format(quote_some((node.name for node in project.graph.nodes if node.id in layers), 3))
         for layers, wording in (
             (
                 thawed,

@@ -73,7 +73,7 @@ class Sweeper:
             self.record = self.sweep.record()
             self._earlier = runs_of(self.record, self._folders)
             stack.callback(self._close_all)
-            crew = stack.enter_context(hire(self._site, self._stop))
+            crew = stack.enter_context(hire(self._site, self._stop, self.news.append))
             while not (self.record.finished or self._stop.is_set()):
                 while crew.has_room and not self._stop.is_set() and (work := self._next_work()):
                     self._begin(crew, *work)

@@ -22,6 +22,7 @@ from layerloom.core.weights import starting_weights
 # The first is short, so that the run soon shows. Each ends in a copy of the weights, so a large network's are longer.
 FIRST_SECONDS, USUAL_SECONDS, _LONGEST_SECONDS = 1.0, 4.0, 20.0
 _BYTES_A_SECOND = 2_000_000
+MOST_TIMELINE_BYTES = 10_000_000  # of weights; a hundred runs of a larger network would fill a disk with their moments
 
 
 class TrialRun:
@@ -57,14 +58,16 @@ class TrialRun:
         self.share_done = checkpoint.step / (worked.steps_per_epoch * self.project.training.epochs)
         for progress in worked.progress:
             recorder.add(progress)
-        recorder.timeline.best = worked.best or recorder.timeline.best
+        has_timeline = size_of(checkpoint.weights) <= MOST_TIMELINE_BYTES
+        if has_timeline:
+            recorder.timeline.best = worked.best or recorder.timeline.best
         if not self._is_open:
             self._is_open = True
             recorder.open(checkpoint, worked.steps_per_epoch, len(self.data.train))
             if recorder.run:
                 with suppress(LayerloomError):  # it then goes by its number
                     recorder.run.rename(self._name)
-        for moment in worked.moments:
+        for moment in worked.moments if has_timeline else ():
             recorder.add_moment(moment)
         recorder.save(checkpoint)
 

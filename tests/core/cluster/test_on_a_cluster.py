@@ -226,7 +226,7 @@ def test_shared_data_starts_on_a_worker_that_the_others_can_reach(farm, monkeypa
         for address in cluster.workers:
             local = SimpleNamespace(search=lambda other, address=address: other != address)
             monkeypatch.setattr("layerloom.core.cluster.connection._LOOPBACK", local)
-            (shared := cluster.share([1, 2])).result()
+            (shared := cluster.share([1, 2], cluster.workers)).result()
             assert list(cluster.client.who_has([shared])[shared.key]) == [address]
 
 
@@ -247,6 +247,7 @@ def test_workers_keep_nothing_of_a_run_that_has_ended(farm):
 def test_a_worker_of_another_version_is_refused_or_left_out(farm):
     from layerloom.core.cluster.crew import Crew
     from layerloom.core.cluster.parcel import Parcel
+    from layerloom.core.sweeps.cluster_crew import ClusterCrew
 
     def pretend(version, dask_worker):
         real = dask_worker.versions(["layerloom"])
@@ -258,6 +259,11 @@ def test_a_worker_of_another_version_is_refused_or_left_out(farm):
             cluster.client.run(pretend, {"layerloom": "0.0.1"}, workers=[odd])
             with pytest.raises(ClusterError, match=f"The worker at {odd} has Layerloom version 0.0.1, but this"):
                 Trainer(smooth(), DATA, site=farm.site())
+            earlier.checked.remove(odd)  # as if it had joined since
+            sweeping = ClusterCrew(earlier, (news := []).append)
+            until(lambda: len(sweeping._free()) == 2 and news)
+            assert odd not in sweeping._free()
+            assert [" is left out. It has Layerloom version 0.0.1" in each for each in news] == [True]
             cluster.client.run(pretend, {"layerloom": None}, workers=[odd])
             with closing(Crew(earlier, Parcel(None))) as crew:
                 earlier.wait(crew.greet(all))

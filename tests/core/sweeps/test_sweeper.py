@@ -61,6 +61,12 @@ def test_each_trial_of_a_grid_is_the_run_that_train_would_make(tmp_path):
     assert result.model.evaluate(DATA).accuracy == result.best.score == max(each.score for each in result.trials)
 
 
+def test_a_large_network_keeps_one_copy_of_its_weights_for_each_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(trial_run, "MOST_TIMELINE_BYTES", 100)
+    carry_on(planned(tmp_path, small_model(), folds=2))
+    assert [path.name for path in tmp_path.rglob("*.npz")] == ["checkpoint.npz"] * 2
+
+
 def test_cross_validation_of_numbers_gives_the_mean_and_spread_of_plain_runs():
     data, graph = data_from_arrays(*plane(60)), chain(Input((3,)), Dense(1), Output("mse"))
     settings = {"epochs": 2, "batch_size": 8, "threads": 1}
