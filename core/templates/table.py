@@ -148,7 +148,7 @@ TEMPLATES: Mapping[str, Template] = {
         "Finds, names and counts objects in one pass over a picture. Give it your own boxes, of cells for instance.",
         detectors.yolo_tiny,
         "sample:shapes",
-        _DETECTING,
+        _DETECTING.replace(learning_rate=0.006, shift=0.2),
         steps=2000,
         finds_boxes=True,
         on_backbone=detectors.yolo_on_resnet,

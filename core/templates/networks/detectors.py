@@ -7,6 +7,8 @@ from layerloom.core.layers.arithmetic import Scale
 from layerloom.core.layers.convolution import Conv2d
 from layerloom.core.layers.detection import Anchors, Yolo
 from layerloom.core.layers.detection_losses import YoloLoss
+from layerloom.core.layers.enlarging import Upsample
+from layerloom.core.layers.merges import Concat
 from layerloom.core.layers.normalisation import BatchNorm
 from layerloom.core.layers.proposal_loss import ProposalLoss
 from layerloom.core.layers.proposals import GenerateProposals
@@ -17,11 +19,22 @@ _LARGEST_FOR_A_FINE_GRID = 160  # the picture's longer side
 
 
 def yolo_tiny(ends: Ends) -> Graph:
-    return _yolo_head(_body(ends), ends)
+    """Where the grid is coarse, the smallest anchor gets one twice as fine, on which small boxes fit far better."""
+    net, anchors = _stem(ends), _anchors(ends)
+    if _stride(ends) == 8:
+        return _yolo_head(_narrow_end(net), ends)
+    detail, coarse = net.last, _deep_end(net).last
+    net.then(Conv2d(32, kernel=1, bias=False), BatchNorm(), ReLU(), Upsample())
+    net.add(Concat(), net.last, detail)
+    net.then(Conv2d(48, padding=1, bias=False), BatchNorm(), ReLU())
+    grids = _grid(net, ends, net.last, Anchors(anchors.sizes[:2]), "fine_")
+    grids += _grid(net, ends, coarse, Anchors(anchors.sizes[2:]))
+    net.add(YoloLoss(scales=2), *grids, name="boxes")
+    return net.graph
 
 
 def region_proposals(ends: Ends) -> Graph:
-    return _proposal_head(_body(ends), ends)
+    return _proposal_head((_narrow_end if _stride(ends) == 8 else _deep_end)(_stem(ends)), ends)
 
 
 def yolo_on_resnet(ends: Ends) -> Graph:
@@ -36,12 +49,23 @@ def _stride(ends: Ends) -> int:
     return 8 if max(ends.sample[1:]) <= _LARGEST_FOR_A_FINE_GRID else 16
 
 
-def _body(ends: Ends) -> Sketch:
+def _stem(ends: Ends) -> Sketch:
+    """Down to a stride of 8."""
     net = Sketch(ends.sample)
     # A pale background gives the first filters large means, which batch norm's running averages would lag behind.
     net.add(Scale(*(float(f"{each / ends.spread:.3g}") for each in (1, -ends.mean))), name="centre")
-    stages = [(16, 2), (32, 2), (64, 2), (64, 1)]
-    stages += [(128, 2), (128, 1), (128, 1)] if _stride(ends) == 16 else [(64, 1)]
+    return _with_stages(net, (16, 2), (32, 2), (64, 2), (64, 1))
+
+
+def _narrow_end(net: Sketch) -> Sketch:
+    return _with_stages(net, (64, 1))
+
+
+def _deep_end(net: Sketch) -> Sketch:
+    return _with_stages(net, (128, 2), (128, 1), (128, 1))
+
+
+def _with_stages(net: Sketch, *stages: tuple[int, int]) -> Sketch:
     for channels, stride in stages:
         net.then(Conv2d(channels, stride=stride, padding=1, bias=False), BatchNorm(), ReLU())
     return net
@@ -60,11 +84,15 @@ def _resnet_body(ends: Ends) -> Sketch:
 
 
 def _yolo_head(net: Sketch, ends: Ends) -> Graph:
-    features, anchors = net.last, _anchors(ends)
-    yolo = Yolo(len(ends.boxes.classes)) if ends.boxes else Yolo()
-    net.add(head_of(anchors.count * yolo.box_channels), name="head")
-    net.add(YoloLoss(), net.add(yolo, name="yolo"), net.add(anchors, features, name="anchors"), name="boxes")
+    net.add(YoloLoss(), *_grid(net, ends, net.last, _anchors(ends)), name="boxes")
     return net.graph
+
+
+def _grid(net: Sketch, ends: Ends, features: str, anchors: Anchors, prefix: str = "") -> list[str]:
+    """One scale's two wires for the loss."""
+    yolo = Yolo(len(ends.boxes.classes)) if ends.boxes else Yolo()
+    net.add(head_of(anchors.count * yolo.box_channels), features, name=f"{prefix}head")
+    return [net.add(yolo, name=f"{prefix}yolo"), net.add(anchors, features, name=f"{prefix}anchors")]
 
 
 def _proposal_head(net: Sketch, ends: Ends) -> Graph:
