@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import pytest
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRect, QSize, Qt
 from PySide6.QtTest import QTest
 
 from layerloom.core.drawing.outline import PortRef
 from layerloom.core.drawing.placement import placed
 from layerloom.core.project import Project
 from layerloom.core.templates import fit_anchors, template_data
+from layerloom.widgets.canvas.port_tips import output_captions
 from layerloom.widgets.inspector.inspector import Inspector
 from support.detectors import proposal_graph
 
@@ -56,3 +59,27 @@ def test_a_port_tells_its_name_shape_and_type(hand, detector, number, is_output,
     port = PortRef(detector.project.graph.node("proposals").id, number, is_output)
     tip = hand.canvas.tip_at(QPointF(*hand.scene.sheet.port_position(port)))
     assert all(word in tip for word in words)
+
+
+def test_outputs_show_their_shapes_and_types_once_the_inputs_are_wired(hand, detector, on_screen, qtbot):
+    graph = detector.project.graph
+    key = graph.node("proposals").id
+
+    def labels():
+        return output_captions(hand.scene.sheet, detector.analysis, key)
+
+    def beside_the_count():
+        return hand.canvas.viewport().grab(QRect(hand.output("proposals", 2) + QPoint(34, 3), QSize(30, 9))).toImage()
+
+    assert set(labels()) <= {1, 2}
+    graph = graph.remove(graph.wires_out_of(key)[0].target)
+    detector.edit(replace(detector.project, graph=graph), "delete")
+    hand.canvas.reveal(key)
+    assert labels() == {0: "proposals: 144×5 float", 1: "scores: 144 float", 2: "count: 1 uint32"}
+    inspector, drawn = on_screen(Inspector(detector)), beside_the_count()
+    detector.select([key])
+    qtbot.waitUntil(lambda: inspector.layer_page is not None and inspector.layer_page.isVisible())
+    assert "proposals: 144×5 float\n    scores: 144 float\n    count: 1 uint32" in inspector.layer_page.facts.text()
+    detector.edit(replace(detector.project, graph=graph.disconnect(graph.wires_into(key)[1])), "disconnect")
+    assert labels() == {}
+    assert beside_the_count() != drawn

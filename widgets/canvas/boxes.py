@@ -1,6 +1,6 @@
 """Painting the box of a layer or of a collapsed block."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from layerloom.core.layers.merges import Concat
 from layerloom.core.layers.weighted import Weighted
 from layerloom.widgets.canvas.geometry import canvas_font, colour, elided, qrect, text_width
 from layerloom.widgets.canvas.marks import Marks
+from layerloom.widgets.canvas.port_tips import CAPTION_ACROSS, CAPTION_DOWN, CAPTION_TYPE
 from layerloom.widgets.canvas.sheet import Sheet
 from layerloom.widgets.canvas.shells import (
     PICTURE,
@@ -75,7 +76,17 @@ def picture_of(sheet: Sheet, box: str, marks: Marks) -> QImage | None:
     return marks.pictures.get(sheet.outline.members[box][-1])
 
 
-def paint_box(painter: QPainter, sheet: Sheet, box: str, marks: Marks, theme: Theme, *, on_screen: bool) -> None:
+def paint_box(
+    painter: QPainter,
+    sheet: Sheet,
+    box: str,
+    marks: Marks,
+    theme: Theme,
+    captions: Mapping[int, str],
+    *,
+    on_screen: bool,
+) -> None:
+    """`captions` take the place of its outputs' names."""
     rect, face, problems = sheet.rects[box], face_of(sheet, box), marks.problems.get(box, ())
     inputs, outputs = _ports(sheet, box, is_output=False), _ports(sheet, box, is_output=True)
     picture = picture_of(sheet, box, marks)
@@ -97,8 +108,8 @@ def paint_box(painter: QPainter, sheet: Sheet, box: str, marks: Marks, theme: Th
         painter.setPen(colour(theme.muted if line.muted else theme.text))
         painter.drawText(QPointF(rect[0] + _TEXT_LEFT, middle + line.baseline), line.text)
     if face.family != BLOCKS:
-        _paint_port_names(painter, rect, inputs, theme, is_output=False)
-        _paint_port_names(painter, rect, outputs, theme, is_output=True)
+        _paint_port_names(painter, rect, inputs, theme, {}, is_output=False)
+        _paint_port_names(painter, rect, outputs, theme, captions, is_output=True)
 
 
 def repaint_picture(painter: QPainter, sheet: Sheet, box: str, marks: Marks, theme: Theme) -> None:
@@ -178,12 +189,16 @@ def _ports(sheet: Sheet, box: str, *, is_output: bool) -> Sequence[Port]:
     return [(nodes[layer].outputs if is_output else nodes[layer].inputs)[number] for layer, number in ends]
 
 
-def _paint_port_names(painter: QPainter, rect: Rect, ports: Sequence[Port], theme: Theme, *, is_output: bool) -> None:
+def _paint_port_names(
+    painter: QPainter, rect: Rect, ports: Sequence[Port], theme: Theme, captions: Mapping[int, str], *, is_output: bool
+) -> None:
     """Only where a side has several kinds. Ports that are merely numbered count from the top."""
     differ = len({port.name.rstrip(" 0123456789") for port in ports}) > 1
     for number, port in enumerate(ports if differ else ()):
         if port.name not in ("in", "out"):
-            (x, y), name = port_point(rect, number, len(ports), is_output), elided(port.name, 9, False, 48, False)
-            painter.setFont(canvas_font(9))
-            painter.setPen(colour(theme.muted))
-            painter.drawText(QPointF(x + 6 if is_output else x - 6 - text_width(name, 9), y + 11), name)
+            x, y = port_point(rect, number, len(ports), is_output)
+            name = captions.get(number) or elided(port.name, CAPTION_TYPE, False, 48, False)
+            across = CAPTION_ACROSS if is_output else -CAPTION_ACROSS - text_width(name, CAPTION_TYPE)
+            painter.setFont(canvas_font(CAPTION_TYPE))
+            painter.setPen(colour(theme.text if number in captions else theme.muted))
+            painter.drawText(QPointF(x + across, y + CAPTION_DOWN), name)

@@ -77,9 +77,11 @@ class Canvas(SceneView):
         """`kind` is a key of the catalogue. It goes into any wire at `centre`; with none, after the selection."""
         anchor, entry = None, self.prompts.entries[kind]
         if centre is not None:
-            wires = wires_under(self.drawing.sheet, box_at(corner := centred_on(centre)))
+            wires = wires_under(self.drawing.sheet, box_at(centred_on(centre)))
             piece = entry.piece(None)
-            passes_on = piece.inlets and piece.drawing.graph.nodes[-1].outputs
+            first, last = piece.drawing.graph.nodes[0], piece.drawing.graph.nodes[-1]
+            corner = centred_on(centre, max(len(first.inputs), len(first.outputs)))
+            passes_on = piece.inlets and last.outputs
             anchor = Anchor.on(wires, corner) if wires and passes_on else Anchor(corner=corner)
         self.untouched = False
         self.operations.attempt(lambda: self.operations.apply(self.prompts.adder(anchor).add(Wish(entry))))

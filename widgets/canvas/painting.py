@@ -9,6 +9,7 @@ from layerloom.core.graph.analysis import Analysis
 from layerloom.widgets.canvas.boxes import paint_box, paint_far_boxes
 from layerloom.widgets.canvas.geometry import canvas_font, colour, elided, paint_icon, qrect
 from layerloom.widgets.canvas.marks import Cost, Marks
+from layerloom.widgets.canvas.port_tips import output_captions
 from layerloom.widgets.canvas.sheet import NOTE_PADDING, NOTE_TYPE, Sheet, note_text
 from layerloom.widgets.canvas.wires import paint_labels, paint_wires
 from layerloom.widgets.families import family_ink
@@ -51,7 +52,7 @@ def paint_sheet(
     paint_wires(painter, sheet, lines, marks, theme)
     paint_labels(painter, sheet, lines, analysis, marks, theme)
     for box in boxes:
-        paint_box(painter, sheet, box, marks, theme, on_screen=zoom is not None)
+        paint_box(painter, sheet, box, marks, theme, output_captions(sheet, analysis, box), on_screen=zoom is not None)
         if marks.costs and (costs := [marks.costs[key] for key in sheet.outline.members[box] if key in marks.costs]):
             total = Cost(sum(cost.seconds for cost in costs), sum(cost.share for cost in costs))
             _paint_cost(painter, sheet.rects[box], total, theme)

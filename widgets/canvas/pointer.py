@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QGuiApplication
 
 from layerloom.core.drawing.pieces import Anchor
-from layerloom.core.drawing.sizes import LAYER_HEIGHT, LAYER_WIDTH, Point, Rect, bounds
+from layerloom.core.drawing.sizes import Point, Rect, bounds, box_at
 from layerloom.core.graph.fixes import Fix
 from layerloom.widgets.canvas.draw_wire import DrawWire
 from layerloom.widgets.canvas.gestures import Gesture, Move, RubberBand
@@ -121,6 +121,7 @@ class Pointer:
         return _SNAP_REACH / self._view.zoom if self.snapping and not is_free else None
 
 
-def centred_on(point: QPointF) -> Point:
-    """The corner of a layer's box that has its middle there."""
-    return float(round(point.x() - LAYER_WIDTH / 2)), float(round(point.y() - LAYER_HEIGHT / 2))
+def centred_on(point: QPointF, ports: int = 1) -> Point:
+    """The corner of a layer's box that has its middle there. Many ports make it taller."""
+    x, y = box_at((0.0, 0.0), ports).centre
+    return float(round(point.x() - x)), float(round(point.y() - y))

@@ -12,11 +12,12 @@ from layerloom.core.graph.analysis import LayerFacts
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.problems import Problem
 from layerloom.core.graph.summary import layer_bytes
-from layerloom.core.layers.base import Layer
+from layerloom.core.layers.base import Layer, Port
 from layerloom.core.layers.detection import Anchors
 from layerloom.core.layers.weighted import Weighted
 from layerloom.core.program.values import Value
 from layerloom.core.weights import fitting_weights
+from layerloom.widgets.canvas.port_tips import shape_and_type
 from layerloom.widgets.explaining.findings import Findings
 from layerloom.widgets.explaining.fix_offer import FixOffer
 from layerloom.widgets.inspector.anchors_panel import AnchorsPanel
@@ -132,7 +133,7 @@ class LayerPage(Column):
             fields = self._findings.receptive_fields()
             # While it is being worked out its line stays, so that nothing below it jumps.
             seen = "…" if fields is None and "\nSees " in self.facts.text() else (fields or {}).get(node.id)
-            self.facts.setText(describe(facts, itemsize(document), seen))
+            self.facts.setText(describe(facts, itemsize(document), seen, node.outputs))
         else:
             self.facts.setText("They appear once the layer gets an input that fits.")
         self.sizes.heading.show_gist(_shapes(facts.values) if facts else "")
@@ -163,9 +164,13 @@ class LayerPage(Column):
             self._document.edit(replace(placed(self._document.project), graph=graph), label)
 
 
-def describe(facts: LayerFacts, itemsize: int = 4, receptive_field: Shape | str | None = None) -> str:
+def describe(
+    facts: LayerFacts, itemsize: int = 4, receptive_field: Shape | str | None = None, ports: Sequence[Port] = ()
+) -> str:
     lines = [f"Takes {_shapes(facts.inputs)}"] if facts.inputs else []
     lines.append(f"Gives {_shapes(facts.values)}")
+    if len(ports) > 1:
+        lines += [f"    {port.name}: {shape_and_type(value)}" for port, value in zip(ports, facts.values, strict=True)]
     if facts.weights:
         fixed = sum(weight.free_size for weight in facts.weights) - facts.parameters
         lines.append(count(facts.parameters, "parameter") + (f" to learn, {fixed:,} fixed" if fixed else ""))
