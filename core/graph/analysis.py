@@ -12,11 +12,10 @@ from layerloom.core.graph.data_fit import data_problems, ends_of, layers_of
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.lowering import LayerFaultError
 from layerloom.core.graph.parts import Node, Wire
-from layerloom.core.graph.problems import Cause, Problem
+from layerloom.core.graph.problems import Problem
 from layerloom.core.graph.recording import LayerFacts, Record, Recorder
 from layerloom.core.graph.traverse import execution_order
-from layerloom.core.layers.base import Layer
-from layerloom.core.layers.ends import Input, Output
+from layerloom.core.layers.ends import Input
 from layerloom.core.layers.missing import MissingLayer
 from layerloom.core.program.builder import MismatchError
 from layerloom.core.program.program import Program
@@ -115,7 +114,7 @@ def analyse(graph: Graph, schema: Schema | None = None, previous: Analysis | Non
     connected = _connected(graph, network) if strays else members
     builder = Recorder(previous.records if previous else {})
     facts: dict[str, LayerFacts] = {}
-    problems = _missing_ends(graph)
+    problems = _missing_ends(graph, schema)
     # The network goes first, so that a stray layer never changes its random streams.
     for node in network:
         problems += _lower(graph, node, builder, facts)
@@ -160,16 +159,17 @@ def _connected(graph: Graph, network: tuple[Node, ...]) -> set[str]:
     return connected
 
 
-def _missing_ends(graph: Graph) -> list[Problem]:
-    ends: list[tuple[type[Layer], list[Node], str, Cause]] = [
-        (Input, layers_of(graph.nodes, Input), "to the first layer", "no-input"),
-        (Output, ends_of(graph.nodes), "after the last layer", "no-output"),
-    ]
-    return [
-        Problem(None, f"The network has no {kind.kind}. Add an {kind.title} layer and wire it {where}.", cause=cause)
-        for kind, present, where, cause in ends
-        if not present
-    ]
+def _missing_ends(graph: Graph, schema: Schema | None) -> list[Problem]:
+    problems = []
+    if not layers_of(graph.nodes, Input):
+        message = "The network has no input. Add an Input layer and wire it to the first layer."
+        problems.append(Problem(None, message, cause="no-input"))
+    if not ends_of(graph.nodes):
+        is_detector = (schema and schema.boxes) or any(node.layer.family == "Detection" for node in graph.nodes)
+        end = "a YOLO loss or a Proposal loss" if is_detector else "an Output layer"
+        message = f"The network has no output. Add {end} and wire it after the last layer."
+        problems.append(Problem(None, message, cause="no-output"))
+    return problems
 
 
 def _lower(graph: Graph, node: Node, builder: Recorder, facts: dict[str, LayerFacts]) -> list[Problem]:

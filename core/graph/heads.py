@@ -81,6 +81,11 @@ def fitted_to_boxes(graph: Graph, boxes: BoxSchema) -> Graph:
 
 
 def with_yolo_head(graph: Graph, features: str, yolo: Yolo, anchors: Anchors) -> Graph:
-    graph = graph.add(head_of(anchors.count * yolo.box_channels), features)
-    graph = graph.add(yolo, graph.nodes[-1].id).add(anchors, features)
+    graph = with_yolo_scale(graph, features, yolo, anchors)
     return graph.add(YoloLoss(), *(node.id for node in graph.nodes[-2:]))
+
+
+def with_yolo_scale(graph: Graph, features: str, yolo: Yolo, anchors: Anchors) -> Graph:
+    """The YOLO layer and the anchors are its last two layers, and feed nothing yet."""
+    graph = graph.add(head_of(anchors.count * yolo.box_channels), features)
+    return graph.add(yolo, graph.nodes[-1].id).add(anchors, features)

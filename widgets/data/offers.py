@@ -56,6 +56,8 @@ def _table_offers(recipe: DataRecipe, data: Dataset | None, table: Table | None)
         "decimal": _guess(recipe.decimal, _MARKS.get(layout.decimal if layout else None)) | _MARKS,
         "match_case": {False: "are the same", True: "differ"},
     }
+    if data and data.schema.boxes and not recipe.joined:  # the sheet holds the boxes, and is read by its header
+        return {"match_case": offers["match_case"]}
     if "file" in holder or recipe.second_input:
         offers["second_input"] = {False: "left out", True: "a second input"}
     if "file" not in holder or recipe.window:

@@ -11,7 +11,8 @@ from layerloom.core.graph.data_fit import bind_targets
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.mending import windows
 from layerloom.core.graph.mending.adapting import adapting
-from layerloom.core.graph.mending.edits import Idea, changed, extended, inserted, rewired, setting
+from layerloom.core.graph.mending.detector_inputs import new_anchors, takes_anchors, with_anchors
+from layerloom.core.graph.mending.edits import Idea, extended, inserted, rewired, setting
 from layerloom.core.graph.parts import Node, Wire
 from layerloom.core.graph.problems import Problem
 from layerloom.core.layers.base import Layer
@@ -28,13 +29,13 @@ from layerloom.core.program.boxes.objective import FIRST_CLASS
 
 def for_mismatch(analysis: Analysis, node: Node, wire: Wire, shapes: list[Shape]) -> Iterator[Idea]:
     graph, layer, shape = analysis.graph, node.layer, shapes[wire.target_port]
-    if _takes_anchors(node, wire.target_port):
-        yield from _new_anchors(analysis, node, wire.target_port)
+    if takes_anchors(node, wire.target_port):
+        yield from new_anchors(analysis, node, wire.target_port)
     elif isinstance(layer, ProposalLoss):
         if isinstance((source := graph.node(wire.source)).layer, GenerateProposals) and wire.source_port:
             yield Idea("wire", f"Take the proposals of “{source.name}”", partial(rewired, graph, wire, source.id))
         elif isinstance(source.layer, GenerateProposals):
-            yield from _new_anchors(analysis, source, 2)
+            yield from new_anchors(analysis, source, 2)
     elif len(shape) != 3:
         yield from adapting(graph, wire, shape, windows.as_form(shape, 2), is_certain=True)
     elif isinstance(layer, Yolo):
@@ -87,15 +88,6 @@ def _for_yolo_loss(analysis: Analysis, node: Node, wire: Wire) -> Iterator[Idea]
         yield Idea("set-size", title, partial(heads.with_classes, graph, source.id, classes), is_certain=True)
 
 
-def for_unwired(analysis: Analysis, node: Node, port: int) -> Iterator[Idea]:
-    if _takes_anchors(node, port):
-        yield from _new_anchors(analysis, node, port)
-    for reader in analysis.graph.wires_out_of(node.id)[:1] if isinstance(node.layer, Anchors) else ():
-        if beside := _beside(analysis.graph, analysis.graph.node(reader.target), reader.target_port):
-            title = f"Wire “{analysis.graph.node(beside.source).name}” to “{node.name}”"
-            yield Idea("wire", title, partial(analysis.graph.connect, beside.source, node.id, beside.source_port))
-
-
 def endings(analysis: Analysis, loose: list[Node], last: Node) -> Iterator[Idea]:
     """For a network with no output, if it is a detector or its data has boxes. `loose` layers feed nothing."""
     graph = analysis.graph
@@ -110,7 +102,7 @@ def endings(analysis: Analysis, loose: list[Node], last: Node) -> Iterator[Idea]
 
         def with_loss() -> Graph:
             result = graph.add(YoloLoss(), last.id)
-            return _with_anchors(analysis, result, result.nodes[-1], 1)
+            return with_anchors(analysis, result, result.nodes[-1], 1)
 
         yield Idea("add-output", f"Add a YOLO loss and anchors after “{last.name}”", with_loss)
     elif _data_classes(analysis):
@@ -189,33 +181,6 @@ def _cut_back(graph: Graph, end: Node, kept: Node | None) -> Graph:
         if node is not kept and node.inputs and (node is end or (fed and fed <= gone)):
             gone.add(node.id)
     return graph.remove(*gone)
-
-
-def _takes_anchors(node: Node, port: int) -> bool:
-    return node.layer.family == "Detection" and node.inputs[port].name.startswith("anchors")
-
-
-def _beside(graph: Graph, node: Node, port: int) -> Wire | None:
-    """The wire of the map that the anchors on this port belong to."""
-    return heads.feeder(graph, node.id, port - 1 if isinstance(node.layer, YoloLoss) else 0)
-
-
-def _new_anchors(analysis: Analysis, node: Node, port: int) -> Iterator[Idea]:
-    if _beside(analysis.graph, node, port):
-        title = f"Add an Anchors layer for “{node.name}”"
-        yield Idea("anchors", title, partial(_with_anchors, analysis, analysis.graph, node, port), is_certain=True)
-
-
-def _with_anchors(analysis: Analysis, graph: Graph, node: Node, port: int) -> Graph:
-    """As many as the map has boxes in a cell."""
-    beside, old = _beside(graph, node, port), heads.feeder(graph, node.id, port)
-    assert beside is not None
-    source, count = graph.node(beside.source).layer, Anchors().count
-    if shape := analysis.shape_on(beside):
-        count = max(1, shape[0] // (source.box_channels if isinstance(source, Yolo) else 1))
-    graph = graph.disconnect(*filter(None, [old])).add(Anchors(), (beside.source, beside.source_port))
-    sizes = [16 * (1 + number) for number in range(min(count, 64)) for _ in "wh"]
-    return changed(graph, graph.nodes[-1], sizes=sizes).connect(graph.nodes[-1].id, node.id, 0, port)
 
 
 def _channels_title(graph: Graph, wire: Wire, channels: int) -> str:

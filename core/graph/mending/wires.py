@@ -9,7 +9,7 @@ from layerloom.core.graph.advice import upstream
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import layers_of
 from layerloom.core.graph.graph import Graph
-from layerloom.core.graph.mending import detection
+from layerloom.core.graph.mending import detector_inputs
 from layerloom.core.graph.mending.edits import Idea, changed, removal, rewired
 from layerloom.core.graph.mending.ends import new_input
 from layerloom.core.graph.parts import Node, Wire
@@ -26,7 +26,7 @@ def for_unwired(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
     node = graph.node(str(problem.layer))
     wires = graph.wires_into(node.id)
     port = _free_ports(graph, node)[0]
-    yield from detection.for_unwired(analysis, node, port)
+    yield from detector_inputs.for_unwired(analysis, node, port)
     sources = _loose_ends(analysis, node, port)
     if isinstance(node.layer, Merge) and wires:
         sources += _skips(analysis, wires[0], port)

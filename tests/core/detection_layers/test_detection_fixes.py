@@ -4,12 +4,18 @@ import pytest
 
 from layerloom.core import Conv2d, Dense, Graph, GraphError, Input, Output, ReLU, SettingError, chain, fit_to_data
 from layerloom.core.data.schema import BoxSchema, InputSchema, Schema, TargetSchema
+from layerloom.core.drawing.catalogue import catalogue
+from layerloom.core.drawing.offers import Adder
+from layerloom.core.drawing.pieces import Anchor
+from layerloom.core.drawing.placement import placed, with_room
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.fixes import fixes_for
 from layerloom.core.graph.receptive_field import receptive_fields
 from layerloom.core.layers.detection import Anchors, Yolo
 from layerloom.core.layers.detection_losses import YoloLoss
+from layerloom.core.layers.proposal_loss import ProposalLoss
 from layerloom.core.layers.proposals import GenerateProposals
+from layerloom.core.project import Project
 from support.detectors import PICTURE, proposal_graph, yolo_graph
 
 _SOURCE = InputSchema("x", (2, *PICTURE))
@@ -88,7 +94,28 @@ BODY = chain(Input(_SOURCE.shape), Conv2d(8, 4, stride=4), ReLU())
         (cut(YOLO, "fine anchors", 0), None, "Nothing feeds “fine anchors”", "Wire “fine yolo” to “fine anchors”"),
         (YOLO.remove("loss", "fine anchors"), boxes(), "no output", "Add a YOLO loss and anchors after “fine yolo”"),
         (YOLO.remove("loss"), boxes(), "no output", "Add a YOLO loss after “fine yolo”"),
-        (PROPOSALS.remove("loss"), boxes(), "no output", "Add a Proposal loss after “proposals”"),
+        (edited(YOLO, "loss", scales=2), None, "“grid 2” or “anchors 2”", "Give “loss” just 1 scale"),
+        (
+            TWO.remove("fine head", "fine yolo", "fine anchors", "loss").add(
+                YoloLoss(2), "coarse yolo", "coarse anchors"
+            ),
+            boxes(),
+            "“grid 2” or “anchors 2”",
+            "Add a YOLO head after “fine”",
+        ),
+        (PROPOSALS.remove("deltas"), None, "input “deltas”", "Add a 1×1 convolution for the deltas"),
+        (
+            edited(BODY, "conv1", channels=32).add(GenerateProposals(), "relu1").add(ProposalLoss(), "proposals1"),
+            None,
+            "“deltas” or “anchors”",
+            "Add 1×1 convolutions for the scores and deltas, and add an Anchors layer for “proposals1”",
+        ),
+        (
+            PROPOSALS.remove("loss"),
+            boxes(),
+            "no output. Add a YOLO loss or a Proposal loss",
+            "Add a Proposal loss after “proposals”",
+        ),
         (PROPOSALS.remove("anchors"), None, "Nothing feeds input “anchors”", "Add an Anchors layer for “proposals”"),
         (
             edited(PROPOSALS, "anchors", sizes=(4, 4, 9, 9)),
@@ -139,6 +166,20 @@ def test_a_problem_says_what_is_wrong_and_its_first_fix_leaves_none(graph, schem
     fix = fixes_for(analysis, problem)[0]
     assert fix.title == title
     assert analyse(fix.graph, schema).problems == ()
+
+
+@pytest.mark.parametrize("graph", [YOLO.remove("loss", "fine anchors"), PROPOSALS.remove("anchors")])
+def test_new_anchors_are_drawn_under_the_map_that_they_go_with(graph):
+    analysis, before = analyse(graph), placed(Project(graph))
+    after = with_room(replace(before, graph=fixes_for(analysis, analysis.errors[0])[0].graph))
+    (reader,) = after.graph.wires_out_of("anchors1")
+    map_at, anchors_at = (after.positions[wire.source] for wire in (after.graph.wires_into(reader.target)[0], reader))
+    assert (anchors_at[0], anchors_at[1] > map_at[1]) == (map_at[0], True)
+
+
+def test_in_a_wire_the_search_offers_the_losses_last_as_it_does_an_output():
+    adder = Adder(Project(BODY), analyse(BODY), catalogue({}), Anchor.on(BODY.wires[:1]))
+    assert {offer.title for offer in adder.offers("")[-4:]} == {"Input", "Output", "YOLO loss", "Proposal loss"}
 
 
 def test_fitting_gives_a_detector_the_datas_size_classes_and_scale():
