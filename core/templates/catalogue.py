@@ -7,6 +7,7 @@ from layerloom.core.data.loading import load_data
 from layerloom.core.errors import LayerloomError
 from layerloom.core.project import Project
 from layerloom.core.templates.anchors import fit_anchors
+from layerloom.core.templates.crowds import with_room_for_crowds
 from layerloom.core.templates.ends import Ends
 from layerloom.core.templates.joining import with_inputs
 from layerloom.core.templates.pacing import paced
@@ -38,6 +39,7 @@ def from_template(name: str, data: Dataset | str | os.PathLike[str] | None = Non
         raise LayerloomError(f"{place} template {name} {objection}")
     ends = Ends.of(data.schema)
     graph = fit_anchors(template.draw(ends.measured(data) if template.finds_boxes else ends), data)
+    graph = with_room_for_crowds(graph, data)
     if others := data.schema.inputs[1:]:
         graph = with_inputs(graph, others)
     return Project(graph, data=data.recipe, schema=data.schema, training=training_for(template, data))

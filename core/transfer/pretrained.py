@@ -23,6 +23,7 @@ from layerloom.core.model import Model
 from layerloom.core.project import Project
 from layerloom.core.templates.anchors import fit_anchors
 from layerloom.core.templates.catalogue import find_template, training_for
+from layerloom.core.templates.crowds import with_room_for_crowds
 from layerloom.core.templates.ends import Ends
 from layerloom.core.templates.joining import with_inputs
 from layerloom.core.templates.networks.residual import resnet18, resnet18_body
@@ -134,7 +135,7 @@ def _chosen(name: str | None, data: Dataset | None) -> str:
 def _project_for(data: Dataset, name: str) -> Project:
     draw, template = _drawer(name), TEMPLATES[name]
     assert draw is not None
-    graph = fit_anchors(draw(Ends.of(data.schema)), data)
+    graph = with_room_for_crowds(fit_anchors(draw(Ends.of(data.schema)), data), data)
     if others := data.schema.inputs[1:]:
         graph = with_inputs(graph, others)
     if name == CLASSIFIER:
