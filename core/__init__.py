@@ -60,7 +60,7 @@ from layerloom.core.layers.recurrent import GRU, LSTM, RNN
 from layerloom.core.layers.regularisation import Dropout
 from layerloom.core.layers.shapes import Crop, Flatten, Permute, Reshape, Slice, ZeroPad
 from layerloom.core.layers.weighted import Weighted
-from layerloom.core.model import Model, load, train
+from layerloom.core.model import Model, load
 from layerloom.core.program.builder import Builder, MismatchError
 from layerloom.core.program.values import Value
 from layerloom.core.program.window import Window
@@ -68,6 +68,7 @@ from layerloom.core.project import Budget, Project
 from layerloom.core.settings import Setting
 from layerloom.core.sweeps.api import SweepResult, sweep
 from layerloom.core.templates import fit_anchors, fit_to_data, from_template, propose_template, template_names
+from layerloom.core.training.api import train
 from layerloom.core.transfer.pretrained import from_pretrained
 from layerloom.core.transfer.tuning import unfrozen
 

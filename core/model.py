@@ -4,7 +4,7 @@ The training modules are imported where they are used, so that importing `layerl
 """
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,18 +13,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from layerloom.core.arrays import Array, Shape, Weights
-from layerloom.core.cluster.site import DeviceName, Site
 from layerloom.core.comparison import TOLERANCE, Comparison, compare_arrays
 from layerloom.core.data.conform import conform
-from layerloom.core.data.dataset import DataRecipe, Dataset, Split
+from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.data.inputs import Inputs, InputSource, gather_inputs, gather_row
-from layerloom.core.data.loading import load_data, load_to_score, make_recipe
+from layerloom.core.data.loading import load_to_score, recipe_beside
 from layerloom.core.data.media.wanted import as_stored
 from layerloom.core.data.schema import InputSchema, Schema
 from layerloom.core.data.sequences import with_sequences
-from layerloom.core.data.sources import absolute
 from layerloom.core.detection.detections import Detections
-from layerloom.core.errors import GraphError
 from layerloom.core.formats import dot
 from layerloom.core.formats.exporting.proof import not_checked
 from layerloom.core.formats.exports import ExportReport, export_model
@@ -32,7 +29,6 @@ from layerloom.core.formats.project_file import read_project, write_project
 from layerloom.core.formats.weight_files import plan_loading, read_named
 from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.graph.data_fit import rebuilds_input
-from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.memory import require_room_to_run
 from layerloom.core.guessed_loss import with_suited_loss
 from layerloom.core.kept_scaling import schema_to_read_by, with_kept_scaling
@@ -122,7 +118,7 @@ class Model:
         For a table, `choices` are fields of `DataRecipe` that say how to read it, such as `sheet` or `joined`.
         """
         if isinstance(inputs, str | os.PathLike):
-            return gather_inputs(self._recipe_for(inputs, choices), self._input_schema())
+            return gather_inputs(recipe_beside(self.project.data, inputs, choices), self._input_schema())
         return gather_inputs(inputs, self._input_schema())
 
     def gather_row(self, cells: Mapping[str, str]) -> Inputs:
@@ -187,19 +183,10 @@ class Model:
         if schema and self.analysis.outputs and all(map(rebuilds_input, self.analysis.outputs)):
             schema = replace(schema, targets=())
         if not isinstance(data, Dataset):
-            recipe = self._recipe_for(data, choices)
+            recipe = recipe_beside(self.project.data, data, choices)
             data = load_to_score(recipe, schema_to_read_by(self.project, schema), input_shapes(self.project))
         data = with_kept_scaling(self.project, data)
         return conform(data, schema) if schema else data
-
-    def _recipe_for(self, source: AnyPath, choices: Mapping[str, Any]) -> DataRecipe:
-        """The project's own data is read as it was for training: from the same worksheet, say, or at the same size."""
-        recipe, own = make_recipe(source, **choices), self.project.data
-        if own is None or absolute(recipe.source) not in self.files_in_use:
-            return recipe
-        partner = own.source if absolute(recipe.source) == own.joined else own.joined
-        chosen = {name: getattr(recipe, name) for name in choices}
-        return replace(replace(own, source=recipe.source, joined=partner), **chosen)
 
     def _input_schema(self) -> Schema:
         self.analysis.program()
@@ -218,40 +205,6 @@ class Model:
 def load(path: AnyPath) -> Model:
     """Opens a project file."""
     return Model(*read_project(Path(path)))
-
-
-def train(
-    network: Graph | Project | Model,
-    data: Dataset | AnyPath,
-    *,
-    continue_training: bool = False,
-    on_epoch: Callable[[EpochFigures], object] | None = None,
-    device: DeviceName = "cpu",
-    workers: int = 0,
-    cluster: str = "",
-    merge_every: int = 1,
-    **settings: Any,
-) -> Model:
-    """Trains afresh, or with `continue_training` from a model's weights. `settings` are those of `TrainingSettings`."""
-    from layerloom.core.training.trainer import Trainer
-
-    if not isinstance(network, Graph | Project | Model):
-        raise GraphError(
-            f"The network must be a Graph, Project or Model, not {type(network).__name__}. load(path) opens a file."
-        )
-    model = (
-        network if isinstance(network, Model) else Model(Project(network) if isinstance(network, Graph) else network)
-    )
-    if not isinstance(data, Dataset):
-        data = load_data(input_shapes=input_shapes(model.project), **vars(model._recipe_for(data, {})))
-    project, data, weights = plan_run(model, data, settings, continue_training)
-    with Trainer(project, data, weights, site=Site(device, workers, cluster, merge_every)) as trainer:
-        while not trainer.finished:
-            epoch = trainer.advance().epoch
-            if epoch and on_epoch:
-                on_epoch(epoch)
-        weights = {**model.weights, **trainer.snapshot().weights}
-        return Model(project, weights, model.given, epochs=tuple(trainer.epochs), kept_epoch=trainer.kept_epoch)
 
 
 def plan_run(

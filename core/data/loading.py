@@ -190,3 +190,13 @@ def as_array(values: ArrayLike, place: str) -> Array:
         return np.array(array.tolist()) if array.dtype.kind in "OT" else array
     except ValueError:
         raise DataError(f"{place}: its samples don't all have the same shape.") from None
+
+
+def recipe_beside(own: DataRecipe | None, source: str | os.PathLike[str], choices: Mapping[str, Any]) -> DataRecipe:
+    """A project's own data is read as it was for training: from the same worksheet, say, or at the same size."""
+    recipe = make_recipe(source, **choices)
+    if own is None or absolute(recipe.source) not in (own.source, own.joined):
+        return recipe
+    partner = own.source if absolute(recipe.source) == own.joined else own.joined
+    chosen = {name: getattr(recipe, name) for name in choices}
+    return replace(replace(own, source=recipe.source, joined=partner), **chosen)
