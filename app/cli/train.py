@@ -20,21 +20,24 @@ from layerloom.app.cli.options import (
     setting_options,
     site_options,
 )
-from layerloom.app.cli.output import INTERRUPTED, note, note_if_compiling, note_problems, present, report
+from layerloom.app.cli.output import INTERRUPTED, compile_aloud, note, note_problems, present, report
 from layerloom.app.cli.projects import naming, project_data
 from layerloom.app.cli.storing import store_result, with_loss
 from layerloom.app.cli.training_display import TrainingDisplay
+from layerloom.core.arrays import Weights
 from layerloom.core.cluster.errors import ClusterError
 from layerloom.core.cluster.site import Site
 from layerloom.core.data.conform import conform
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.errors import DataError
+from layerloom.core.engine.devices import DeviceError
 from layerloom.core.errors import DivergedError, LayerloomError
 from layerloom.core.formats.atomic import check_writable
 from layerloom.core.formats.errors import FileError
 from layerloom.core.graph.analysis import analyse
+from layerloom.core.kept_scaling import with_kept_scaling
 from layerloom.core.layers.ends import Output
-from layerloom.core.model import Model, load, plan_run
+from layerloom.core.model import load, plan_run
 from layerloom.core.project import Project
 from layerloom.core.training.diagnosis import RolledBackError
 from layerloom.core.training.early_stopping import best_of
@@ -88,19 +91,27 @@ def train(
                 if not any(isinstance(node.layer, Output) for node in model.project.graph.nodes):
                     raise LayerloomError(f"{path}: --loss sets the loss of an Output layer, and this network has none.")
                 model = replace(model, project=replace(model.project, graph=with_loss(model.project.graph, loss)))
-            _start(path, model, project_data(path, model.project, chosen), settings, carry_on, site, as_json)
+            data = project_data(path, model.project, chosen)
+            _start(
+                path, plan_run(model, data, settings, carry_on, keep_loss=bool(loss)), settings, carry_on, site, as_json
+            )
 
 
 def _start(
-    path: Path, model: Model, data: Dataset, settings: Mapping[str, Any], carry_on: bool, site: Site, as_json: bool
+    path: Path,
+    plan: tuple[Project, Dataset, Weights],
+    settings: Mapping[str, Any],
+    carry_on: bool,
+    site: Site,
+    as_json: bool,
 ) -> None:
-    project, data, weights = plan_run(model, data, settings, carry_on)
+    project, data, weights = plan
     analyse(project.graph, data.schema).program()
     note_problems(data.problems)
     for name in settings:
         if not project.training.applies(name):
             note(f"--{name.replace('_', '-')} has no effect with this run's optimiser and schedule.")
-    note_if_compiling(project.training.precision)
+    compile_aloud(site, project.training.precision)
     with Trainer(project, data, weights, site=site) as trainer:
         _run_to_end(path, project, trainer, None, as_json, "the trained weights" if carry_on else "")
 
@@ -116,9 +127,10 @@ def _resume(path: Path, source: str | None, site: Site, as_json: bool) -> None:
     data = project_data(path, project, DataOptions(source))
     if data.recipe and project.data and data.recipe.fingerprint != project.data.fingerprint:
         raise DataError(f"{data.recipe.source}: this is not the data that the run began with, so it can't be resumed.")
+    data = with_kept_scaling(project, data)
     data = conform(data, project.schema) if project.schema else data
     project = replace(project, data=data.recipe)
-    note_if_compiling(project.training.precision)
+    compile_aloud(site, project.training.precision)
     with Trainer.resume(project, data, checkpoint, site=site) as trainer:
         _run_to_end(path, project, trainer, run, as_json)
 
@@ -126,6 +138,7 @@ def _resume(path: Path, source: str | None, site: Site, as_json: bool) -> None:
 def _run_to_end(
     path: Path, project: Project, trainer: Trainer, run: Run | None, as_json: bool, origin: str = ""
 ) -> None:
+    session = None
     began, recorder = time.perf_counter(), Recorder(project, folders_for(path), origin)
     epochs = {epoch.epoch: epoch for epoch in trainer.epochs}
     try:
@@ -144,11 +157,14 @@ def _run_to_end(
     except RolledBackError as error:
         raise DivergedError(_diverged(error)) from None
     except ClusterError as error:
-        raise ClusterError(f"{error} {_stopped(trainer, recorder)}") from None
+        raise ClusterError(f"{error} {_stopped(trainer.step, trainer, recorder)}") from None
+    except DeviceError as error:
+        step = session.kept.step if session else 0
+        raise DeviceError(f"{error} {_stopped(step, trainer, recorder)}" if step else str(error)) from None
     finally:
         _note_news(recorder)
     if not trainer.finished:
-        note(_stopped(trainer, recorder))
+        note(_stopped(trainer.step, trainer, recorder))
         raise click.exceptions.Exit(INTERRUPTED)
     shown = [epochs[number] for number in sorted(epochs)] if as_json else trainer.epochs
     result = _result(recorder.run, project.training, shown, speed, seconds) | {"hints": hints}
@@ -180,9 +196,9 @@ def _advance(session: Session, stop: Event, epochs: dict[int, EpochFigures] | No
     return samples / busy if busy else 0, hints
 
 
-def _stopped(trainer: Trainer, recorder: Recorder) -> str:
+def _stopped(step: int, trainer: Trainer, recorder: Recorder) -> str:
     then = "Its latest checkpoint could not be written." if recorder.is_behind else "To go on, add --resume."
-    return f"Stopped at step {trainer.step:,} of {trainer.total_steps:,}. {then}"
+    return f"Stopped at step {step:,} of {trainer.total_steps:,}. {then}"
 
 
 def _note_news(recorder: Recorder) -> None:

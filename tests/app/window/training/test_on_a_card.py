@@ -10,7 +10,7 @@ from layerloom.app.window.training import run as run_module
 from layerloom.core.cluster.site import Site
 from layerloom.core.engine.cpu.engine import Engine
 from layerloom.core.engine.devices import DeviceError
-from layerloom.core.training import guard
+from layerloom.core.training import guard, session
 from support.training_window import ENDLESS, same_weights, trained_headless
 
 
@@ -51,7 +51,9 @@ def test_a_failure_keeps_the_last_copy_that_left_the_card(make_desk, monkeypatch
     monkeypatch.setattr(guard, "_ANCHOR_SHARE", 1e9)
     monkeypatch.setattr(Engine, "weights", lambda *parts: Lost() if failed.is_set() else weights(*parts))
     monkeypatch.setattr(Engine, "weights_are_finite", check)
-    monkeypatch.setattr("layerloom.core.training.session.next_moment", lambda *steps: 10**9)
+    monkeypatch.setattr(session, "next_moment", lambda *steps: 10**9)
+    monkeypatch.setattr(session, "_FIRST_CHECKPOINT_SECONDS", 1e9)
+    monkeypatch.setattr(session, "CHECKPOINT_SECONDS", 1e9)
     desk = make_desk(epochs=ENDLESS)
     desk.train.trigger()
     desk.wait(lambda: desk.steps > 20)
