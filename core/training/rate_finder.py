@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from layerloom.core.arrays import Array, Weights
+from layerloom.core.cluster.site import Site
 from layerloom.core.data.dataset import Dataset
+from layerloom.core.engine.devices import DeviceName, compile_for
 from layerloom.core.project import Project
 from layerloom.core.training.machine import Machine
 
@@ -35,12 +37,18 @@ class RateSweep:
 
 
 def sweep_rates(
-    project: Project, data: Dataset, weights: Weights, go_on: Callable[[RateSweep], bool] = lambda _: True
+    project: Project,
+    data: Dataset,
+    weights: Weights,
+    go_on: Callable[[RateSweep], bool] = lambda _: True,
+    device: DeviceName = "cpu",
 ) -> RateSweep:
     """`go_on` hears of each step, and ends the sweep by saying no."""
     random, losses = np.random.default_rng(project.training.seed), list[float]()
     sweep = RateSweep(RATES[:0], np.empty(0))
-    with closing(Machine(project, data, weights)) as machine, np.errstate(all="ignore"):
+    if not compile_for(device, project.training.precision, lambda _: go_on(sweep)):
+        return sweep
+    with closing(Machine(project, data, weights, site=Site(device))) as machine, np.errstate(all="ignore"):
         for step in range(len(RATES)):
             rows = random.choice(data.train.rows, (1, machine.batch), replace=False)
             loss = float(machine.learner.train(rows, step, RATES[step : step + 1]).total[0])

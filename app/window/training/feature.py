@@ -129,7 +129,7 @@ class Training(Feature):
         else:
             from layerloom.app.window.training.rate_dialog import RateDialog  # pyqtgraph would slow the launch
 
-            dialog = RateDialog(self._document, start, self.controls.engine, self._window)
+            dialog = RateDialog(self._document, start, self.controls.engine, self.controls.site, self._window)
             dialog.setObjectName(_RATE_DIALOG)
             dialog.open()
 

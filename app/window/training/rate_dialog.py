@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
@@ -11,6 +12,7 @@ from layerloom.app.window.document import Document
 from layerloom.app.window.training.engine_start import EngineStart
 from layerloom.app.window.training.errands import Errands
 from layerloom.app.window.training.start import Start
+from layerloom.core.cluster.site import HERE, Site
 from layerloom.core.training.rate_finder import RATES, RateSweep, sweep_rates
 from layerloom.widgets.runs.axes import StillPlot
 from layerloom.widgets.runs.ticks import even_ticks, log_ticks, round_up
@@ -20,8 +22,9 @@ from layerloom.widgets.views.pictures.captions import format_number
 
 
 class RateDialog(QDialog):
-    def __init__(self, document: Document, start: Start, engine: EngineStart, parent: QWidget) -> None:
+    def __init__(self, document: Document, start: Start, engine: EngineStart, site: Site, parent: QWidget) -> None:
         super().__init__(parent)
+        self._site = site if site.is_local else HERE
         self._document, self._start, self._engine = document, start, engine
         self.sweep = RateSweep(np.empty(0), np.empty(0))
         self._is_open, self._has_begun = True, False
@@ -75,8 +78,9 @@ class RateDialog(QDialog):
         elif self._engine.is_ready and not self._has_begun:
             self._has_begun, start = True, self._start
             project = replace(start.project, training=start.project.training.replace(precision="float32"))
-            self.verdict.setText("Trying rates…")
-            self._errands.run(lambda: sweep_rates(project, start.data, start.weights, self._note), self._finish)
+            self.verdict.setText(f"Trying rates on {self._site.title}…")
+            sweep = partial(sweep_rates, project, start.data, start.weights, self._note, self._site.device)
+            self._errands.run(sweep, self._finish)
             self._timer.start()
 
     def _note(self, sweep: RateSweep) -> bool:

@@ -21,6 +21,7 @@ from layerloom.core.program.augmentation import Augmentation
 from layerloom.core.program.optimiser import Optimiser
 from layerloom.core.training import guard
 from layerloom.core.training.feeding import split_feed, with_augmentation
+from layerloom.core.training.rate_finder import sweep_rates
 from layerloom.core.training.settings import TrainingSettings
 from layerloom.core.training.trainer import Trainer
 from layerloom.core.transfer.caching import CachingEngine
@@ -168,14 +169,18 @@ def test_too_little_memory_names_a_batch_size_that_fits_and_loses_nothing(tmp_pa
     assert "No batch size would fit" in refusal("train", path, "--device", "cuda")
 
 
-def test_the_batch_size_that_is_named_leaves_room_for_an_epochs_last_batch(card_of):
-    rig = Rig(ll.chain(ll.Input((1, 16, 16)), ll.Conv2d(1, 1), ll.Output("mse")), 64)
-    card_of(700_000)
-    with on_cuda(rig) as engine, pytest.raises(DeviceFullError) as refused:
-        engine.learner(rig.feed, Optimiser(), batch=64, shards=1, seed=0)
-    fitting = int(re.search(r"size of (\d+)", str(refused.value))[1])
-    with on_cuda(rig) as engine:
-        engine.learner(rig.feed, Optimiser(), batch=fitting, shards=1, seed=0)._routine(fitting - 1, True).prepare()
+def test_a_run_that_may_start_has_room_for_an_epochs_last_batch(card_of):
+    rig, accepted = Rig(ll.chain(ll.Input((100,)), ll.Dense(100), ll.Output("mse")), 4), []
+    for size in range(300_000, 700_000, 50_000):
+        card_of(size)
+        with on_cuda(rig) as engine:
+            try:
+                learner = engine.learner(rig.feed, Optimiser(), batch=4, shards=1, seed=0)
+            except DeviceFullError:
+                continue
+            learner._routine(3, True).prepare()
+            accepted.append(size)
+    assert 300_000 < accepted[0] < 650_000
 
 
 def test_a_run_on_a_card_that_fails_resumes_on_the_processor(project, monkeypatch):
@@ -208,6 +213,16 @@ def test_a_frozen_prefix_is_cached_as_on_the_processor(project):
                 trainer.advance()
             figures.append(np.array([[each.loss, each.validation_loss] for each in trainer.epochs]))
     assert_close(*figures, 1e-4)
+
+
+def test_rates_are_tried_on_the_card(project, card_of):
+    project = ll.load(project).project
+    data = ll.load_data(project.data.source, validation=0.3)
+    ours, theirs = (sweep_rates(project, data, {}, lambda _: ON_CARD, device).losses for device in ("cuda", "cpu"))
+    assert_close(ours[:20], theirs[:20], 1e-4)
+    card_of(100)
+    with pytest.raises(DeviceFullError):
+        sweep_rates(project, data, {}, device="cuda")
 
 
 def test_validation_takes_fewer_samples_at_a_time_when_memory_is_short(card_of):
