@@ -8,18 +8,16 @@ import sys
 from layerloom.core.engine.cuda.kernel import every_variant
 
 
-def ptx_of(variants, capability):
-    command = [sys.executable, "-P", __file__, *map(str, capability), *(each.name for each in variants)]
-    found = json.loads(subprocess.check_output(command, env=os.environ | {"NUMBA_ENABLE_CUDASIM": "0"}))
-    return {each: found[each.name] for each in variants}
+def ptx_of(variants, majors):
+    """By variant and major compute capability. One child does them all, so that it compiles each helper once."""
+    command = [sys.executable, "-P", __file__, json.dumps([[each.name for each in variants], majors])]
+    found = iter(json.loads(subprocess.check_output(command, env=os.environ | {"NUMBA_ENABLE_CUDASIM": "0"})))
+    return {(each, major): next(found) for each in variants for major in majors}
 
 
 if __name__ == "__main__":
     from layerloom.core.engine.cuda.compiler import to_ptx
 
-    major, minor, *names = sys.argv[1:]
-    print(
-        json.dumps(
-            {each.name: to_ptx(each, (int(major), int(minor))) for each in every_variant() if each.name in names}
-        )
-    )
+    names, majors = json.loads(sys.argv[1])
+    variants = {each.name: each for each in every_variant()}
+    print(json.dumps([to_ptx(variants[name], (major, 0)) for name in names for major in majors]))

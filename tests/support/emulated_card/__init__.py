@@ -14,7 +14,7 @@ from support.ptx import ptx_of
 
 def build_driver(folder):
     """Makes libcuda.so.1 in the folder, for LD_LIBRARY_PATH."""
-    kernels = {each.name.replace("-", "_"): ptx for each, ptx in ptx_of(list(every_variant()), (8, 0)).items()}
+    kernels = {each.name.replace("-", "_"): ptx for (each, _), ptx in ptx_of(list(every_variant()), [8]).items()}
     entries = "".join(
         f'{{"{len(name)}{name}", {name}, {name}_widths, sizeof(struct {name}_state)}},\n' for name in kernels
     )

@@ -17,12 +17,11 @@ QUICK = [each for each in every_variant() if each.dtype == np.float32 or each.ke
 OTHERS = [each for each in every_variant() if each not in QUICK]
 
 
-@pytest.mark.parametrize("major", [8, 9])
 @pytest.mark.parametrize(
     "variants", [QUICK, pytest.param(OTHERS, marks=pytest.mark.acceptance)], ids=["float32", "float64"]
 )
-def test_every_kernel_compiles_to_ptx(variants, major):
-    for variant, ptx in ptx_of(variants, (major, 0)).items():
+def test_every_kernel_compiles_to_ptx(variants):
+    for (variant, major), ptx in ptx_of(variants, [8, 9]).items():
         assert f".target sm_{major}0" in ptx
         # The driver is given the arguments by these widths.
         widths = [64 if is_pointer else 8 * dtype.itemsize for is_pointer, dtype in variant.arguments]
