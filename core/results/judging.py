@@ -9,6 +9,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import Split
 from layerloom.core.data.errors import DataError
+from layerloom.core.program.functions import sigmoid
 from layerloom.core.results.classes import ClassResults, answers_of
 from layerloom.core.results.network import Network, Question, Runner
 from layerloom.core.results.numbers import NumberResults, compare_numbers
@@ -17,11 +18,16 @@ Judgement: TypeAlias = ClassResults | NumberResults
 
 
 def judge(runner: Runner, network: Network, question: Question, split: Split) -> Judgement:
+    # Logits are held to their targets of 0 and 1 as probabilities.
+    objective = question.objective
+    are_logits = objective.loss == "binary-cross-entropy" and objective.prediction == objective.scores
+    are_logits &= not question.classes
+
     def batches() -> Iterator[tuple[Array, Array]]:
         for rows, (predictions,) in runner.batches(network, split, split.rows, [question.objective.prediction]):
             if (truth := question.truth(split, rows)) is None:
                 raise DataError(f"These samples have no targets to hold “{question.name}” to.")
-            yield truth, question.in_own_units(predictions)
+            yield truth, question.in_own_units(sigmoid(predictions) if are_logits else predictions)
 
     if not len(split):
         raise DataError("There are no samples in this part of the data. Choose another.")

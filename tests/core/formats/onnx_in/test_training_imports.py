@@ -8,6 +8,8 @@ import pytest
 from layerloom.core import data_from_arrays, load, load_data, train
 from layerloom.core.drawing.input_scaling import INPUT_SCALINGS, with_input_scaling
 from layerloom.core.importing import import_model
+from layerloom.core.results.judging import judge
+from layerloom.core.results.network import Network, Runner
 from layerloom.core.training.settings import TrainingSettings
 from layerloom.core.transfer.tuning import to_unfreeze
 from support.commands import run_json
@@ -126,6 +128,11 @@ def test_one_logit_has_an_accuracy_and_a_loss_that_was_asked_for_stays(tmp_path)
         assert load(path).analysis.outputs[0].layer.loss == loss
     trained = load(tmp_path / "binary-cross-entropy.layerloom")
     assert trained.evaluate(tmp_path / "d.npz").accuracy == np.mean((trained.predict(x)[:, 0] > 0) == BITS)
+    network = Network(trained.analysis, trained.project.schema, trained.weights)
+    results = judge(Runner(), network, network.questions[0], trained.prepare(tmp_path / "d.npz").train)
+    assert results.overall.rmse == pytest.approx(
+        np.sqrt(np.mean((_sigmoid(trained.predict(x)[:, 0]) - BITS) ** 2)), 1e-4
+    )
 
 
 def test_one_logit_on_a_table_of_words_validates_folds_and_exports(tmp_path):
