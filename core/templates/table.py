@@ -152,6 +152,7 @@ TEMPLATES: Mapping[str, Template] = {
         steps=2000,
         finds_boxes=True,
         on_backbone=detectors.yolo_on_resnet,
+        backbone_training=_DETECTING,
     ),
     "region-proposals": Template(
         "Lists the 100 boxes that most likely hold an object, of whatever kind. It is Faster R-CNN's first stage.",

@@ -12,6 +12,7 @@ from layerloom.core.layers.merges import Concat
 from layerloom.core.layers.normalisation import BatchNorm
 from layerloom.core.layers.proposal_loss import ProposalLoss
 from layerloom.core.layers.proposals import GenerateProposals
+from layerloom.core.layers.shapes import Crop
 from layerloom.core.templates.ends import Ends
 from layerloom.core.templates.sketch import Sketch
 
@@ -23,8 +24,9 @@ def yolo_tiny(ends: Ends) -> Graph:
     net, anchors = _stem(ends), _anchors(ends)
     if _stride(ends) == 8:
         return _yolo_head(_narrow_end(net), ends)
-    detail, coarse = net.last, _deep_end(net).last
+    detail, shape, coarse = net.last, net.shape, _deep_end(net).last
     net.then(Conv2d(32, kernel=1, bias=False), BatchNorm(), ReLU(), Upsample())
+    net.then(*(Crop(0, length, axis) for axis, length in enumerate(shape) if axis and length % 2))
     net.add(Concat(), net.last, detail)
     net.then(Conv2d(48, padding=1, bias=False), BatchNorm(), ReLU())
     grids = _grid(net, ends, net.last, Anchors(anchors.sizes[:2]), "fine_")
