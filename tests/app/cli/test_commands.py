@@ -228,7 +228,7 @@ def test_the_commands_in_the_docs_run():
     page = (Path(__file__).parents[3] / "docs" / "command-line.md").read_text(encoding="utf-8")
     for line in page.split("```sh\n")[1].split("```")[0].splitlines():
         run(*line.split()[1:])
-    assert Path("shoes.safetensors").is_file()
+    assert Path("shoes.onnx").is_file()
 
 
 @pytest.mark.parametrize("command", [(), ("new", "mlp"), ("check",)], ids=str)
