@@ -1,11 +1,12 @@
 """Stints as Dask tasks, one for each of the workers' threads. Dask repeats those of a worker that dies."""
 
+import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from concurrent import futures
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import dask
@@ -21,7 +22,7 @@ from layerloom.core.errors import LayerloomError
 from layerloom.core.sweeps.stints import Bench, Failed, RunKey, Stint, Worked
 
 OVERDUE_SECONDS = 30.0  # beyond a stint's own length; then a worker that is free does it too, in case the first hangs
-_GLANCE_SECONDS = 0.1
+_GLANCE_SECONDS, _ASK_SECONDS = 0.1, 0.5
 _KILLED = "Each worker that took it died. It probably needs more memory than they have."
 
 
@@ -32,6 +33,7 @@ class _Order:
     data: Dataset
     given_at: float = 0.0
     is_done: bool = False
+    names: list[Hashable] = field(default_factory=list)  # of its Dask tasks
 
 
 class ClusterCrew:
@@ -41,7 +43,7 @@ class ClusterCrew:
         self._faults = dict.fromkeys(cluster.checked, "")  # of each worker whose check is done; empty if it suits
         self._last_heard = ""
         self._longest = 0.0  # seconds that a stint has taken
-        self._tasks: dict[futures.Future[Worked | Failed], tuple[_Order, str]] = {}
+        self._tasks: dict[futures.Future[Any], tuple[_Order, str]] = {}
         self._arrays: dict[Hashable, tuple[Array, Future[Any]]] = {}
         self._datasets: dict[Dataset, tuple[Any, ...]] = {}
 
@@ -61,6 +63,8 @@ class ClusterCrew:
             time.sleep(_GLANCE_SECONDS)
         outcomes = []
         for task in futures.wait(self._tasks, _GLANCE_SECONDS, futures.FIRST_COMPLETED).done:
+            if task not in self._tasks:  # another worker answered at the same moment
+                continue
             order, worker = self._tasks.pop(task)
             if not order.is_done:
                 self._settle(order, worker)
@@ -102,6 +106,7 @@ class ClusterCrew:
                 task = client.submit(_work, order.stint, *self._shared(order.data), pure=False)
         except Exception as error:
             raise self._trouble(error) from error
+        order.names.append(task.key)
         order.given_at = time.monotonic()
         self._tasks[self._cluster.start(fetch(task))] = order, worker
 
@@ -130,10 +135,20 @@ class ClusterCrew:
                 self._submit(order, able[0])
 
     def _settle(self, order: _Order, worker: str) -> None:
-        """Other workers that have it stay busy until they answer, so one that hangs gets no more."""
+        """Other workers that have it stay busy until they say that they aren't at it, so one that hangs gets no more.
+
+        They may be well, and only waiting for data from one that hangs.
+        """
+
+        async def until_idle(other: str) -> None:
+            while await self._cluster.ask(other, "call_stack", keys=order.names):
+                await asyncio.sleep(_ASK_SECONDS)
+
         order.is_done, self._last_heard = True, worker
-        for task in [task for task in self._tasks if self._tasks[task] == (order, worker) and task.cancel()]:
-            del self._tasks[task]
+        for task in [task for task, (each, _) in self._tasks.items() if each is order]:
+            task.cancel()
+            _, other = self._tasks.pop(task)
+            self._tasks[self._cluster.start(until_idle(other))] = order, other
 
     def _trouble(self, error: BaseException) -> ClusterError:
         title = self._cluster.site.title

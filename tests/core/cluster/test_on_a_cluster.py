@@ -24,6 +24,7 @@ from support.clusters import DATA, Farm, be_patient, distance, smooth, until
 from support.commands import refusal, run, run_json
 from support.datasets import save_npz, stripes
 from support.sessions import go, plainly, wish
+from support.sweeping import carry_on, planned, small_model
 
 pytest.importorskip("distributed")
 
@@ -228,6 +229,19 @@ def test_shared_data_starts_on_a_worker_that_the_others_can_reach(farm, monkeypa
             monkeypatch.setattr("layerloom.core.cluster.connection._LOOPBACK", local)
             (shared := cluster.share([1, 2], cluster.workers)).result()
             assert list(cluster.client.who_has([shared])[shared.key]) == [address]
+
+
+def test_a_sweep_gives_the_scores_of_one_local_thread_also_if_a_worker_hangs(farm, tmp_path, monkeypatch):
+    monkeypatch.setattr("layerloom.core.sweeps.cluster_crew.OVERDUE_SECONDS", 0.3)
+    monkeypatch.setattr("layerloom.core.sweeps.trial_run.FIRST_SECONDS", 0.1)
+    model, ranges = small_model(epochs=2, batch_size=40), {"learning_rate": [0.1, 0.03, 0.01]}
+    here, there = (planned(tmp_path / name, model, ranges, folds=2) for name in ("here", "there"))
+    hanging = next(iter(farm.resize(3).workers.values()))
+    try:
+        found = carry_on(there, site=farm.site(), until=lambda _: hanging.send_signal(signal.SIGSTOP))
+    finally:
+        hanging.send_signal(signal.SIGCONT)
+    assert found.trials == carry_on(here).trials
 
 
 def test_workers_keep_nothing_of_a_run_that_has_ended(farm):

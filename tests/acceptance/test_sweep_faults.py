@@ -11,6 +11,8 @@ from layerloom.core.training.runs import list_runs
 from support.clusters import Farm, be_patient
 from support.sweeping import carry_on, planned, small_model
 
+pytestmark = pytest.mark.acceptance
+
 
 def test_workers_that_die_or_hang_and_a_lost_scheduler_cost_only_time(tmp_path, monkeypatch):
     be_patient(monkeypatch)
