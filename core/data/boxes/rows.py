@@ -5,6 +5,7 @@ from pathlib import Path
 
 from layerloom.core.data.boxes.folder import BoxFolder, file_split
 from layerloom.core.data.boxes.labelling import Box, Labelling, Labels, number_in, stated_size
+from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.media.listing import is_picture
 from layerloom.core.data.recipe import DataRecipe
 from layerloom.core.data.tables.opening import open_sheet
@@ -12,17 +13,18 @@ from layerloom.core.data.wording import quoted
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _CLASS_COLUMNS = ("class", "classname", "label", "labelname", "category", "name", "celltype", "type")
-_ONE_CLASS, _CELLS_JUDGED = "object", 20
+_ONE_CLASS, _ROWS_JUDGED = "object", 20
 
 
 def looks_like_boxes(head: bytes) -> bool:
-    header, _, rest = head.decode("latin-1").replace("\r", "\n").strip().partition("\n")
-    has_corners = set(_CORNERS) <= set(map(_plain, re.split(r"[,;\t]", header)))
-    return has_corners and any(is_picture(cell.strip('" ')) for cell in re.split(r"[,;\t\n]", rest)[:200])
+    """The header may lie under a title."""
+    rows = [re.split(r"[,;\t]", line) for line in head.decode("latin-1").strip().splitlines()[:_ROWS_JUDGED]]
+    has_corners = any(set(_CORNERS) <= set(map(_plain, row)) for row in rows)
+    return has_corners and any(is_picture(cell.strip('" ')) for row in rows for cell in row)
 
 
 def read(folder: BoxFolder, chosen: str | None = None) -> Labelling | None:
-    labelling = Labelling("CSV rows")
+    labelling = Labelling("CSV")
     files = [chosen] if chosen else folder.collections(".csv", looks_like_boxes)
     for file in files:
         _add(folder, labelling, file)
@@ -38,13 +40,16 @@ def _plain(name: str) -> str:
 def _add(folder: BoxFolder, labelling: Labelling, file: str) -> None:
     path = folder.path_of(file)
     sheet = open_sheet(Path(path), DataRecipe(path, encoding=folder.encoding), path)
-    named = [sum(map(is_picture, map(str.strip, cells.some(_CELLS_JUDGED)))) for cells in sheet.cells]
+    named = [sum(map(is_picture, map(str.strip, cells.some(_ROWS_JUDGED)))) for cells in sheet.cells]
     files = named.index(max(named))
     columns = {_plain(name): sheet.cells[at].tolist() for at, name in enumerate(sheet.names) if at != files}
     if not columns.keys() >= set(_CORNERS):
         return
     labelling.remarks += sheet.problems
     classes = next((columns[key] for key in _CLASS_COLUMNS if key in columns), None)
+    if classes is None:
+        message = f"Every box has the class “{_ONE_CLASS}”. If a column names the classes, call it “class”."
+        labelling.remarks.append(DataProblem(path, message))
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(sheet.cells[files].tolist()):
         rows.setdefault(name.strip(), []).append(row)

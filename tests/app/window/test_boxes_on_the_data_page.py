@@ -3,9 +3,11 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtGui import QColor, QImage
 
+from layerloom.core import load_data
 from layerloom.core.training.settings import AUGMENTATION_SETTINGS
 from layerloom.widgets.data.box_painter import BoxLayer, box_colours, with_boxes
-from support.box_files import scenes, voc_object, voc_text, write, write_voc
+from layerloom.widgets.data.offers import offers_for
+from support.box_files import Scene, scenes, voc_object, voc_text, write, write_voc
 from support.own_data import PATIENCE, click_cell, drop, pick, texts
 
 ALL = scenes(12)
@@ -52,7 +54,9 @@ def test_a_folder_of_boxes_is_shown_counted_and_given_a_detector(user, tmp_path)
 
 
 def test_boxes_move_with_the_augmented_pictures(user, tmp_path):
-    page = drop(user, write_voc(tmp_path / "cells", ALL))
+    # A shift repeats the picture's edge, so an object that touched it would be smeared beyond its box.
+    inset = [Scene(each.name, [(name, *(at + 4 for at in box)) for name, *box in each.boxes], (68, 88)) for each in ALL]
+    page = drop(user, write_voc(tmp_path / "cells", inset))
     project = user.document.project
     training = project.training.replace(flip="both", shift=0.1, brightness=0.0, contrast=0.0)
     user.document.edit(replace(project, training=training), "augment")
@@ -85,3 +89,11 @@ def test_the_painter_scales_boxes_and_skips_padding(qapp):
     labelled = with_boxes(image, (50, 100), BoxLayer(corners, classes, box_colours(2), ["<b>", ""], width=2))
     assert outline(labelled, 1)[1] < 35
     assert not pixels(image).any()
+
+
+def test_a_sheet_of_boxes_is_offered_no_choice_that_is_only_for_tables(tmp_path):
+    lines = [",".join(map(str, (each.save(tmp_path), *box))) for each in scenes() for box in each.boxes]
+    data = load_data(write(tmp_path / "boxes.csv", "\n".join(["file,class,xmin,ymin,xmax,ymax", *lines])))
+    offered = offers_for(data.recipe, data, None).keys()
+    assert offered >= {"task", "image_size"}
+    assert not offered & {"window", "header_row", "separator", "group"}

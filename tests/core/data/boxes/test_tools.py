@@ -153,6 +153,13 @@ def test_a_name_that_a_web_tool_changed_finds_its_picture(tmp_path, written, is_
     assert read(tmp_path) == boxes_of(some[: 1 + is_found])
 
 
+def test_a_sheet_may_have_a_title_and_no_column_of_classes(tmp_path):
+    sheet(tmp_path, ALL, "Counted on Monday\n\nfile,width,height,colour,xmin,ymin,xmax,ymax")
+    data = load_data(tmp_path, validation=0)
+    assert boxes_read(data)["train"]["p1"] == [("object", *box[1:]) for box in ALL[1].boxes]
+    assert names(data, "_annotations.csv", "call it “class”")
+
+
 def test_a_sheet_of_boxes_is_a_table_if_a_target_is_chosen_or_it_has_no_pictures(tmp_path):
     file = sheet(tmp_path / "set", ALL[:5])
     assert not load_data(file, target="class").schema.boxes
