@@ -8,6 +8,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.layers.base import Layer, Port
 from layerloom.core.layers.detection import box_parts, require_anchors, require_few, require_map, strides_of
+from layerloom.core.layers.ends import LossWeight
 from layerloom.core.program.boxes.geometry import Grid, around, sizes_of
 from layerloom.core.program.boxes.objective import FIRST_CLASS, YoloObjective
 from layerloom.core.program.builder import Builder, MismatchError
@@ -24,15 +25,7 @@ class DetectionLoss(Layer):
 
     family = "Detection"
 
-    weight: Annotated[
-        float,
-        Setting(
-            "This loss's share, when several outputs are trained together.",
-            minimum=0,
-            label="Loss weight",
-            tip="Lower it for an output that matters less.",
-        ),
-    ] = 1.0
+    weight: LossWeight = 1.0
 
     @property
     def output_ports(self) -> tuple[Port, ...]:

@@ -1,7 +1,7 @@
 """Where data enters a network, and where it is judged."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from layerloom.core.arrays import format_shape
 from layerloom.core.layers.base import Layer, Port
@@ -12,6 +12,16 @@ from layerloom.core.program.operations.elementwise import Apply
 from layerloom.core.program.operations.softmax import SoftmaxOver
 from layerloom.core.program.values import Value
 from layerloom.core.settings import Setting
+
+LossWeight: TypeAlias = Annotated[
+    float,
+    Setting(
+        "This loss's share, when several outputs are trained together.",
+        minimum=0,
+        label="Loss weight",
+        tip="Lower it for an output that matters less.",
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -85,15 +95,7 @@ class Output(Layer):
             tip="Choose “input” for an autoencoder, or for data with no labels.",
         ),
     ] = "data"
-    weight: Annotated[
-        float,
-        Setting(
-            "This loss's share, when several outputs are trained together.",
-            minimum=0,
-            label="Loss weight",
-            tip="Lower it for an output that matters less.",
-        ),
-    ] = 1.0
+    weight: LossWeight = 1.0
     class_weights: Annotated[
         tuple[float, ...] | Literal["equal", "balanced"],
         Setting(

@@ -14,6 +14,18 @@ Loss: TypeAlias = Literal["cross-entropy", "binary-cross-entropy", "mse", "absol
 # Binary cross-entropy takes scores before their sigmoid where it can. After a softmax, it must take probabilities.
 Measure: TypeAlias = Loss | Literal["binary-of-probabilities", "yolo", "region-proposal"]
 
+# Kernels know each by its place here.
+LOSSES = (
+    "cross-entropy",
+    "mse",
+    "binary-cross-entropy",
+    "binary-of-probabilities",
+    "absolute",
+    "absolute-eps",
+    "huber",
+)
+CROSS_ENTROPY, MSE, BINARY, BINARY_OF_PROBABILITIES, ABSOLUTE, ABSOLUTE_EPS, HUBER = range(len(LOSSES))
+
 LEAST_PROBABILITY = 1e-12
 
 

@@ -9,6 +9,10 @@ from layerloom.core.arrays import Array
 
 OptimiserName: TypeAlias = Literal["sgd", "momentum", "nesterov", "adagrad", "rmsprop", "adam", "adamw", "adamax"]
 
+# Kernels know each by its place here.
+RULES = ("sgd", "momentum", "nesterov", "adagrad", "rmsprop", "adamax", "adam", "adamw")
+SGD, MOMENTUM, NESTEROV, ADAGRAD, RMSPROP, ADAMAX, ADAM, ADAMW = range(len(RULES))
+
 COEFFICIENTS = 9
 CLIP_EPSILON = 1e-6
 

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.build import await_kernels
-from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.native.control import INSTRUCTION_WORDS, MOST_ARGUMENTS
 from layerloom.core.engine.cpu.native.kernel import Kernel
 from layerloom.core.engine.cpu.native.pointers import Doubles, Indices, Longs, Reals

@@ -7,16 +7,17 @@ from collections.abc import Mapping
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.engine.arena import whole_lines
 from layerloom.core.engine.cpu.instructions import Argument, Instruction, PerStep, encode
 from layerloom.core.engine.cpu.kernels.copying import pick
-from layerloom.core.engine.cpu.kernels.update import RULES, merge_gradients, update
-from layerloom.core.engine.cpu.memory import aligned_zeros, whole_lines
+from layerloom.core.engine.cpu.kernels.update import merge_gradients, update
+from layerloom.core.engine.cpu.memory import aligned_zeros
 from layerloom.core.engine.cpu.parameters import Parameters
 from layerloom.core.engine.cpu.plan import Plan
 from layerloom.core.engine.cpu.team import Schedule, Team
 from layerloom.core.engine.feed import Feed, Labels
 from layerloom.core.engine.verdicts import Verdicts
-from layerloom.core.program.optimiser import COEFFICIENTS, Optimiser
+from layerloom.core.program.optimiser import COEFFICIENTS, RULES, Optimiser
 from layerloom.core.program.program import Program
 from layerloom.core.program.random_stream import step_keys
 from layerloom.core.program.values import Weight

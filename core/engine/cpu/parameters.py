@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.engine.cpu.memory import aligned_zeros, whole_lines
+from layerloom.core.engine.arena import whole_lines
+from layerloom.core.engine.cpu.memory import aligned_zeros
 from layerloom.core.program.values import Weight
 
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.engine.arena import Buffer, place_buffers, whole_lines
 from layerloom.core.engine.cpu.instructions import Encoded, Instruction, PerStep, encode
-from layerloom.core.engine.cpu.memory import Buffer, aligned_zeros, place_buffers, whole_lines
+from layerloom.core.engine.cpu.memory import aligned_zeros
 from layerloom.core.engine.cpu.parameters import Parameters
 from layerloom.core.engine.cpu.steps.augmenting import Augmenter
 from layerloom.core.engine.cpu.steps.box_losses import BoxInlet

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from layerloom.core.arrays import Array, Shape
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu import layout as layouts
 from layerloom.core.engine.cpu.instructions import Argument, Instruction
 from layerloom.core.engine.cpu.layout import Layout
-from layerloom.core.engine.cpu.memory import Buffer, aligned_zeros
+from layerloom.core.engine.cpu.memory import aligned_zeros
 from layerloom.core.engine.cpu.native.kernel import Kernel
 from layerloom.core.engine.cpu.parameters import Parameters
 from layerloom.core.engine.cpu.target import lanes_of, round_up

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.engine import open_engine
-from layerloom.core.engine.cpu.memory import Buffer
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cuda.inlets import source_type
 from layerloom.core.engine.cuda.kernels.update import find_infinite
 from layerloom.core.engine.cuda.learner import Learner

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.engine.cpu.memory import Buffer
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cuda.kernels.feeding import (
     SOURCE_TYPES,
     add_noise,

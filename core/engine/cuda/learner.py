@@ -7,10 +7,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.engine.cpu.memory import Buffer
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cuda.inlets import Draws
 from layerloom.core.engine.cuda.kernels.feeding import tick
-from layerloom.core.engine.cuda.kernels.update import NUMBERS, RULES, merge_gradients, sum_squares, update
+from layerloom.core.engine.cuda.kernels.update import NUMBERS, merge_gradients, sum_squares, update
 from layerloom.core.engine.cuda.memory import Memory, Store
 from layerloom.core.engine.cuda.parameters import Parameters
 from layerloom.core.engine.cuda.plan import Plan
@@ -19,7 +19,7 @@ from layerloom.core.engine.cuda.tape import Tape, TooLargeError
 from layerloom.core.engine.devices import DeviceFullError
 from layerloom.core.engine.feed import Feed
 from layerloom.core.engine.verdicts import Verdicts
-from layerloom.core.program.optimiser import Optimiser
+from layerloom.core.program.optimiser import RULES, Optimiser
 from layerloom.core.program.program import Program
 from layerloom.core.program.values import Weight
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.engine.cuda.inlets import BoxInlet, Draws, Inlet, LabelInlet, NumberInlet
-from layerloom.core.engine.cuda.kernels.losses import LOSSES, judge, judge_boxes
+from layerloom.core.engine.cuda.kernels.losses import judge, judge_boxes
 from layerloom.core.engine.cuda.memory import Memory, Store
 from layerloom.core.engine.cuda.steps.table import record_operations
 from layerloom.core.engine.cuda.tape import Argument, Tape
 from layerloom.core.engine.feed import Feed, Labels, Numbers
 from layerloom.core.engine.verdicts import Verdicts
 from layerloom.core.program.boxes.objective import BoxObjective
-from layerloom.core.program.objective import Objective
+from layerloom.core.program.objective import LOSSES, Objective
 from layerloom.core.program.program import Program
 from layerloom.core.program.values import Value
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.engine.cpu.memory import Buffer, place_buffers
+from layerloom.core.engine.arena import Buffer, place_buffers
 from layerloom.core.engine.cuda.device import Launch, Replay, Span
 from layerloom.core.engine.cuda.kernel import Variant
 from layerloom.core.engine.cuda.memory import Memory, Store

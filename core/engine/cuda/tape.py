@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.engine.cpu.memory import Buffer
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cuda.geometry import Geometry, Tile
 from layerloom.core.engine.cuda.kernel import Kernel
 from layerloom.core.engine.cuda.memory import Store

@@ -5,18 +5,15 @@ import math
 from layerloom.core.engine.cpu.kernels.copying import clear
 from layerloom.core.engine.cpu.native.kernel import Kernel, inlined
 from layerloom.core.engine.cpu.native.pointers import Doubles, Indices, Reals, ahead
-from layerloom.core.program.objective import LEAST_PROBABILITY
-
-LOSSES = (
-    "cross-entropy",
-    "mse",
-    "binary-cross-entropy",
-    "binary-of-probabilities",
-    "absolute",
-    "absolute-eps",
-    "huber",
+from layerloom.core.program.objective import (
+    ABSOLUTE_EPS,
+    BINARY,
+    BINARY_OF_PROBABILITIES,
+    CROSS_ENTROPY,
+    HUBER,
+    LEAST_PROBABILITY,
+    MSE,
 )
-CROSS_ENTROPY, MSE, BINARY, BINARY_OF_PROBABILITIES, ABSOLUTE, ABSOLUTE_EPS, HUBER = range(len(LOSSES))
 
 
 @inlined

@@ -17,10 +17,12 @@ from layerloom.core.engine.cpu.native.vectors import (
     total,
     where,
 )
-from layerloom.core.program.optimiser import CLIP_EPSILON
-
-RULES = ("sgd", "momentum", "nesterov", "adagrad", "rmsprop", "adamax", "adam", "adamw")
-SGD, MOMENTUM, NESTEROV, ADAGRAD, RMSPROP, ADAMAX, ADAM, ADAMW = range(len(RULES))
+from layerloom.core.program.optimiser import (
+    ADAGRAD,
+    ADAMAX,
+    CLIP_EPSILON,
+    MOMENTUM,
+)
 
 _BLOCK = 1024  # squares are added in the weights' type over this many, and the blocks in float64
 

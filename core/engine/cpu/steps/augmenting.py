@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.instructions import Argument, PerSample
 from layerloom.core.engine.cpu.kernels.augmenting import add_noise, change_light, move_pixels, move_upright
-from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.tape import Tape, Tensor
 from layerloom.core.engine.feed import Numbers
 from layerloom.core.program.augmentation import DRAW_WORDS, NOISE_STREAM, is_picture

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from layerloom.core.arrays import Array
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.layout import Layout
-from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.steps.copies import call_copy, find_runs
 from layerloom.core.engine.cpu.tape import Tape, Tensor
 from layerloom.core.program.window import Window

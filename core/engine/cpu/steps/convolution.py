@@ -10,10 +10,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.instructions import GradientOf
 from layerloom.core.engine.cpu.kernels.elementwise import keep_marked
 from layerloom.core.engine.cpu.layout import Layout
-from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.native.tile import ADD, STORE
 from layerloom.core.engine.cpu.parameters import Packing
 from layerloom.core.engine.cpu.steps import winograd

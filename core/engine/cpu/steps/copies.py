@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.instructions import Argument
 from layerloom.core.engine.cpu.kernels.copying import copy_runs
 from layerloom.core.engine.cpu.layout import Layout
-from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.tape import Tape, Tensor, indices
 from layerloom.core.program.operations.copies import Copy, View
 from layerloom.core.program.values import Value

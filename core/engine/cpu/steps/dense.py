@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.instructions import GradientOf
-from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.native.tile import ADD, STORE
 from layerloom.core.engine.cpu.steps.copies import read
 from layerloom.core.engine.cpu.steps.finish import plan_finish

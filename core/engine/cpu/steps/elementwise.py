@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.instructions import Argument, FirstSample, PerStep
 from layerloom.core.engine.cpu.kernels import elementwise as kernels
 from layerloom.core.engine.cpu.kernels import functions
-from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.steps.copies import in_layout
 from layerloom.core.engine.cpu.steps.finish import absorb_relu
 from layerloom.core.engine.cpu.tape import Tape, Tensor, doubles

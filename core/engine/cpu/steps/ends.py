@@ -5,12 +5,12 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.engine.cpu.instructions import Argument, PerSample
 from layerloom.core.engine.cpu.kernels.feeding import SOURCE_TYPES, gather_labels, gather_numbers
-from layerloom.core.engine.cpu.kernels.losses import LOSSES, judge
+from layerloom.core.engine.cpu.kernels.losses import judge
 from layerloom.core.engine.cpu.steps.augmenting import Augmenter
 from layerloom.core.engine.cpu.steps.copies import call_copy, find_runs
 from layerloom.core.engine.cpu.tape import Tape, Tensor, doubles, indices
 from layerloom.core.engine.feed import Labels, Numbers, Target
-from layerloom.core.program.objective import Objective
+from layerloom.core.program.objective import LOSSES, Objective
 from layerloom.core.program.values import Value
 
 

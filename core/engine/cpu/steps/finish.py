@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.instructions import GradientOf
 from layerloom.core.engine.cpu.kernels.product import settle_gradient
-from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.native.tile import RECTIFY, STORE
 from layerloom.core.engine.cpu.parameters import Packing
 from layerloom.core.engine.cpu.steps.pooling import FromWinners, pool_maxima

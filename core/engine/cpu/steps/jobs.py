@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.instructions import Argument
 from layerloom.core.engine.cpu.kernels.product import product
-from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.native.tile import ADD
 from layerloom.core.engine.cpu.parameters import Packing
 from layerloom.core.engine.cpu.tape import Tape, indices

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.instructions import Argument, FirstSample, GradientOf, PerShard
 from layerloom.core.engine.cpu.kernels import batch_norm
 from layerloom.core.engine.cpu.kernels.elementwise import pass_on, rescale, rescale_backward
 from layerloom.core.engine.cpu.kernels.normalising import normalise, normalise_backward
-from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.parameters import Packing
 from layerloom.core.engine.cpu.steps.copies import read
 from layerloom.core.engine.cpu.steps.finish import absorb_relu, declare_row

@@ -3,7 +3,7 @@
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.engine.cpu.memory import Buffer
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.native.tile import ADD, STORE
 from layerloom.core.engine.cpu.steps.copies import call_copy, find_runs, read
 from layerloom.core.engine.cpu.steps.jobs import Jobs, Matrix, for_each_sample

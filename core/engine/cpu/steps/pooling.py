@@ -6,9 +6,9 @@ from typing import TypeAlias
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.instructions import Argument
 from layerloom.core.engine.cpu.kernels import pooling as kernels
-from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.steps.copies import read
 from layerloom.core.engine.cpu.tape import Tape, Tensor, indices
 from layerloom.core.program.operations.pooling import AveragePool, MaxPool, Spread, Unpool

@@ -3,11 +3,11 @@
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.instructions import Argument, GradientOf, Within
 from layerloom.core.engine.cpu.kernels.elementwise import pass_on
 from layerloom.core.engine.cpu.kernels.product import settle_gradient
 from layerloom.core.engine.cpu.kernels.recurrence import KEPT, cell_step, cell_step_backward
-from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.native.tile import ADD, STORE
 from layerloom.core.engine.cpu.parameters import Packing
 from layerloom.core.engine.cpu.steps.copies import read

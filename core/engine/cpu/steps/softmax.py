@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.kernels.softmax import softmax, softmax_backward
-from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.steps.copies import read
 from layerloom.core.engine.cpu.tape import Tape
 from layerloom.core.program.operations.softmax import SoftmaxOver

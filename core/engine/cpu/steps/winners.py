@@ -3,9 +3,9 @@
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.instructions import Argument, GradientOf
 from layerloom.core.engine.cpu.kernels.winners import add_picked, winners_to_filters, winners_to_image
-from layerloom.core.engine.cpu.memory import Buffer
 from layerloom.core.engine.cpu.native.sparse_tile import MOST_VECTORS
 from layerloom.core.engine.cpu.parameters import Packing
 from layerloom.core.engine.cpu.steps.borders import Border

@@ -11,9 +11,9 @@ from functools import cache
 import numpy as np
 
 from layerloom.core.arrays import Array, Shape
+from layerloom.core.engine.arena import Buffer, whole_lines
 from layerloom.core.engine.cpu.instructions import Argument, GradientOf, Within
 from layerloom.core.engine.cpu.kernels import winograd as kernels
-from layerloom.core.engine.cpu.memory import Buffer, whole_lines
 from layerloom.core.engine.cpu.native.tile import ADD, STORE
 from layerloom.core.engine.cpu.steps.jobs import Jobs, Matrix, Part, matrix_gradient, multiply
 from layerloom.core.engine.cpu.tape import Tape, Tensor, indices

@@ -1,25 +1,13 @@
 """Kernels that treat each number by itself."""
 
 import math
+from typing import get_args
 
 from layerloom.core.engine.cuda.kernel import Indices, Kernel, Longs, Reals, helper, real
 from layerloom.core.engine.cuda.kernels.common import bend, put, scramble, sigmoid, split, thread_share, uniform
+from layerloom.core.program.functions import Function
 
-FUNCTIONS = (
-    "relu",
-    "clamp",
-    "leaky-relu",
-    "elu",
-    "gelu",
-    "silu",
-    "sigmoid",
-    "tanh",
-    "softplus",
-    "softsign",
-    "asinh",
-    "line",
-    "power",
-)
+FUNCTIONS = get_args(Function)
 RELU, CLAMP, LEAKY, ELU, GELU, SILU, SIGMOID, TANH, SOFTPLUS, SOFTSIGN, ASINH, LINE, POWER = range(len(FUNCTIONS))
 
 _ROOT_HALF, _BELL_PEAK = math.sqrt(0.5), 1 / math.sqrt(2 * math.pi)

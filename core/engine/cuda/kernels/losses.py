@@ -14,18 +14,15 @@ from layerloom.core.engine.cuda.kernels.common import (
     within_block,
 )
 from layerloom.core.program.boxes.objective import OBJECTNESS
-from layerloom.core.program.objective import LEAST_PROBABILITY
-
-LOSSES = (
-    "cross-entropy",
-    "mse",
-    "binary-cross-entropy",
-    "binary-of-probabilities",
-    "absolute",
-    "absolute-eps",
-    "huber",
+from layerloom.core.program.objective import (
+    ABSOLUTE_EPS,
+    BINARY,
+    BINARY_OF_PROBABILITIES,
+    CROSS_ENTROPY,
+    HUBER,
+    LEAST_PROBABILITY,
+    MSE,
 )
-CROSS_ENTROPY, MSE, BINARY, BINARY_OF_PROBABILITIES, ABSOLUTE, ABSOLUTE_EPS, HUBER = range(len(LOSSES))
 
 
 @helper

@@ -4,10 +4,14 @@ import math
 
 from layerloom.core.engine.cuda.kernel import THREADS, Indices, Kernel, Reals, cuda, real
 from layerloom.core.engine.cuda.kernels.common import block_total, sign, thread_share, within_block
-from layerloom.core.program.optimiser import CLIP_EPSILON, COEFFICIENTS
+from layerloom.core.program.optimiser import (
+    ADAGRAD,
+    ADAMAX,
+    CLIP_EPSILON,
+    COEFFICIENTS,
+    MOMENTUM,
+)
 
-RULES = ("sgd", "momentum", "nesterov", "adagrad", "rmsprop", "adamax", "adam", "adamw")
-SGD, MOMENTUM, NESTEROV, ADAGRAD, RMSPROP, ADAMAX, ADAM, ADAMW = range(len(RULES))
 # After a step's coefficients come 1 − momentum and 1 − memory, which lose digits if they are worked out in float32.
 NUMBERS = COEFFICIENTS + 2
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from layerloom.core.engine.cpu.memory import Buffer
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cuda.kernels.elementwise import FUNCTIONS, apply, bend_backward, combine, dropout, pass_on
 from layerloom.core.engine.cuda.tape import STRAIGHT, Bend, Tape
 from layerloom.core.program.operations.elementwise import Apply, Drop, Sum, Times

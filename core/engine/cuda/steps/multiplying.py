@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.engine.cpu.memory import Buffer
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cuda.geometry import Tile
 from layerloom.core.engine.cuda.kernels.product import finish_product, multiply
 from layerloom.core.engine.cuda.tape import STRAIGHT, Bend, Place, Tape, TooLargeError

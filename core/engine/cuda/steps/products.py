@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from layerloom.core.arrays import Array, Shape
-from layerloom.core.engine.cpu.memory import Buffer
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cuda.steps.channels import record_bias_gradient
 from layerloom.core.engine.cuda.steps.elementwise import unbend
 from layerloom.core.engine.cuda.steps.multiplying import (

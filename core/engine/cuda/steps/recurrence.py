@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from layerloom.core.engine.cpu.memory import Buffer
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cuda.kernels.recurrence import recur, recur_backward
 from layerloom.core.engine.cuda.steps.multiplying import record_weight_gradient
 from layerloom.core.engine.cuda.steps.products import dense_shapes

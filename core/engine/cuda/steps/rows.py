@@ -2,7 +2,7 @@
 
 import math
 
-from layerloom.core.engine.cpu.memory import Buffer
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cuda.kernels.rows import normalise, normalise_backward, softmax, softmax_backward
 from layerloom.core.engine.cuda.tape import Tape
 from layerloom.core.program.operations.normalising import Normalise

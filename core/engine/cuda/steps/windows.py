@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.engine.cpu.memory import Buffer
+from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cuda.kernels.windows import (
     collect,
     depthwise,
