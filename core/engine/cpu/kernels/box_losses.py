@@ -9,10 +9,11 @@ import math
 import numpy as np
 
 from layerloom.core.engine.cpu.kernels.copying import clear
-from layerloom.core.engine.cpu.kernels.losses import BINARY, HUBER, error_of
+from layerloom.core.engine.cpu.kernels.losses import error_of
 from layerloom.core.engine.cpu.native.kernel import Kernel, inlined
 from layerloom.core.engine.cpu.native.maths import scramble
 from layerloom.core.engine.cpu.native.pointers import Doubles, Indices, Longs, Reals, ahead, pointer_to
+from layerloom.core.program.objective import BINARY, HUBER
 
 BOX_WORDS, _SPARE = 6, 5
 _OBJECTNESS, _FIRST_CLASS = 4, 5
