@@ -1,19 +1,19 @@
 """Layerloom without its window. These names are the public Python API."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.errors import DataError, DataMissingError
 from layerloom.core.data.loading import SAMPLE, data_from_arrays, load_data
 from layerloom.core.data.recipe import ColumnChoice
-from layerloom.core.detection.detections import Detections
 from layerloom.core.errors import DivergedError, GraphError, LayerloomError, SettingError
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.exports import ExportReport
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.fixes import fixes_for
 from layerloom.core.graph.graph import Graph, chain, judge_connection
 from layerloom.core.graph.parts import Wire
 from layerloom.core.graph.traverse import graph_traverse
-from layerloom.core.importing import import_model
 from layerloom.core.layers.activations import (
     ELU,
     GELU,
@@ -66,11 +66,27 @@ from layerloom.core.program.values import Value
 from layerloom.core.program.window import Window
 from layerloom.core.project import Budget, Project
 from layerloom.core.settings import Setting
-from layerloom.core.sweeps.api import SweepResult, sweep
 from layerloom.core.templates import fit_anchors, fit_to_data, from_template, propose_template, template_names
 from layerloom.core.training.api import train
-from layerloom.core.transfer.pretrained import from_pretrained
-from layerloom.core.transfer.tuning import unfrozen
+
+if TYPE_CHECKING:
+    from layerloom.core.detection.detections import Detections
+    from layerloom.core.formats.exports import ExportReport
+    from layerloom.core.importing import import_model
+    from layerloom.core.sweeps.api import SweepResult, sweep
+    from layerloom.core.transfer.pretrained import from_pretrained
+    from layerloom.core.transfer.tuning import unfrozen
+
+# These are imported when they are first used, since every start of the program comes through here.
+_LATE = {
+    "Detections": "detection.detections",
+    "ExportReport": "formats.exports",
+    "import_model": "importing",
+    "SweepResult": "sweeps.api",
+    "sweep": "sweeps.api",
+    "from_pretrained": "transfer.pretrained",
+    "unfrozen": "transfer.tuning",
+}
 
 __all__ = [
     "ELU",
@@ -184,3 +200,13 @@ __all__ = [
     "train",
     "unfrozen",
 ]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LATE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_LATE[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -23,8 +23,6 @@ from layerloom.core.data.schema import InputSchema, Schema
 from layerloom.core.data.sequences import with_sequences
 from layerloom.core.detection.detections import Detections
 from layerloom.core.formats import dot
-from layerloom.core.formats.exporting.proof import not_checked
-from layerloom.core.formats.exports import ExportReport, export_model
 from layerloom.core.formats.project_file import read_project, write_project
 from layerloom.core.formats.weight_files import plan_loading, read_named
 from layerloom.core.graph.analysis import Analysis, analyse
@@ -38,6 +36,9 @@ from layerloom.core.project import Project
 from layerloom.core.training.figures import EpochFigures, Scores
 from layerloom.core.training.predictor import Predictor
 from layerloom.core.weights import complete_weights, fitting_weights, named_weights, starting_weights
+
+if TYPE_CHECKING:
+    from layerloom.core.formats.exports import ExportReport
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
@@ -81,8 +82,11 @@ class Model:
 
     def export(
         self, path: AnyPath, *, int8: bool = False, data: Dataset | None = None, check: bool = True
-    ) -> ExportReport:
+    ) -> "ExportReport":
         """The suffix picks the format. `int8` is for C. It is calibrated and checked on `data`, or else its own."""
+        from layerloom.core.formats.exporting.proof import not_checked
+        from layerloom.core.formats.exports import ExportReport, export_model
+
         if Path(path).suffix.lower() == dot.SUFFIX:
             dot.write_dot(Path(path), self.analysis)
             return ExportReport((Path(path),), not_checked("It is a diagram."))

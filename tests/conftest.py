@@ -1,6 +1,7 @@
 """What all tests share: no screen, and none of the user's own folders but the kernel cache."""
 
 import os
+import tempfile
 from pathlib import Path
 
 import platformdirs
@@ -15,7 +16,7 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 @pytest.fixture(autouse=True)
 def user_folders(tmp_path_factory, monkeypatch):
     """Gives each test empty settings and data folders. The cache stays, since compiling kernels is slow."""
-    home = tmp_path_factory.mktemp("user")
+    home = Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp()))  # `mktemp` would list thousands of others
     for kind in ("config", "data", "state"):
         folder = home / kind
         monkeypatch.setenv(f"XDG_{kind.upper()}_HOME", str(folder))

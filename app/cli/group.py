@@ -1,6 +1,7 @@
 """The commands under one name, and how a refusal ends."""
 
 import difflib
+import importlib
 import io
 import sys
 from pathlib import Path
@@ -8,20 +9,15 @@ from typing import Any
 
 import click
 
-from layerloom.app.cli.check import check
-from layerloom.app.cli.compare import compare
-from layerloom.app.cli.data import data
-from layerloom.app.cli.evaluate import evaluate
-from layerloom.app.cli.export import export
-from layerloom.app.cli.importing import import_network
-from layerloom.app.cli.new import new
-from layerloom.app.cli.output import INTERRUPTED, note
-from layerloom.app.cli.predict import predict
-from layerloom.app.cli.sweep import sweep
-from layerloom.app.cli.train import train
-from layerloom.app.cli.weights import unfreeze, weights
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.project_file import SUFFIX
+
+# Each command's module and function. It is imported when it is used, so that the others cost no time.
+_COMMANDS = {
+    name: (name, name)
+    for name in ("new", "check", "data", "train", "sweep", "evaluate", "predict", "export", "weights", "compare")
+}
+_COMMANDS |= {"import": ("importing", "import_network"), "unfreeze": ("weights", "unfreeze")}
 
 
 @click.command()
@@ -41,15 +37,25 @@ def _window(project: Path | None) -> None:
 
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module, function = _COMMANDS[cmd_name]
+        command: click.Command = getattr(importlib.import_module(f"{__package__}.{module}"), function)
+        return command
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         word = args[0]
-        if word in self.commands or word.startswith("-"):
+        if word in _COMMANDS or word.startswith("-"):
             return super().resolve_command(ctx, args)
         if len(args) == 1 and (word.lower().endswith(SUFFIX) or Path(word).is_file()):
             return "", _window, args
-        guesses = "".join(f" Did you mean “{name}”?" for name in difflib.get_close_matches(word, self.commands, 1))
+        guesses = "".join(f" Did you mean “{name}”?" for name in difflib.get_close_matches(word, _COMMANDS, 1))
         hint = guesses or " To open a project, give its file and nothing else."
         raise click.UsageError(f"“{word}” is not a command.{hint}", ctx)
 
@@ -66,13 +72,14 @@ class _Commands(click.Group):
         except MemoryError:
             raise click.ClickException("There is not enough memory. Try a smaller network or batch size.") from None
         except KeyboardInterrupt:
+            from layerloom.app.cli.output import INTERRUPTED, note
+
             note("Interrupted.")
             ctx.exit(INTERRUPTED)
 
 
 @click.group(
     cls=_Commands,
-    commands=[new, check, data, train, sweep, evaluate, predict, export, import_network, weights, unfreeze, compare],
     invoke_without_command=True,
     subcommand_metavar="[PROJECT | COMMAND [ARGS]...]",
     context_settings={"help_option_names": ["-h", "--help"]},

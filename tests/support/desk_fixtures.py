@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from support.editor import collect_garbage
 from support.training_window import Desk, stripes, stripes_project
 
 
@@ -22,7 +23,7 @@ def make_desk(qtbot):
     for desk in desks:
         desk.close()
     qtbot.wait(1)
-    gc.collect()
+    collect_garbage()
     if collecting:
         gc.enable()
     assert set(threading.enumerate()) <= threads

@@ -1,6 +1,7 @@
 """Working the canvas and the inspector through real events."""
 
 import gc
+import itertools
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeySequence, QWheelEvent
@@ -12,6 +13,8 @@ from layerloom.widgets.canvas.wires import label_of, state_of
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
+
+_collections = itertools.count()
 
 
 class Hand:
@@ -131,4 +134,14 @@ def dispose(widget):
     """Deletes it now and on this thread, where a later collection might do so on a worker."""
     widget.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    collect_garbage()
+
+
+def collect_garbage():
+    """With the peers loaded a full collection takes most of a second, so mostly it leaves out what has lasted."""
+    is_full = next(_collections) % 40 == 0
+    if is_full:
+        gc.unfreeze()
     gc.collect()
+    if is_full:
+        gc.freeze()

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 
 from layerloom.app.cli import main
 from layerloom.app.window import application
+from layerloom.widgets.exporting.dialog import ExportDialog
 from layerloom.widgets.views.pictures.kinds import Mosaic
 from support.editor import Hand
 
@@ -29,6 +30,12 @@ def fingerprint(panel):
     return zlib.crc32(image.constBits())
 
 
+def export_state(dialog):
+    if isinstance(dialog, ExportDialog):
+        return {"suffix": dialog.choice.suffix, "ready": dialog.export_button.isEnabled() and not dialog.is_working}
+    return None
+
+
 def describe(window):
     hand, tree, views = Hand(window.canvas), window.layer_palette.tree, window.views.views
     nodes, dialog, focus = (
@@ -43,6 +50,7 @@ def describe(window):
         "window": int((dialog or window).winId()) if (dialog or window).isVisible() else None,
         "active": (dialog or window).isActiveWindow(),
         "dialog": dialog.windowTitle() if dialog else None,
+        "export": export_state(dialog),
         "typed": focus.text() if isinstance(focus, QLineEdit) else None,
         "buttons": {name: on_screen(button) for name, button in actions.items() if name and button.isEnabled()},
         "search": on_screen(window.layer_palette.search),

@@ -4,6 +4,8 @@ import gc
 import threading
 from functools import cache
 
+# Numba and pyqtgraph both import it, by different paths. On two threads at once, that can fail.
+import colorama  # noqa: F401
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from layerloom.app.window.training.wording import explain

@@ -46,13 +46,33 @@ def enter(desktop, field, text):
     desktop.xdotool("key", "Return")
 
 
-def write_file(desktop, button, path):
-    desktop.click(desktop.wait()["buttons"][button])
-    desktop.wait(lambda state: state["dialog"] and state["window"])
+def name_file(desktop, path):
+    desktop.wait(lambda state: state["dialog"] and state["window"] and not state["export"])
     desktop.focus()
     desktop.type(str(path))
     desktop.xdotool("key", "Return")
-    desktop.wait(lambda state: not state["dialog"] and path.name in state["news"])
+    desktop.wait(lambda state: path.name in state["news"])
+
+
+def export_weights(desktop, path):
+    desktop.click(desktop.wait()["buttons"]["Export"])
+    desktop.wait(lambda state: state["export"] and state["window"])
+    desktop.focus()
+    desktop.xdotool("type", "Safe")
+    desktop.wait(lambda state: state["export"] == {"suffix": path.suffix, "ready": True})
+    desktop.xdotool("key", "alt+e")
+    name_file(desktop, path)
+    desktop.wait(lambda state: state["export"] and state["export"]["ready"])
+    desktop.focus()
+    desktop.xdotool("key", "Escape")
+    desktop.wait(lambda state: not state["dialog"])
+    desktop.focus()
+
+
+def save(desktop, path):
+    desktop.click(desktop.wait()["buttons"]["Save"])
+    name_file(desktop, path)
+    desktop.wait(lambda state: not state["dialog"])
     desktop.focus()
 
 
@@ -89,8 +109,8 @@ def test_draw_train_watch_and_export(tmp_path):
         desktop.click(state["layers"]["conv1"]["body"])
         desktop.wait(lambda state: state["selected"] == ["conv1"] and not state["errors"])
         train_and_watch(desktop)
-        write_file(desktop, "Export", tmp_path / "drawn.safetensors")
-        write_file(desktop, "Save", tmp_path / "drawn.layerloom")
+        export_weights(desktop, tmp_path / "drawn.safetensors")
+        save(desktop, tmp_path / "drawn.layerloom")
         desktop.xdotool("key", "ctrl+q")
         assert desktop.app.wait(PATIENCE) == 0
         assert "Traceback" not in desktop.log.read_text()

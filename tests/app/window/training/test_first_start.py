@@ -108,3 +108,14 @@ def test_closing_cancels_the_build(build, make_desk):
     desk.train.trigger()
     desk.controls.shutdown()
     assert build.may_end.is_set() and not desk.controls.is_running and not desk.failures
+
+
+def test_the_engines_thread_and_the_windows_import_no_library_in_common():
+    """Python can take two threads that enter one package by different modules for a deadlock, and fail both."""
+
+    def imported_by(name):
+        script = "import sys, layerloom.app.window.application; before = set(sys.modules)"
+        script += f"; import {name}; print(*sys.modules.keys() - before)"
+        return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+    assert not imported_by("layerloom.core.engine.cpu.engine") & imported_by("pyqtgraph")
