@@ -60,3 +60,8 @@ def merge_spellings(codes: Array, spellings: Sequence[str], match_case: bool = F
     new, respelt = renumbered[codes], np.flatnonzero(lost[codes])
     merged = {names[number]: (others, respelt[new[respelt] == number]) for number, others in losers.items()}
     return Names(new, names, merged)
+
+
+def folded_name(name: str) -> str:
+    """A file's name as it is compared, whatever its case and however its accents are encoded."""
+    return unicodedata.normalize("NFC", name).casefold()

@@ -1,7 +1,6 @@
 """A folder of pictures and label files. A name in a label file is only ever looked up in the folder's own listing."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -14,6 +13,7 @@ from layerloom.core.data.media.decoding import EmptyFile, Unusable, read_bytes
 from layerloom.core.data.media.listing import Listing, is_picture, suffix_of
 from layerloom.core.data.progress import report_progress
 from layerloom.core.data.raw import SplitName
+from layerloom.core.data.spellings import folded_name
 from layerloom.core.data.tables.charsets import as_utf8
 
 BYTES_JUDGED = 1 << 16
@@ -57,18 +57,18 @@ class BoxFolder:
         return sorted(files, key=lambda file: _SPLIT_ORDER.index(file_split(file)))
 
     def has_namesake(self, file: str) -> bool:
-        return _folded(stem_of(file)) in self._by_stem
+        return folded_name(stem_of(file)) in self._by_stem
 
     def namesakes(self, file: str) -> list[str]:
         """The pictures that a label file could be named after."""
-        return _nearest(self._by_stem.get(_folded(stem_of(file)), []), "", file)
+        return _nearest(self._by_stem.get(folded_name(stem_of(file)), []), "", file)
 
     def find(self, reference: str, near: str) -> list[str]:
         """The pictures that the file `near` could mean by a name or a path, which may be from another computer."""
         reference = reference.strip().replace("\\", "/")
         for spelling in (reference, unquote(reference)):
             last = spelling.rpartition("/")[2]
-            if found := self._by_stem.get(_folded(stem_of(last) if is_picture(last) else last)):
+            if found := self._by_stem.get(folded_name(stem_of(last) if is_picture(last) else last)):
                 return _nearest(found, spelling, near)
         upload = _UPLOAD_MARK.search(f"/{spelling}")
         return _nearest(self._by_upload.get(_as_uploaded(upload[1]), []), upload[1], near) if upload else []
@@ -137,7 +137,7 @@ class BoxFolder:
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
-        return self._indexed(lambda name: _folded(stem_of(name)))
+        return self._indexed(lambda name: folded_name(stem_of(name)))
 
     @cached_property
     def _by_upload(self) -> dict[str, list[str]]:
@@ -179,16 +179,12 @@ def file_split(file: str) -> SplitName | None:
 
 def _as_uploaded(name: str) -> str:
     """An upload's name has underscores for spaces, and loses most other marks."""
-    return re.sub(r"[^-\w.]", "", _folded(stem_of(name)).replace(" ", "_"))
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return re.sub(r"[^-\w.]", "", folded_name(stem_of(name)).replace(" ", "_"))
 
 
 @lru_cache(4096)
 def _route(folder: str) -> tuple[Counter[str], SplitName | None]:
-    names = [name for name in _folded(folder).split("/") if name and name not in _KINDS]
+    names = [name for name in folded_name(folder).split("/") if name and name not in _KINDS]
     splits = [split_named(name) for name in names]
     telling = Counter(split or name for name, split in zip(names, splits, strict=True))
     return telling, next(filter(None, reversed(splits)), None)
@@ -206,10 +202,10 @@ def _nearest(pictures: list[str], reference: str, near: str) -> list[str]:
         pictures = [picture for picture in pictures if folder_split(picture) in (None, split)]
     if len(pictures) < 2:
         return pictures
-    wanted = _folded(reference).split("/")[::-1]
+    wanted = folded_name(reference).split("/")[::-1]
 
     def fit(picture: str) -> tuple[object, ...]:
-        parts = _folded(picture).split("/")[::-1]
+        parts = folded_name(picture).split("/")[::-1]
         folders = next(
             (at for at, pair in enumerate(zip(wanted[1:], parts[1:], strict=False)) if len(set(pair)) > 1), None
         )

@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from layerloom.core.data.media.formats import MediaFormat
 from layerloom.core.data.media.listing import MEDIA_SUFFIXES, SOUND_SUFFIXES, Listing, list_files, suffix_of
 from layerloom.core.data.media.loading import Media, load_media, load_pictures, load_sounds
 from layerloom.core.data.recipe import DataRecipe
-from layerloom.core.data.spellings import tidy
+from layerloom.core.data.spellings import folded_name, tidy
 from layerloom.core.data.tables.sheet import Sheet
 from layerloom.core.data.wording import MOST_LINKED, counted, list_some, quoted
 
@@ -35,7 +34,7 @@ class FileFinder:
         self.listing = list_files(joined) if joined else Listing("")
         self._by_key: dict[str, list[str]] = {}
         for name, path in zip(self.listing.names, self.listing.paths, strict=True):
-            pieces = _folded(name).split("/")
+            pieces = folded_name(name).split("/")
             ends = ["/".join(pieces[first:]) for first in range(len(pieces))]
             stems = [end.rpartition(".")[0] for end in ends]
             for key in {*ends, *stems, _number_key(stems[-1]), f"\0{name}"}:
@@ -50,7 +49,7 @@ class FileFinder:
         is_path = suffix_of(name) in MEDIA_SUFFIXES and ("/" in name or not self.listing.root)
         if is_path and os.path.isfile(direct):  # noqa: PTH113 (it never raises)
             return [direct]
-        pieces = _folded(tidy(name)).split("/")
+        pieces = folded_name(tidy(name)).split("/")
         ends = ["/".join(pieces[first:]) for first in range(len(pieces))]
         # The files may have been saved in another format since the table was made.
         stems = [end.rpartition(".")[0] for end in ends] if suffix_of(name) in MEDIA_SUFFIXES else []
@@ -167,11 +166,11 @@ def _holder(beside: Path, names: Sequence[str]) -> str | None:
 
 def _only_holder(beside: Path, stems: Sequence[str]) -> str | None:
     """For names with no suffix. If two folders have such files, either could be the wrong one."""
-    wanted, holders = {_folded(stem.strip()) for stem in stems}, []
+    wanted, holders = {folded_name(stem.strip()) for stem in stems}, []
     for folder in _nearby(beside):
         with suppress(OSError), os.scandir(folder) as entries:
             names = (entry.name for entry in entries if suffix_of(entry.name) in MEDIA_SUFFIXES)
-            if 2 * len(wanted & {_folded(name).rpartition(".")[0] for name in names}) > len(wanted):
+            if 2 * len(wanted & {folded_name(name).rpartition(".")[0] for name in names}) > len(wanted):
                 holders.append(folder)
     return holders[0] if len(holders) == 1 else None
 
@@ -185,10 +184,6 @@ def _not_found(cell: str, found: list[str]) -> str:
     if found:
         return f"{quoted(cell)} could be any of {list_some(found, 4)}"
     return f"there is no file “{cell}”" if cell else "it names no file"
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _number_key(stem: str) -> str:
