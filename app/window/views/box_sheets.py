@@ -23,9 +23,8 @@ def draw_candidates(look: Look, sheet: Sheet, view: View) -> Sheet:
 def draw_objectness(look: Look, sheet: Sheet, view: View) -> Sheet:
     scale = sheet.choices.index(sheet.shown.choice) if sheet.choices else 0
     picture = boxed(look, layer_of(sheet), "objectness", scale)
-    return replace(
-        sheet, picture=picture, note="It should light up inside the dashed boxes." * bool(picture.review.truth)
-    )
+    which = "boxes of this scale" if len(sheet.choices) > 1 else "the dashed boxes"
+    return replace(sheet, picture=picture, note=f"It should light up inside {which}." * bool(picture.review.truth))
 
 
 def boxed(look: Look, layer: str, showing: Showing, scale: int = 0) -> Boxed:

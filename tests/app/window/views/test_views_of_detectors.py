@@ -104,6 +104,7 @@ def test_each_scale_has_an_objectness_map(qapp, tmp_path):
         ((8, 8), (4, 4)),
         ((4, 4), (8, 8)),
     ]
+    assert {each.note for each in sheets} == {"It should light up inside boxes of this scale."}
 
 
 def test_a_broken_detector_says_what_is_wrong(qapp, tmp_path_factory):
