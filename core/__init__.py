@@ -72,8 +72,8 @@ from layerloom.core.training.api import train
 if TYPE_CHECKING:
     from layerloom.core.detection.detections import Detections
     from layerloom.core.formats.exports import ExportReport
-    from layerloom.core.importing import import_model
     from layerloom.core.sweeps.api import SweepResult, sweep
+    from layerloom.core.transfer.importing import import_model
     from layerloom.core.transfer.pretrained import from_pretrained
     from layerloom.core.transfer.tuning import unfrozen
 
@@ -81,7 +81,7 @@ if TYPE_CHECKING:
 _LATE = {
     "Detections": "detection.detections",
     "ExportReport": "formats.exports",
-    "import_model": "importing",
+    "import_model": "transfer.importing",
     "SweepResult": "sweeps.api",
     "sweep": "sweeps.api",
     "from_pretrained": "transfer.pretrained",

@@ -23,18 +23,18 @@ from layerloom.core.data.schema import InputSchema, Schema
 from layerloom.core.data.sequences import with_sequences
 from layerloom.core.detection.detections import Detections
 from layerloom.core.formats import dot
-from layerloom.core.formats.project_file import read_project, write_project
-from layerloom.core.formats.weight_files import plan_loading, read_named
+from layerloom.core.formats.project.project_file import read_project, write_project
+from layerloom.core.formats.weights.matching import plan_loading, read_named
 from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.graph.data_fit import rebuilds_input
 from layerloom.core.graph.memory import require_room_to_run
-from layerloom.core.guessed_loss import with_suited_loss
-from layerloom.core.kept_scaling import schema_to_read_by, with_kept_scaling
 from layerloom.core.layers.detection_losses import DetectionLoss
 from layerloom.core.layers.ends import Input
+from layerloom.core.prediction.predictor import Predictor
 from layerloom.core.project import Project
 from layerloom.core.training.figures import EpochFigures, Scores
-from layerloom.core.training.predictor import Predictor
+from layerloom.core.transfer.guessed_loss import with_suited_loss
+from layerloom.core.transfer.kept_scaling import schema_to_read_by, with_kept_scaling
 from layerloom.core.weights import complete_weights, fitting_weights, named_weights, starting_weights
 
 if TYPE_CHECKING:
@@ -136,7 +136,7 @@ class Model:
 
     def predict_outputs(self, inputs: Inputs) -> dict[str, Array]:
         """The outputs by name. Those of a sample that is not usable are NaN."""
-        from layerloom.core.training.inference import predict
+        from layerloom.core.prediction.inference import predict
 
         predictions = (objective.prediction for objective in self.analysis.program().objectives)
         require_room_to_run(self.analysis, len(inputs) * sum(value.size for value in predictions))
@@ -171,7 +171,7 @@ class Model:
 
     def evaluate(self, data: Dataset | AnyPath) -> Scores:
         """Scores the test split, or else the validation split, or else all the data."""
-        from layerloom.core.training.inference import evaluate
+        from layerloom.core.prediction.inference import evaluate
 
         data = self.prepare(data)
         project = self.project if self.project.data else with_suited_loss(self.project, data)

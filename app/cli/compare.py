@@ -10,7 +10,7 @@ from layerloom.app.cli.output import note_if_untrained, report
 from layerloom.app.cli.projects import naming
 from layerloom.core.comparison import TOLERANCE
 from layerloom.core.errors import LayerloomError
-from layerloom.core.formats.weight_sources import WEIGHT_SUFFIXES
+from layerloom.core.formats.weights.sources import WEIGHT_SUFFIXES
 from layerloom.core.model import load
 
 

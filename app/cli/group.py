@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from layerloom.core.errors import LayerloomError
-from layerloom.core.formats.project_file import SUFFIX
+from layerloom.core.formats.project.project_file import SUFFIX
 
 # Each command's module and function. It is imported when it is used, so that the others cost no time.
 _COMMANDS = {

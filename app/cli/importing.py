@@ -8,7 +8,7 @@ from layerloom.app.cli.options import FILE, json_option
 from layerloom.app.cli.output import note, report
 from layerloom.core.arrays import Shape
 from layerloom.core.errors import LayerloomError, SettingError
-from layerloom.core.importing import parse_shape, read_import
+from layerloom.core.transfer.importing import parse_shape, read_import
 
 
 def _shapes(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Shape]:

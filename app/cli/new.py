@@ -13,7 +13,7 @@ from layerloom.core.data.dataset import Dataset
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.atomic import check_writable
 from layerloom.core.formats.predictions import refuse_to_overwrite
-from layerloom.core.formats.project_file import SUFFIX
+from layerloom.core.formats.project.project_file import SUFFIX
 from layerloom.core.model import Model
 from layerloom.core.project import Project
 from layerloom.core.templates import describe_template, from_template, template_names

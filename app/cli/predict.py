@@ -15,7 +15,7 @@ from layerloom.core.data.wording import counted
 from layerloom.core.errors import SettingError
 from layerloom.core.formats.predictions import Predictions, check_destination, refuse_to_overwrite, write_predictions
 from layerloom.core.model import Model, load
-from layerloom.core.predicting import detect_sources, predict_sources
+from layerloom.core.prediction.for_files import detect_sources, predict_sources
 
 _MOST_ROWS_SHOWN, _MOST_COLUMNS_SHOWN = 1000, 8
 

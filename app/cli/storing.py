@@ -7,12 +7,12 @@ from secrets import token_hex
 from layerloom.core.arrays import Weights
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.project_file import SUFFIX
+from layerloom.core.formats.project.project_file import SUFFIX
 from layerloom.core.graph.graph import Graph
 from layerloom.core.layers.ends import Output
 from layerloom.core.model import Model, load
 from layerloom.core.project import Project
-from layerloom.core.training.runs import Run
+from layerloom.core.runs.reading import Run
 from layerloom.core.training.steering import with_frozen
 
 

@@ -18,6 +18,7 @@ from layerloom.core.data.dataset import Dataset
 from layerloom.core.errors import LayerloomError, SettingError
 from layerloom.core.formats.atomic import check_writable
 from layerloom.core.model import Model, load
+from layerloom.core.runs.folders import folders_for
 from layerloom.core.sweeps.adopting import adoption, choose_trial
 from layerloom.core.sweeps.planning import Wish, plan_sweep
 from layerloom.core.sweeps.ranges import Range, named_range
@@ -27,7 +28,6 @@ from layerloom.core.sweeps.store import Sweep, list_sweeps
 from layerloom.core.sweeps.sweeper import Sweeper
 from layerloom.core.sweeps.values import MOST_TRIALS
 from layerloom.core.sweeps.wording import tally, values_text, verdict
-from layerloom.core.training.run_folders import folders_for
 from layerloom.core.training.settings import TrainingSettings
 
 

@@ -9,12 +9,12 @@ from layerloom.app.cli.bar import BarDisplay
 from layerloom.app.cli.output import note, table_text
 from layerloom.core.errors import LayerloomError
 from layerloom.core.project import Project
+from layerloom.core.runs.differences import ABSENT
 from layerloom.core.sweeps.ranges import field_of
 from layerloom.core.sweeps.record import SweepRecord, Trial
 from layerloom.core.sweeps.store import Sweep, runs_of
 from layerloom.core.sweeps.sweeper import Sweeper
 from layerloom.core.sweeps.wording import score_text, tally, values_text, verdict
-from layerloom.core.training.differences import ABSENT
 
 
 class SweepDisplay(BarDisplay):

@@ -35,20 +35,20 @@ from layerloom.core.errors import DivergedError, LayerloomError
 from layerloom.core.formats.atomic import check_writable
 from layerloom.core.formats.errors import FileError
 from layerloom.core.graph.analysis import analyse
-from layerloom.core.kept_scaling import with_kept_scaling
 from layerloom.core.layers.ends import Output
 from layerloom.core.model import load, plan_run
 from layerloom.core.project import Project
+from layerloom.core.runs.folders import folders_for, last_run
+from layerloom.core.runs.reading import Run, runs_folder
+from layerloom.core.runs.recorder import Recorder
 from layerloom.core.training.diagnosis import RolledBackError
 from layerloom.core.training.early_stopping import best_of
 from layerloom.core.training.figures import EpochFigures
-from layerloom.core.training.recorder import Recorder
-from layerloom.core.training.run_folders import folders_for, last_run
-from layerloom.core.training.runs import Run, runs_folder
 from layerloom.core.training.session import Session
 from layerloom.core.training.settings import TrainingSettings
 from layerloom.core.training.steering import in_force, steered
 from layerloom.core.training.trainer import Trainer
+from layerloom.core.transfer.kept_scaling import with_kept_scaling
 
 
 @click.command()

@@ -31,7 +31,7 @@ from layerloom.app.window.sweeps.feature import Sweeps
 from layerloom.app.window.training.feature import Training
 from layerloom.app.window.transfer.feature import Transfer
 from layerloom.app.window.views.feature import LiveViews
-from layerloom.core.formats.project_file import SUFFIX
+from layerloom.core.formats.project.project_file import SUFFIX
 from layerloom.widgets.inspector.page import Column
 
 

@@ -8,7 +8,7 @@ import platformdirs
 from layerloom.core.drawing.pieces import Piece
 from layerloom.core.formats.atomic import write_bytes, write_error
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.piece_json import decode_piece, encode_piece
+from layerloom.core.formats.project.piece_json import decode_piece, encode_piece
 
 
 class Shelf:

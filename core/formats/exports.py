@@ -23,7 +23,7 @@ from layerloom.core.formats.exporting.proof import Check, FailedCheckError, not_
 from layerloom.core.formats.exporting.signature import signature_of
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.memory import require_room_to_run
-from layerloom.core.kept_scaling import schema_to_read_by
+from layerloom.core.transfer.kept_scaling import schema_to_read_by
 from layerloom.core.weights import complete_weights
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.data.schema import InputSchema, Schema
-from layerloom.core.training.inference import picked
+from layerloom.core.prediction.inference import picked
 
 MOST_POINTS = 1500
 MARGIN = 0.06

@@ -13,7 +13,7 @@ from layerloom.core.detection.detections import Detections
 from layerloom.core.detection.finding import Finder
 from layerloom.core.detection.thresholds import Thresholds
 from layerloom.core.model import Model
-from layerloom.core.predicting import gather_sources
+from layerloom.core.prediction.for_files import gather_sources
 from layerloom.core.results.boxes import Survey
 
 

@@ -15,9 +15,9 @@ from layerloom.core.data.loading import load_recipe
 from layerloom.core.data.raw import RawArray
 from layerloom.core.data.schema import InputSchema, Scaling
 from layerloom.core.errors import LayerloomError
-from layerloom.core.kept_scaling import with_kept_scaling
 from layerloom.core.project import Project
 from layerloom.core.sweeps.dividing import Pool, divide
+from layerloom.core.transfer.kept_scaling import with_kept_scaling
 
 
 class Folds:

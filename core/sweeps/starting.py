@@ -13,7 +13,7 @@ from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.model import Model
 from layerloom.core.project import Project
-from layerloom.core.training.runs import list_runs
+from layerloom.core.runs.reading import list_runs
 from layerloom.core.training.steering import steer_of, with_frozen
 from layerloom.core.transfer.adapting import scaling_node
 from layerloom.core.weights import complete_weights, fitting_weights, starting_weights

@@ -124,7 +124,7 @@ def _train(trainer: Trainer, stint: Stint, should_stop: Callable[[], bool]) -> W
 
 
 def _scores(trainer: Trainer) -> dict[str, float]:
-    from layerloom.core.training.inference import evaluate
+    from layerloom.core.prediction.inference import evaluate
 
     data, threads = trainer.data, trainer.settings.threads
     assert data.validation is not None

@@ -10,13 +10,13 @@ from layerloom.core.arrays import Weights
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.atomic import write_bytes
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.project_file import read_project, write_project
+from layerloom.core.formats.project.project_file import read_project, write_project
 from layerloom.core.formats.records import FORMAT, parse_record
 from layerloom.core.project import Project
+from layerloom.core.runs.folders import add_folder, delete_folder, delete_run
+from layerloom.core.runs.lock import is_locked
+from layerloom.core.runs.reading import PROJECT, Run, list_runs, numbered_folders
 from layerloom.core.sweeps.record import SweepRecord
-from layerloom.core.training.run_folders import add_folder, delete_folder, delete_run
-from layerloom.core.training.run_lock import is_locked
-from layerloom.core.training.runs import PROJECT, Run, list_runs, numbered_folders
 
 _PREFIX, _RECORD = "sweep-", "sweep.json"
 

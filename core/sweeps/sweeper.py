@@ -13,6 +13,9 @@ from layerloom.core.data.dataset import Dataset
 from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.model import Model, plan_run
+from layerloom.core.runs.folders import writing
+from layerloom.core.runs.lock import BusyError, FolderLock
+from layerloom.core.runs.reading import Ending, Run, TrialMark
 from layerloom.core.sweeps.crews import Crew, hire
 from layerloom.core.sweeps.folds import Folds
 from layerloom.core.sweeps.ranges import with_values
@@ -23,9 +26,6 @@ from layerloom.core.sweeps.stints import Failed, RunKey, Worked
 from layerloom.core.sweeps.store import Sweep, runs_of
 from layerloom.core.sweeps.trial_run import TrialRun, weights_for
 from layerloom.core.sweeps.wording import run_name
-from layerloom.core.training.run_folders import writing
-from layerloom.core.training.run_lock import BusyError, FolderLock
-from layerloom.core.training.runs import Ending, Run, TrialMark
 from layerloom.core.training.steering import with_frozen
 
 

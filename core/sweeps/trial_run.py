@@ -11,12 +11,12 @@ from layerloom.core.data.wording import quote_some
 from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.project import Project
+from layerloom.core.runs.reading import Ending, Run, TrialMark
+from layerloom.core.runs.recorder import Recorder
+from layerloom.core.runs.timeline import size_of
 from layerloom.core.sweeps.search import next_report
 from layerloom.core.sweeps.stints import Stint, Worked
 from layerloom.core.training.figures import Checkpoint
-from layerloom.core.training.recorder import Recorder
-from layerloom.core.training.runs import Ending, Run, TrialMark
-from layerloom.core.training.timeline import size_of
 from layerloom.core.weights import starting_weights
 
 # The first is short, so that the run soon shows. Each ends in a copy of the weights, so a large network's are longer.

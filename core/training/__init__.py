@@ -1,1 +1,1 @@
-"""Training, and running a trained network."""
+"""Training a network."""

@@ -7,13 +7,13 @@ from typing import Self
 from layerloom.core.cluster.errors import ClusterError, StoppedError
 from layerloom.core.engine.devices import DeviceError
 from layerloom.core.errors import DivergedError
+from layerloom.core.runs.reading import Ending, Run
+from layerloom.core.runs.recorder import Recorder
+from layerloom.core.runs.timeline import next_moment
 from layerloom.core.training.diagnosis import RolledBackError
 from layerloom.core.training.figures import Progress, Snapshot, Steer
 from layerloom.core.training.guard import Guard
 from layerloom.core.training.hints import Adviser, Hint
-from layerloom.core.training.recorder import Recorder
-from layerloom.core.training.runs import Ending, Run
-from layerloom.core.training.timeline import next_moment
 from layerloom.core.training.trainer import Trainer
 
 # Well under the promised 30 s, to leave time for the writing itself.

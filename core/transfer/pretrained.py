@@ -15,8 +15,8 @@ from layerloom.core.data.progress import report_progress
 from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.weight_files import match_source
-from layerloom.core.formats.weight_sources import read_source
+from layerloom.core.formats.weights.matching import match_source
+from layerloom.core.formats.weights.sources import read_source
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.graph import Graph
 from layerloom.core.model import Model

@@ -11,8 +11,8 @@ from layerloom import core as ll
 from layerloom.core.data.media.formats import SoundFormat
 from layerloom.core.formats.exporting.signature import signature_of
 from layerloom.core.formats.onnx_in.refusals import ImportRefusedError
-from layerloom.core.importing import import_model, read_import
 from layerloom.core.templates.catalogue import template_data, template_names
+from layerloom.core.transfer.importing import import_model, read_import
 from support.exported import assert_close, shaken
 from support.onnx_suites import DEBIAN, debian_cases, package_cases, tally
 from support.random_graphs import random_graph, varied_graph

@@ -6,8 +6,8 @@ import pytest
 pytest.importorskip("distributed")
 
 from layerloom.core.cluster.errors import ClusterError
+from layerloom.core.runs.reading import list_runs
 from layerloom.core.sweeps import cluster_crew, trial_run
-from layerloom.core.training.runs import list_runs
 from support.clusters import Farm, be_patient
 from support.sweeping import carry_on, planned, small_model
 

@@ -5,7 +5,7 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from layerloom.core.importing import read_import
+from layerloom.core.transfer.importing import read_import
 
 
 class Sketch:

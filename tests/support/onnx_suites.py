@@ -9,8 +9,8 @@ import onnx
 from onnx import numpy_helper
 
 from layerloom.core.formats.onnx_in.refusals import ImportRefusedError
-from layerloom.core.importing import read_import
-from layerloom.core.training.inference import predict
+from layerloom.core.prediction.inference import predict
+from layerloom.core.transfer.importing import read_import
 
 DEBIAN = Path("/usr/share/libonnx-testdata/data")
 

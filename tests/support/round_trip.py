@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 
-from layerloom.core.importing import import_model, read_import
+from layerloom.core.transfer.importing import import_model, read_import
 from support.exported import assert_close
 
 

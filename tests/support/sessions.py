@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from layerloom.core import BatchNorm, Conv2d, Dense, Dropout, Input, Output, Project, ReLU, chain, data_from_arrays
-from layerloom.core.training.recorder import Recorder
+from layerloom.core.runs.recorder import Recorder
 from layerloom.core.training.session import Session
 from layerloom.core.training.settings import TrainingSettings
 from layerloom.core.training.steering import steer_of

@@ -11,7 +11,7 @@ from layerloom.core.drawing.pieces import Anchor, Piece, attach, cut_out
 from layerloom.core.drawing.placement import rearranged
 from layerloom.core.drawing.sizes import ROW_GAP, Point, Rect, bounds
 from layerloom.core.errors import LayerloomError
-from layerloom.core.formats.piece_json import decode_piece, encode_piece
+from layerloom.core.formats.project.piece_json import decode_piece, encode_piece
 from layerloom.core.graph.fixes import Fix
 from layerloom.core.project import Block, Project
 from layerloom.widgets.canvas.geometry import qrect

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from layerloom.core.formats.project_file import SUFFIX
+from layerloom.core.formats.project.project_file import SUFFIX
 from layerloom.core.results.classes import ClassResults
 from layerloom.core.results.network import Question
 from layerloom.widgets.inspector.page import Column, Notices

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
-from layerloom.core.training.differences import Difference
+from layerloom.core.runs.differences import Difference
 from layerloom.widgets.text import plain_label, plain_tip
 
 

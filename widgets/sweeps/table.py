@@ -8,9 +8,9 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
+from layerloom.core.runs.differences import ABSENT
 from layerloom.core.sweeps.record import Cost, SweepRecord, Trial
 from layerloom.core.sweeps.wording import score_text, values_text
-from layerloom.core.training.differences import ABSENT
 from layerloom.widgets.runs.table import TIGHT_STYLE
 from layerloom.widgets.text import plain_tip
 from layerloom.widgets.theme import icon

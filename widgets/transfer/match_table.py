@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from layerloom.core.formats.weight_files import LayerMatch
+from layerloom.core.formats.weights.matching import LayerMatch
 from layerloom.widgets.result_table import ResultTable
 from layerloom.widgets.theme import icon
 

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.runs.reading import Run
 from layerloom.core.training.figures import EpochFigures, Progress
-from layerloom.core.training.runs import Run
 from layerloom.core.training.steering import describe_steering
 
 MOST_POINTS = 256

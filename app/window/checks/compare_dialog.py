@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QDialog, QPushButton, QVBoxLayout, QWidget
 from layerloom.app.window.background import BackgroundJob
 from layerloom.app.window.training.wording import explain
 from layerloom.core.comparison import TOLERANCE, Comparison
-from layerloom.core.formats.weight_sources import WEIGHT_SUFFIXES
+from layerloom.core.formats.weights.sources import WEIGHT_SUFFIXES
 from layerloom.core.model import Model, load
 from layerloom.core.settings import Configurable, Setting
 from layerloom.widgets.inspector.form import SettingsForm

@@ -18,9 +18,9 @@ from layerloom.core.data.downloads import DOWNLOAD_PREFIX
 from layerloom.core.data.errors import DataMissingError
 from layerloom.core.data.loading import TABLE_SUFFIXES
 from layerloom.core.errors import LayerloomError
-from layerloom.core.guessed_loss import with_suited_loss
-from layerloom.core.kept_scaling import with_kept_scaling
 from layerloom.core.model import input_shapes
+from layerloom.core.transfer.guessed_loss import with_suited_loss
+from layerloom.core.transfer.kept_scaling import with_kept_scaling
 from layerloom.widgets.data.state import DataState, recipe_name, source_name
 
 _SPREADSHEETS = " ".join(f"*{suffix}" for suffix in sorted(TABLE_SUFFIXES))

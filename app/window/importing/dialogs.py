@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from layerloom.core.arrays import Shape
 from layerloom.core.errors import SettingError
 from layerloom.core.formats.onnx_in.refusals import ImportRefusedError, fills, open_shape, some_nodes
-from layerloom.core.importing import parse_shape
+from layerloom.core.transfer.importing import parse_shape
 from layerloom.widgets.text import count, plain_label, plain_tip
 
 _Button = QDialogButtonBox.StandardButton

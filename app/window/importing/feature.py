@@ -16,9 +16,9 @@ from layerloom.app.window.importing.dialogs import ProgressDialog, RefusalsDialo
 from layerloom.core.arrays import Shape
 from layerloom.core.drawing.input_scaling import INPUT_SCALINGS, InputScaling, with_input_scaling
 from layerloom.core.errors import LayerloomError
-from layerloom.core.formats.graph_json import holds_drawing
 from layerloom.core.formats.onnx_in.refusals import ImportRefusedError, ShapeNeededError
-from layerloom.core.importing import JSON, ONNX, Imported, read_import
+from layerloom.core.formats.project.graph_json import holds_drawing
+from layerloom.core.transfer.importing import JSON, ONNX, Imported, read_import
 from layerloom.widgets.text import count
 
 if TYPE_CHECKING:

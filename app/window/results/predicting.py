@@ -18,7 +18,7 @@ from layerloom.core.detection.judge import box_objective
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.predictions import check_destination, refuse_to_overwrite, write_predictions
 from layerloom.core.model import Model
-from layerloom.core.predicting import detect_sources, predict_sources
+from layerloom.core.prediction.for_files import detect_sources, predict_sources
 from layerloom.widgets.results.page import ResultsPage
 from layerloom.widgets.text import count
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from layerloom.core.formats.atomic import write_bytes, write_error
-from layerloom.core.formats.project_file import SUFFIX
+from layerloom.core.formats.project.project_file import SUFFIX
 
 _FILE_TYPE = f"""<?xml version="1.0" encoding="UTF-8"?>
 <mime-info xmlns="http://www.freedesktop.org/standards/shared-mime-info">

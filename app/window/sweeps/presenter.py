@@ -10,9 +10,9 @@ from layerloom.app.window.sweeps.adopter import Adopter
 from layerloom.app.window.sweeps.controls import SweepControls
 from layerloom.app.window.views.saving import save_view
 from layerloom.core.data.dataset import Dataset
+from layerloom.core.runs.reading import TrialMark
 from layerloom.core.sweeps.store import SweepEntry, delete_sweep
 from layerloom.core.sweeps.wording import csv_rows, tally
-from layerloom.core.training.runs import TrialMark
 from layerloom.widgets.explaining.while_shown import WhileShown
 from layerloom.widgets.sweeps.panel import SweepsPanel
 

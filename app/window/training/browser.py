@@ -11,9 +11,9 @@ from layerloom.app.window.training.controls import TrainingControls
 from layerloom.app.window.training.past_runs import PastRuns
 from layerloom.app.window.training.run_rows import best_scores, last_scores, run_row
 from layerloom.app.window.training.travel import ShownRun
-from layerloom.core.training.differences import ABSENT, Difference, differences
-from layerloom.core.training.listing import RunEntry
-from layerloom.core.training.run_folders import delete_run
+from layerloom.core.runs.differences import ABSENT, Difference, differences
+from layerloom.core.runs.folders import delete_run
+from layerloom.core.runs.listing import RunEntry
 from layerloom.core.training.steering import describe_steering
 from layerloom.widgets.runs.curve_style import Overlay
 from layerloom.widgets.runs.differences_dialog import DifferencesDialog

@@ -14,10 +14,10 @@ from layerloom.core.cluster.site import Site
 from layerloom.core.data.schema import Schema
 from layerloom.core.engine.devices import DeviceError
 from layerloom.core.errors import LayerloomError
+from layerloom.core.runs.recorder import Recorder
 from layerloom.core.training.diagnosis import RolledBackError
 from layerloom.core.training.figures import Progress, Snapshot, Steer
 from layerloom.core.training.hints import Hint
-from layerloom.core.training.recorder import Recorder
 from layerloom.core.training.steering import describe_steering, steer_of
 from layerloom.core.weights import complete_weights
 from layerloom.widgets.views.history import History

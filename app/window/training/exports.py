@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtGui import QImage
 
 from layerloom.core.formats.atomic import atomic_write
-from layerloom.core.training.runs import Run
+from layerloom.core.runs.reading import Run
 
 _FRAME_MS, _LAST_FRAME_MS = 200, 1500
 FIGURE_TITLES = (

@@ -22,8 +22,8 @@ from layerloom.app.window.training.wording import obstacle, remedy, rolled_back
 from layerloom.app.window.views.saving import save_view
 from layerloom.core.errors import LayerloomError
 from layerloom.core.layers.weighted import Weighted
+from layerloom.core.runs.listing import RunEntry
 from layerloom.core.training.diagnosis import RolledBackError
-from layerloom.core.training.listing import RunEntry
 from layerloom.core.training.steering import steer_of, with_frozen
 
 if TYPE_CHECKING:

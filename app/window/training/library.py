@@ -8,12 +8,12 @@ from PySide6.QtCore import QObject, Signal
 
 from layerloom.app.window.document import Document
 from layerloom.app.window.training.errands import Errands
+from layerloom.core.runs.folders import folders_for
+from layerloom.core.runs.listing import RunEntry, list_entries, move_runs
+from layerloom.core.runs.reading import Run
+from layerloom.core.runs.recorder import Recorder
+from layerloom.core.runs.untitled import UntitledFolder
 from layerloom.core.sweeps.store import SweepEntry, list_sweeps, move_sweeps
-from layerloom.core.training.listing import RunEntry, list_entries, move_runs
-from layerloom.core.training.recorder import Recorder
-from layerloom.core.training.run_folders import folders_for
-from layerloom.core.training.runs import Run
-from layerloom.core.training.untitled import UntitledFolder
 
 
 class RunLibrary(QObject):

@@ -20,9 +20,9 @@ from layerloom.core.formats.tensors import flatten_weights, nest_weights
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.model import Model
 from layerloom.core.project import Project
+from layerloom.core.runs.listing import RunEntry
 from layerloom.core.sweeps.starting import same_samples
 from layerloom.core.training.figures import Checkpoint
-from layerloom.core.training.listing import RunEntry
 from layerloom.core.training.steering import in_force, steered
 from layerloom.widgets.views.history import History
 

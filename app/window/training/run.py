@@ -15,10 +15,10 @@ from layerloom.core.cluster.site import HERE, Site
 from layerloom.core.cluster.status import WorkerStatus
 from layerloom.core.engine.devices import DeviceError, compile_for
 from layerloom.core.errors import LayerloomError
+from layerloom.core.runs.recorder import Recorder
 from layerloom.core.training.diagnosis import RolledBackError
 from layerloom.core.training.figures import EpochFigures, Progress, Snapshot, Steer
 from layerloom.core.training.hints import Hint
-from layerloom.core.training.recorder import Recorder
 from layerloom.core.training.session import Session
 from layerloom.core.training.trainer import Trainer
 

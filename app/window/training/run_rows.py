@@ -3,11 +3,11 @@
 from datetime import datetime
 
 from layerloom.app.window.training.wording import scores
+from layerloom.core.runs.differences import ABSENT
+from layerloom.core.runs.listing import RunEntry
 from layerloom.core.sweeps.store import SweepEntry
 from layerloom.core.sweeps.wording import values_text
-from layerloom.core.training.differences import ABSENT
 from layerloom.core.training.early_stopping import best_of
-from layerloom.core.training.listing import RunEntry
 from layerloom.widgets.runs.table import STRAYS, RunRow
 
 

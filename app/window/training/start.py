@@ -16,8 +16,8 @@ from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.layers.weighted import Weighted
 from layerloom.core.project import Project
+from layerloom.core.runs.reading import Run
 from layerloom.core.training.figures import Checkpoint
-from layerloom.core.training.runs import Run
 from layerloom.core.training.trainer import Trainer
 from layerloom.core.weights import fitting_weights, starting_weights
 

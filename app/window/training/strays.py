@@ -7,9 +7,9 @@ from PySide6.QtCore import QObject
 from layerloom.app.window.dialogs import Dialogs, Role
 from layerloom.app.window.training.library import RunLibrary
 from layerloom.app.window.training.past_runs import PastRuns
-from layerloom.core.training.listing import RunEntry
-from layerloom.core.training.run_folders import delete_run
-from layerloom.core.training.untitled import OLD_DAYS, mark_closed
+from layerloom.core.runs.folders import delete_run
+from layerloom.core.runs.listing import RunEntry
+from layerloom.core.runs.untitled import OLD_DAYS, mark_closed
 from layerloom.widgets.runs.buttons import tool_button
 from layerloom.widgets.text import count
 from layerloom.widgets.theme import icon

@@ -16,8 +16,8 @@ from layerloom.core.data.dataset import Dataset
 from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.project import Project
-from layerloom.core.training.runs import Run, RunRecord
-from layerloom.core.training.timeline import Timeline
+from layerloom.core.runs.reading import Run, RunRecord
+from layerloom.core.runs.timeline import Timeline
 from layerloom.widgets.views.curves_dock import CurvesDock
 from layerloom.widgets.views.history import History
 from layerloom.widgets.views.scene import Earlier, Subject

@@ -10,7 +10,7 @@ from layerloom.app.window.dialogs import CANCEL, Role
 from layerloom.app.window.features import Command, Feature
 from layerloom.app.window.training.start import has_trained_weights
 from layerloom.core.data.sources import is_path
-from layerloom.core.formats.weight_sources import WEIGHT_SUFFIXES, looks_like_weights
+from layerloom.core.formats.weights.sources import WEIGHT_SUFFIXES, looks_like_weights
 from layerloom.core.transfer.tuning import to_unfreeze, unfrozen
 from layerloom.widgets.text import count
 

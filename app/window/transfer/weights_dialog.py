@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QPushButton, QSizePol
 
 from layerloom.app.window.document import Document
 from layerloom.app.window.transfer.working_dialog import WorkingDialog
-from layerloom.core.formats.weight_files import Match, plan_loading
+from layerloom.core.formats.weights.matching import Match, plan_loading
 from layerloom.core.project import Project
 from layerloom.widgets.text import count, plain_label
 from layerloom.widgets.transfer.match_table import MatchTable

@@ -12,10 +12,10 @@ from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import bind_targets
 from layerloom.core.looking.gradients import trace_batch
 from layerloom.core.looking.plane import Plane, spread_over
+from layerloom.core.prediction.inference import Probe, picked
 from layerloom.core.program.boxes.found import Found
 from layerloom.core.program.boxes.objective import BoxObjective
 from layerloom.core.program.values import Value
-from layerloom.core.training.inference import Probe, picked
 from layerloom.core.weights import complete_weights, fitting_weights
 from layerloom.widgets.views.scene import Scene
 

@@ -18,10 +18,10 @@ from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.exporting.job import Job, Quantised
 from layerloom.core.graph.data_fit import rebuilds_input
 from layerloom.core.model import evaluation_split
+from layerloom.core.prediction.inference import picked, predict
 from layerloom.core.program.operations.softmax import SoftmaxOver
 from layerloom.core.program.values import Value
 from layerloom.core.training.feeding import input_feed
-from layerloom.core.training.inference import picked, predict
 
 # For each job: the fewest samples, the most, and the multiply-adds that decide between the two.
 _TO_MEASURE, _TO_CHOOSE, _TO_SCORE = (100, 4096, 2e10), (8, 512, 2e9), (200, 20_000, 2e11)

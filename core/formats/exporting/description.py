@@ -9,8 +9,8 @@ from layerloom.core.arrays import format_shape
 from layerloom.core.data.encoding import Feature
 from layerloom.core.data.media.formats import PictureFormat
 from layerloom.core.data.wording import quoted
-from layerloom.core.formats.data_json import schema_document
 from layerloom.core.formats.exporting.signature import BOX_COLUMNS, ExportedInput, ExportedOutput, Signature, is_scaled
+from layerloom.core.formats.project.data_json import schema_document
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import rebuilds_input
 from layerloom.core.program.operations.softmax import SoftmaxOver

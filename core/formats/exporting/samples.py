@@ -57,7 +57,7 @@ def samples_for(job: Job, count: int) -> Samples:
 
 def engine_outputs(job: Job, inputs: Sequence[Array]) -> list[Array]:
     """What `predict` gives for these raw batches: one for each of the signature's outputs."""
-    from layerloom.core.training.inference import predict
+    from layerloom.core.prediction.inference import predict
 
     signature = job.signature
     arrays = {part.name: np.zeros((len(inputs[0]), *part.shape), np.float32) for part in signature.schema.inputs}
@@ -69,7 +69,7 @@ def engine_outputs(job: Job, inputs: Sequence[Array]) -> list[Array]:
 
 def _boxes(job: Job, output: ExportedOutput, arrays: Mapping[str, Array]) -> Array:
     from layerloom.core.engine import open_engine
-    from layerloom.core.training.detecting import find_boxes
+    from layerloom.core.prediction.detecting import find_boxes
     from layerloom.core.training.feeding import input_feed
 
     assert output.boxes

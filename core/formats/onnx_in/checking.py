@@ -18,7 +18,7 @@ from layerloom.core.formats.onnx_in.nodes import needed_nodes
 from layerloom.core.formats.onnx_in.reading import FLOATS
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.memory import require_room_to_run
-from layerloom.core.training.inference import predict
+from layerloom.core.prediction.inference import predict
 
 _TOLERANCE = 2e-3  # of the largest output: a wrong layer is far beyond it, and the rounding in a deep network far below
 _HALF_TOLERANCE = 5e-2

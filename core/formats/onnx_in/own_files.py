@@ -8,12 +8,12 @@ import onnx
 
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.errors import LayerloomError
-from layerloom.core.formats.data_json import SchemaRecord, read_schema
-from layerloom.core.formats.graph_json import decode_drawing
 from layerloom.core.formats.onnx_in.reading import array_of
 from layerloom.core.formats.onnx_in.recurrent import recurrent_weights
 from layerloom.core.formats.onnx_in.refusals import NODE_FAULTS
 from layerloom.core.formats.onnx_in.seal import CLASSES, DRAWING, PREPROCESSING, is_sealed, metadata_of
+from layerloom.core.formats.project.data_json import SchemaRecord, read_schema
+from layerloom.core.formats.project.graph_json import decode_drawing
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.graph import Graph
 from layerloom.core.layers.ends import Output

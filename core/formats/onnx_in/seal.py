@@ -5,7 +5,7 @@ import json
 
 import onnx
 
-from layerloom.core.formats.graph_json import drawing_document
+from layerloom.core.formats.project.graph_json import drawing_document
 from layerloom.core.project import Project
 
 DRAWING, PREPROCESSING, CLASSES, _DIGEST = "drawing", "preprocessing", "classes", "digest"

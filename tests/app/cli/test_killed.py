@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from layerloom.core import FileError, Model, load, load_data
-from layerloom.core.training.runs import list_runs
+from layerloom.core.runs.reading import list_runs
 from support.commands import refusal, run, run_json
 from support.datasets import same_weights, save_npz, stripes
 from support.sessions import go, lively, open_session, plainly, wish

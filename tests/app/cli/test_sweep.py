@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from layerloom.core import Dense, Model, load
+from layerloom.core.runs.reading import list_runs
 from layerloom.core.sweeps.store import list_sweeps
-from layerloom.core.training.runs import list_runs
 from support.commands import refusal, run, run_json
 from support.datasets import same_weights, save_npz, stripes
 

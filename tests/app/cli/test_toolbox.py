@@ -8,7 +8,7 @@ import pytest
 
 from layerloom.core import Dense, GraphError, Input, Model, Output, Project, Upsample, chain, load, load_data
 from layerloom.core.engine.cpu.learner import Learner
-from layerloom.core.training.runs import list_runs, runs_folder
+from layerloom.core.runs.reading import list_runs, runs_folder
 from layerloom.core.training.settings import TrainingSettings
 from support.commands import refusal, run, run_json
 from support.datasets import save_npz, stripes

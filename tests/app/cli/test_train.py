@@ -9,8 +9,8 @@ import pytest
 
 from layerloom.core import Dense, Model, from_template, load
 from layerloom.core.engine.devices import DeviceError
+from layerloom.core.runs.reading import list_runs
 from layerloom.core.training import session
-from layerloom.core.training.runs import list_runs
 from layerloom.core.training.trainer import Trainer
 from support.commands import PROGRAM, refusal, run, run_json
 from support.datasets import plane, same_weights, save_npz, stripes

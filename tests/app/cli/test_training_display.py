@@ -5,8 +5,8 @@ import pytest
 
 from layerloom.app.cli.training_display import TrainingDisplay
 from layerloom.core import Model, from_template, load_data
+from layerloom.core.runs.reading import list_runs
 from layerloom.core.training.figures import Progress
-from layerloom.core.training.runs import list_runs
 from support.sessions import go, open_session
 
 

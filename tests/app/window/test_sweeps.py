@@ -7,8 +7,8 @@ from PySide6.QtTest import QTest
 from layerloom.core import Dense, Model, load, load_data
 from layerloom.core.cluster.errors import ClusterError
 from layerloom.core.project import Mark
+from layerloom.core.runs.reading import list_runs
 from layerloom.core.sweeps.store import list_sweeps
-from layerloom.core.training.runs import list_runs
 from layerloom.widgets.sweeps.dialog import SweepDialog
 from support.datasets import same_weights
 from support.editor import LEFT

@@ -15,9 +15,9 @@ from layerloom.core import BatchNorm, Dense, Input, Model, Output, Tanh, chain, 
 from layerloom.core.cluster.errors import ClusterError
 from layerloom.core.cluster.opening import open_cluster, survey
 from layerloom.core.engine.devices import devices
+from layerloom.core.runs.recorder import Recorder
 from layerloom.core.training.diagnosis import RolledBackError
 from layerloom.core.training.machine import Machine
-from layerloom.core.training.recorder import Recorder
 from layerloom.core.training.session import Session
 from layerloom.core.training.trainer import Trainer
 from support.clusters import DATA, Farm, be_patient, distance, smooth, until

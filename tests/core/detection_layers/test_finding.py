@@ -5,8 +5,8 @@ from layerloom.core import Input, Output, analyse, chain
 from layerloom.core.engine import open_engine
 from layerloom.core.engine.feed import Feed, Numbers
 from layerloom.core.layers.detection import Yolo
+from layerloom.core.prediction.detecting import find_boxes
 from layerloom.core.program.boxes.geometry import overlaps
-from layerloom.core.training.detecting import find_boxes
 from support.detectors import BoxRig, proposal_graph, yolo_graph
 
 

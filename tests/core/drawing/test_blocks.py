@@ -9,8 +9,8 @@ from layerloom.core.drawing.pieces import Anchor, attach, cut_out
 from layerloom.core.drawing.shelf import Shelf
 from layerloom.core.errors import GraphError
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.piece_json import decode_piece, encode_piece
-from layerloom.core.formats.project_json import decode_project, encode_project
+from layerloom.core.formats.project.piece_json import decode_piece, encode_piece
+from layerloom.core.formats.project.project_json import decode_project, encode_project
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.project import Note
 from layerloom.core.templates import from_template

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from layerloom import core as ll
-from layerloom.core.formats.weight_files import plan_loading
+from layerloom.core.formats.weights.matching import plan_loading
 from layerloom.core.weights import complete_weights
 
 RANDOM = np.random.default_rng(0)

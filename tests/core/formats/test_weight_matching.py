@@ -6,8 +6,8 @@ from safetensors.numpy import save_file
 
 from layerloom import core as ll
 from layerloom.core.formats.numpy_files import NumpyFile, encode_npz
-from layerloom.core.formats.weight_files import plan_loading
-from layerloom.core.formats.weight_sources import looks_like_weights
+from layerloom.core.formats.weights.matching import plan_loading
+from layerloom.core.formats.weights.sources import looks_like_weights
 from support.datasets import save_npz, small_network, stripes
 
 # Three layers of one shape, and a last one.

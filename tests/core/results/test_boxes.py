@@ -7,7 +7,7 @@ from layerloom.core.detection.reviewing import Truth, answer_at, review
 from layerloom.core.detection.thresholds import Thresholds, Tried, thresholds_of, with_thresholds
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.model import Model
-from layerloom.core.predicting import detect_sources
+from layerloom.core.prediction.for_files import detect_sources
 from layerloom.core.program.boxes.found import Found
 from layerloom.core.results.boxes import judge_boxes, survey_boxes
 from layerloom.core.results.network import Network, Runner, bare_schema

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from layerloom.core import Dense, Input, Model, Output, Project, Tanh, chain, load, load_data
+from layerloom.core.runs.reading import list_runs
 from layerloom.core.sweeps.api import sweep
-from layerloom.core.training.runs import list_runs
 from layerloom.core.training.settings import TrainingSettings
 from layerloom.core.training.steering import with_frozen
 from support.commands import run

@@ -22,15 +22,15 @@ from layerloom.core import (
 )
 from layerloom.core.cluster.site import Site
 from layerloom.core.engine.devices import DeviceError
+from layerloom.core.runs.listing import list_entries, move_runs
+from layerloom.core.runs.lock import FolderLock
+from layerloom.core.runs.reading import list_runs
 from layerloom.core.sweeps import stints, trial_run
 from layerloom.core.sweeps.api import sweep
 from layerloom.core.sweeps.folds import Folds
 from layerloom.core.sweeps.record import FoldResult, Trial
 from layerloom.core.sweeps.search import Search
 from layerloom.core.sweeps.store import list_sweeps, move_sweeps, runs_of
-from layerloom.core.training.listing import list_entries, move_runs
-from layerloom.core.training.run_lock import FolderLock
-from layerloom.core.training.runs import list_runs
 from layerloom.core.training.trainer import Trainer
 from support.datasets import plane, same_weights
 from support.sweeping import DATA, carry_on, planned, small_model

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from layerloom.core import BatchNorm, Dense, DivergedError, Input, Output, Project, ReLU, chain, data_from_arrays, train
-from layerloom.core.formats.checkpoint_file import read_checkpoint, write_checkpoint
+from layerloom.core.runs.checkpoint_file import read_checkpoint, write_checkpoint
 from layerloom.core.training.settings import TrainingSettings
 from layerloom.core.training.trainer import Trainer
 from support.datasets import plane, same_weights

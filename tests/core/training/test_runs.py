@@ -11,17 +11,17 @@ import pytest
 
 from layerloom.core import Dense, FileError, Project, ReLU
 from layerloom.core.data.dataset import DataRecipe
-from layerloom.core.formats.checkpoint_file import read_checkpoint, write_checkpoint
+from layerloom.core.runs import timeline
+from layerloom.core.runs.checkpoint_file import read_checkpoint, write_checkpoint
+from layerloom.core.runs.differences import differences
+from layerloom.core.runs.folders import delete_run, folders_for, last_run
+from layerloom.core.runs.listing import list_entries, move_runs
+from layerloom.core.runs.lock import BusyError
+from layerloom.core.runs.reading import Run, list_runs, runs_folder
+from layerloom.core.runs.untitled import UntitledFolder
 from layerloom.core.training import session as sessions
-from layerloom.core.training import timeline
-from layerloom.core.training.differences import differences
 from layerloom.core.training.figures import Checkpoint, EpochFigures, Steer
-from layerloom.core.training.listing import list_entries, move_runs
-from layerloom.core.training.run_folders import delete_run, folders_for, last_run
-from layerloom.core.training.run_lock import BusyError
-from layerloom.core.training.runs import Run, list_runs, runs_folder
 from layerloom.core.training.trainer import Trainer
-from layerloom.core.training.untitled import UntitledFolder
 from support.datasets import same_weights
 from support.sessions import DATA, STEPS_PER_EPOCH, go, lively, open_session, plainly
 

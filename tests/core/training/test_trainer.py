@@ -22,7 +22,7 @@ from layerloom.core import (
     from_template,
     load_data,
 )
-from layerloom.core.training.inference import Probe, evaluate, predict
+from layerloom.core.prediction.inference import Probe, evaluate, predict
 from layerloom.core.training.settings import TrainingSettings
 from layerloom.core.training.trainer import Trainer
 from layerloom.core.weights import complete_weights

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from layerloom.core.model import Model
-from layerloom.core.predicting import detect_sources
+from layerloom.core.prediction.for_files import detect_sources
 from layerloom.core.results.network import Runner
 from layerloom.widgets.results.page import FIGURES, OVERVIEW, PROJECTION, TRY_IT
 from layerloom.widgets.results.wording import percent

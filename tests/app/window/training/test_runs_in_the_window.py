@@ -16,8 +16,8 @@ from PySide6.QtTest import QTest
 from layerloom.app.window.main_window import MainWindow
 from layerloom.app.window.training.rate_dialog import RateDialog
 from layerloom.core import Dense, Model, load, load_data
-from layerloom.core.training.runs import list_runs
-from layerloom.core.training.untitled import UntitledFolder
+from layerloom.core.runs.reading import list_runs
+from layerloom.core.runs.untitled import UntitledFolder
 from layerloom.widgets.runs.differences_dialog import DifferencesDialog
 from support.commands import run as command
 from support.datasets import same_weights, save_npz, stripes

@@ -7,7 +7,7 @@ from PIL import Image
 from layerloom.core import DataError, Model, from_template, load, load_data
 from layerloom.core.data.errors import TableError
 from layerloom.core.data.loading import load_recipe, recipe_for
-from layerloom.core.predicting import predict_sources
+from layerloom.core.prediction.for_files import predict_sources
 from support.tables import said, save_table
 
 ORDER = [5, 3, 11, 0, 7, 1, 10, 2, 9, 4, 8, 6]

@@ -8,7 +8,7 @@ import pytest
 from onnx import TensorProto, helper
 
 from layerloom.core import FileError, load
-from layerloom.core.importing import import_model, read_import
+from layerloom.core.transfer.importing import import_model, read_import
 from support.onnx_models import Sketch, kinds, run
 
 KERAS = Path(__file__).parents[3] / "fixtures" / "keras"

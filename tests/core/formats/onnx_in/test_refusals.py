@@ -10,8 +10,8 @@ from onnx import helper
 from layerloom.core import FileError
 from layerloom.core.formats.onnx_in import arithmetic, checking
 from layerloom.core.formats.onnx_in.refusals import ImportRefusedError, ShapeNeededError
-from layerloom.core.importing import import_model, read_import
 from layerloom.core.layers.activations import Tanh
+from layerloom.core.transfer.importing import import_model, read_import
 from support.onnx_models import Sketch, classifier, kinds
 
 

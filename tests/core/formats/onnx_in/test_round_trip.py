@@ -9,8 +9,8 @@ from layerloom.core import Dense, Input, Output, chain, data_from_arrays, from_t
 from layerloom.core.data.media.formats import SoundFormat
 from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
 from layerloom.core.formats.exporting.signature import signature_of
-from layerloom.core.importing import import_model, read_import
 from layerloom.core.project import Project
+from layerloom.core.transfer.importing import import_model, read_import
 from support.exported import shaken
 from support.layer_cases import CASES, case_graph, case_name
 from support.media_files import noise, save_picture

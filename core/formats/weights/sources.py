@@ -14,11 +14,11 @@ from layerloom.core.arrays import Array
 from layerloom.core.data.schema import Schema
 from layerloom.core.data.wording import quoted
 from layerloom.core.errors import LayerloomError
-from layerloom.core.formats.data_json import SchemaRecord, read_schema
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.numpy_files import NumpyFile
+from layerloom.core.formats.project.data_json import SchemaRecord, read_schema
 from layerloom.core.formats.tensors import decode_tensors, tensor_metadata
-from layerloom.core.formats.tiny_dnn_text import is_numbers_alone
+from layerloom.core.formats.weights.tiny_dnn_text import is_numbers_alone
 from layerloom.core.graph.analysis import Analysis
 
 NAMED_SUFFIXES = (".safetensors", ".npz")

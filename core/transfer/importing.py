@@ -10,7 +10,7 @@ from layerloom.core.arrays import Shape
 from layerloom.core.drawing.placement import placed
 from layerloom.core.errors import SettingError
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.graph_json import read_drawing
+from layerloom.core.formats.project.graph_json import read_drawing
 from layerloom.core.layers.ends import Input
 from layerloom.core.model import Model
 

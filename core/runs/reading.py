@@ -13,14 +13,14 @@ from pydantic import ConfigDict, NonNegativeInt
 from layerloom.core.arrays import Array
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.atomic import write_bytes
-from layerloom.core.formats.checkpoint_file import read_checkpoint
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.project_file import SUFFIX, read_project
+from layerloom.core.formats.project.project_file import SUFFIX, read_project
 from layerloom.core.formats.records import FORMAT, Record, parse_record
 from layerloom.core.project import Project
+from layerloom.core.runs.checkpoint_file import read_checkpoint
+from layerloom.core.runs.timeline import Timeline
 from layerloom.core.training.early_stopping import best_of
 from layerloom.core.training.figures import Checkpoint, EpochFigures, Steer
-from layerloom.core.training.timeline import Timeline
 
 PROJECT, RECORD, CHECKPOINT = f"project{SUFFIX}", "run.json", "checkpoint.npz"
 STEPS, RATES, EPOCHS = "steps.f32", "rates.f32", "epochs.csv"

@@ -6,9 +6,9 @@ from pydantic import Field
 
 from layerloom.core.drawing.outline import feeder
 from layerloom.core.drawing.pieces import Piece
-from layerloom.core.formats.canvas_json import CanvasRecord, canvas_document, with_canvas
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.layer_json import graph_document, read_graph
+from layerloom.core.formats.project.canvas_json import CanvasRecord, canvas_document, with_canvas
+from layerloom.core.formats.project.layer_json import graph_document, read_graph
 from layerloom.core.formats.records import FORMAT, GraphRecord, Record, parse_record
 from layerloom.core.project import Project
 

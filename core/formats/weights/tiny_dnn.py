@@ -12,8 +12,15 @@ from layerloom.core.arrays import Array, Weights
 from layerloom.core.data.wording import counted, quote_some
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.exporting.job import Job, Obstacle, Rendered, Writer
-from layerloom.core.formats.tiny_dnn_layout import Held, Kernels, NoPlaceError, Part, layers_without_order, parts_of
-from layerloom.core.formats.tiny_dnn_text import encode_numbers, read_numbers
+from layerloom.core.formats.weights.tiny_dnn_layout import (
+    Held,
+    Kernels,
+    NoPlaceError,
+    Part,
+    layers_without_order,
+    parts_of,
+)
+from layerloom.core.formats.weights.tiny_dnn_text import encode_numbers, read_numbers
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.layers.normalisation import BatchNorm
 from layerloom.core.layers.recurrent import GRU, LSTM

@@ -12,8 +12,8 @@ from layerloom.core.arrays import Array, Weights, format_shape
 from layerloom.core.data.schema import Schema
 from layerloom.core.data.wording import counted, quote_some, quoted
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.weight_pairing import pair_arrays
-from layerloom.core.formats.weight_sources import TEXT_SUFFIX, WEIGHT_SUFFIXES, WeightSource, read_source, reading
+from layerloom.core.formats.weights.pairing import pair_arrays
+from layerloom.core.formats.weights.sources import TEXT_SUFFIX, WEIGHT_SUFFIXES, WeightSource, read_source, reading
 from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.graph.parts import Node
 from layerloom.core.layers.convolution import Filters
@@ -129,7 +129,7 @@ def read_named(path: Path, analysis: Analysis) -> dict[str, Array]:
 
 
 def _match_text(path: Path, analysis: Analysis) -> Match:
-    from layerloom.core.formats.tiny_dnn import read_text_weights
+    from layerloom.core.formats.weights.tiny_dnn import read_text_weights
 
     with reading(path, WEIGHT_SUFFIXES):
         _require_shapes(path, analysis)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from layerloom.core.errors import LayerloomError
-from layerloom.core.training.recorder import Recorder
-from layerloom.core.training.run_folders import copy_run, delete_run
-from layerloom.core.training.run_lock import is_locked
-from layerloom.core.training.runs import Run, RunRecord, TrialMark, list_runs
-from layerloom.core.training.untitled import OLD_DAYS, abandoned_folders
+from layerloom.core.runs.folders import copy_run, delete_run
+from layerloom.core.runs.lock import is_locked
+from layerloom.core.runs.reading import Run, RunRecord, TrialMark, list_runs
+from layerloom.core.runs.recorder import Recorder
+from layerloom.core.runs.untitled import OLD_DAYS, abandoned_folders
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from layerloom.core.formats.canvas_json import CanvasRecord, canvas_document, with_canvas
-from layerloom.core.formats.data_json import (
+from layerloom.core.formats.project.canvas_json import CanvasRecord, canvas_document, with_canvas
+from layerloom.core.formats.project.data_json import (
     DataRecord,
     SchemaRecord,
     read_recipe,
@@ -16,7 +16,7 @@ from layerloom.core.formats.data_json import (
     recipe_document,
     schema_document,
 )
-from layerloom.core.formats.layer_json import configured, graph_document, read_graph
+from layerloom.core.formats.project.layer_json import configured, graph_document, read_graph
 from layerloom.core.formats.records import FORMAT, GraphRecord, Record, parse_record
 from layerloom.core.project import Budget, Mark, Project
 from layerloom.core.training.settings import TrainingSettings

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from layerloom.core.training.run_folders import user_runs_folder
-from layerloom.core.training.run_lock import BusyError, FolderLock, is_locked
-from layerloom.core.training.runs import list_runs
+from layerloom.core.runs.folders import user_runs_folder
+from layerloom.core.runs.lock import BusyError, FolderLock, is_locked
+from layerloom.core.runs.reading import list_runs
 
 OLD_DAYS = 30  # after a project was closed, the window offers to clear its runs
 _CLOSED = "closed"

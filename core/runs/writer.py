@@ -14,14 +14,14 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.formats.atomic import write_bytes
-from layerloom.core.formats.checkpoint_file import write_checkpoint
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.project_file import write_project
+from layerloom.core.formats.project.project_file import write_project
 from layerloom.core.project import Project
+from layerloom.core.runs.checkpoint_file import write_checkpoint
+from layerloom.core.runs.folders import add_run, writing
+from layerloom.core.runs.lock import FolderLock
+from layerloom.core.runs.reading import CHECKPOINT, EPOCHS, PROJECT, RATES, RECORD, STEPS, Run, RunRecord
 from layerloom.core.training.figures import Checkpoint, EpochFigures, Progress
-from layerloom.core.training.run_folders import add_run, writing
-from layerloom.core.training.run_lock import FolderLock
-from layerloom.core.training.runs import CHECKPOINT, EPOCHS, PROJECT, RATES, RECORD, STEPS, Run, RunRecord
 
 _HEADER = [field.name for field in fields(EpochFigures)]
 

@@ -13,9 +13,9 @@ import platformdirs
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.atomic import write_error
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.project_file import write_project
-from layerloom.core.training.run_lock import LOCK_FILE, FolderLock
-from layerloom.core.training.runs import PROJECT, Run, list_runs, numbered_folders, runs_folder, trial_of
+from layerloom.core.formats.project.project_file import write_project
+from layerloom.core.runs.lock import LOCK_FILE, FolderLock
+from layerloom.core.runs.reading import PROJECT, Run, list_runs, numbered_folders, runs_folder, trial_of
 
 
 def user_runs_folder() -> Path:

@@ -14,11 +14,11 @@ from pathlib import Path
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.errors import FileError
 from layerloom.core.project import Project
+from layerloom.core.runs.folders import copy_run
+from layerloom.core.runs.reading import Ending, Run, RunRecord, TrialMark
+from layerloom.core.runs.timeline import Timeline
+from layerloom.core.runs.writer import RunWriter, start_run
 from layerloom.core.training.figures import Checkpoint, Progress, Snapshot
-from layerloom.core.training.run_folders import copy_run
-from layerloom.core.training.run_writer import RunWriter, start_run
-from layerloom.core.training.runs import Ending, Run, RunRecord, TrialMark
-from layerloom.core.training.timeline import Timeline
 
 
 class Recorder:

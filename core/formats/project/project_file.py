@@ -8,7 +8,7 @@ from layerloom.core.arrays import Weights
 from layerloom.core.formats.atomic import atomic_write
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.numpy_files import ZIP_FAULTS
-from layerloom.core.formats.project_json import decode_project, encode_project
+from layerloom.core.formats.project.project_json import decode_project, encode_project
 from layerloom.core.formats.tensors import decode_tensors, encode_tensors, flatten_weights, nest_weights
 from layerloom.core.project import Project
 

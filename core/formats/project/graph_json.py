@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import Field
 
-from layerloom.core.formats.canvas_json import CanvasRecord, canvas_document, with_canvas
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.exporting.job import Job, Rendered, Writer
-from layerloom.core.formats.layer_json import graph_document, read_graph
+from layerloom.core.formats.project.canvas_json import CanvasRecord, canvas_document, with_canvas
+from layerloom.core.formats.project.layer_json import graph_document, read_graph
 from layerloom.core.formats.records import FORMAT, GraphRecord, Record, parse_record
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.project import Project

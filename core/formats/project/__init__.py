@@ -1,0 +1,1 @@
+"""The project file, and the JSON of its parts."""

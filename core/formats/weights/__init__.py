@@ -1,0 +1,1 @@
+"""Weight files from other programs, and matching them to a network."""

@@ -1,0 +1,1 @@
+"""Runs on disk: writing, reading and listing them, and their timelines."""
