@@ -18,7 +18,7 @@ A plain name means what it means in PyTorch and ONNX. Shapes are those of one sa
 channels×height×width for an image, channels×length for a signal, and steps×features for a sequence. \
 Each layer is given with its class in `layerloom.core` and its kind in files. \
 In a formula, x is the input, y the output, w the weights and b the biases. \
-You can add [your own](own-layers.md).
+You can add [your own](python.md#your-own-layers).
 
 ## Layers with weights
 

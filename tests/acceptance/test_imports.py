@@ -21,7 +21,7 @@ from support.torch_models import DRAWN, MODELS, export
 
 pytestmark = [pytest.mark.acceptance, pytest.mark.timeout(1800)]
 
-PAGE = Path(__file__).parents[2] / "docs" / "imports.md"
+PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
 ZOO = Path(onnx.__file__).parent / "backend" / "test" / "data" / "light"
 
 

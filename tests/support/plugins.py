@@ -10,12 +10,13 @@ from tempfile import TemporaryDirectory
 
 from layerloom.core.layers.registry import forget_plugins
 
-PAGE = Path(__file__).parents[2] / "docs" / "own-layers.md"
+PAGE = Path(__file__).parents[2] / "docs" / "python.md"
 
 
 def documented_package():
     """The example in the docs: its name, its entry points and its code."""
-    blocks = dict(re.findall(r"```(toml|python)\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL))
+    section = PAGE.read_text(encoding="utf-8").split("## Your own layers")[1]
+    blocks = dict(re.findall(r"```(toml|python)\n(.*?)```", section, re.DOTALL))
     project = tomllib.loads(blocks["toml"])["project"]
     return project["name"], project["entry-points"]["layerloom.layers"], blocks["python"]
 
