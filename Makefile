@@ -7,10 +7,10 @@ OTHER_BENCHMARKS := start_up window_delay editor_speed long_run table_loading pi
 # Many tests start a process, which would otherwise compile every module anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bench acceptance gpu peers window-libraries test-tools
+.PHONY: run test lint bench acceptance soak fuzz pictures gpu peers window-libraries test-tools
 
 run: $(VENV)/.app window-libraries
-	$(BIN)/layerloom
+	$(BIN)/layerloom $(ARGS)
 
 test: $(VENV)/.dev test-tools
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
@@ -25,11 +25,20 @@ bench: peers test-tools
 	PYTHONPATH=tests $(BIN)/python -m benchmarks.training_speed $(ARGS)
 	for name in $(OTHER_BENCHMARKS); do PYTHONPATH=tests $(BIN)/python -m benchmarks.$$name || exit; done
 
-acceptance: peers test-tools
+acceptance: peers $(VENV)/.fuzz test-tools
 	@sh tools/system_packages.sh embedded
 	$(BIN)/python -m pytest -m acceptance $(ARGS)
 
-# For a machine with an NVIDIA card. See docs/gpu.md.
+soak: $(VENV)/.dev test-tools
+	$(BIN)/python -m pytest -m acceptance -s tests/acceptance/test_soak.py $(ARGS)
+
+fuzz: $(VENV)/.fuzz
+	PYTHONPATH=tests $(BIN)/python -m fuzzing $(ARGS)
+
+pictures: peers test-tools
+	$(BIN)/python tools/make_pictures.py $(ARGS)
+
+# For a machine with an NVIDIA card. See docs/cluster.md.
 gpu: peers
 	sh tools/check_card.sh $(BIN)/python
 
@@ -43,7 +52,7 @@ test-tools:
 
 # pip comes last in a new environment, so one that was left half made is made again.
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Layerloom needs Python 3.11 or newer. Name one with: make PYTHON=python3.11")'
+	@$(PYTHON) tools/check_python.py
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh tools/system_packages.sh venv
 	$(PYTHON) -m venv $(VENV)
 
@@ -55,6 +64,10 @@ $(VENV)/.app: pyproject.toml constraints.txt | $(BIN)/pip
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[dev]'
 	@touch $@ $(VENV)/.app
+
+$(VENV)/.fuzz: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[dev,fuzz]'
+	@touch $@ $(VENV)/.dev $(VENV)/.app
 
 $(VENV)/.peers: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[cluster,cuda,verify,dev,peers]'
