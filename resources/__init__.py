@@ -1,1 +1,1 @@
-"""Templates, sample data and the icon."""
+"""Sample data, the C that exports share, the icon and the templates' pictures."""

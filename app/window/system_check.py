@@ -49,5 +49,5 @@ def _missing_libraries() -> list[str]:
     if sys.platform != "linux" or not (spec and spec.origin and ldd):
         return []
     files = [Path(spec.origin).parent / name for name in _QT_FILES]
-    listing = subprocess.run([ldd, *files], capture_output=True, text=True, env={**os.environ, "LC_ALL": "C"})
-    return re.findall(r"(\S+) => not found", listing.stdout)
+    listing = subprocess.run([ldd, *files], capture_output=True, env={**os.environ, "LC_ALL": "C"})
+    return re.findall(r"(\S+) => not found", os.fsdecode(listing.stdout))

@@ -13,6 +13,7 @@ from distributed import Scheduler, Security
 from layerloom.core.cluster.errors import ClusterError
 from layerloom.core.engine.cores import usable_cores
 from layerloom.core.engine.cpu.cache import cache_root
+from layerloom.core.processes import NO_CONSOLE
 
 HOST = "127.0.0.1"
 
@@ -66,7 +67,7 @@ class LocalWorkers:
     def require_started(self) -> None:
         for number, process in self._processes.items():
             if process.poll() is not None:
-                words = self._log(number).read_text(errors="replace").strip().splitlines()
+                words = self._log(number).read_text("utf-8", "replace").strip().splitlines()
                 cause = words[-1] if words else f"it ended with status {process.returncode}"
                 raise ClusterError(f"A worker could not be started on this computer: {cause}")
 
@@ -106,7 +107,7 @@ class LocalWorkers:
     def _launch(self, number: int) -> None:
         threads = max(1, usable_cores() // self._count)
         single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-        own = {"LAYERLOOM_CACHE": str(cache_root()), "LAYERLOOM_CARD": str(number)}
+        own = {"LAYERLOOM_CACHE": str(cache_root()), "LAYERLOOM_CARD": str(number), "PYTHONIOENCODING": "utf-8"}
         own["DASK_INTERNAL_INHERIT_CONFIG"] = dask.config.serialize(dask.config.config)
         self._started += 1
         self._names[number] = name = f"Worker {self._started}"
@@ -118,7 +119,7 @@ class LocalWorkers:
                 stderr=log,
                 env={**os.environ, **single, **own},
                 start_new_session=True,  # Ctrl-C is for the run, which then stops between steps
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                creationflags=NO_CONSOLE,
             )
 
 

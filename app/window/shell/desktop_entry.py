@@ -27,7 +27,7 @@ def install_desktop_entry() -> Path:
     """Returns the entry's path."""
     home, resources = platformdirs.user_data_path(), files("layerloom.resources")
     entry = (resources / "layerloom.desktop").read_text(encoding="utf-8")
-    entry = entry.replace("Exec=layerloom", f"Exec={_quoted(sys.executable)} -P -m layerloom.app")
+    entry = entry.replace("Exec=layerloom-window", f"Exec={_quoted(sys.executable)} -P -m layerloom.app.launcher")
     contents = {
         home / "icons/hicolor/scalable/apps/layerloom.svg": (resources / "icon.svg").read_bytes(),
         home / "mime/packages/layerloom.xml": _FILE_TYPE.encode(),

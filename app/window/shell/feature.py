@@ -10,6 +10,7 @@ from layerloom.app.window.shell import help_texts
 from layerloom.app.window.shell.desktop_entry import install_desktop_entry
 from layerloom.app.window.shell.preferences import choose_theme
 from layerloom.app.window.shell.presentation import Presentation
+from layerloom.app.window.shell.start_menu import install_shortcut
 from layerloom.core.data.media.cache import cache_usage, clear_cache
 from layerloom.core.errors import LayerloomError
 from layerloom.widgets.command_search import CommandSearch
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
 
 _THEMES: dict[ThemeChoice, str] = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
+_LAUNCHERS = {
+    "linux": ("Add Layerloom to the applications &menu", install_desktop_entry),
+    "win32": ("Add Layerloom to the Start &menu", install_shortcut),
+}
 
 
 class Shell(Feature):
@@ -119,10 +124,8 @@ class Shell(Feature):
             checked=lambda: self._presentation.is_on,
         )
         yield Command("clear_cache", "Empty the cache of &read data", self._clear_cache, menu="Data/fit")
-        if sys.platform == "linux":
-            yield Command(
-                "desktop_entry", "Add Layerloom to the applications &menu", self._add_to_menu, menu="Help/about"
-            )
+        if sys.platform in _LAUNCHERS:
+            yield Command("desktop_entry", _LAUNCHERS[sys.platform][0], self._add_to_menu, menu="Help/about")
         for choice, text in _THEMES.items():
             chosen = partial(_is_chosen, choice)
             yield Command(
@@ -159,9 +162,7 @@ class Shell(Feature):
 
     def _add_to_menu(self) -> None:
         try:
-            self.message.emit(
-                f"Layerloom is in the applications menu. To take it out, delete {install_desktop_entry()}."
-            )
+            self.message.emit(f"Layerloom is in the menu. To take it out, delete {_LAUNCHERS[sys.platform][1]()}.")
         except LayerloomError as error:
             self._window.dialogs.show_error("Layerloom can't be added to the menu.", str(error))
 

@@ -155,7 +155,7 @@ def test_the_desktop_entry_starts_this_installation(user, user_folders, monkeypa
     entry = configparser.ConfigParser(interpolation=None)
     entry.read(user_folders / "data/applications/layerloom.desktop")
     command = entry["Desktop Entry"]["Exec"].replace("\\\\", "\\").replace("%%", "%")
-    assert shlex.split(command) == [sys.executable, "-P", "-m", "layerloom.app", "%f"]
+    assert shlex.split(command) == [sys.executable, "-P", "-m", "layerloom.app.launcher", "%f"]
     assert (user_folders / "data/icons/hicolor/scalable/apps/layerloom.svg").is_file()
 
 
