@@ -1,12 +1,13 @@
 """The cases in ../shared/inputs that are tables."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from layerloom.core import load
 from layerloom.core.data.loading import load_recipe
 from support.commands import run, run_json
+
+pd = pytest.importorskip("pandas")
 
 RECIPE = ("--epochs", 30, "--batch-size", 8, "--optimizer", "adam", "--learning-rate", 0.003, "--validation", 0)
 N, C, D = "number", "category", "date"

@@ -6,7 +6,6 @@ import datetime
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from layerloom.core import DataError, load_data
@@ -214,6 +213,7 @@ def test_loading_can_be_cancelled(tmp_path):
 
 
 def test_a_long_table_agrees_with_pandas_and_is_cached_until_it_changes(tmp_path, monkeypatch):
+    pd = pytest.importorskip("pandas")
     numbers = np.random.default_rng(0).normal(size=(21_000, 4)) * [1, 1e-6, 1e6, 1]
     numbers[::97, 1] = np.nan
     frame = pd.DataFrame(numbers, columns=list("abcd")).assign(grade=np.where(numbers[:, :2].sum(1) > 0, "x", "y"))

@@ -242,7 +242,7 @@ def test_without_a_card_the_command_says_why(project, monkeypatch):
     assert done.returncode == 1
     assert re.fullmatch(r"Error: .*The graphics card can't be used\. .*NVIDIA driver.*\n", done.stderr)
     monkeypatch.setattr("layerloom.core.extras.find_spec", lambda name: None)
-    assert 'pip install ".[cuda]"' in refusal("train", project, "--device", "cuda")
+    assert 'pip install "numba-cuda' in refusal("train", project, "--device", "cuda")
     assert [offer.name for offer in devices() if offer.reason] == ["cuda"]
 
 
