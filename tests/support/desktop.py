@@ -53,7 +53,8 @@ class Desktop:
 
 
 @contextmanager
-def open_desktop(folder):
+def open_desktop(folder, program="support.window_reporter", *arguments):
+    """`program` is a module that runs the window. It is given the file to report in, and then the arguments."""
     with ExitStack() as stack:
         command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-nolisten", "tcp", "-noreset"]
         server = stack.enter_context(_process(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
@@ -64,7 +65,7 @@ def open_desktop(folder):
             "PYTHONPATH": str(Path(__file__).parents[1]),
         }
         state_file, log = folder / "state.json", folder / "window.log"
-        command = [sys.executable, "-m", "support.window_reporter", state_file]
+        command = [sys.executable, "-m", program, state_file, *map(str, arguments)]
         errors = stack.enter_context(log.open("w"))
         app = stack.enter_context(_process(command, env=environment, cwd=folder, stderr=errors))
         yield Desktop(app, environment, state_file, log)
