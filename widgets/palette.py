@@ -64,8 +64,7 @@ class Palette(QWidget):
     chosen = Signal(str)
     removal_wanted = Signal(str)
 
-    def __init__(self, problems: Sequence[str] = ()) -> None:
-        """`problems` says which installed layers could not be loaded."""
+    def __init__(self) -> None:
         super().__init__()
         self.search = QLineEdit(placeholderText="Search layers", clearButtonEnabled=True)
         self.search.setAccessibleName("Search layers")
@@ -80,7 +79,7 @@ class Palette(QWidget):
         self.tree.setDragEnabled(True)
         self.nothing_found = plain_label("No layer matches. Try a shorter word, such as “pool”.", "muted")
         self.nothing_found.hide()
-        self.problems = plain_label("\n\n".join(problems), "advice")
+        self.problems = plain_label(role="advice")
         self.items: dict[str, QTreeWidgetItem] = {}
         self._folded: set[str] = set()
         self._headings: dict[str, QTreeWidgetItem] = {}
@@ -90,7 +89,7 @@ class Palette(QWidget):
         layout.setContentsMargins(8, 8, 4, 0)
         for widget in (self.search, self.nothing_found, self.tree, self.problems):
             layout.addWidget(widget)
-        self.problems.setVisible(bool(problems))
+        self.problems.hide()
         self.search.textChanged.connect(self._filter)
         self.tree.itemClicked.connect(self._fold)
         self.tree.itemExpanded.connect(self._recolour)
@@ -103,7 +102,7 @@ class Palette(QWidget):
         themes().changed.connect(self._recolour)
 
     def show_blocks(self, saved: Mapping[str, Piece], problems: Sequence[str]) -> None:
-        """Lists the blocks that ship and the user's own, above the less common layers."""
+        """Lists the blocks that ship and the user's own, above the less common layers, and what failed to load."""
         entries = list(catalogue(saved).values())
         first = [each.family for each in entries].index("Regularisation")
         entries[first:] = sorted(entries[first:], key=lambda entry: entry.family not in (BLOCKS, OWN_BLOCKS))

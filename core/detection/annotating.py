@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -44,8 +45,7 @@ def destinations(folder: Path, detections: Detections) -> list[tuple[PictureBoxe
     check_folder(folder)
     pictures = [each for each in detections if each.size]
     files = [Path(os.path.abspath(each.input)) for each in pictures if each.pixels is None]  # noqa: PTH100
-    shared = os.path.commonpath([file.parent for file in files]) if files else ""
-    names = iter([file.relative_to(shared) for file in files])
+    names = iter(distinct_names(files))
     found = []
     for picture in pictures:
         name = next(names) if picture.pixels is None else Path(re.sub(r"[^\w-]", "_", picture.input)[-100:])
@@ -54,6 +54,14 @@ def destinations(folder: Path, detections: Detections) -> list[tuple[PictureBoxe
     if taken := next((path for _, path in found if os.path.realpath(path) in originals), None):
         raise FileError(f"{taken}: it is one of the inputs, and would be written over. Choose another folder.")
     return found
+
+
+def distinct_names(files: Sequence[PurePath]) -> list[Path]:
+    """Each path without the folders that all share. Where they lie on several drives, each drive becomes a folder."""
+    levels = zip(*(file.parent.parts for file in files), strict=False)
+    if shared := len(list(takewhile(lambda names: len(set(names)) == 1, levels))):
+        return [Path(*file.parts[shared:]) for file in files]
+    return [Path(re.sub(r"\W+", " ", file.anchor).strip(), *file.parts[1:]) for file in files]
 
 
 def write_annotated(folder: Path, detections: Detections) -> list[Path]:

@@ -48,7 +48,8 @@ def target_of(wire: Wire) -> End:
 
 
 def feeder(graph: Graph, end: End) -> End | None:
-    return next((source_of(wire) for wire in graph.wiring.into[end[0]] if wire.target_port == end[1]), None)
+    wire = graph.wiring.feeder(*end)
+    return source_of(wire) if wire else None
 
 
 def consumers(graph: Graph, end: End) -> tuple[End, ...]:

@@ -3,21 +3,17 @@
 from layerloom.core.data.schema import BoxSchema
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.parts import Node, Wire
+from layerloom.core.layers.base import SHAPE_KEEPING
 from layerloom.core.layers.convolution import Conv2d, ConvTranspose2d
 from layerloom.core.layers.detection import Anchors, Yolo
 from layerloom.core.layers.detection_losses import YoloLoss
 from layerloom.core.layers.proposals import GenerateProposals
 
-_KEEP_CHANNELS = ("Activation", "Regularisation", "Normalisation")
 _HEAD_SCALE = 0.1  # so that every box starts near its anchor
 
 
 def head_of(channels: int) -> Conv2d:
     return Conv2d(channels, kernel=1, weight_scale=_HEAD_SCALE)
-
-
-def feeder(graph: Graph, key: str, port: int) -> Wire | None:
-    return next((wire for wire in graph.wiring.into[key] if wire.target_port == port), None)
 
 
 def head_before(graph: Graph, wire: Wire | None) -> Node | None:
@@ -29,7 +25,7 @@ def head_before(graph: Graph, wire: Wire | None) -> Node | None:
             return None
         if isinstance(node.layer, Conv2d | ConvTranspose2d):
             return node
-        wire = feeder(graph, node.id, 0) if node.layer.family in _KEEP_CHANNELS else None
+        wire = graph.wiring.feeder(node.id, 0) if node.layer.family in SHAPE_KEEPING else None
     return None
 
 
@@ -43,7 +39,7 @@ def with_channels(graph: Graph, wire: Wire, channels: int) -> Graph:
 
 def anchor_count(graph: Graph, key: str, port: int) -> int | None:
     """How many anchors arrive on a port, if they come from an Anchors layer."""
-    layer = graph.node(wire.source).layer if (wire := feeder(graph, key, port)) else None
+    layer = graph.node(wire.source).layer if (wire := graph.wiring.feeder(key, port)) else None
     return layer.count if isinstance(layer, Anchors) else None
 
 
@@ -57,7 +53,7 @@ def anchors_beside(graph: Graph, yolo: str) -> int | None:
 
 def with_classes(graph: Graph, key: str, classes: int, boxes: int | None = None) -> Graph:
     """Sets a YOLO layer's classes, and the channels before it to suit them and its anchors, or so many `boxes`."""
-    old, wire = graph.node(key).layer, feeder(graph, key, 0)
+    old, wire = graph.node(key).layer, graph.wiring.feeder(key, 0)
     assert isinstance(old, Yolo)
     new, head = old.replace(classes=classes), head_before(graph, wire)
     has = max(1, round(head.layer.settings()["channels"] / old.box_channels)) if head else Anchors().count

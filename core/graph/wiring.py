@@ -1,7 +1,7 @@
 """Who is wired to whom, and the one judge of what may be."""
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
 
 from layerloom.core.graph.parts import Node, Wire
@@ -57,13 +57,16 @@ class Wiring:
                 )
         return None
 
-    def link_all(self, wires: Iterable[Wire], *, loops: bool) -> str | None:
-        """Links them up to the first that is refused, and says why that was."""
+    def link_all(self, wires: Iterable[Wire]) -> str | None:
+        """Links them up to the first that is refused, and says why that was. It doesn't look for loops."""
         for wire in wires:
-            if refusal := self.judge(wire, loops=loops):
+            if refusal := self.judge(wire, loops=False):
                 return refusal
             self.link(wire)
         return None
+
+    def feeder(self, key: str, port: int) -> Wire | None:
+        return next((wire for wire in self.into[key] if wire.target_port == port), None)
 
     def reach(self, starts: Iterable[str], *, forwards: bool) -> set[str]:
         """The layers, and all that they lead to, or all that lead to them."""
@@ -75,6 +78,25 @@ class Wiring:
                     seen.add(far)
                     waiting.append(far)
         return seen
+
+    def leading_only_to(self, end: str, spared: Container[str] = ()) -> set[str]:
+        """The layer, and those that would feed nothing without it."""
+        found = {end}
+        for node in reversed(self.order):
+            fed = {wire.target for wire in self.out_of[node.id]}
+            if fed and fed <= found and node.id not in spared:
+                found.add(node.id)
+        return found
+
+    @cached_property
+    def depths(self) -> dict[str, int]:
+        """Each layer's longest distance from a start."""
+        found: dict[str, int] = {}
+        for node in self.order:
+            wires = self.into[node.id]
+            deepest = found[wires[0].source] if len(wires) == 1 else max([-1, *(found[wire.source] for wire in wires)])
+            found[node.id] = deepest + 1
+        return found
 
     @cached_property
     def order(self) -> tuple[Node, ...]:

@@ -26,6 +26,7 @@ Family: TypeAlias = Literal[
     "Detection",
     "Other",
 ]
+SHAPE_KEEPING: tuple[Family, ...] = ("Activation", "Regularisation", "Normalisation")
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ class Recurrent(Weighted):
 
     @property
     def summary(self) -> str:
-        return f"{self.units} units"
+        return f"{self.units} units" if self.units > 1 else "1 unit"
 
     def lower(self, program: Builder, *inputs: Value) -> Value:
         (x,) = inputs

@@ -70,5 +70,6 @@ def test_a_folded_family_is_still_searched_and_folds_again(palette):
 
 def test_layers_that_failed_to_load_are_named(palette, on_screen):
     assert not palette.problems.isVisible()
-    problems = on_screen(Palette(["The layer “swirl” can't be loaded."])).problems
+    palette.show_blocks({}, ["The layer “swirl” can't be loaded."])
+    problems = palette.problems
     assert problems.isVisible() and "swirl" in problems.text()

@@ -63,6 +63,12 @@ def colour(name: str, share: float = 1.0, ground: str = "#000000") -> QColor:
     return QColor(red, green, blue)
 
 
+def faint(name: str, alpha: int) -> QColor:
+    ink = QColor(name)
+    ink.setAlpha(alpha)
+    return ink
+
+
 def qrect(rect: Rect) -> QRectF:
     return QRectF(rect[0], rect[1], rect[2] - rect[0], rect[3] - rect[1])
 

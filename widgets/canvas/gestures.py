@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QPainter, QPen
 from PySide6.QtWidgets import QGraphicsView
 
 from layerloom.core.drawing import edits
@@ -12,7 +12,7 @@ from layerloom.core.drawing.arranging import Snap, snapped
 from layerloom.core.drawing.sizes import EXTENT, Rect, bounds
 from layerloom.core.errors import GraphError
 from layerloom.core.graph.parts import Wire
-from layerloom.widgets.canvas.geometry import colour, rect_of
+from layerloom.widgets.canvas.geometry import colour, faint, rect_of
 from layerloom.widgets.canvas.scene import CanvasScene
 from layerloom.widgets.canvas.sheet import Sheet
 from layerloom.widgets.theme import Theme
@@ -162,8 +162,6 @@ class RubberBand(Gesture):
         )
 
     def paint(self, painter: QPainter, theme: Theme) -> None:
-        fill = QColor(theme.accent)
-        fill.setAlpha(30)
         painter.setPen(QPen(colour(theme.accent), 0))
-        painter.setBrush(fill)
+        painter.setBrush(faint(theme.accent, 30))
         painter.drawRect(self._area)

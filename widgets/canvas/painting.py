@@ -1,13 +1,13 @@
 """Painting a sheet: only what is in view, and in no more detail than can be read."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QPainter, QPen
 
 from layerloom.core.drawing.catalogue import BLOCKS
 from layerloom.core.drawing.sizes import Rect
 from layerloom.core.graph.analysis import Analysis
 from layerloom.widgets.canvas.boxes import paint_box, paint_far_boxes
-from layerloom.widgets.canvas.geometry import canvas_font, colour, elided, paint_icon, qrect
+from layerloom.widgets.canvas.geometry import canvas_font, colour, elided, faint, paint_icon, qrect
 from layerloom.widgets.canvas.marks import Cost, Marks
 from layerloom.widgets.canvas.port_tips import output_captions
 from layerloom.widgets.canvas.sheet import NOTE_PADDING, NOTE_TYPE, Sheet, note_text
@@ -57,7 +57,7 @@ def paint_sheet(
             total = Cost(sum(cost.seconds for cost in costs), sum(cost.share for cost in costs))
             _paint_cost(painter, sheet.rects[box], total, theme)
     painter.setPen(QPen(colour(theme.success), 2))
-    painter.setBrush(_faint(theme.success, 90))
+    painter.setBrush(faint(theme.success, 90))
     for port in marks.lit_ports:
         if near.holds(at := sheet.port_position(port)):
             painter.drawEllipse(QPointF(*at), 8, 8)
@@ -67,7 +67,7 @@ def _paint_frame(painter: QPainter, sheet: Sheet, key: str, marks: Marks, theme:
     block, frame, ink = sheet.outline.blocks[key], sheet.frames[key], family_ink(BLOCKS, theme)
     selected = all(layer in marks.boxes for layer in block.layers)
     painter.setPen(QPen(colour(theme.accent), 2) if selected else QPen(colour(ink, 0.6, theme.canvas), 1.2))
-    painter.setBrush(_faint(ink, 12))
+    painter.setBrush(faint(ink, 12))
     painter.drawRoundedRect(qrect(frame), 10, 10)
     paint_icon(painter, "mdi6.arrow-collapse", *sheet.chevron(key), 13, colour(theme.muted))
     title = block.name + (f" × {len(block.copies)}" if len(block.copies) > 1 else "")
@@ -90,15 +90,9 @@ def _paint_note(painter: QPainter, sheet: Sheet, number: int, marks: Marks, them
 def _paint_cost(painter: QPainter, box: Rect, cost: Cost, theme: Theme) -> None:
     """A bar under the box for its share of a training step's time."""
     track = QRectF(box.left, box.bottom + 7, box.width, 4)
-    painter.fillRect(track, _faint(theme.muted, 60))
+    painter.fillRect(track, faint(theme.muted, 60))
     track.setWidth(box.width * cost.share)
     painter.fillRect(track, colour(theme.accent))
     painter.setFont(canvas_font(11, bold=cost.share >= 0.1))
     painter.setPen(colour(theme.text))
     painter.drawText(QPointF(box.left, box.bottom + 23), cost.text)
-
-
-def _faint(name: str, alpha: int) -> QColor:
-    faint = QColor(name)
-    faint.setAlpha(alpha)
-    return faint

@@ -4,14 +4,13 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from layerloom.core.drawing.offers import Offer
 from layerloom.core.errors import LayerloomError
-from layerloom.widgets.canvas.fields import keep_inside
+from layerloom.widgets.canvas.floating import Floating
 from layerloom.widgets.canvas.geometry import colour
 from layerloom.widgets.families import family_icon
-from layerloom.widgets.text import plain_label
 from layerloom.widgets.theme import current_theme
 
 _ROWS = 6
@@ -19,19 +18,18 @@ _MOST = 80
 _STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1, Qt.Key.Key_PageUp: -_ROWS, Qt.Key.Key_PageDown: _ROWS}
 
 
-class SearchBox(QFrame):
+class SearchBox(Floating):
     """`chosen` carries the `Change` of the offer that was taken. A refusal leaves the box open, and says why."""
 
     chosen = Signal(object)
 
     def __init__(self, canvas: QWidget) -> None:
-        super().__init__(canvas)
-        self._canvas = canvas
+        field, matches = QLineEdit(), QTreeWidget()
+        super().__init__(canvas, field, matches)
+        self.field, self.list = field, matches
         self._offers_for: Callable[[str], Sequence[Offer]] = lambda _: ()
-        self._help, self._corner = "", QPoint()
+        self._help = ""
         self.offers: Sequence[Offer] = ()
-        self.field, self.list, self.footer = QLineEdit(), QTreeWidget(), plain_label()
-        self.setProperty("role", "popup")
         self.list.setAccessibleName("Matches")
         self.list.setColumnCount(2)
         self.list.setHeaderHidden(True)
@@ -42,23 +40,17 @@ class SearchBox(QFrame):
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         self.setFocusProxy(self.field)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(6, 6, 6, 6)
-        column.setSpacing(4)
-        for widget in (self.field, self.list, self.footer):
-            column.addWidget(widget)
         self.field.installEventFilter(self)
         self.field.textChanged.connect(self._search)
         self.list.currentItemChanged.connect(self._explain)
         self.list.itemClicked.connect(self._take)
-        self.hide()
 
     @property
     def widest(self) -> int:
-        return min(self.fontMetrics().averageCharWidth() * 76, self._canvas.width() - 8)
+        return min(self.fontMetrics().averageCharWidth() * 76, self.canvas.width() - 8)
 
     def open(self, corner: QPoint, title: str, about: str, offers: Callable[[str], Sequence[Offer]], text: str) -> None:
-        self._offers_for, self._help, self._corner = offers, about, corner
+        self._offers_for, self._help, self.corner = offers, about, corner
         self.field.setPlaceholderText(title)
         self.field.setAccessibleName(title)
         self.field.blockSignals(True)
@@ -71,7 +63,7 @@ class SearchBox(QFrame):
 
     def dismiss(self) -> None:
         if self.field.hasFocus():
-            self._canvas.setFocus()
+            self.canvas.setFocus()
         self.hide()
         self._offers_for, self.offers = (lambda _: ()), ()
 
@@ -115,15 +107,7 @@ class SearchBox(QFrame):
         self._say(offer.refusal if offer else "Nothing matches. Try a shorter word.")
 
     def _say(self, refusal: str) -> None:
-        self.footer.setText(refusal or self._help)
-        role = "error" if refusal and self.offers else "muted"
-        if self.footer.property("role") != role:
-            self.footer.setProperty("role", role)
-            self.footer.style().polish(self.footer)
-        if layout := self.layout():
-            layout.invalidate()
-            self.resize(self.widest, layout.totalHeightForWidth(self.widest))
-        keep_inside(self, self._corner)
+        self.say(refusal or self._help, "error" if refusal and self.offers else "muted", self.widest)
 
     def _take(self) -> None:
         if offer := self._current():

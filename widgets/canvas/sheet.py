@@ -11,7 +11,6 @@ from layerloom.core.drawing.outline import Link, Outline, PortRef
 from layerloom.core.drawing.routing import Detour, Span, plan_detours
 from layerloom.core.drawing.sizes import LAYER_WIDTH, Point, Rect, bounds, port_point
 from layerloom.core.graph.parts import Wire
-from layerloom.core.graph.traverse import execution_order
 from layerloom.core.project import Note, Project
 from layerloom.widgets.canvas.geometry import breakable, text_height, wire_path
 
@@ -95,17 +94,6 @@ class Sheet:
                     path.lineTo(*corner)
             path.lineTo(x1, y1)
         return path
-
-    @cached_property
-    def depths(self) -> dict[str, int]:
-        """Each layer's longest distance from a start."""
-        found: dict[str, int] = {}
-        into = self.project.graph.wiring.into
-        for node in execution_order(self.project.graph):
-            wires = into[node.id]
-            deepest = found[wires[0].source] if len(wires) == 1 else max([-1, *(found[wire.source] for wire in wires)])
-            found[node.id] = deepest + 1
-        return found
 
     @cached_property
     def area(self) -> Rect:

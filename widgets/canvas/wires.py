@@ -28,7 +28,7 @@ def state_of(sheet: Sheet, line: Line, marks: Marks) -> WireState:
     if wiring.nodes[wires[0].source].outputs[wires[0].source_port].type == "index":
         return "index"
     merges = all(len(wiring.into[wire.target]) > 1 for wire in wires)
-    return "skip" if merges and sheet.depths[wires[0].target] - sheet.depths[wires[0].source] > 1 else "plain"
+    return "skip" if merges and wiring.depths[wires[0].target] - wiring.depths[wires[0].source] > 1 else "plain"
 
 
 def label_of(line: Line, analysis: Analysis) -> str:

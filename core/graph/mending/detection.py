@@ -175,12 +175,10 @@ def _features(analysis: Analysis, node: Node) -> Node | None:
 
 def _cut_back(graph: Graph, end: Node, kept: Node | None) -> Graph:
     """Without the layer and those that lead only to it, as far back as `kept`."""
-    gone: set[str] = set()
-    for node in reversed(graph.wiring.order):
-        fed = {wire.target for wire in graph.wiring.out_of[node.id]}
-        if node is not kept and node.inputs and (node is end or (fed and fed <= gone)):
-            gone.add(node.id)
-    return graph.remove(*gone)
+    if end is kept:
+        return graph
+    spared = {node.id for node in graph.nodes if node is kept or not node.inputs}
+    return graph.remove(*graph.wiring.leading_only_to(end.id, spared))
 
 
 def _channels_title(graph: Graph, wire: Wire, channels: int) -> str:

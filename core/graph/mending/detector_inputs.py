@@ -41,7 +41,7 @@ def new_anchors(analysis: Analysis, node: Node, port: int) -> Iterator[Idea]:
 
 def with_anchors(analysis: Analysis, graph: Graph, node: Node, port: int) -> Graph:
     """As many as the map has boxes in a cell."""
-    beside, old = _beside(graph, node, port), heads.feeder(graph, node.id, port)
+    beside, old = _beside(graph, node, port), graph.wiring.feeder(node.id, port)
     assert beside is not None
     source, count = graph.node(beside.source).layer, Anchors().count
     if shape := analysis.shape_on(beside):
@@ -53,12 +53,12 @@ def with_anchors(analysis: Analysis, graph: Graph, node: Node, port: int) -> Gra
 
 def _beside(graph: Graph, node: Node, port: int) -> Wire | None:
     """The wire of the map that the anchors on this port belong to."""
-    return heads.feeder(graph, node.id, port - 1 if isinstance(node.layer, YoloLoss) else 0)
+    return graph.wiring.feeder(node.id, port - 1 if isinstance(node.layer, YoloLoss) else 0)
 
 
 def _fork(analysis: Analysis, wire: Wire) -> tuple[str, int]:
     """Where a branch that runs beside the wire's source starts: before it, if the map has the same size there."""
-    before = heads.feeder(analysis.graph, wire.source, 0)
+    before = analysis.graph.wiring.feeder(wire.source, 0)
     sizes = [(analysis.shape_on(each) or ())[1:] for each in (wire, before or wire)]
     start = before if before and sizes[0] and sizes[0] == sizes[1] else wire
     return start.source, start.source_port
@@ -72,7 +72,7 @@ def _new_scale(analysis: Analysis, loss: Node, port: int) -> Iterator[Idea]:
     shapes = [(node, analysis.facts[node.id].shapes[0]) for node in analysis.order if node.id in before]
     maps = [node for node, shape in shapes if node.inputs and len(shape) == 3 and shape[1:] not in taken]
     yolos = heads.yolos_of(graph, loss.id)
-    if maps and yolos and not heads.feeder(graph, loss.id, port + 1):
+    if maps and yolos and not graph.wiring.feeder(loss.id, port + 1):
         yolo = yolos[0].layer
         assert isinstance(yolo, Yolo)
 
@@ -88,7 +88,7 @@ def _new_scale(analysis: Analysis, loss: Node, port: int) -> Iterator[Idea]:
 
 def _new_deltas(analysis: Analysis, node: Node) -> Iterator[Idea]:
     graph = analysis.graph
-    scores = heads.feeder(graph, node.id, 0)
+    scores = graph.wiring.feeder(node.id, 0)
     if not (scores and (shape := analysis.shape_on(scores)) and len(shape) == 3):
         return
     is_head = shape[0] <= _MOST_ANCHORS_MEANT

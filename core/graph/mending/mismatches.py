@@ -62,11 +62,8 @@ def for_mismatch(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
 def _for_merge(analysis: Analysis, node: Node, wire: Wire, shapes: list[Shape]) -> Iterator[Idea]:
     graph, layer = analysis.graph, node.layer
     wires = graph.wires_into(node.id)
-    depth: dict[str, int] = {}
-    for each in analysis.order:
-        depth[each.id] = 1 + max((depth[feed.source] for feed in graph.wiring.into[each.id]), default=0)
     # A skip is shorter than the branch that it goes round, and is the one to adapt.
-    early, late = sorted([wires[0], wire], key=lambda each: depth[each.source])
+    early, late = sorted([wires[0], wire], key=lambda each: graph.wiring.depths[each.source])
 
     def wanted(port: int, like: Shape) -> Shape:
         have = shapes[port]

@@ -9,6 +9,7 @@ from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.mending.adapting import keeping_size, size
 from layerloom.core.graph.mending.edits import Idea, branch, insertion, removal, setting
 from layerloom.core.graph.parts import Node, Wire
+from layerloom.core.layers.base import SHAPE_KEEPING
 from layerloom.core.layers.convolution import Convolution, Filters, Transposed
 from layerloom.core.layers.pooling import GlobalPool, Pool
 from layerloom.core.layers.registry import built_in_kinds
@@ -39,7 +40,7 @@ def unflattening(graph: Graph, wire: Wire) -> Iterator[Idea]:
     for node in branch(graph, wire):
         if isinstance(node.layer, Flatten | GlobalPool):
             yield replace(removal(graph, node, last_resort=False), kind="unflatten", is_certain=True)
-        if node.layer.family not in ("Activation", "Regularisation", "Normalisation"):
+        if node.layer.family not in SHAPE_KEEPING:
             return
 
 

@@ -56,10 +56,7 @@ def for_stray(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
         for wire in onward[:1]:
             title = f"Feed “{graph.node(wire.target).name}” from “{tip.name}” instead"
             yield Idea("wire", title, partial(rewired, graph, wire, tip.id))
-    dead = {tip.id}
-    for each in reversed(analysis.order):
-        if (fed := {wire.target for wire in graph.wiring.out_of[each.id]}) and fed <= dead:
-            dead.add(each.id)
+    dead = graph.wiring.leading_only_to(tip.id)
     title = f"Remove “{tip.name}”" + (" and the layers that lead only to it" if len(dead) > 1 else "")
     yield Idea("remove", title, lambda: graph.remove(*dead), last_resort=True)
 
@@ -76,7 +73,7 @@ def _free_ports(graph: Graph, node: Node) -> list[int]:
 
 def _loose_ends(analysis: Analysis, node: Node, port: int) -> list[Wire]:
     """Wires from outputs that feed nothing: first those whose shape is known, then the nearest in age."""
-    graph, later = analysis.graph, _reached(analysis.graph, node.id)
+    graph, later = analysis.graph, analysis.graph.wiring.reach([node.id], forwards=True)
     age = {each.id: number for number, each in enumerate(graph.nodes)}
     wires = [
         Wire(each.id, node.id, number, port)
@@ -92,7 +89,7 @@ def _loose_ends(analysis: Analysis, node: Node, port: int) -> list[Wire]:
 
 def _from_elder(analysis: Analysis, node: Node, port: int) -> list[Wire]:
     """A wire from the last working layer that was added before this one, though it feeds others already."""
-    graph, later = analysis.graph, _reached(analysis.graph, node.id)
+    graph, later = analysis.graph, analysis.graph.wiring.reach([node.id], forwards=True)
     elders = takewhile(lambda each: each is not node, graph.nodes)
     working = [
         each for each in elders if each.id in analysis.facts and each.layer.output_ports and each.id not in later
@@ -131,14 +128,3 @@ def _closed_up(graph: Graph, node: Node) -> Graph:
     for port, wire in enumerate(wires):
         result = result.connect(wire.source, node.id, wire.source_port, port)
     return result
-
-
-def _reached(graph: Graph, key: str) -> set[str]:
-    """The layer, and all that it leads to."""
-    seen, waiting = {key}, [key]
-    while waiting:
-        for wire in graph.wiring.out_of[waiting.pop()]:
-            if wire.target not in seen:
-                seen.add(wire.target)
-                waiting.append(wire.target)
-    return seen
