@@ -15,6 +15,7 @@ _FLAG = struct.Struct(">?")
 _COUNT = struct.Struct(">i")
 _SIDES = struct.Struct(">ii")
 _NUMBER = np.dtype(">f4")
+_MOST_MATRICES = 100_000  # an empty one takes eight bytes of a message, and hundreds of memory
 
 
 class MessageError(LayerloomError):
@@ -72,6 +73,8 @@ class _Reader:
             raise MessageError(
                 f"The message claims {count:,} {which} matrices, in the {self.left:,} bytes it has left."
             )
+        if count > _MOST_MATRICES:
+            raise MessageError(f"The message has {count:,} {which} matrices, and the limit is {_MOST_MATRICES:,}.")
         return [self._matrix(f"{which} matrix {number}") for number in range(1, count + 1)]
 
     def _matrix(self, what: str) -> Array:

@@ -1,5 +1,7 @@
 """Reading a file that may be anything: a pipe, a device without end, or a few bytes that stand for terabytes."""
 
+import gzip
+import io
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +21,9 @@ def reading_file(path: Path, error: type[LayerloomError] = FileError) -> Iterato
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
-            raise error(f"{path}: it is {'a folder, not a' if stat.S_ISDIR(status.st_mode) else 'not an ordinary'} file.")
+            raise error(
+                f"{path}: it is {'a folder, not a' if stat.S_ISDIR(status.st_mode) else 'not an ordinary'} file."
+            )
         yield status.st_size
     except FileNotFoundError:
         raise error(f"{path}: there is no such file.") from None
@@ -36,6 +40,11 @@ def read_whole(path: Path, most: int | None = None, *, copies: int = 1) -> bytes
             raise FileError(f"{path}: it takes {size_in_words(size)}, and the limit is {size_in_words(most)}.")
         require_room(copies * size, str(path))
         return path.read_bytes()
+
+
+def unpacking(file: io.BufferedReader) -> io.BufferedIOBase:
+    """Through gzip if its first bytes say so, since browsers unpack a file and leave its name."""
+    return gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
 
 
 def require_room(size: int, place: str, *, packed: int | None = None, error: type[LayerloomError] = FileError) -> None:

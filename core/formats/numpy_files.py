@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import sys
 import tokenize
 import zipfile
 import zlib
@@ -12,18 +13,20 @@ from pathlib import Path
 from typing import IO, Self
 
 import numpy as np
-import psutil
 from numpy.lib import format as npy
 
 from layerloom.core.arrays import Array, Shape
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.atomic import atomic_write
+from layerloom.core.formats.bounded import reading_file, require_room
 from layerloom.core.formats.errors import FileError
+from layerloom.core.formats.records import LARGEST_JSON, parse_json
 
 # zipfile raises RuntimeError for a password or an unknown compression.
-ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
 
 _LONGEST_COMMENT = 65_535
+_LONGEST_HEADER = 1 << 14  # NumPy reads a header of any length before it refuses a long one
 _ABOUT = "about.json"  # for what is too long to be a comment
 
 
@@ -33,8 +36,10 @@ class NumpyFile:
     def __init__(self, path: Path, error: type[LayerloomError] = FileError) -> None:
         self.path, self._error = path, error
         self._archive: zipfile.ZipFile | None = None
+        self._bytes_read = 0
         self.names = [""]
         with self._faults(str(path)):
+            self._size = path.stat().st_size
             with path.open("rb") as file:
                 start = file.read(len(npy.MAGIC_PREFIX))
             if start.startswith(b"PK"):
@@ -54,50 +59,81 @@ class NumpyFile:
     def read(self, name: str) -> Array:
         place = f"{self.path}, {name}" if name else str(self.path)
         with self._faults(place), self._open(name) as file:
-            self._check_header(file, place)
+            self._bytes_read += self._header(file, name, place)[1]
+            require_room(self._bytes_read, place, packed=self._size, error=self._error)
             file.seek(0)
-            array: Array = npy.read_array(file, allow_pickle=False)
-            return array
+            return _checked_text(npy.read_array(file, allow_pickle=False))
+
+    def mapped(self) -> Array:
+        """The array of a .npy file, which may be larger than memory."""
+        self.shape("")
+        with self._faults(str(self.path)):
+            return _checked_text(np.asarray(npy.open_memmap(self.path, "r")))
 
     def shape(self, name: str) -> Shape:
         with self._faults(str(self.path)), self._open(name) as file:
-            return self._check_header(file, str(self.path))
+            return self._header(file, name, str(self.path))[0]
 
     def about(self) -> dict[str, str]:
         """What `encode_npz` was told. Another program's comment is not ours to judge."""
         if self._archive is None:
             return {}
         with self._faults(str(self.path)):
-            text = self._archive.read(_ABOUT) if _ABOUT in self._archive.namelist() else self._archive.comment
-        with suppress(ValueError, RecursionError):
-            if isinstance(found := json.loads(text), dict):
+            text = self._archive.comment
+            if _ABOUT in self._archive.namelist():
+                with self._member(self._archive, _ABOUT) as file:
+                    text = file.read(LARGEST_JSON)
+        with suppress(FileError):
+            if isinstance(found := parse_json(text, _ABOUT), dict):
                 return {key: value for key, value in found.items() if isinstance(value, str)}
         return {}
 
     def _open(self, name: str) -> IO[bytes]:
-        return self._archive.open(f"{name}.npy") if self._archive else self.path.open("rb")
+        return self._member(self._archive, f"{name}.npy") if self._archive else self.path.open("rb")
 
-    def _check_header(self, file: IO[bytes], place: str) -> Shape:
-        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-        shape, _, dtype = read_header(file)
+    def _member(self, archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+        check_packing(archive.getinfo(name), f"{self.path}, {name}", self._error)
+        return archive.open(name)
+
+    def _header(self, file: IO[bytes], name: str, place: str) -> tuple[Shape, int]:
+        """The array's shape and bytes, once the file is seen to be long enough for them."""
+        start = io.BytesIO(file.read(_LONGEST_HEADER))
+        read_header = npy.read_array_header_1_0 if npy.read_magic(start) == (1, 0) else npy.read_array_header_2_0
+        shape, _, dtype = read_header(start)
         if dtype.hasobject:
             raise self._error(
                 f"{place}: it holds Python objects, which are never loaded because they can run code. "
                 "Save it as numbers or text, with array.astype(float) or array.astype(str)."
             )
         size = math.prod(shape) * dtype.itemsize
-        if size > psutil.virtual_memory().total:
-            raise self._error(f"{place}: it would take {size // 10**9:,} GB, more than this computer's memory.")
-        return tuple(shape)
+        there = self._archive.getinfo(f"{name}.npy").file_size if self._archive else self._size
+        # Any number of values of no width fits in no bytes.
+        if min(shape, default=0) < 0 or start.tell() + size > there or (all(shape) and not size):
+            raise self._error(f"{place}: the file is damaged or cut short.")
+        return tuple(shape), size
 
     @contextmanager
     def _faults(self, place: str) -> Iterator[None]:
         try:
-            yield
-        except (*ZIP_FAULTS, SyntaxError, TypeError, OverflowError, tokenize.TokenError):
+            with reading_file(self.path, self._error):
+                yield
+        except (*ZIP_FAULTS, SyntaxError, TypeError, LookupError, tokenize.TokenError):
             raise self._error(f"{place}: the file is damaged or cut short.") from None
-        except OSError as error:
-            raise self._error(f"{place}: it can't be read: {error.strerror or error}.") from None
+
+
+def _checked_text(array: Array) -> Array:
+    """NumPy takes any four bytes for a character, and fails much later on those that are none."""
+    if array.dtype.kind == "U" and array.size:
+        codes = array.ravel("K").view(np.dtype(np.uint32).newbyteorder(array.dtype.byteorder))
+        if codes.max() > sys.maxunicode:
+            raise ValueError
+    return array
+
+
+def check_packing(member: zipfile.ZipInfo, place: str, error: type[LayerloomError] = FileError) -> None:
+    """zipfile unpacks the other methods whole, however little is asked for."""
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise error(f"{place}: it is packed in an unusual way. Zip it again with the standard method.")
 
 
 def write_npy(path: Path, array: Array) -> None:

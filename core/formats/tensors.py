@@ -34,7 +34,10 @@ def decode_tensors(content: bytes, place: str) -> dict[str, Array]:
             array = np.frombuffer(tensor["data"], _TYPES[tensor["dtype"]])
         else:
             raise FileError(f"{place}: “{name}” has the number type {tensor['dtype']}. Save it as float32.")
-        arrays[name] = array.reshape(tensor["shape"])
+        try:
+            arrays[name] = array.reshape(tensor["shape"])
+        except ValueError:
+            raise FileError(f"{place}: it is damaged: “{name}” has a shape that no array can have.") from None
     return arrays
 
 

@@ -1,8 +1,9 @@
 """The immutable graph and its edits."""
 
+import bisect
 import copy
 import itertools
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 
 from layerloom.core.errors import GraphError
@@ -29,9 +30,8 @@ class Graph:
         wiring = Wiring(self.nodes)
         if len(wiring.nodes) != len(self.nodes):
             raise GraphError("Two layers have the same id.")
-        # One search for loops in all is linear, where one for each wire is not. Only a refusal needs those.
-        if wiring.link_all(self.wires, loops=False) or len(wiring.order) < len(self.nodes):
-            raise GraphError(Wiring(self.nodes).link_all(self.wires, loops=True))
+        if not _link(wiring, self.wires):
+            raise GraphError(_first_refusal(self.nodes, self.wires))
         object.__setattr__(self, "wiring", wiring)
 
     def __contains__(self, layer_id: str) -> bool:
@@ -96,11 +96,16 @@ class Graph:
 
 
 def free_name(layer: Layer, taken: Container[str]) -> str:
+    return next(free_names(layer, taken))
+
+
+def free_names(layer: Layer, taken: Container[str]) -> Iterator[str]:
+    """Without end. `taken` may grow meanwhile."""
     stem = layer.stem or layer.kind.replace("-", "_")
     if not (layer.input_ports and layer.output_ports) and stem not in taken:
-        return stem
+        yield stem
     first = 2 if stem in taken else 1
-    return next(name for number in itertools.count(first) if (name := f"{stem}{number}") not in taken)
+    yield from (name for number in itertools.count(first) if (name := f"{stem}{number}") not in taken)
 
 
 def judge_connection(graph: Graph, wire: Wire) -> str | None:
@@ -114,6 +119,18 @@ def chain(*layers: Layer) -> Graph:
     for layer in layers:
         graph = graph.add(layer, *(node.id for node in graph.nodes[-1:]))
     return graph
+
+
+def _link(wiring: Wiring, wires: tuple[Wire, ...]) -> bool:
+    """Whether all are allowed. One search for loops in all is linear, where one for each wire is not."""
+    return not wiring.link_all(wires) and len(wiring.order) == len(wiring.nodes)
+
+
+def _first_refusal(nodes: tuple[Node, ...], wires: tuple[Wire, ...]) -> str | None:
+    at = bisect.bisect(range(len(wires)), False, key=lambda last: not _link(Wiring(nodes), wires[: last + 1]))
+    wiring = Wiring(nodes)
+    wiring.link_all(wires[:at])
+    return wiring.judge(wires[at])
 
 
 def _check_names(nodes: tuple[Node, ...]) -> None:

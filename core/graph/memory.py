@@ -1,6 +1,10 @@
 """How much memory a network takes."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 import psutil
 
@@ -43,7 +47,19 @@ def require_room_to_run(analysis: Analysis, results: int = 0) -> None:
 
 @cache
 def installed_bytes() -> int:
-    return psutil.virtual_memory().total
+    """Or less, if a job's scheduler, a container or ulimit gives this process less."""
+    return min([psutil.virtual_memory().total, *_caps()])
+
+
+def _caps() -> Iterator[int]:
+    if sys.platform == "linux":
+        if (address_space := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) > 0:
+            yield address_space
+        with suppress(OSError):
+            group = Path(Path("/proc/self/cgroup").read_text("utf-8", "replace").rpartition("::/")[2].strip())
+            for level in (group, *group.parents):
+                with suppress(OSError, ValueError):  # “max” is no cap
+                    yield int((Path("/sys/fs/cgroup") / level / "memory.max").read_bytes())
 
 
 def _require(needed: int, what: str, remedy: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.data.boxes.geometry import class_counts
+from layerloom.core.data.boxes.geometry import NO_BOX, real
 from layerloom.core.data.dataset import DataProblem, Split
 from layerloom.core.data.schema import TargetSchema
 from layerloom.core.data.wording import list_some, quote_some
@@ -15,14 +15,18 @@ _FEWEST_IN_A_CLASS = 10
 
 def rarest_classes(boxes: Array, classes: int) -> Array:
     """Each picture's rarest class, or `classes` if it has no box. A split by these gives every class its share."""
-    counts = class_counts(boxes, classes)
-    rarity = np.where(counts > 0, counts.sum(0), np.inf)
-    return np.where(counts.any(1), rarity.argmin(1), classes)
+    order = np.argsort(_totals(boxes, classes), kind="stable")
+    ranks = np.where(boxes[..., 0] == NO_BOX, classes, np.argsort(order)[boxes[..., 0].astype(np.int64)])
+    return np.asarray(np.append(order, classes)[ranks.min(1)])
 
 
 def boxes_by_class(target: TargetSchema, split: Split) -> Array:
     assert target.boxes
-    return np.asarray(class_counts(split.targets[target.name][split.rows], len(target.boxes.classes)).sum(0))
+    return _totals(split.targets[target.name][split.rows], len(target.boxes.classes))
+
+
+def _totals(boxes: Array, classes: int) -> Array:
+    return np.bincount(real(boxes)[:, 0].astype(np.int64), minlength=classes)
 
 
 def box_class_problems(place: str, target: TargetSchema, splits: Mapping[str, Split]) -> Iterator[DataProblem]:

@@ -1,11 +1,11 @@
 """COCO JSON: one file for all the pictures, or one for each split."""
 
-import json
 import re
 from typing import Any
 
 from layerloom.core.data.boxes.folder import BoxFolder, file_split, folder_split, stem_of
 from layerloom.core.data.boxes.labelling import Box, Labelling, Labels, number_in, stated_size
+from layerloom.core.data.boxes.markup import parsed_json
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.progress import report_progress
 from layerloom.core.data.wording import quoted
@@ -40,18 +40,6 @@ def _candidates(folder: BoxFolder) -> list[str]:
     if any(stem_of(file).startswith("instances") for file in files):
         files = [file for file in files if not stem_of(file).startswith(("captions", "person_keypoints", "panoptic"))]
     return files
-
-
-def parsed_json(folder: BoxFolder, file: str, text: str | None = None) -> object:
-    path = folder.path_of(file)
-    try:
-        return json.loads(folder.needed_text(file) if text is None else text)
-    except json.JSONDecodeError as error:
-        raise DataError(
-            f"{path}, line {error.lineno}, column {error.colno}: its JSON is damaged: {error.msg}."
-        ) from None
-    except (ValueError, RecursionError):
-        raise DataError(f"{path}: its JSON is nested too deeply, or holds a number that is too long.") from None
 
 
 def _parsed(folder: BoxFolder, file: str) -> dict[str, Any] | None:

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from layerloom.core.data.boxes.folder import BoxFolder
 from layerloom.core.data.boxes.labelling import Box, Corners, Labelling, Labels, box_round, number_in, stated_size
-from layerloom.core.data.boxes.voc import parsed_xml
+from layerloom.core.data.boxes.markup import parsed_xml
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.media.arrangement import split_named
 from layerloom.core.data.media.decoding import Unusable

@@ -4,9 +4,9 @@ import math
 import re
 from typing import Any
 
-from layerloom.core.data.boxes.coco import parsed_json
 from layerloom.core.data.boxes.folder import BoxFolder
 from layerloom.core.data.boxes.labelling import Box, Labelling, Labels, box_round, number_in, stated_size
+from layerloom.core.data.boxes.markup import parsed_json
 from layerloom.core.data.media.listing import is_picture
 from layerloom.core.data.wording import quoted
 
@@ -50,10 +50,14 @@ def _regions(task: dict[str, Any]) -> list[dict[str, Any]] | None:
     if "data" not in task:  # the export called JSON-MIN, which holds only finished tasks
         results = [region for value in task.values() for region in _objects(value)]
     elif done := [each for each in _objects(task.get("annotations")) if not each.get("was_cancelled")]:
-        results = [each | value for each in _objects(done[-1].get("result")) for value in _objects(each.get("value"))]
+        results = [each | each["value"] for each in _objects(done[-1].get("result")) if _has_value(each)]
     else:
         return None
     return [region for region in results if "original_width" in region or region.keys() & _KINDS]
+
+
+def _has_value(result: dict[str, Any]) -> bool:
+    return isinstance(result.get("value"), dict)
 
 
 def _box(region: dict[str, Any], place: str) -> Box | str:

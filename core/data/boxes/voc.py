@@ -1,11 +1,11 @@
 """Pascal VOC: an XML file for each picture."""
 
 import re
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from xml.etree.ElementTree import Element
 
 from layerloom.core.data.boxes.folder import BoxFolder, in_turn, sampled, stem_of
 from layerloom.core.data.boxes.labelling import Box, Labelling, Labels, number_in, stated_size
+from layerloom.core.data.boxes.markup import parsed_xml
 from layerloom.core.data.media.decoding import Unusable
 
 _ROOT = re.compile(rb"<annotation[\s>/]")
@@ -48,22 +48,6 @@ def read(folder: BoxFolder) -> Labelling | None:
     starts = (at for labels in labelling.pictures.values() for box in labels.boxes for at in box.corners[:2])
     labelling.first_pixel = int(all(at and at.is_integer() for at in starts))
     return labelling
-
-
-def parsed_xml(text: str) -> Element:
-    def refuse_entity(*_: object) -> None:
-        raise Unusable("it declares an XML entity, and Layerloom doesn't expand those")
-
-    builder, parser = TreeBuilder(), expat.ParserCreate("utf-8")
-    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
-    parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse_entity
-    start = len(text) - len(text.lstrip())
-    try:
-        parser.Parse(text[start:].encode(), True)
-    except expat.ExpatError as error:
-        line = error.lineno + text.count("\n", 0, start)
-        raise Unusable(f"its XML is damaged at line {line}: {expat.ErrorString(error.code)}") from None
-    return builder.close()
 
 
 def _boxes(root: Element, labelling: Labelling, path: str, picture: str) -> list[Box]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from layerloom.core.data.boxes.folder import BoxFolder, folder_split, in_turn, sampled, stem_of
 from layerloom.core.data.boxes.labelling import Box, Corners, Labelling, Labels, box_round, number_in
+from layerloom.core.data.boxes.markup import parsed_yaml
 from layerloom.core.data.boxes.splits import is_list, listed_pictures
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.errors import DataError
@@ -17,6 +18,7 @@ YAML_SUFFIXES = (".yaml", ".yml")
 _NAME_FILES = ("classes", "labels", "names", "classnames", "class_names")
 # A fraction may reach a little past the picture's edge. A number of pixels is far beyond this.
 _LARGEST_FRACTION = 2
+_DEEPEST_PATH = 32
 
 
 @dataclass(frozen=True)
@@ -106,9 +108,8 @@ def _name_lists(folder: BoxFolder, texts: list[str]) -> dict[str, dict[int, str]
     """By folder. A labelling tool leaves one in each folder that it saves to, and their orders may differ."""
     named = [file for file in texts if stem_of(file).lower().lstrip("_") in _NAME_FILES]
     lists: dict[str, dict[int, str]] = {}
-    for file in sorted(named, key=lambda file: "class" not in stem_of(file).lower()) + folder.files(
-        ".names", ".labels"
-    ):
+    named.sort(key=lambda file: "class" not in stem_of(file).lower())
+    for file in named + folder.files(".names", ".labels"):
         lines = folder.needed_text(file).strip().splitlines()
         if lines and not folder.has_namesake(file):
             names = {number: line.strip() for number, line in enumerate(lines) if line.strip()}
@@ -125,17 +126,17 @@ def _description(folder: BoxFolder, files: list[str]) -> _Description:
     for file in sorted(files, key=lambda file: (file.count("/"), stem_of(file).lower() != "data")):
         if b"names" not in folder.head(file, 1 << 16):
             continue
-        document = _parsed(folder, file)
+        document = parsed_yaml(folder, file)
         if not (isinstance(document, dict) and "names" in document):
             continue
         given = document["names"]
         names = dict(enumerate(given)) if isinstance(given, list) else given if isinstance(given, dict) else {}
         if not names or not all(re.fullmatch(r"\d{1,9}", str(key)) and isinstance(names[key], str) for key in names):
             raise DataError(f"{folder.path_of(file)}: “names” must list the classes, or give each number a name.")
+        given_splits = {split: value for key, value in document.items() if (split := split_named(str(key)))}
         splits = {
             split: [each for each in (value if isinstance(value, list) else [value]) if each and isinstance(each, str)]
-            for key, value in document.items()
-            if (split := split_named(str(key)))
+            for split, value in given_splits.items()
         }
         return _Description(
             file, {int(key): name for key, name in names.items() if name}, splits, "kpt_shape" in document
@@ -143,25 +144,15 @@ def _description(folder: BoxFolder, files: list[str]) -> _Description:
     return _Description()
 
 
-def _parsed(folder: BoxFolder, file: str) -> object:
-    import yaml
-
-    try:
-        # This loader builds only text, lists and dictionaries, so a class called “no” or “1.10” keeps its name.
-        return yaml.load(folder.needed_text(file), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        place = folder.path_of(file) + (f", line {mark.line + 1}" if mark else "")
-        raise DataError(f"{place}: its YAML is damaged: {getattr(error, 'problem', 'it is unreadable')}.") from None
-
-
 def _place_in_splits(folder: BoxFolder, labelling: Labelling, description: _Description) -> None:
     """Paths are often from another computer, so only their ends are matched. Training has the first claim."""
     known = {*folder.listing.folders, *folder.files(".txt")}
     home = description.file[: description.file.rfind("/") + 1]
     for split in sorted(description.splits, key=lambda split: split != "train"):
-        for path in description.splits[split]:
-            parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+        for path in dict.fromkeys(description.splits[split]):
+            parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".", "..")][
+                -_DEEPEST_PATH:
+            ]
             ends = (home + "/".join(parts[first:]) for first in range(len(parts)))
             if (place := next(filter(known.__contains__, ends), None)) is None:
                 continue

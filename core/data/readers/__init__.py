@@ -1,1 +1,1 @@
-"""One module for each kind of data file; `table` picks among them."""
+"""One module for each kind of data file; `registry` picks among them."""

@@ -14,7 +14,7 @@ from layerloom.core.data.audit import merged_message
 from layerloom.core.data.boxes import coco, cvat, label_studio, rows, voc, yolo
 from layerloom.core.data.boxes.folder import BYTES_JUDGED, BoxFolder
 from layerloom.core.data.boxes.geometry import padded, placement
-from layerloom.core.data.boxes.labelling import Labelling
+from layerloom.core.data.boxes.labelling import Labelling, Labels
 from layerloom.core.data.boxes.placing import Placing
 from layerloom.core.data.boxes.sizing import sizer_for
 from layerloom.core.data.boxes.splits import groups_from, splits_of
@@ -29,11 +29,14 @@ from layerloom.core.data.readers import folders
 from layerloom.core.data.schema import BoxSchema
 from layerloom.core.data.spellings import merge_spellings, name_key
 from layerloom.core.data.wording import counted, quote_some
+from layerloom.core.formats.bounded import require_room
 
 _Reader: TypeAlias = Callable[[BoxFolder, str], Labelling | None]
 
 _LABEL_SUFFIXES = frozenset((".xml", ".txt", ".json", ".csv"))
 _FINGERPRINT_MARK = "boxes-"
+_MOST_CLASSES = 20_000
+_BYTES_FOR_A_BOX = 80  # five numbers, and the copies made in splitting them
 # The files that can stand for a data set: their suffixes, how their first bytes tell them, and their reader.
 _DESCRIPTIONS: tuple[tuple[tuple[str, ...], Callable[[bytes], bool], _Reader], ...] = (
     ((".json",), label_studio.looks_like_tasks, label_studio.read),
@@ -122,6 +125,7 @@ def _read(folder: BoxFolder, labelling: Labelling, request: Request, sheet: Path
     pictures = [labelling.pictures[name] for name in folder.pictures if name in splits]
     if not any(labels.boxes for labels in pictures):
         raise _nothing_usable(place, labelling)
+    _check_extent(folder, pictures)
     paths = [folder.path_of(labels.picture) for labels in pictures]
     wanted = format_of(request.schema.inputs[0], place) if request.schema else None
     if isinstance(wanted, SoundFormat):
@@ -157,6 +161,15 @@ def _read(folder: BoxFolder, labelling: Labelling, request: Request, sheet: Path
         notes=(*_notes(placing, classes, ignored), *folders.media_notes(media)),
         digest=_FINGERPRINT_MARK + digest.hexdigest()[:32],
     )
+
+
+def _check_extent(folder: BoxFolder, pictures: list[Labels]) -> None:
+    """Every picture gets room for as many boxes as the fullest has."""
+    if (classes := len({box.name for labels in pictures for box in labels.boxes})) > _MOST_CLASSES:
+        raise DataError(f"{folder.listing.root}: it has {classes:,} classes, and the limit is {_MOST_CLASSES:,}.")
+    fullest = max(pictures, key=lambda labels: len(labels.boxes))
+    place = f"{folder.path_of(fullest.file)}, with {len(fullest.boxes):,} boxes in {fullest.picture}"
+    require_room(_BYTES_FOR_A_BOX * len(fullest.boxes) * len(pictures), place, error=DataError)
 
 
 def _nothing_usable(place: str, labelling: Labelling, *others: DataProblem) -> DataError:

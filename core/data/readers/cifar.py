@@ -1,11 +1,8 @@
 """CIFAR-10 in its binary form: a folder of batches, one batch, or the archive that they come in."""
 
-import gzip
 import re
-import tarfile
-import zlib
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
@@ -15,8 +12,10 @@ from layerloom.core.data.media.listing import files_with
 from layerloom.core.data.natural_order import natural_key
 from layerloom.core.data.progress import report_progress
 from layerloom.core.data.raw import RawData, RawInputs, RawSplit, Request, SplitName
+from layerloom.core.data.readers.tar_file import files_in
 from layerloom.core.data.schema import Schema
-from layerloom.core.formats.atomic import atomic_write
+from layerloom.core.formats.atomic import write_bytes
+from layerloom.core.formats.bounded import require_room
 
 CLASSES = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
 BATCHES = (*(f"data_batch_{number}.bin" for number in range(1, 6)), "test_batch.bin")
@@ -27,7 +26,7 @@ _NAMES_FILE = "batches.meta.txt"
 # Without the suffix, it is one of the pickled batches.
 _BATCH = re.compile(r"(?:data_batch_\d+|test_batch)(?:\.bin)?", re.IGNORECASE)
 _INNER_FOLDERS = ("cifar-10-batches-bin", "cifar-10-batches-py")
-_MOST_BYTES_UNPACKED = 1 << 30
+_MOST_BYTES_UNPACKED = 1 << 29
 
 
 def accepts(path: Path) -> bool:
@@ -75,8 +74,7 @@ def read_inputs(path: Path, schema: Schema) -> RawInputs:
 def unpack(archive: Path, folder: Path) -> None:
     """Only the batches and the class names come out, and no path in the archive has a say in where they go."""
     for name, data in _members(archive):
-        with atomic_write(folder / name) as file:
-            file.write(data)
+        write_bytes(folder / name, data)
 
 
 def _joined(batches: list[np.ndarray], place: str) -> RawSplit:
@@ -93,6 +91,7 @@ def _batches_in(folder: Path) -> list[Path]:
 
 def _files(path: Path) -> Iterator[tuple[str, bytes]]:
     batches = _batches_in(path) if path.is_dir() else [path]
+    require_room(2 * sum(file.stat().st_size for file in batches), str(path), error=DataError)
     for done, file in enumerate(batches):
         _refuse_pickles(file.name, path)
         report_progress("Reading CIFAR-10", done, len(batches))
@@ -102,21 +101,14 @@ def _files(path: Path) -> Iterator[tuple[str, bytes]]:
 
 
 def _members(path: Path) -> Iterator[tuple[str, bytes]]:
-    done = unpacked = 0
-    try:
-        with tarfile.open(path, "r:*") as archive:
-            for member in archive:
-                report_progress("Unpacking CIFAR-10", min(done, len(BATCHES)), len(BATCHES))
-                if (unpacked := unpacked + member.size) > _MOST_BYTES_UNPACKED:
-                    raise DataError(f"{path}: it unpacks to more than 1 GB, so it is not CIFAR-10.")
-                name = PurePosixPath(member.name).name.lower()
-                wanted = member.isfile() and (name == _NAMES_FILE or _BATCH.fullmatch(name))
-                if wanted and (file := archive.extractfile(member)):
-                    _refuse_pickles(name, path)
-                    yield name, file.read()
-                    done += 1
-    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile):
-        raise DataError(f"{path}: the archive is damaged or cut short. Get the file again.") from None
+    done = 0
+    report_progress("Unpacking CIFAR-10", done, len(BATCHES))
+    for name, data in files_in(path, _MOST_BYTES_UNPACKED):
+        if name == _NAMES_FILE or _BATCH.fullmatch(name):
+            _refuse_pickles(name, path)
+            yield name, data
+            done += 1
+        report_progress("Unpacking CIFAR-10", min(done, len(BATCHES)), len(BATCHES))
     if not done:
         raise DataError(f"{path}: the archive holds no CIFAR-10 batches, such as {BATCHES[0]}.")
 

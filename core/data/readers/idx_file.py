@@ -13,11 +13,12 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.errors import DataError
+from layerloom.core.formats.bounded import require_room, unpacking
 from layerloom.core.settings import LARGEST_INTEGER, MOST_AXES
 
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
-_GZIP_MARK = b"\x1f\x8b"
 _BYTES_AT_A_TIME = 1 << 20
+_MOST_SHRINKING = 1032  # that gzip is capable of
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class IdxFile:
 def read_idx(path: Path) -> IdxFile:
     with path.open("rb") as file:
         try:
-            return _parse(gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == _GZIP_MARK else file, path)
+            return _parse(unpacking(file), path)
         except (gzip.BadGzipFile, zlib.error) as error:
             raise DataError(f"{path}: its gzip compression is damaged ({error}). Get the file again.") from None
 
@@ -50,7 +51,10 @@ def _parse(stream: io.BufferedIOBase, path: Path) -> IdxFile:
     numbers = math.prod(shape)
     if not 0 < numbers <= LARGEST_INTEGER:
         raise DataError(f"{path}: its header is damaged: it gives each sample the shape {tuple(shape)}.")
-    body = _read_up_to(stream, promised * numbers * dtype.itemsize)
+    wanted, stored = promised * numbers * dtype.itemsize, path.stat().st_size
+    most = stored * _MOST_SHRINKING if isinstance(stream, gzip.GzipFile) else stored
+    require_room(min(wanted, most), str(path), packed=stored, error=DataError)
+    body = _read_up_to(stream, wanted)
     present = len(body) // (numbers * dtype.itemsize)
     if present == 0 < promised:
         raise DataError(f"{path}: the file is cut short: none of its {promised} samples is there.")

@@ -1,11 +1,8 @@
 """Several .npy files that make one data set, as the arrays of a .npz file would."""
 
-import tokenize
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
-
-import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.data.errors import DataError
@@ -32,13 +29,8 @@ class NpyFiles:
 
     def read(self, name: str) -> Array:
         path = self.files[name]
-        if path.stat().st_size >= MAPPED_FROM_BYTES:
-            try:
-                return np.asarray(np.lib.format.open_memmap(path, "r"))
-            except (ValueError, SyntaxError, TypeError, OverflowError, tokenize.TokenError):
-                pass  # Reading it says what is wrong.
         with NumpyFile(path, DataError) as file:
-            return file.read("")
+            return file.mapped() if path.stat().st_size >= MAPPED_FROM_BYTES else file.read("")
 
 
 def npy_files_in(folder: Path) -> list[Path]:

@@ -146,6 +146,8 @@ def _reader_for(path: Path) -> Iterator[Reader]:
     try:
         if not path.exists():
             raise DataMissingError(f"{path}: there is no such file or folder.", str(path))
+        if not (path.is_file() or path.is_dir()):
+            raise DataError(f"{path}: it is not an ordinary file.")
         reader = next((reader for reader in READERS if reader.accepts(path)), None)
         if reader is None:
             what = "the folder holds no data set" if path.is_dir() else "this is not a kind of data"

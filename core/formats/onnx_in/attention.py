@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from layerloom.core.arrays import Array
+from layerloom.core.formats.onnx_in.refusals import require_fit
 from layerloom.core.formats.onnx_in.steps import Step, Tap, add
 from layerloom.core.layers.activations import Softmax
 from layerloom.core.layers.arithmetic import Scale
@@ -60,8 +61,8 @@ def self_attention(last: Step) -> Tap | None:
         steps * features
     }:
         return None
-    gains = scores.factor * queries.factor * math.sqrt(size), 1.0, values.factor * shares.factor * gathered.factor
-    gains = (gains[0] * keys.factor, *gains[1:])
+    sharpness = scores.factor * queries.factor * math.sqrt(size) * keys.factor
+    gains = sharpness, 1.0, values.factor * shares.factor * gathered.factor
     projections = [_projection(part, gain, steps, size) for part, gain in zip(parts, gains, strict=True)]
     head, step, within = np.unravel_index(gathered.places, (heads, steps, size))
     columns = head * size + within
@@ -105,6 +106,7 @@ def _trace(tap: Tap) -> _Traced:
         elif not isinstance(layer, Dropout):
             break
         tap = tap.step.sources[0]
+    require_fit(math.prod(tap.shape) <= 4 * _LARGEST_FOLLOWED)
     places = np.arange(math.prod(tap.shape), dtype=np.int32).reshape(tap.shape)
     for step, port in reversed(moves):
         builder, (source,) = Builder(), step.sources

@@ -22,12 +22,26 @@ class Places(NamedTuple):
 Known: TypeAlias = Array | Flow | Places
 Handler: TypeAlias = Callable[["Call"], Known | Sequence[Known]]
 
+_MOST_NODES_REPEATED = 500_000
+
 
 class Allowance:
-    """A few bytes of a file can ask for any amount of memory, so whatever is computed from it is counted first."""
+    """A few bytes of a file can ask for any amount of memory or time, so whatever they ask for is counted first.
 
-    def __init__(self, numbers: int) -> None:
-        self._left = numbers
+    It has `numbers` for the constants that are computed, and `weights` for those that layers keep.
+    """
+
+    def __init__(self, numbers: int, weights: int = 0) -> None:
+        self._left, self._weights_left, self._nodes_left = numbers, weights, _MOST_NODES_REPEATED
+
+    def keep(self, weights: int) -> None:
+        """Each layer has its own copy of an array that many nodes share."""
+        require(weights <= self._weights_left, "The layers would have far more weights than the file's size explains.")
+        self._weights_left -= weights
+
+    def repeat(self, nodes: int) -> None:
+        require(nodes <= self._nodes_left, f"Its loops would run over {_MOST_NODES_REPEATED:,} nodes in all.")
+        self._nodes_left -= nodes
 
     def take(self, shape: Sequence[int]) -> None:
         require_fit(min(shape, default=0) >= 0)

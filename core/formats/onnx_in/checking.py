@@ -15,14 +15,14 @@ from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.onnx_in.converting import Conversion
 from layerloom.core.formats.onnx_in.inputs import Inlet
 from layerloom.core.formats.onnx_in.nodes import needed_nodes
-from layerloom.core.formats.onnx_in.reading import FLOATS
+from layerloom.core.formats.onnx_in.protos import FLOATS
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.memory import require_room_to_run
 from layerloom.core.prediction.inference import predict
 
 _TOLERANCE = 2e-3  # of the largest output: a wrong layer is far beyond it, and the rounding in a deep network far below
 _HALF_TOLERANCE = 5e-2
-_MOST_VALUES = 1 << 28
+_MOST_VALUES, _MOST_MULTIPLY_ADDS = 1 << 28, 5e11
 _MOST_REFERENCE_VALUES = 1 << 20  # onnx's own evaluator pools value by value, in Python
 _RUNTIME, _REFERENCE = "onnxruntime", "onnx's reference evaluator"
 
@@ -43,7 +43,9 @@ def largest_difference(
         require_room_to_run(analysis, samples * analysis.numbers[1])
     except GraphError as error:
         raise NotComparedError(str(error)) from None
-    if samples * analysis.numbers[1] > _MOST_VALUES:
+    # An input that no output depends on is fed too.
+    values = samples * max(analysis.numbers[1], sum(math.prod(inlet.shape) for inlet in found.inlets))
+    if values > _MOST_VALUES or samples * analysis.multiply_adds > _MOST_MULTIPLY_ADDS:
         raise NotComparedError("Its batch is too large to try.")
     batches = {inlet.name: _random_batch(inlet, number) for number, inlet in enumerate(found.inlets)}
     fed = {inlet.name: batches[inlet.name] if inlet.is_batched else batches[inlet.name][0] for inlet in found.inlets}
@@ -51,7 +53,7 @@ def largest_difference(
     lack = lack_of("verify")
     runner, expected, used = _RUNTIME, None if lack else _run(model, list(found.ends), fed), set(found.steps)
     excuse = lack or "onnxruntime can't run this file."
-    if expected is None and samples * analysis.numbers[1] <= _MOST_REFERENCE_VALUES:
+    if expected is None and values <= _MOST_REFERENCE_VALUES:
         runner, expected = _REFERENCE, _run_reference(model, list(found.ends), fed)
     if expected is None:
         raise NotComparedError(excuse)

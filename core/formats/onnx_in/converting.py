@@ -14,7 +14,8 @@ from layerloom.core.formats.onnx_in.calls import Allowance, Known
 from layerloom.core.formats.onnx_in.flow import MIXES_SAMPLES, Flow
 from layerloom.core.formats.onnx_in.folding import MEASURING
 from layerloom.core.formats.onnx_in.inputs import Inlet, inlets_of
-from layerloom.core.formats.onnx_in.reading import text
+from layerloom.core.formats.onnx_in.nodes import label_of
+from layerloom.core.formats.onnx_in.protos import text
 from layerloom.core.formats.onnx_in.recurrent import RECURRENT
 from layerloom.core.formats.onnx_in.refusals import (
     NODE_FAULTS,
@@ -27,6 +28,7 @@ from layerloom.core.formats.onnx_in.refusals import (
 from layerloom.core.formats.onnx_in.steps import Step, Tap, add, steps_behind
 from layerloom.core.formats.onnx_in.tidying import tidy
 from layerloom.core.formats.onnx_in.walk import Walk
+from layerloom.core.formats.records import MOST_LAYERS
 from layerloom.core.graph.memory import installed_bytes
 from layerloom.core.layers.activations import Activation, Identity, Sigmoid, Softmax
 from layerloom.core.layers.ends import Output
@@ -37,6 +39,10 @@ from layerloom.core.settings import MOST_AXES
 
 _OPEN_BATCH = 3  # any size but 1 shows where the batch goes
 _SPARE_NUMBERS = 160_000_000  # as many as VGG-19's weights, which a file of a few lines can fill with one value
+
+
+class _TooManyLayersError(Exception):
+    pass
 
 
 @dataclass(frozen=True)
@@ -56,12 +62,21 @@ class Conversion:
 
 
 def convert(model: onnx.ModelProto, shapes: Mapping[str, Shape], place: str) -> Conversion:
+    try:
+        return _converted(model, shapes, place)
+    except _TooManyLayersError:
+        raise FileError(f"{place}: it would need over {MOST_LAYERS:,} layers, which is the limit.") from None
+
+
+def _converted(model: onnx.ModelProto, shapes: Mapping[str, Shape], place: str) -> Conversion:
     found = _with_batch_axis(model, shapes, place)
     if found.refusals:
         raise ImportRefusedError(place, found.refusals)
     turned = [replace(each, channels_last=_is_channels_last(found, each)) for each in found.inlets]
     if turned != found.inlets and not (again := _attempt(model, turned)).refusals:
         found = again
+    if len({*found.steps, *found.sources.values()}) > MOST_LAYERS:
+        raise _TooManyLayersError
     _require_any_batch(model, found, place)
     return found
 
@@ -108,8 +123,10 @@ def _with_batch(model: onnx.ModelProto, inlets: Sequence[Inlet]) -> Conversion:
 
 def _attempt(model: onnx.ModelProto, inlets: Sequence[Inlet]) -> Conversion:
     opset = max((each.version for each in model.opset_import if each.domain in ("", "ai.onnx")), default=1)
-    stored = sum(math.prod(tensor.dims) for tensor in model.graph.initializer if min(tensor.dims, default=0) > 0)
-    allowance = Allowance(min(_SPARE_NUMBERS + 4 * min(stored, model.ByteSize()), installed_bytes() // 32))
+    stored = sum(math.prod(tensor.dims[:32]) for tensor in model.graph.initializer if min(tensor.dims, default=0) > 0)
+    size, memory = model.ByteSize(), installed_bytes()
+    numbers = _SPARE_NUMBERS + 4 * min(stored, size)
+    allowance = Allowance(min(numbers, memory // 32), min(_SPARE_NUMBERS + 2 * size, memory // 16))
     flows = {each.name: each.flow() for each in inlets}
     walk = Walk(opset, allowance, flows)
     walk.through(model.graph)
@@ -121,6 +138,8 @@ def _attempt(model: onnx.ModelProto, inlets: Sequence[Inlet]) -> Conversion:
         except NODE_FAULTS as fault:
             reason = str(fault) if isinstance(fault, UnsupportedError) else "Its shape is beyond a layer's limits."
             refusals.append(Refusal(text(name), "Output", reason))
+    if len(steps_behind(ends.values())) > 2 * MOST_LAYERS:  # tidying joins a layer's bias to it
+        raise _TooManyLayersError
     tidy(list(ends.values()))
     for end in ends.values():
         end.layer = _output_after(end.sources[0])
@@ -175,9 +194,7 @@ def _require_any_batch(model: onnx.ModelProto, found: Conversion, place: str) ->
         other = _attempt(model, [replace(each, samples=_OPEN_BATCH + 2) for each in found.inlets])
         if len(other.steps) != len(found.steps) or not all(map(_alike, found.steps, other.steps)):
             reason = "The results depend on the batch's size, and a layer's never do."
-            raise ImportRefusedError(
-                place, [Refusal(text(n.name or n.output[0]), n.op_type, reason) for n in measuring]
-            )
+            raise ImportRefusedError(place, [Refusal(label_of(n), n.op_type, reason) for n in measuring])
 
 
 def _alike(one: Step, other: Step) -> bool:

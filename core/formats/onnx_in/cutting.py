@@ -117,11 +117,14 @@ def broadcast(x: Flow, shape: Sequence[int]) -> Flow:
 
 
 def joined(parts: Sequence[Flow], axis: int) -> Flow:
+    whole = parts[0]
+    for start in range(1, len(parts), MOST_BRANCHES - 1):
+        whole = _joined_at_once([whole, *parts[start : start + MOST_BRANCHES - 1]], axis)
+    return whole
+
+
+def _joined_at_once(parts: Sequence[Flow], axis: int) -> Flow:
     first = parts[0]
-    if len(parts) == 1:
-        return first
-    if len(parts) > MOST_BRANCHES:
-        return joined([joined(parts[:MOST_BRANCHES], axis), *parts[MOST_BRANCHES:]], axis)
     axis = first.own_axis(axis)
     require_fit(len({with_length(part.shape, axis, 0) for part in parts}) == 1)
     require(len({part.batch for part in parts}) == 1, MIXES_SAMPLES)

@@ -1,15 +1,15 @@
 """From steps to a graph with its weights. Layers keep the source's names where it has good ones."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from layerloom.core.arrays import Weights
 from layerloom.core.formats.onnx_in.converting import Conversion
-from layerloom.core.formats.onnx_in.reading import text
+from layerloom.core.formats.onnx_in.protos import text
 from layerloom.core.formats.onnx_in.steps import Step
-from layerloom.core.graph.graph import LONGEST_NAME, Graph, free_name
+from layerloom.core.graph.graph import LONGEST_NAME, Graph, free_names
 from layerloom.core.graph.parts import Node, Wire
 
 
@@ -36,7 +36,7 @@ def graph_of(found: Conversion) -> tuple[Graph, Weights]:
 
 def _names(middle: Sequence[Step], ends: Mapping[Step, str]) -> dict[Step, str]:
     """A module's one layer takes its name. Other layers are numbered within the module around them."""
-    scopes = {step.scope or "" for step in middle}
+    scopes = {(step.scope or "")[: LONGEST_NAME + 1] for step in middle}
     parents = {scope[:at] for scope in scopes for at, letter in enumerate(scope) if letter == "."} | {""}
     weighted = Counter(step.scope for step in middle if step.weights)
     main = Counter(step.scope for step in middle if step.layer.family != "Shape")
@@ -51,12 +51,14 @@ def _names(middle: Sequence[Step], ends: Mapping[Step, str]) -> dict[Step, str]:
         if name.strip() and len(name) <= LONGEST_NAME and name not in taken:
             names[step] = name
             taken.add(name)
+    unused: dict[tuple[str, type], Iterator[str]] = {}
     for step in (*ends, *middle):
         if step not in names:
             scope = (step.scope or "") if step not in ends else ""
             scope = scope if scope in parents else scope.rpartition(".")[0]
             prefix = f"{scope}." if 0 < len(scope) < LONGEST_NAME // 2 else ""
-            names[step] = prefix + free_name(step.layer, _Within(prefix, taken))
+            offered = unused.setdefault((prefix, type(step.layer)), free_names(step.layer, _Within(prefix, taken)))
+            names[step] = prefix + next(offered)
             taken.add(names[step])
     return names
 

@@ -1,6 +1,7 @@
 """What the operators that only move numbers are asked for, whether they are given constants or the data."""
 
 import math
+from itertools import accumulate, pairwise, starmap
 
 from layerloom.core.arrays import Shape
 from layerloom.core.formats.onnx_in.calls import Call
@@ -8,6 +9,8 @@ from layerloom.core.formats.onnx_in.flow import Margins
 from layerloom.core.formats.onnx_in.refusals import require_fit
 
 RESHAPING = ("Reshape", "Flatten", "Squeeze", "Unsqueeze")
+
+_MOST_AXES = 32
 
 
 def axis_in(axis: int, rank: int) -> int:
@@ -23,6 +26,7 @@ def new_shape(call: Call) -> Shape:
         return math.prod(old[:axis]), math.prod(old[axis:])
     if call.operator == "Reshape":
         asked = call.integers("shape", 1) or []
+        require_fit(len(asked) <= _MOST_AXES)
         asked = [old[at] if n == 0 and not call.get("allowzero") else n for at, n in enumerate(asked)]
         known = math.prod(n for n in asked if n != -1)
         shape = tuple(math.prod(old) // max(known, 1) if n == -1 else n for n in asked)
@@ -34,6 +38,7 @@ def new_shape(call: Call) -> Shape:
         require_fit(all(old[axis] == 1 for axis in gone))
         return tuple(n for at, n in enumerate(old) if at not in gone)
     rank, rest = len(old) + len(axes or ()), list(old)
+    require_fit(rank <= _MOST_AXES)
     added = {axis_in(axis, rank) for axis in axes or ()}
     return tuple(1 if at in added else rest.pop(0) for at in range(rank))
 
@@ -58,7 +63,7 @@ def split_ranges(call: Call) -> tuple[int, list[range]]:
     most = -(-shape[axis] // parts)
     lengths = call.integers("split", 1) or [*[most] * (parts - 1), shape[axis] - most * (parts - 1)]
     require_fit(sum(lengths) == shape[axis] and len(lengths) == parts and min(lengths) >= 0)
-    return axis, [range(sum(lengths[:at]), sum(lengths[: at + 1])) for at in range(parts)]
+    return axis, list(starmap(range, pairwise(accumulate(lengths, initial=0))))
 
 
 def pad_margins(call: Call) -> Margins:

@@ -14,9 +14,9 @@ from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.onnx_in.checking import NotComparedError, largest_difference
 from layerloom.core.formats.onnx_in.converting import Conversion, convert
 from layerloom.core.formats.onnx_in.drawing import graph_of
-from layerloom.core.formats.onnx_in.functions import inline_functions
 from layerloom.core.formats.onnx_in.own_files import restored, stated_classes
-from layerloom.core.formats.onnx_in.reading import read_model, text
+from layerloom.core.formats.onnx_in.protos import text
+from layerloom.core.formats.onnx_in.reading import read_model
 from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.graph.memory import require_room_for_weights
 from layerloom.core.project import Project
@@ -36,11 +36,10 @@ def read_onnx(path: Path, shapes: Mapping[str, Shape], *, compare: bool) -> Onnx
     model, place = read_model(path), str(path)
     if own := restored(model, place):
         return OnnxImport(*own, ("Layerloom exported this file, so its layers and preprocessing are as they were.",))
-    inline_functions(model, place)
     found = convert(model, shapes, place)
-    graph, weights = graph_of(found)
-    analysis = analyse(graph)
     try:
+        graph, weights = graph_of(found)
+        analysis = analyse(graph)
         analysis.program()
         require_room_for_weights(analysis)
     except GraphError as error:

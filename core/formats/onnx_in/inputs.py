@@ -12,7 +12,7 @@ from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.onnx_in.flow import Batch, Flow
 from layerloom.core.formats.onnx_in.geometry import RESHAPING
 from layerloom.core.formats.onnx_in.nodes import label_of, needed_nodes
-from layerloom.core.formats.onnx_in.reading import FLOATS, NUMBER_TYPES, text
+from layerloom.core.formats.onnx_in.protos import FLOATS, NUMBER_TYPES, text
 from layerloom.core.formats.onnx_in.refusals import ImportRefusedError, Refusal, ShapeNeededError, fills, open_shape
 from layerloom.core.formats.onnx_in.steps import MOST_VALUES, add
 from layerloom.core.formats.onnx_in.walk import is_known, lacking_operators

@@ -13,6 +13,7 @@ from layerloom.core.arrays import Array
 from layerloom.core.formats.onnx_in.calls import Call, Known
 from layerloom.core.formats.onnx_in.cutting import crop
 from layerloom.core.formats.onnx_in.flow import Flow
+from layerloom.core.formats.onnx_in.protos import subgraphs
 from layerloom.core.formats.onnx_in.refusals import UnsupportedError, require
 from layerloom.core.formats.onnx_in.steps import add
 from layerloom.core.layers.recurrent import GRU, LSTM, RNN, Recurrent
@@ -40,9 +41,12 @@ def recurrent_loop(call: Call, outer: _Values, run_body: _RunBody) -> Sequence[K
     steps = x.shape[0]
     require(call.constant(0, "number of steps").item() == steps, _OTHER_LOOP)
     require(call.given(1) is None or call.constant(1, "condition").item(), _OTHER_LOOP)
+    require(not any(True for node in body.node for _ in subgraphs(node)), _OTHER_LOOP)
+    call.allowance.repeat(steps * (len(body.initializer) + sum(len(node.input) // 4 + 1 for node in body.node)))
     call.allowance.take(x.shape)
     probe = np.random.default_rng(0).normal(size=x.shape)
-    carried, results = {**given, name: probe}, []
+    outside = {key: outer[key] for key in (*seen, *(each.name for each in body.output)) if key in outer}
+    carried, results = {**outside, **given, name: probe}, []
     for step in range(steps):
         counters = {body.input[0].name: np.array(step), body.input[1].name: np.array(True)}
         values = run_body(body, carried | counters)

@@ -10,7 +10,7 @@ from layerloom.core.formats.onnx_in import geometry
 from layerloom.core.formats.onnx_in.calls import Call, Handler
 from layerloom.core.formats.onnx_in.cutting import MOST_BRANCHES, broadcast, joined, picked, repeated, zero_padded
 from layerloom.core.formats.onnx_in.flow import Flow
-from layerloom.core.formats.onnx_in.reading import FLOATS
+from layerloom.core.formats.onnx_in.protos import FLOATS
 from layerloom.core.formats.onnx_in.refusals import require, require_fit
 from layerloom.core.formats.onnx_in.scaling import scaled
 from layerloom.core.formats.onnx_in.steps import MOST_VALUES, Tap

@@ -6,7 +6,9 @@ from typing import Any
 
 import onnx
 
-from layerloom.core.formats.onnx_in.reading import array_of, subgraphs, text
+from layerloom.core.formats.onnx_in.protos import array_of, subgraphs, text
+
+_LONGEST_PATH = 1000
 
 
 def attributes_of(node: onnx.NodeProto) -> dict[str, Any]:
@@ -41,7 +43,7 @@ def scope_of(node: onnx.NodeProto) -> str:
                     return module
             scopes = re.findall(r"'([^']*)'", text(entry.value))
             return scopes[-2] if len(scopes) > 1 else ""
-    name = text(node.name)
+    name = text(node.name)[:_LONGEST_PATH]
     parts: list[str] = []
     for part in name.split("/")[1:-1] if name.startswith("/") else ():
         # A module in a sequence repeats the sequence's name: /layer1/layer1.0/conv1.

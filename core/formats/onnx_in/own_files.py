@@ -1,6 +1,5 @@
 """A file that Layerloom exported, back as the very layers that it was made from."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +7,13 @@ import onnx
 
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.errors import LayerloomError
-from layerloom.core.formats.onnx_in.reading import array_of
+from layerloom.core.formats.onnx_in.protos import array_of
 from layerloom.core.formats.onnx_in.recurrent import recurrent_weights
 from layerloom.core.formats.onnx_in.refusals import NODE_FAULTS
 from layerloom.core.formats.onnx_in.seal import CLASSES, DRAWING, PREPROCESSING, is_sealed, metadata_of
-from layerloom.core.formats.project.data_json import SchemaRecord, read_schema
+from layerloom.core.formats.project.data_json import decode_schema
 from layerloom.core.formats.project.graph_json import decode_drawing
+from layerloom.core.formats.records import parse_json
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.graph.graph import Graph
 from layerloom.core.layers.ends import Output
@@ -28,9 +28,7 @@ def restored(model: onnx.ModelProto, place: str) -> tuple[Project, Weights] | No
     try:
         project = decode_drawing(entries[DRAWING].encode(), place)
         if PREPROCESSING in entries:
-            project = replace(
-                project, schema=read_schema(SchemaRecord.model_validate(json.loads(entries[PREPROCESSING])))
-            )
+            project = replace(project, schema=decode_schema(entries[PREPROCESSING], place))
         analysis = analyse(project.graph, project.schema)
         analysis.program()
         weights = {}
@@ -46,11 +44,12 @@ def restored(model: onnx.ModelProto, place: str) -> tuple[Project, Weights] | No
 def stated_classes(model: onnx.ModelProto) -> tuple[str, ...] | None:
     """The class names in the metadata, which outlive the edits of other tools."""
     try:
-        names = json.loads(metadata_of(model).get(CLASSES, ""))
-    except (ValueError, RecursionError):
+        names = parse_json(metadata_of(model).get(CLASSES, "").encode(), CLASSES)
+    except LayerloomError:
         return None
-    is_list = isinstance(names, list) and all(isinstance(name, str) for name in names)
-    return tuple(names) if is_list and 1 < len(names) == len(set(names)) else None
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        return None
+    return tuple(names) if 1 < len(names) == len(set(names)) else None
 
 
 def _arrays(layer: str, title: str, names: list[str], tensors: dict[str, onnx.TensorProto]) -> dict[str, Array]:
@@ -63,7 +62,10 @@ def _arrays(layer: str, title: str, names: list[str], tensors: dict[str, onnx.Te
 
 def _plain(graph: Graph) -> Graph:
     """Class weights and smoothing suited the data that it was trained on, which doesn't come along."""
-    for node in graph.nodes:
-        if isinstance(node.layer, Output):
-            graph = graph.replace_layer(node.id, node.layer.replace(class_weights="equal", label_smoothing=0.0))
-    return graph
+    nodes = (
+        replace(node, layer=node.layer.replace(class_weights="equal", label_smoothing=0.0))
+        if isinstance(node.layer, Output)
+        else node
+        for node in graph.nodes
+    )
+    return Graph(tuple(nodes), graph.wires)

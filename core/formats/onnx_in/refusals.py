@@ -23,6 +23,7 @@ NODE_FAULTS = (
     AssertionError,
     AttributeError,
     LookupError,
+    RecursionError,
     TypeError,
     ValueError,
 )

@@ -26,8 +26,7 @@ def scaled(
         # Else each channel's one number would become many, which training would pull apart.
         x = x.after(*x.along(varied[0])[:2])
     axes = _holding(x, varied)
-    if not axes:
-        allowance.take((2, *x.lengths))
+    allowance.take((2, x.tap.shape[axes[0]]) if axes else (2, *x.lengths))
     weight, bias = (
         x.as_stored(np.broadcast_to(np.asarray(each, np.float32), x.lengths)) for each in (factors, offsets)
     )

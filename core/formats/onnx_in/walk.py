@@ -1,7 +1,7 @@
 """Going through a model's nodes, and turning each into a constant or into layers."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import onnx
@@ -24,7 +24,7 @@ from layerloom.core.formats.onnx_in.nodes import (
     scope_of,
 )
 from layerloom.core.formats.onnx_in.products import PRODUCTS
-from layerloom.core.formats.onnx_in.reading import array_of, text
+from layerloom.core.formats.onnx_in.protos import array_of, text
 from layerloom.core.formats.onnx_in.recurrent import RECURRENT
 from layerloom.core.formats.onnx_in.reducing import REDUCTIONS
 from layerloom.core.formats.onnx_in.refusals import NODE_FAULTS, MisfitError, Refusal, UnsupportedError, require
@@ -35,18 +35,27 @@ from layerloom.core.layers.activations import Identity
 OPERATORS: Mapping[str, Handler] = {**MOVES, **ARITHMETIC, **PRODUCTS, **REDUCTIONS, **WINDOWS, **RESIZING, **RECURRENT}
 
 _NO_LAYER = "No layer does this."
-_Faults = dict[Refusal, int]  # each with its node's place in the model
+_WEIGHTED = {*PRODUCTS, *WINDOWS, *RECURRENT, "BatchNormalization"}
+
+
+@dataclass(frozen=True, eq=False)
+class _Fault:
+    """Why a value is in doubt: its own `refusal`, if any, with its node's `place` in the model, and its inputs'."""
+
+    earlier: tuple["_Fault", ...]
+    refusal: Refusal | None = None
+    place: int = 0
 
 
 class Walk:
-    """`values` has None for a value that can't be had, and `faults` the refusals that each value depends on.
+    """`values` has None for a value that can't be had, and `faults` leads to the refusals that it depends on.
 
     A refusal doesn't end the walk: it may turn out to be part of a GELU, say, and the user should hear of all at once.
     """
 
     def __init__(self, opset: int, allowance: Allowance, values: Mapping[str, Known | None]) -> None:
         self.values = dict(values)
-        self.faults: dict[str, _Faults] = {}
+        self.faults: dict[str, _Fault | None] = {}
         self.met_misfit = False
         self._opset, self._allowance = opset, allowance
         self._made: dict[str, Made] = {}
@@ -59,7 +68,7 @@ class Walk:
                 self.values[tensor.name] = array_of(tensor)
             except NODE_FAULTS as fault:
                 self.values[tensor.name] = None
-                self.faults[tensor.name] = {Refusal(text(tensor.name), "Weights", _reason(fault)): 0}
+                self.faults[tensor.name] = _Fault((), Refusal(text(tensor.name), "Weights", _reason(fault)))
         self._scores |= softmax_scores(graph)
         with np.errstate(all="ignore"):
             for node, wanted in needed_nodes(graph):
@@ -67,14 +76,16 @@ class Walk:
                 self._visit(node, wanted)
 
     def refusals(self, names: Iterable[str]) -> list[Refusal]:
-        found = self._faults_of(names)
-        return sorted(found, key=found.__getitem__)
+        met = dict.fromkeys(self._faults_of(names))
+        waiting = list(met)
+        while waiting:
+            new = [fault for fault in waiting.pop().earlier if fault not in met]
+            met |= dict.fromkeys(new)
+            waiting += new
+        return list(dict.fromkeys(each.refusal for each in sorted(met, key=lambda each: each.place) if each.refusal))
 
-    def _faults_of(self, names: Iterable[str]) -> _Faults:
-        found = [faults for name in names if (faults := self.faults.get(name))]
-        if all(faults is found[0] for faults in found):
-            return found[0] if found else {}
-        return {refusal: place for faults in found for refusal, place in faults.items()}
+    def _faults_of(self, names: Iterable[str]) -> tuple[_Fault, ...]:
+        return tuple(filter(None, map(self.faults.get, names)))
 
     def _visit(self, node: onnx.NodeProto, wanted: Sequence[bool]) -> None:
         operator = operator_of(node)
@@ -82,29 +93,31 @@ class Walk:
         call = Call(operator, {}, args, wanted, self._opset, self._allowance)
         faults = self._faults_of(node.input if operator == "If" else names_read(node))
         results: Sequence[Known | None] = []
+        refusal = None
         try:
             call = replace(call, attributes=attributes_of(node))
             results = self._results(node, call)
         except NODE_FAULTS as fault:
             self.met_misfit |= isinstance(fault, MisfitError)
-            faults = {**faults, Refusal(label_of(node), operator, _reason(fault)): self._count}
+            refusal = Refusal(label_of(node), operator, _reason(fault))
             # Its shape is still known, so that the nodes after it can be judged too.
             if operator in VALUE_BY_VALUE and len(args) == 1 and isinstance(args[0], Flow):
                 results = [args[0].through(Identity())]
         if operator == "If" and results:
-            faults = {**faults, **self._faults_of(each.name for each in self._branch(call).output)}
+            faults += self._faults_of(each.name for each in self._branch(call).output)
+        doubt, scope = _Fault(faults, refusal, self._count) if faults or refusal else None, scope_of(node)
         for at, name in enumerate(node.output):
             value = results[at] if at < len(results) else None
             if name:
-                self._keep(name, value, faults, Made(self._count, call, node.input))
-                _name_steps(self.values[name], scope_of(node))
+                self._keep(name, value, doubt, Made(self._count, call, node.input))
+                _name_steps(self.values[name], scope)
 
-    def _keep(self, name: str, value: Known | None, faults: _Faults, made: Made) -> None:
-        self.values[name], self.faults[name] = value, faults
+    def _keep(self, name: str, value: Known | None, fault: _Fault | None, made: Made) -> None:
+        self.values[name], self.faults[name] = value, fault
         if not isinstance(value, np.ndarray):
             self._made[name] = made
             if found := recognise(name, self._made, self.values):
-                self.values[name], self.faults[name] = found[1], self.faults.get(found[0], {})
+                self.values[name], self.faults[name] = found[1], self.faults.get(found[0])
 
     def _results(self, node: onnx.NodeProto, call: Call) -> Sequence[Known | None]:
         operator = call.operator
@@ -130,6 +143,8 @@ class Walk:
             result = FOLDING[operator](call)
         else:
             require(operator in OPERATORS, _NO_LAYER)
+            if operator in _WEIGHTED:
+                self._allowance.keep(sum(arg.size for arg in call.args if isinstance(arg, np.ndarray)))
             if node.output[0] in self._scores:
                 call = with_finite_mask(call, self._scores[node.output[0]])
             result = OPERATORS[operator](call)
@@ -155,7 +170,7 @@ class Walk:
         return branch
 
     def _run_body(self, body: onnx.GraphProto, given: Mapping[str, Known | None]) -> Mapping[str, Known | None]:
-        inner = Walk(self._opset, self._allowance, {**self.values, **given})
+        inner = Walk(self._opset, self._allowance, given)
         inner.through(body)
         return inner.values
 

@@ -14,7 +14,7 @@ from layerloom.core.data.media.formats import PictureFormat, SoundFormat
 from layerloom.core.data.recipe import ColumnChoice, DecimalMark
 from layerloom.core.data.schema import BoxSchema, InputSchema, Scaling, Schema, TargetSchema, Task
 from layerloom.core.data.sources import is_path
-from layerloom.core.formats.records import Record, Sizes
+from layerloom.core.formats.records import Record, Sizes, as_record, parse_json
 
 _Source = Annotated[str, Field(pattern=r"^[^\x00]+$")]
 
@@ -166,6 +166,11 @@ def read_schema(record: SchemaRecord) -> Schema:
         ),
         record.table,
     )
+
+
+def decode_schema(text: str, place: str) -> Schema:
+    """From the metadata of an export."""
+    return read_schema(as_record(SchemaRecord, parse_json(text.encode(errors="replace"), place), place))
 
 
 def _relative(source: str, folder: Path) -> str:

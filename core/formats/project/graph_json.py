@@ -7,15 +7,14 @@ from typing import Any
 
 from pydantic import Field
 
+from layerloom.core.formats.bounded import read_whole, reading_file
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.exporting.job import Job, Rendered, Writer
 from layerloom.core.formats.project.canvas_json import CanvasRecord, canvas_document, with_canvas
 from layerloom.core.formats.project.layer_json import graph_document, read_graph
-from layerloom.core.formats.records import FORMAT, GraphRecord, Record, parse_record
+from layerloom.core.formats.records import FORMAT, LARGEST_JSON, GraphRecord, Record, parse_json, parse_record
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.project import Project
-
-_LARGEST = 64 << 20
 
 
 class DrawingRecord(Record):
@@ -34,8 +33,8 @@ def decode_drawing(content: bytes, place: str) -> Project:
 
 
 def read_drawing(path: Path) -> Project:
-    content = _content(path)
-    if _is_foreign(content):
+    content = read_whole(path, LARGEST_JSON)
+    if _is_foreign(parse_json(content, str(path))):
         raise FileError(
             f"{path}: it is JSON, but not a graph that Layerloom exported. Bring another program's model in as .onnx."
         )
@@ -45,29 +44,14 @@ def read_drawing(path: Path) -> Project:
 def holds_drawing(path: Path) -> bool:
     """Tells a graph from other JSON, such as a data set's annotations, by its beginning alone."""
     try:
-        with path.open("rb") as file:
+        with reading_file(path), path.open("rb") as file:
             start = file.read(1 << 16).replace(b"\0", b"")
-    except OSError:
+    except FileError:
         return False
     return any(key in start for key in (b'"graph"', b'"canvas"')) and b'"annotations"' not in start
 
 
-def _content(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > _LARGEST:
-            raise FileError(f"{path}: it is over {_LARGEST >> 20} MB, which no graph is.")
-        return path.read_bytes()
-    except FileNotFoundError:
-        raise FileError(f"{path}: there is no such file.") from None
-    except OSError as error:
-        raise FileError(f"{path}: it can't be read: {error.strerror or error}.") from None
-
-
-def _is_foreign(content: bytes) -> bool:
-    try:
-        document = json.loads(content)
-    except (ValueError, RecursionError):
-        return False
+def _is_foreign(document: object) -> bool:
     return not isinstance(document, dict) or not (type(document.get("format")) is int or "graph" in document)
 
 

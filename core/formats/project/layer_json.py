@@ -1,13 +1,14 @@
 """A layer's entry in project.json, and back. One that can't be made here becomes a stand-in that keeps the entry."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, TypeVar
 
 from layerloom.core.errors import GraphError, SettingError
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.records import MOST_PORTS, GraphRecord, LayerRecord, PortRecord
+from layerloom.core.formats.records import MOST_PORTS, MOST_WIRES, GraphRecord, LayerRecord, PortRecord, WireRecord
 from layerloom.core.graph.graph import Graph
 from layerloom.core.graph.parts import Node, Wire
 from layerloom.core.layers.base import Layer, Port
@@ -21,18 +22,18 @@ Configured = TypeVar("Configured", bound=Configurable)
 
 
 def graph_document(graph: Graph, place: str) -> dict[str, Any]:
-    return {"layers": [layer_entry(node, place) for node in graph.nodes], "wires": [*map(asdict, graph.wires)]}
+    return {"layers": [_entry(node, place) for node in graph.nodes], "wires": [*map(asdict, graph.wires)]}
 
 
 def read_graph(record: GraphRecord, place: str) -> Graph:
-    nodes = read_nodes(record, place)
+    nodes = tuple(_nodes(record, place))
     try:
         return Graph(nodes, tuple(Wire(**wire.model_dump()) for wire in record.wires))
     except GraphError as error:
         raise FileError(f"{place}: its graph is damaged. {error}") from None
 
 
-def layer_entry(node: Node, place: str) -> dict[str, Any]:
+def _entry(node: Node, place: str) -> dict[str, Any]:
     layer = node.layer
     entry = {"id": node.id, "name": node.name, "kind": layer.kind, "settings": layer.settings()}
     if type(layer) is built_in_kinds().get(layer.kind):
@@ -49,13 +50,19 @@ def layer_entry(node: Node, place: str) -> dict[str, Any]:
     return entry | {"inputs": [*map(asdict, layer.input_ports)], "outputs": [*map(asdict, layer.output_ports)]}
 
 
-def read_nodes(graph: GraphRecord, place: str) -> tuple[Node, ...]:
+def _nodes(graph: GraphRecord, place: str) -> Iterator[Node]:
     made = {record.id: _make(record, f"{place}, layer “{record.name}”") for record in graph.layers}
     known = {key: layer for key, layer in made.items() if isinstance(layer, Layer)}
-    return tuple(
-        Node(record.name, known.get(record.id) or _stand_in(record, str(made[record.id]), graph, known), record.id)
-        for record in graph.layers
-    )
+    wires_at = defaultdict(list)
+    for wire in graph.wires:
+        for end in {wire.source, wire.target}:
+            wires_at[end].append(wire)
+    ports = 0
+    for record in graph.layers:
+        layer = known.get(record.id) or _stand_in(record, str(made[record.id]), wires_at.pop(record.id, []), known)
+        if (ports := ports + len(layer.input_ports) + len(layer.output_ports)) > MOST_WIRES:
+            raise FileError(f"{place}: its layers have over {MOST_WIRES:,} ports, which is the limit.")
+        yield Node(record.name, layer, record.id)
 
 
 def configured(kind: type[Configured], settings: Mapping[str, Any], place: str) -> Configured:
@@ -92,11 +99,13 @@ def _faults_of(package: str) -> list[str]:
     return [problem for problem in plugin_problems() if f"“{package}”" in problem]
 
 
-def _stand_in(record: LayerRecord, reason: str, graph: GraphRecord, known: Mapping[str, Layer]) -> MissingLayer:
+def _stand_in(
+    record: LayerRecord, reason: str, wires: Sequence[WireRecord], known: Mapping[str, Layer]
+) -> MissingLayer:
     """A file lists no ports for a layer that is built into a newer Layerloom, so its wires must tell."""
     inputs: dict[int, ValueType] = {}
     outputs: dict[int, ValueType] = {}
-    for wire in graph.wires:
+    for wire in wires:
         if wire.target == record.id:
             far = known[wire.source].output_ports if wire.source in known else ()
             inputs[wire.target_port] = _type_at(far, wire.source_port)

@@ -6,16 +6,17 @@ from pathlib import Path
 
 from layerloom.core.arrays import Weights
 from layerloom.core.formats.atomic import atomic_write
+from layerloom.core.formats.bounded import reading_file, require_room
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.numpy_files import ZIP_FAULTS
+from layerloom.core.formats.numpy_files import ZIP_FAULTS, check_packing
 from layerloom.core.formats.project.project_json import decode_project, encode_project
+from layerloom.core.formats.records import LARGEST_JSON
 from layerloom.core.formats.tensors import decode_tensors, encode_tensors, flatten_weights, nest_weights
 from layerloom.core.project import Project
 
 SUFFIX = ".layerloom"
 
 _DOCUMENT, _WEIGHTS, _GIVEN = "project.json", "weights.safetensors", "starting-weights.safetensors"
-_LARGEST_DOCUMENT = 64 << 20
 # Weights are stored as they are, and hardly shrink if someone zips them again. A zip bomb does.
 _HARMLESS_SIZE = 256 << 20
 _MOST_COMPRESSION = 20
@@ -41,18 +42,14 @@ def write_project(path: Path, project: Project, weights: Weights, given: Weights
 def read_project(path: Path) -> tuple[Project, Weights, Weights]:
     """The project, its weights, and the starting weights that it was given from a file."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with reading_file(path), zipfile.ZipFile(path) as archive:
             document = _read_member(archive, _DOCUMENT, path)
             project = decode_project(document, _folder_of(path), f"{path}, {_DOCUMENT}")
             _check_members(archive)
             given = _read_weights(archive, _GIVEN, path) if _GIVEN in archive.namelist() else {}
             return project, _read_weights(archive, _WEIGHTS, path), given
-    except FileNotFoundError:
-        raise FileError(f"{path}: there is no such file.") from None
     except ZIP_FAULTS:
         raise FileError(f"{path}: it is damaged, cut short or not a Layerloom project.") from None
-    except OSError as error:
-        raise FileError(f"{path}: it can't be read: {error.strerror or error}.") from None
 
 
 def _folder_of(path: Path) -> Path:
@@ -77,11 +74,11 @@ def _read_member(archive: zipfile.ZipFile, name: str, path: Path) -> bytes:
     if name not in archive.namelist():
         raise FileError(f"{path}: it is damaged or not a Layerloom project: it has no {name}.")
     member = archive.getinfo(name)
-    most = _LARGEST_DOCUMENT if name == _DOCUMENT else max(_HARMLESS_SIZE, _MOST_COMPRESSION * path.stat().st_size)
+    most = LARGEST_JSON if name == _DOCUMENT else max(_HARMLESS_SIZE, _MOST_COMPRESSION * path.stat().st_size)
     if member.file_size > most:
         raise FileError(f"{path}, {name}: it would unpack to {member.file_size >> 20:,} MB, which no project does.")
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise FileError(f"{path}, {name}: it is packed in an unusual way. Zip it again with the standard method.")
+    require_room(2 * member.file_size, f"{path}, {name}")
+    check_packing(member, f"{path}, {name}")
     with archive.open(member) as file:
         # With a size given, a member that holds more than it claims is never unpacked in full.
         return file.read(member.file_size)

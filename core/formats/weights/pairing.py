@@ -15,6 +15,8 @@ from layerloom.core.formats.errors import FileError
 Layers: TypeAlias = Mapping[str, Mapping[str, Shape]]
 Pairs: TypeAlias = dict[str, tuple[str, str]]
 
+_USUAL_NAMES = frozenset(("weight", "bias", "running_mean", "running_var"))
+
 
 @dataclass(frozen=True)
 class Pairing:
@@ -84,12 +86,7 @@ def _checked(pairs: Pairs, shapes: Mapping[str, Shape], layers: Layers) -> Pairs
 
 def _by_order(shapes: Mapping[str, Shape], layers: Layers, in_order: bool) -> Pairing:
     groups: dict[str, dict[str, str]] = {}
-    known = {name for weights in layers.values() for name in weights} | {
-        "weight",
-        "bias",
-        "running_mean",
-        "running_var",
-    }
+    known = _USUAL_NAMES.union(*layers.values())
     for key in shapes:
         name = max((name for name in known if f".{key}".endswith(f".{name}")), key=len, default=None)
         if name is None:

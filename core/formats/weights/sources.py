@@ -1,6 +1,5 @@
 """The arrays in a safetensors or NumPy file, and what the file says about them."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -8,15 +7,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from layerloom.core.arrays import Array
 from layerloom.core.data.schema import Schema
 from layerloom.core.data.wording import quoted
 from layerloom.core.errors import LayerloomError
+from layerloom.core.formats.bounded import read_whole, reading_file
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.numpy_files import NumpyFile
-from layerloom.core.formats.project.data_json import SchemaRecord, read_schema
+from layerloom.core.formats.project.data_json import decode_schema
+from layerloom.core.formats.records import parse_json
 from layerloom.core.formats.tensors import decode_tensors, tensor_metadata
 from layerloom.core.formats.weights.tiny_dnn_text import is_numbers_alone
 from layerloom.core.graph.analysis import Analysis
@@ -41,8 +40,8 @@ class WeightSource:
     @property
     def schema(self) -> Schema | None:
         """Other programs may have a “preprocessing” of their own."""
-        with suppress(KeyError, ValidationError, LayerloomError):
-            return read_schema(SchemaRecord.model_validate_json(self.about["preprocessing"]))
+        with suppress(KeyError, FileError):
+            return decode_schema(self.about["preprocessing"], "preprocessing")
         return None
 
 
@@ -68,12 +67,8 @@ def reading(path: Path, suffixes: tuple[str, ...]) -> Iterator[None]:
         )
     if path.suffix.lower() not in suffixes:
         raise FileError(f"{path}: weights can be loaded from {', '.join(suffixes[:-1])} and {suffixes[-1]} files only.")
-    if not path.exists():
-        raise FileError(f"{path}: there is no such file.")
-    try:
+    with reading_file(path):
         yield
-    except OSError as error:
-        raise FileError(f"{path}: it can't be read: {error.strerror or error}.") from None
 
 
 def looks_like_weights(path: Path, analysis: Analysis) -> bool:
@@ -96,10 +91,11 @@ def looks_like_weights(path: Path, analysis: Analysis) -> bool:
 
 def _read_safetensors(path: Path) -> WeightSource:
     """The format sorts its arrays. Our own files keep the order beside them."""
-    content = path.read_bytes()
+    content = read_whole(path, copies=2)
     arrays, about = decode_tensors(content, str(path)), tensor_metadata(content)
-    with suppress(KeyError, ValueError, TypeError, RecursionError):
-        if sorted(order := json.loads(about["order"])) == sorted(arrays):
+    with suppress(KeyError, TypeError, FileError):
+        order = parse_json(about["order"].encode(), "order")
+        if isinstance(order, list) and sorted(order) == sorted(arrays):
             return WeightSource({key: arrays[key] for key in order}, True, about)
     return WeightSource(arrays, False, about)
 

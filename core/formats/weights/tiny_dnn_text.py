@@ -10,6 +10,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.data.progress import report_progress
 from layerloom.core.data.wording import quoted
+from layerloom.core.formats.bounded import read_whole
 from layerloom.core.formats.errors import FileError
 
 _NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
@@ -32,7 +33,7 @@ def encode_numbers(arrays: Iterable[Array]) -> bytes:
 
 
 def read_numbers(path: Path) -> Array:
-    text, pieces = _text_of(path.read_bytes()), [np.empty(0)]
+    text, pieces = _text_of(read_whole(path, copies=4)), [np.empty(0)]
     for start, end in _stretches(text):
         report_progress(f"Reading {path.name}", start, len(text))
         try:

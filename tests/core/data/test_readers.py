@@ -172,11 +172,11 @@ def test_damaged_npz(tmp_path):
         assert message_of(path) == f"{path}{message}"
 
 
-def test_an_npz_that_claims_more_than_memory_is_refused_unread(tmp_path):
+def test_an_npz_that_claims_more_than_it_holds_is_refused_unread(tmp_path):
     path = save_npz(tmp_path / "a.npz", y=Y)
     with zipfile.ZipFile(path, "a") as archive, archive.open("x.npy", "w") as member:
         np.lib.format.write_array_header_1_0(member, {"descr": "u1", "fortran_order": False, "shape": (10**15,)})
-    assert message_of(path) == f"{path}, x: it would take 1,000,000 GB, more than this computer's memory."
+    assert message_of(path) == f"{path}, x: the file is damaged or cut short."
 
 
 def test_what_is_not_data_is_refused(tmp_path):
