@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import get_args
 
+from layerloom.core.data.wording import counted
 from layerloom.core.engine.devices import DeviceName, require_device
 from layerloom.core.errors import SettingError
 
@@ -51,7 +52,7 @@ class Site:
         if self.cluster:
             return f"the cluster at {self.cluster}"
         if self.workers:
-            return f"{self.workers} worker{'s' * (self.workers > 1)} on this computer"
+            return f"{counted(self.workers, 'worker')} on this computer"
         return "the graphics card" if self.device == "cuda" else "this computer's processor"
 
     def require_precision(self, precision: str) -> None:

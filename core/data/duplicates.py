@@ -9,7 +9,7 @@ from layerloom.core.data.dataset import DataProblem, Split
 from layerloom.core.data.layout import in_pieces
 from layerloom.core.data.progress import report_progress
 from layerloom.core.data.schema import Schema
-from layerloom.core.data.wording import MOST_LINKED, counted, list_some, quote_some
+from layerloom.core.data.wording import MOST_LINKED, counted, list_first, list_some, quote_some
 
 _MOST_NAMED_SINGLY, _MOST_NAMED_TOGETHER = 20, 8
 _FEW, _ROWS_JUDGED, _LONGEST_ROW_JUDGED = 5, 2000, 200
@@ -131,8 +131,7 @@ class _Samples:
             side = "" if self._pooled or origins.files else f"{_SPLIT_WORDS[self._names[self.sides[at]]]} "
             line = f" (row {origins.lines[row]})" if origins.files and origins.lines is not None else ""
             labels.append(side + origins.label(row) + line)
-        listed = ", ".join(labels[:_MOST_NAMED_TOGETHER])
-        listed += f" and {len(members) - _MOST_NAMED_TOGETHER:,} more" * (len(members) > _MOST_NAMED_TOGETHER)
+        listed = list_first(labels[:_MOST_NAMED_TOGETHER], len(members))
         files = tuple(origins.files[row] for origins, row in found if origins.files)
         lines = tuple(int(origins.lines[row]) for origins, row in found if origins.lines is not None)
         return DataProblem(listed if files else f"{place}, {listed}", message, files=files, lines=lines)

@@ -9,8 +9,12 @@ MOST_LINKED = 1000
 
 
 def list_some(items: Sequence[object], most: int = 10) -> str:
-    listed = ", ".join(map(str, items[:most]))
-    return listed if len(items) <= most else f"{listed} and {len(items) - most:,} more"
+    return list_first([str(item) for item in items[:most]], len(items))
+
+
+def list_first(first: Sequence[str], total: int) -> str:
+    """For when it would be slow to name them all."""
+    return ", ".join(first) + (f" and {total - len(first):,} more" if total > len(first) else "")
 
 
 def quoted(text: str) -> str:
@@ -24,8 +28,7 @@ def quote_some(texts: Iterable[str], most: int = 10) -> str:
 
 
 def rows_named(lines: Array | Sequence[int], most: int = 10) -> str:
-    listed = ", ".join(f"row {line}" for line in lines[:most])
-    return listed if len(lines) <= most else f"{listed} and {len(lines) - most:,} more"
+    return list_first([f"row {line}" for line in lines[:most]], len(lines))
 
 
 def counted(count: int, noun: str) -> str:

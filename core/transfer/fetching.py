@@ -4,7 +4,8 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from layerloom.core.data.downloads import Download, downloads_home, fetch_file
+from layerloom.core.data.downloads import downloads_home
+from layerloom.core.data.fetching import Download, fetch_file
 
 REPOSITORY = "timm/resnet18.a1_in1k"
 RESNET18 = Download(

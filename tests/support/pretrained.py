@@ -14,7 +14,7 @@ from PIL import Image
 from safetensors.numpy import save
 
 from layerloom.core import Model, Project
-from layerloom.core.data.downloads import DownloadError
+from layerloom.core.data.fetching import DownloadError
 from layerloom.core.templates.ends import Ends
 from layerloom.core.templates.networks.residual import resnet18
 from layerloom.core.transfer import fetching

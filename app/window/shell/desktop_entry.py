@@ -9,7 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
-from layerloom.core.formats.atomic import write_bytes, write_error
+from layerloom.core.formats.atomic import write_bytes, writing
 from layerloom.core.formats.project.project_file import SUFFIX
 
 _FILE_TYPE = f"""<?xml version="1.0" encoding="UTF-8"?>
@@ -34,10 +34,8 @@ def install_desktop_entry() -> Path:
         home / "applications/layerloom.desktop": entry.encode(),
     }
     for path, content in contents.items():
-        try:
+        with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise write_error(path, error.strerror or str(error)) from None
         write_bytes(path, content)
     for tool, folder in (("update-mime-database", "mime"), ("update-desktop-database", "applications")):
         with contextlib.suppress(OSError):  # without them, the menu entry still works

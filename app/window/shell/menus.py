@@ -56,12 +56,13 @@ class Menus(QObject):
     def fill_bar(self) -> None:
         for title, order in _MENUS.items():
             *first, last = order.split()
-            own = [group for menu, group in self._groups if menu == title.replace("&", "")]
+            name = title.replace("&", "")
+            own = [group for menu, group in self._groups if menu == name]
             menu = self._window.menuBar().addMenu(title) if own else QMenu()
             for group in (each for each in dict.fromkeys([*first, *own]) if each in own and each != last):
-                menu.addActions(self._groups[title.replace("&", ""), group])
+                menu.addActions(self._groups[name, group])
                 menu.addSeparator()
-            menu.addActions(self._groups.get((title.replace("&", ""), last), []))
+            menu.addActions(self._groups.get((name, last), []))
             menu.aboutToShow.connect(self.refresh)
         self.refresh()
 

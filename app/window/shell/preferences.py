@@ -5,10 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import get_args
 
-import platformdirs
 from PySide6.QtCore import QSettings
 
 from layerloom.core.cluster.site import Site
+from layerloom.core.user_folders import user_settings_folder
 from layerloom.widgets.theme import ThemeChoice, themes
 
 _MOST_RECENT = 10
@@ -49,5 +49,4 @@ def store_site(key: str, site: Site) -> None:
 
 
 def preferences() -> QSettings:
-    folder = platformdirs.user_config_path("layerloom", appauthor=False)
-    return QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)
+    return QSettings(str(user_settings_folder() / "window.ini"), QSettings.Format.IniFormat)

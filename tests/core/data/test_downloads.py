@@ -11,9 +11,10 @@ import numpy as np
 import pytest
 
 from layerloom.core import load_data
-from layerloom.core.data import downloads
-from layerloom.core.data.downloads import DOWNLOADS, DownloadError, download, download_folder, is_downloaded
+from layerloom.core.data import fetching
+from layerloom.core.data.downloads import DOWNLOADS, download, download_folder, is_downloaded
 from layerloom.core.data.errors import DataError, DataMissingError
+from layerloom.core.data.fetching import DownloadError
 from layerloom.core.data.progress import CancelledError, Watch, watched_by
 from support.cifar_files import archive
 from support.media_files import noise
@@ -115,13 +116,13 @@ def test_offline(server):
 
 
 def test_cancelling_keeps_the_whole_files_for_next_time(server, monkeypatch):
-    watch, report = Watch(), downloads.report_progress
+    watch, report = Watch(), fetching.report_progress
 
     def cancel_in_the_third_file(*progress):
         watch.cancelled = len(server.asked) == 3
         report(*progress)
 
-    monkeypatch.setattr(downloads, "report_progress", cancel_in_the_third_file)
+    monkeypatch.setattr(fetching, "report_progress", cancel_in_the_third_file)
     with watched_by(watch), pytest.raises(CancelledError):
         download("download:mnist")
     assert (len(list(download_folder("download:mnist").iterdir())), is_downloaded("download:mnist")) == (2, False)

@@ -7,7 +7,7 @@ import pytest
 from safetensors.numpy import load, save_file
 
 from layerloom import core as ll
-from layerloom.core.data.downloads import DownloadError
+from layerloom.core.data.fetching import DownloadError
 from layerloom.core.data.progress import CancelledError, Watch, watched_by
 from layerloom.core.model import plan_run
 from layerloom.core.training.settings import TrainingSettings
