@@ -1,25 +1,28 @@
 """The `layerloom-window` program, for icons and menus. It opens no console, and needs none."""
 
-import os
 import sys
-import traceback
 from pathlib import Path
 
 from layerloom.app.window import alerts
 
+_BROKEN = "Installing Layerloom again may mend this."
+
 
 def run() -> None:
-    # On Windows there are no streams, and libraries write to them without looking.
-    for name in ("stdout", "stderr"):
-        if getattr(sys, name) is None:
-            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8", errors="replace"))  # noqa: SIM115
     alerts.use_boxes()
     try:
-        status = _show_window(Path(sys.argv[1]) if sys.argv[1:] else None)
-    except Exception as error:  # a broken install may raise anything
-        traceback.print_exc()
-        alerts.tell_failure(f"{type(error).__name__}: {error}\n\nInstalling Layerloom again may mend this.")
-        status = 1
+        from layerloom.app.fault_log import Fault, logging_faults
+    except ImportError as error:
+        alerts.tell_failure(f"{error}\n\n{_BROKEN}")
+        sys.exit(1)
+
+    with logging_faults(lambda fault: None) as log:
+        try:
+            status = _show_window(Path(sys.argv[1]) if sys.argv[1:] else None)
+        except Exception as error:  # a broken install may raise anything
+            log.report(error)
+            alerts.tell_failure(f"{Fault.of(error).summary}\n\n{_BROKEN} {log.whereabouts}")
+            status = 1
     sys.exit(status)
 
 
