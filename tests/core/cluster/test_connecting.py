@@ -15,6 +15,7 @@ from layerloom.core.cluster.site import Site
 from layerloom.core.training.trainer import Trainer
 from support.clusters import DATA, Farm, be_patient, distance, local_workers, smooth, unanswered, until
 from support.sessions import go, plainly
+from support.systems import posix_only
 
 dask = pytest.importorskip("dask")
 pytest.importorskip("distributed")
@@ -105,6 +106,7 @@ def test_encryption_that_is_required_is_never_dropped(impatient):
         open_cluster(Site(cluster=address))
 
 
+@posix_only("signals that pause a process")
 def test_a_slow_scheduler_is_waited_for_but_no_worker_or_a_long_silence_ends_the_run(tmp_path, monkeypatch):
     from layerloom.core.cluster.contact import knock
 

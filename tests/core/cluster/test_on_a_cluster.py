@@ -25,6 +25,7 @@ from support.commands import refusal, run, run_json
 from support.datasets import save_npz, stripes
 from support.sessions import go, plainly, wish
 from support.sweeping import carry_on, planned, small_model
+from support.systems import posix_only
 
 pytest.importorskip("distributed")
 
@@ -85,6 +86,7 @@ def test_any_number_of_workers_is_one_big_batch(farm, asked, workers):
             assert [asked[name, action] for action in ("expect", "prepare", "round")] == [1, 1, 50]
 
 
+@posix_only("signals that pause a process")
 def test_a_worker_that_dies_hangs_or_joins_changes_nothing(farm, monkeypatch):
     monkeypatch.setattr("layerloom.core.cluster.crew.LATE_SECONDS", 0.3)
     project = smooth()
@@ -231,6 +233,7 @@ def test_shared_data_starts_on_a_worker_that_the_others_can_reach(farm, monkeypa
             assert list(cluster.client.who_has([shared])[shared.key]) == [address]
 
 
+@posix_only("signals that pause a process")
 def test_a_sweep_gives_the_scores_of_one_local_thread_also_if_a_worker_hangs(farm, tmp_path, monkeypatch):
     monkeypatch.setattr("layerloom.core.sweeps.cluster_crew.OVERDUE_SECONDS", 0.3)
     monkeypatch.setattr("layerloom.core.sweeps.trial_run.FIRST_SECONDS", 0.1)
