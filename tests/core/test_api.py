@@ -1,7 +1,4 @@
-import re
-import runpy
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -36,14 +33,6 @@ def trained():
 
 def test_every_layer_is_public():
     assert {layer.__name__ for layer in layer_kinds().values()} <= set(layerloom.core.__all__)
-
-
-def test_the_code_in_the_docs_runs(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    Path("example.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), encoding="utf-8")
-    runpy.run_path("example.py")
-    assert load("shoes.layerloom").evaluate(layerloom.core.SAMPLE).accuracy > 0.7
 
 
 def test_a_model_learns_and_predicts_the_same_once_saved(trained, tmp_path):

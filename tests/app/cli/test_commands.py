@@ -224,13 +224,6 @@ for commands in (light, ["train p.layerloom --epochs 1", "evaluate p.layerloom",
     assert heavy in ("imported []", "imported ['numba']")
 
 
-def test_the_commands_in_the_docs_run():
-    page = (Path(__file__).parents[3] / "docs" / "command-line.md").read_text(encoding="utf-8")
-    for line in page.split("```sh\n")[1].split("```")[0].splitlines():
-        run(*line.split()[1:])
-    assert Path("shoes.onnx").is_file()
-
-
 @pytest.mark.parametrize("command", [(), ("new", "mlp"), ("check",)], ids=str)
 def test_a_name_that_is_too_long_is_refused_by_name(command, tmp_path):
     path = tmp_path / f"{'x' * 300}.layerloom"

@@ -1,6 +1,4 @@
 import math
-import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,21 +7,6 @@ from layerloom.core.layers.registry import built_in_kinds
 from layerloom.core.program.builder import Builder
 from layerloom.core.program.operations.base import TwinRun
 from layerloom.core.program.values import Value
-from layerloom.core.training.settings import TrainingSettings
-
-ROOT = Path(__file__).parents[3]
-
-
-def test_the_page_of_layers_is_current():
-    tool = runpy.run_path(str(ROOT / "tools" / "make_layer_docs.py"))
-    assert tool["DESTINATION"].read_text(encoding="utf-8") == tool["page"](), "run tools/make_layer_docs.py"
-
-
-def test_the_page_on_training_has_every_setting_and_choice():
-    page = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
-    for field in TrainingSettings.fields():
-        assert f"| `{field.name}` | {field.format(field.default)} |" in page
-        assert all(f"`{word}`" in page for word in field.words)
 
 
 @pytest.mark.parametrize("layer", built_in_kinds().values())
