@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.data.boxes import coco
+from layerloom.core.data.saved_predictions import holds_predictions
 from layerloom.core.formats.atomic import check_writable
 from layerloom.core.formats.csv_rows import write_csv
 from layerloom.core.formats.errors import FileError
@@ -75,12 +74,5 @@ def refuse_to_overwrite(output: Path, *needed: Path | str) -> None:
     """Results are of the same kinds as data, so one slip could destroy a data set, or the sheet in its folder."""
     real = Path(os.path.realpath(output))
     for other in map(os.path.realpath, needed):
-        if real == Path(other) or (real.parent == Path(other) and real.exists() and not _holds_predictions(real)):
+        if real == Path(other) or (real.parent == Path(other) and real.exists() and not holds_predictions(real)):
             raise FileError(f"{output}: writing there would destroy the project or its data. Choose another name.")
-
-
-def _holds_predictions(path: Path) -> bool:
-    with suppress(OSError), path.open("rb") as file:
-        head = file.read(200)
-        return head.startswith(b"input,") or coco.holds_predictions(head)
-    return False

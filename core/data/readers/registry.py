@@ -1,9 +1,8 @@
 """Which reader reads what."""
 
-import codecs
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from layerloom.core.data.media.listing import is_litter, list_files, suffix_of
 from layerloom.core.data.raw import RawData, RawInputs, Request
 from layerloom.core.data.readers import boxes, cifar, folders, idx, npz, tables
 from layerloom.core.data.recipe import DataRecipe
+from layerloom.core.data.saved_predictions import holds_predictions
 from layerloom.core.data.schema import Schema
 from layerloom.core.data.tables.opening import TABLE_SUFFIXES
 from layerloom.core.data.wording import quote_some
@@ -123,14 +123,7 @@ def _only_sheet(folder: Path) -> Path | None:
 def _sheets(folder: Path) -> list[Path]:
     names = (name for name in os.listdir(folder) if suffix_of(name) in _SHEET_SUFFIXES)  # noqa: PTH208 (it is quicker)
     sheets = [folder / name for name in names if not is_litter(name) and tables.accepts(folder / name)]
-    return sorted(sheet for sheet in sheets if not _holds_predictions(sheet))
-
-
-def _holds_predictions(sheet: Path) -> bool:
-    """Those that were saved beside the labels are no second sheet, and must never be taken for labels."""
-    with suppress(OSError), sheet.open("rb") as file:
-        return file.read(32).removeprefix(codecs.BOM_UTF8).startswith((b"input,prediction", b"input,total"))
-    return False
+    return sorted(sheet for sheet in sheets if not holds_predictions(sheet))
 
 
 def _with_unused_sheets(raw: RawData, folder: Path) -> RawData:
