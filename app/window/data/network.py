@@ -105,7 +105,8 @@ class NetworkFitter(QObject):
         were = (before or current).training.settings()
         changed = {key: value for key, value in current.training.settings().items() if value != were[key]}
         schema = current.schema if document.weights else data.schema
-        return replace(drawn, training=drawn.training.replace(**changed), schema=schema, notes=current.notes)
+        training = drawn.training.replace(**changed)
+        return replace(drawn, training=training, schema=schema, notes=current.notes, budget=current.budget)
 
     def _as_drawn(self) -> _Drawn | None:
         project = self._document.project
