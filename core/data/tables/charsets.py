@@ -38,8 +38,10 @@ def as_utf8(content: bytes, place: str, chosen: str | None) -> tuple[bytes, str,
     encoding = encoding or _likeliest(content)
     try:
         text = content.decode(encoding, "replace").removeprefix("\ufeff").replace("\0", "")
-    except (LookupError, UnicodeError):
-        raise TableError(f"{place}: “{encoding}” is not an encoding. Try utf-8 or cp1252.", None, "encoding") from None
+    except (LookupError, ValueError):
+        raise TableError(
+            f"{place}: {quoted(encoding)} is not an encoding. Try utf-8 or cp1252.", None, "encoding"
+        ) from None
     if len(re.findall(r"[\x01-\x08\x0e-\x19]", text[:_JUDGED])) > 2 + len(text[:_JUDGED]) // 50:
         raise DataError(f"{place}: it is neither text nor a workbook, so it can't be read as a table.")
     problems = []

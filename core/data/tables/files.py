@@ -19,6 +19,7 @@ from layerloom.core.data.recipe import DataRecipe
 from layerloom.core.data.spellings import folded_name, tidy
 from layerloom.core.data.tables.sheet import Sheet
 from layerloom.core.data.wording import MOST_LINKED, counted, list_some, quoted
+from layerloom.core.formats.places import is_on_another_computer
 
 _CELLS_JUDGED, _MOST_NAMED_SINGLY, _MOST_SUBFOLDERS = 50, 20, 200
 
@@ -47,7 +48,8 @@ class FileFinder:
             return exact
         direct = os.path.normpath(self._beside / name)
         is_path = suffix_of(name) in MEDIA_SUFFIXES and ("/" in name or not self.listing.root)
-        if is_path and os.path.isfile(direct):  # noqa: PTH113 (it never raises)
+        # os.path.isfile never raises.
+        if is_path and not is_on_another_computer(direct, self._beside) and os.path.isfile(direct):  # noqa: PTH113
             return [direct]
         pieces = folded_name(tidy(name)).split("/")
         ends = ["/".join(pieces[first:]) for first in range(len(pieces))]
@@ -115,9 +117,8 @@ def load_named_files(
 
 def fault_problems(sheet: Sheet, place: int, files: NamedFiles, verdict: str) -> list[DataProblem]:
     rows = list(files.faults)
-    batches = [[row] for row in rows[:_MOST_NAMED_SINGLY]] + [rows[_MOST_NAMED_SINGLY:]] * (
-        len(rows) > _MOST_NAMED_SINGLY
-    )
+    singly, rest = rows[:_MOST_NAMED_SINGLY], rows[_MOST_NAMED_SINGLY:]
+    batches = [[row] for row in singly] + ([rest] if rest else [])
     problems = []
     for batch in batches:
         causes = list_some([files.faults[row] for row in batch], 50)

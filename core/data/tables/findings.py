@@ -112,7 +112,7 @@ def log_problems(sheet: Sheet, table: Table, target: Array, *, classes: bool) ->
         if column.role != "time" and is_clock(column.name, sheet.guessed[place]):
             message = (
                 f"The table looks like a log, with {sign}. Each row is a sample now, so near copies may be on both "
-                "sides of the split. Set a window's length to learn from stretches of it, and to split it by time."
+                "sides of the split. Set the window rows to learn from stretches of it, and to split it by time."
             )
             yield sheet.problem(place, message, setting="window")
             return

@@ -26,6 +26,8 @@ _MAYBE_GROUP_NAME = re.compile(
     + _NUMBERED
 )
 _TIME_NAME = re.compile(r"(.* )?(time|timestamp|datetime|zeit)( .*)?|t( m?s)?|seconds|millis|ms")
+# These are the time only if they rise: a column of ticks may as well count an encoder's steps.
+_MAYBE_TIME_NAME = re.compile(r"(.* )?(uptime|elapsed|epoch|clock|ticks?|systick|ts|millis|micros|secs?|[mun]s)( .*)?")
 _FILE_NAME = re.compile(r"(.* )?(image|img|picture|photo|file|filename|clip)( (name|id))?")
 _SINGLE: tuple[ColumnRole, ...] = ("file", "group", "time", "split", "target")
 
@@ -105,7 +107,8 @@ def may_name_files(name: str) -> bool:
 
 def is_clock(name: str, values: Values) -> bool:
     """Whether it is a time that rises from nearly every row to the next."""
-    if values.kind != "date" and not (values.kind == "number" and _TIME_NAME.fullmatch(_words(name))):
+    named = any(pattern.fullmatch(_words(name)) for pattern in (_TIME_NAME, _MAYBE_TIME_NAME))
+    if values.kind != "date" and not (values.kind == "number" and named):
         return False
     return len(values.numbers) > 1 and bool(np.mean(np.diff(values.numbers) > 0) > 0.9)
 
@@ -131,6 +134,9 @@ def _guess(name: str, values: Values, rows: int, recipe: DataRecipe) -> _Guess:
             return _Guess("ignored", "It is an identifier, by its name.")
         if _counts_up(values):
             return _Guess("ignored", "It counts up, as an identifier does.")
+    if recipe.window and _rises_steadily(values):
+        # Classes are recorded one after another, so a network would learn to tell them by it.
+        return _Guess("ignored", "It rises steadily from row to row, as a clock or a counter does.")
     return _Guess()
 
 
@@ -160,6 +166,13 @@ def _counts_up(values: Values) -> bool:
         return False
     in_order = bool((np.diff(numbers) > 0).all())
     return in_order or (len(numbers) >= 20 and bool((np.diff(np.sort(numbers)) > 0).all()))
+
+
+def _rises_steadily(values: Values) -> bool:
+    """It may wrap round or start again now and then, as a packet's number does."""
+    steps = np.diff(values.numbers)
+    usual = np.median(steps) if len(steps) >= 20 and not values.missing else 0
+    return bool(usual > 0 and np.mean(np.abs(steps - usual) <= usual / 4) > 0.9)
 
 
 def _forms_groups(values: Values, rows: int) -> bool:

@@ -46,6 +46,16 @@ def test_regression_takes_the_last_rows_target_and_validates_on_the_end(tmp_path
     np.testing.assert_allclose(data.train.targets["y"][data.train.rows, 0], np.sin(train[:, -1]), atol=1e-6)
 
 
+@pytest.mark.parametrize("clock", ["uptime_ms", "micros", "SysTick", "t_us", "Elapsed (s)", "ts", "RTC"])
+def test_no_clock_or_counter_becomes_an_input_whatever_its_name(tmp_path, clock):
+    jitter = np.random.default_rng(0).integers(0, 3, 400)
+    rows = [[5000 + 20 * n + jitter[n], n % 64, n // 7 % 3, np.sin(n), "ab"[n // 200]] for n in range(400)]
+    data = cut(tmp_path, [[clock, "packet", "wheel ticks", "ax", "state"], *rows], columns=())
+    assert [feature.column for feature in data.schema.inputs[0].features] == ["wheel ticks", "ax"]
+    assert data.schema.table.time == (None if clock == "RTC" else clock)
+    assert said(data.problems, "packet", "rises steadily").setting == "columns"
+
+
 def test_no_window_spans_a_pause_or_a_new_recording(tmp_path):
     rows = log()
     for row in rows[54:]:
