@@ -15,9 +15,11 @@ from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.loading import load_recipe
 from layerloom.core.data.progress import report_progress
+from layerloom.core.formats.atomic import write_together
+from layerloom.core.formats.c_out.file_names import names_beside
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.exporting.description import cautions
-from layerloom.core.formats.exporting.destination import check_destinations, write_together
+from layerloom.core.formats.exporting.destination import check_destinations
 from layerloom.core.formats.exporting.job import Job, Obstacle, Quantised, Writer
 from layerloom.core.formats.exporting.proof import Check, FailedCheckError, not_checked, prove
 from layerloom.core.formats.exporting.signature import signature_of
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
 class Format:
     """`code` names a `Writer` under `layerloom.core.formats`, which is imported at first use.
 
-    `beside` holds what follows the file's stem in the names of the other files that are written.
+    `beside` gives the names of the other files that are written, from the stem of the main one.
     A format of the `graph_alone` needs no weights, and takes a network that has errors.
     """
 
@@ -43,7 +45,7 @@ class Format:
     purpose: str
     code: str
     runner: str = ""
-    beside: tuple[str, ...] = ()
+    beside: Callable[[str], Sequence[str]] = lambda stem: ()
     int8: bool = False
     graph_alone: bool = False
 
@@ -57,7 +59,7 @@ class Format:
         return f"{self.title} as int8" if int8 else self.title
 
     def files(self, path: Path) -> tuple[Path, ...]:
-        return path, *(path.with_name(path.stem + ending) for ending in self.beside)
+        return path, *map(path.with_name, self.beside(path.stem))
 
     def obstacles(self, analysis: Analysis, int8: bool = False) -> tuple[Obstacle, ...]:
         """All that keeps this network from being written in this format."""
@@ -80,7 +82,7 @@ _FORMATS = (
         "A readable module with its weights beside it, to go on working with in code.",
         "torch_out.writer:WRITER",
         "PyTorch",
-        (".safetensors",),
+        lambda stem: [f"{stem}.safetensors"],
     ),
     Format(
         ".c",
@@ -89,7 +91,7 @@ _FORMATS = (
         "The self-test beside it holds a few samples of your data.",
         "c_out.writer:WRITER",
         "a C compiler",
-        (".h", "_test.c"),
+        names_beside,
         int8=True,
     ),
     Format(
@@ -103,13 +105,13 @@ _FORMATS = (
         ".txt",
         "tiny-dnn weights",
         "The weights alone, as the text that the C++ library tiny-dnn loads.",
-        "tiny_dnn:WRITER",
+        "weights.tiny_dnn:WRITER",
     ),
     Format(
         ".json",
         "Graph as JSON",
         "The layers, wires and your notes, with no weights: to share a design or keep it in version control.",
-        "graph_json:WRITER",
+        "project.graph_json:WRITER",
         graph_alone=True,
     ),
 )
@@ -133,8 +135,12 @@ class ExportReport:
         if self.quantised:
             lines.append(str(self.quantised))
         if self.ram_bytes is not None and self.flash_bytes is not None:
-            lines.append(f"It needs {self.ram_bytes:,} bytes of RAM, and {self.flash_bytes:,} of flash for its data.")
+            lines.append(describe_sizes(self.ram_bytes, self.flash_bytes))
         return [*lines, *self.notes]
+
+
+def describe_sizes(ram: int, flash: int) -> str:
+    return f"It needs {ram:,} bytes of RAM, and {flash:,} of flash for its data."
 
 
 def list_all(names: Sequence[str]) -> str:

@@ -28,10 +28,8 @@ class Predictor:
             )
         arrays = {part.name: np.zeros((1, *part.shape), np.float32) for part in schema.inputs}
         self._slots = [array[0] for array in arrays.values()]
-        feed, wanted = (
-            Feed(input_feed(analysis.inputs, schema, arrays)),
-            [each.prediction for each in program.objectives],
-        )
+        feed = Feed(input_feed(analysis.inputs, schema, arrays))
+        wanted = [each.prediction for each in program.objectives]
         self._run, results = open_engine(program, weights, threads=1).prepare_single(feed, wanted)
         targets = bind_targets(analysis.inputs, analysis.outputs, schema)
         self._outputs: dict[str, tuple[Array, list[Array]]] = {}

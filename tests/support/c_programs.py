@@ -11,7 +11,8 @@ from layerloom import core as ll
 from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.formats.c_out import twin, writer
 from layerloom.core.formats.c_out.calibration import calibrate
-from layerloom.core.formats.c_out.header import Interface, prefix_of
+from layerloom.core.formats.c_out.file_names import prefix_of
+from layerloom.core.formats.c_out.header import Interface
 from layerloom.core.formats.c_out.self_test import side_by_side
 from layerloom.core.formats.c_out.source import source
 from layerloom.core.formats.exporting.job import Job

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate
@@ -14,9 +13,9 @@ import numpy as np
 import psutil
 
 from layerloom.core.arrays import Array
-from layerloom.core.data.progress import report_progress
-from layerloom.core.formats.c_out.header import prefix_of
+from layerloom.core.formats.c_out.file_names import prefix_of
 from layerloom.core.formats.c_out.self_test import side_by_side
+from layerloom.core.formats.exporting.children import run_child
 from layerloom.core.formats.exporting.job import Job, NotCheckedError, RunError
 
 _FLAGS = ("-std=c99", "-O1", "-ffp-contract=off")
@@ -58,6 +57,7 @@ def _compilers() -> Iterator[list[str]]:
     named = []
     with suppress(ValueError):
         named = shlex.split(os.environ.get("CC", ""), posix=os.name == "posix")
+    named = [word.strip('"') for word in named]  # On Windows, shlex leaves them round a path with spaces.
     if named and (found := shutil.which(named[0])):
         yield [str(Path(found).absolute()), *named[1:]]
     if found := next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None):
@@ -88,34 +88,9 @@ def _compile_and_run(compiler: Sequence[str], job: Job, folder: Path, inputs: Se
 
 
 def _run(command: Sequence[str], folder: Path, doing: str, failure: type[Exception]) -> None:
-    """It keeps reporting, so that it can be cancelled."""
-    name = Path(command[0]).name
-    try:
-        process = subprocess.Popen(
-            command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        )
-    except OSError as error:
-        raise NotCheckedError(f"{doing} failed, since {name} can't be started here: {error.strerror}.") from None
-    with process:
-        try:
-            said = None
-            while said is None:
-                report_progress(doing)
-                with suppress(subprocess.TimeoutExpired):
-                    said = process.communicate(timeout=0.1)[0].decode(errors="replace").strip().splitlines()
-        finally:
-            _stop(process)
-    if process.returncode:
+    status, said = run_child(command, folder, doing)
+    if status:
         cause = next((line for line in said if "error" in line), said[-1] if said else "")
         if re.match(re.escape(str(folder.parent)) + r".*:\d+: error: ", cause):  # The file's fault, not the tool's.
             failure, cause = RunError, cause.removeprefix(str(folder.parent) + os.sep)
-        raise failure(f"{doing} failed: {name} ended with status {process.returncode}. {cause[-300:]}".strip())
-
-
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    """A compiler does its work in processes of its own."""
-    if process.poll() is None:
-        with suppress(psutil.Error):
-            for child in psutil.Process(process.pid).children(recursive=True):
-                child.kill()
-        process.kill()
+        raise failure(f"{doing} failed: {Path(command[0]).name} ended with status {status}. {cause[-300:]}".strip())

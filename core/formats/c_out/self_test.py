@@ -9,8 +9,6 @@ from layerloom.core.formats.c_out.header import Interface
 from layerloom.core.formats.c_out.text import comment, initialiser, number
 from layerloom.core.formats.exporting.gaps import allowance
 
-ENDING = "_test.c"
-
 _MOST_SAMPLES = 4
 _MOST_NUMBERS = 4096
 

@@ -91,6 +91,7 @@ def _input_lines(each: ExportedInput) -> Iterator[str]:
         layout = by_columns if each.axis == 0 else "rows × columns: one whole row, then the next"
         if rows > 1:
             yield f"  A window of {rows} rows, oldest first, as {layout}."
+            yield "  Take the rows at the same rate as in the log that it was trained on."
         yield "  Numbers are in the table's own units, or NaN if they are missing."
         if any(feature.kind == "category" for feature in features):
             yield "  A category is its index, or -1 for none of them."

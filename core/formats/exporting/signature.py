@@ -157,6 +157,12 @@ class Signature:
     outputs: tuple[ExportedOutput, ...]
     schema: Schema
 
+    @property
+    def window(self) -> tuple[int, int] | None:
+        """Its rows and its step, if the input is a window of a log."""
+        table = self.schema.table
+        return (table.window, table.stride) if table and table.window and table.stride else None
+
 
 def signature_of(analysis: Analysis) -> Signature:
     """The network must have no errors."""

@@ -37,10 +37,10 @@ def _nested(arrays: dict[str, Array], analysis: Analysis) -> Weights:
     return weights
 
 
-def as_safetensors(arrays: dict[str, Array], job: Job) -> bytes:
+def as_safetensors(arrays: dict[str, Array], job: Job, **more: str) -> bytes:
     # The format sorts its arrays, so the order in which they run is kept beside them.
     about = {"format": "pt", "order": json.dumps(list(arrays))} | metadata(job.signature, job.analysis)
-    return encode_tensors(arrays, about)
+    return encode_tensors(arrays, about | more)
 
 
 def _render_safetensors(job: Job) -> Rendered:

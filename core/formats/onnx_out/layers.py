@@ -94,9 +94,8 @@ def add_layer(draft: Draft, lowered: Lowered) -> None:
         for operation in lowered.operations:
             add_operation(draft, operation)
     if steps := draft.steps[first:]:
-        holders = {draft.holders.get(weight) for operation in lowered.operations for weight in operation.weights} - {
-            None
-        }
+        weights = (weight for operation in lowered.operations for weight in operation.weights)
+        holders = {draft.holders[weight] for weight in weights if weight in draft.holders}
         weighted = (step for step in steps if step.operator != "Transpose" and holders.intersection(step.inputs))
         next(weighted, steps[-1]).label = name
     made = {tensor for step in steps for tensor in step.outputs}

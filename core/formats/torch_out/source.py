@@ -1,5 +1,6 @@
 """A whole network as the text of a Python module."""
 
+import zlib
 from textwrap import indent
 
 from layerloom.core.formats.exporting.description import describe, in_quotes
@@ -18,17 +19,21 @@ _IMPORTS = """from pathlib import Path
 
 import torch
 import torch.nn.functional as F
+from safetensors import safe_open
 from safetensors.torch import load_file
 from torch import nn"""
 
 _LOAD = """def load(weights=Path(__file__).with_suffix(".safetensors")):
+    with safe_open(weights, "pt") as file:
+        if (file.metadata() or {{}}).get("stamp") not in (None, "{stamp}"):
+            raise ValueError(f"{{weights}} is from another export than this module. Export again.")
     network = Network()
     network.load_state_dict(load_file(weights))
     return network.eval()"""
 
 
-def module_source(job: Job) -> tuple[str, dict[Weight, str]]:
-    """The text, and each weight's name in the module's state."""
+def module_source(job: Job) -> tuple[str, str, dict[Weight, str]]:
+    """The text, the stamp by which it knows its own weights, and each weight's name in the module's state."""
     script, signature, arguments = Script(), job.signature, {}
     same: dict[Value, Value] = {}
     for each in signature.inputs:
@@ -54,7 +59,9 @@ def module_source(job: Job) -> tuple[str, dict[Weight, str]]:
     ]
     about = "\n".join(f"# {line}" for line in describe(signature, job.analysis))
     head = "\n\n".join([_HEADING, about, _IMPORTS, *_classes(job)])
-    return "\n\n\n".join([head, *script.helpers, "\n".join(network), _LOAD]) + "\n", script.keys
+    text = "\n\n\n".join([head, *script.helpers, "\n".join(network)])
+    stamp = f"{zlib.crc32(text.encode()):08x}"
+    return f"{text}\n\n\n{_LOAD.format(stamp=stamp)}\n", stamp, script.keys
 
 
 def _classes(job: Job) -> list[str]:

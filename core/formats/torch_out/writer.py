@@ -2,7 +2,6 @@
 
 import keyword
 import os
-import subprocess
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -11,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.data.progress import report_progress
+from layerloom.core.extras import how_to_install
+from layerloom.core.formats.exporting.children import run_child
 from layerloom.core.formats.exporting.job import Job, NotCheckedError, Obstacle, Rendered, RunError, Writer
 from layerloom.core.formats.exporting.lowered import lacking, lowered_layers
 from layerloom.core.formats.exporting.signature import signature_of
@@ -20,8 +20,8 @@ from layerloom.core.formats.torch_out.operations import OPERATIONS
 from layerloom.core.formats.torch_out.source import module_source
 from layerloom.core.graph.analysis import Analysis
 
-_PATIENCE = 600  # seconds
 _NO_TORCH = 3
+_NEEDED_MODULES = {*sys.stdlib_module_names, "torch", "numpy", "safetensors"}
 
 _CHILD = f"""
 import runpy, sys
@@ -40,10 +40,12 @@ np.savez("outputs.npz", *(each.numpy() for each in (outputs if isinstance(output
 
 
 def _render(job: Job) -> Rendered:
-    text, keys = module_source(job)
+    text, stamp, keys = module_source(job)
     arrays = {keys[each]: each.masked(job.weights[each.layer][each.name]) for each in job.analysis.program().weights}
-    weights = as_safetensors(arrays, job)
-    return Rendered({job.path.name: text.encode(), f"{job.path.stem}.safetensors": weights})
+    weights = as_safetensors(arrays, job, stamp=stamp)
+    note = f"A script in that folder would import it in place of Python's own “{job.path.stem}”. Choose another name."
+    files = {job.path.name: text.encode(), f"{job.path.stem}.safetensors": weights}
+    return Rendered(files, notes=(note,) if job.path.stem in _NEEDED_MODULES else ())
 
 
 def _obstacles(analysis: Analysis, int8: bool) -> list[Obstacle]:
@@ -51,8 +53,8 @@ def _obstacles(analysis: Analysis, int8: bool) -> list[Obstacle]:
 
 
 def _usage(path: Path, analysis: Analysis, int8: bool) -> str:
-    stem, hides = path.stem, {*sys.stdlib_module_names, "torch", "numpy", "safetensors"}
-    if stem.isidentifier() and not keyword.iskeyword(stem) and stem not in hides and path.suffix == ".py":
+    stem = path.stem
+    if stem.isidentifier() and not keyword.iskeyword(stem) and stem not in _NEEDED_MODULES and path.suffix == ".py":
         start = f"import torch\n\nfrom {stem} import load\n\nnetwork = load()"
     else:
         start = f"import runpy\n\nimport torch\n\nnetwork = runpy.run_path({path.name!r})['load']()"
@@ -62,36 +64,20 @@ def _usage(path: Path, analysis: Analysis, int8: bool) -> str:
 
 def _run(job: Job, folder: Path, inputs: Sequence[Array]) -> Sequence[Array]:
     if find_spec("torch") is None:
-        raise NotCheckedError("PyTorch is not installed. To get it, run: pip install torch")
+        raise NotCheckedError(f"PyTorch is not installed. {how_to_install('torch')}")
     # Apart from the export, which may be named like a module that the child imports.
     work = folder / "work"
     work.mkdir()
     np.savez(work / "inputs.npz", *inputs)
-    status, complaint = _child([sys.executable, "-c", _CHILD, str(folder / job.path.name)], work)
+    command = [sys.executable, "-c", _CHILD, str(folder / job.path.name)]
+    status, said = run_child(command, work, "Checking with PyTorch", os.environ | {"OMP_NUM_THREADS": "1"})
+    complaint = said[-1] if said else ""
     if status == _NO_TORCH:
         raise NotCheckedError(f"PyTorch can't be loaded: {complaint}")
     if status:
         raise RunError(complaint or f"it ended with the status {status}.")
     with np.load(work / "outputs.npz") as outputs:
         return list(outputs.values())
-
-
-def _child(command: list[str], folder: Path) -> tuple[int, str]:
-    """Its exit status and the last line of its errors. It is stopped if the export is cancelled."""
-    settings = os.environ | {"OMP_NUM_THREADS": "1"}
-    quiet, errors = subprocess.DEVNULL, subprocess.PIPE
-    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=errors, cwd=folder, env=settings) as child:
-        try:
-            for _ in range(10 * _PATIENCE):
-                report_progress("Checking with PyTorch")
-                try:
-                    said = child.communicate(timeout=0.1)[1].decode(errors="replace")
-                except subprocess.TimeoutExpired:
-                    continue
-                return child.returncode, said.strip().rpartition("\n")[2]
-        finally:
-            child.kill()
-    raise NotCheckedError(f"PyTorch gave no answer in {_PATIENCE // 60} minutes.")
 
 
 WRITER = Writer(_render, _usage, _obstacles, _run)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from layerloom import core as ll
+from layerloom.core.data.loading import load_recipe
 from layerloom.core.data.progress import CancelledError, Watch, watched_by
 from layerloom.core.data.schema import InputSchema, Scaling, Schema, TargetSchema
 from layerloom.core.formats.c_out import text, writer
@@ -19,6 +20,7 @@ from layerloom.core.formats.exports import export_model
 from layerloom.core.project import Budget
 from support.c_programs import STRICT, command, job_for, model_of, needs_gcc, stirred, symbol_sizes, write
 from support.datasets import small_network, stripes
+from support.tables import save_table
 
 pytestmark = needs_gcc
 
@@ -85,9 +87,61 @@ def test_two_models_link_into_one_cpp_program_and_awkward_names_stay_text(tmp_pa
 def test_a_file_whose_name_c_cannot_include_still_compiles(tmp_path):
     stem = '-a "b" ??( \\\n'
     report = export_model(model_of(small_network()), tmp_path / f"{stem}.C")
-    assert report.check.passed and "Rename the header, to a_b.h" in report.notes[0]
+    assert report.check.passed and "The header is a_b.h" in report.notes[0]
     command("gcc", *STRICT, "-x", "c", f"./{stem}.C", f"./{stem}_test.c", "-lm", folder=tmp_path)
     assert command("./a.out", folder=tmp_path) == b"a_b: passed\n"
+
+
+@pytest.mark.parametrize("stem", ["math", "String", "features"])
+def test_a_header_never_hides_one_of_the_systems(stem, tmp_path):
+    report = export_model(model_of(small_network()), tmp_path / f"{stem}.c", check=False)
+    assert {each.name for each in tmp_path.iterdir()} == {f"{stem}.c", f"{stem}_model.h", f"{stem}_test.c"}
+    assert f"{stem}_model.h" in report.notes[0]
+    assert f'#include "{stem}_model.h"' in writer.usage(report.files[0], model_of(small_network()).analysis, False)
+    command("gcc", *STRICT, "-I.", "-fsyntax-only", f"{stem}.c", f"{stem}_test.c", folder=tmp_path)
+
+
+def test_the_files_of_two_exports_do_not_compile_together(tmp_path):
+    export_model(model_of(small_network(3)), tmp_path / "model.c", check=False)
+    earlier = (tmp_path / "model.h").read_bytes()
+    export_model(model_of(small_network(2)), tmp_path / "model.c", check=False)
+    (tmp_path / "model.h").write_bytes(earlier)
+    for name in ("model.c", "model_test.c"):
+        built = subprocess.run(["gcc", "-fsyntax-only", name], cwd=tmp_path, capture_output=True)
+        assert built.returncode and b"The header is from another export" in built.stderr
+
+
+@pytest.mark.parametrize("steps_first", [False, True])
+def test_the_header_says_enough_to_fill_a_window_of_integers(steps_first, tmp_path):
+    readings = np.random.default_rng(0).normal([0, 4096, 101_325], [900, 300, 20], (200, 3)).round()
+    rows = [["x", "z", "pressure", "label"], *([*row, "ab"[at // 100]] for at, row in enumerate(readings))]
+    shape = (8, 3) if steps_first else (3, 8)
+    recipe = ll.load_data(save_table(tmp_path / "log.csv", rows), window=8, stride=2).recipe
+    data = load_recipe(recipe, input_shapes=[shape])
+    model = stirred(ll.Model(ll.Project(ll.chain(ll.Input(shape), ll.Dense(2), ll.Output()), schema=data.schema)))
+    export_model(model, tmp_path / "log.c", int8=True, data=lambda: data, check=False)
+    (tmp_path / "main.c").write_text(
+        """
+        #include <stdio.h>
+        #include "log.h"
+        int main(void) {
+            float input[LOG_INPUT_SIZE];
+            int8_t bytes[LOG_INT8_INPUT_SIZE];
+            for (int i = 0; i < LOG_WINDOW_ROWS * LOG_COLUMN_COUNT; i++) {
+                if (scanf("%f", &input[LOG_INPUT_AT(i / LOG_COLUMN_COUNT, i % LOG_COLUMN_COUNT)]) != 1) return 1;
+            }
+            log_quantise(input, bytes);
+            for (int i = 0; i < LOG_INT8_INPUT_SIZE; i++) printf("%d ", bytes[LOG_INPUT_AT(i / 3, i % 3)]);
+            printf("%d", LOG_WINDOW_STEP);
+            return 0;
+        }"""
+    )
+    command("gcc", *STRICT, "main.c", "log.c", "-lm", folder=tmp_path)
+    typed = " ".join(map(str, readings[:8].flat)).encode()
+    *given, step = map(int, command("./a.out", folder=tmp_path, feed=typed).split())
+    formulas = re.findall(r'"\w+": (round\(.*\))', (tmp_path / "log.h").read_text())
+    wanted = [eval(each, {"value": value}) for row in readings[:8] for each, value in zip(formulas, row, strict=True)]
+    assert (given, step) == (np.clip(wanted, -128, 127).tolist(), 2) and "(value - 1013" in formulas[2]
 
 
 def test_identifiers_comments_and_numbers():

@@ -19,7 +19,7 @@ from layerloom.core.formats.onnx_out import operations, writer
 from layerloom.core.formats.torch_out import writer as torch_writer
 from layerloom.core.project import Block, Note
 from support.datasets import save_npz, small_network, stripes
-from support.exported import shaken
+from support.exported import shaken, torch_module
 from support.media_files import save_pictures
 
 
@@ -53,7 +53,9 @@ def test_the_code_that_is_offered_runs(stem, suffix, model, tmp_path, monkeypatc
 
 def test_pytorch_is_checked_in_a_child_even_under_its_own_name(model, tmp_path):
     pytest.importorskip("torch")
-    check = model.export(tmp_path / "torch.py").check
+    report = model.export(tmp_path / "torch.py")
+    check = report.check
+    assert "in place of Python's own “torch”" in report.notes[0]
     assert check.passed and check.difference < 1e-5 and "with PyTorch on 4 real samples" in check.message
 
 
@@ -136,6 +138,17 @@ def test_a_full_disk_leaves_both_old_files(model, tmp_path, monkeypatch):
     with pytest.raises(FileError, match=r"net\.safetensors: it can't be written: no space left"):
         shaken(small_network(3)).export(tmp_path / "net.py", check=False)
     assert {each: each.read_bytes() for each in tmp_path.iterdir()} == before
+
+
+def test_a_module_refuses_the_weights_of_another_export_and_takes_those_saved_from_it(model, tmp_path):
+    saving = pytest.importorskip("safetensors.torch", exc_type=ImportError)
+    model.export(tmp_path / "net.py", check=False)
+    saving.save_file(torch_module(tmp_path / "net.py").state_dict(), tmp_path / "net.safetensors")
+    torch_module(tmp_path / "net.py")
+    shaken(model.project.graph).export(tmp_path / "unscaled.py", check=False)
+    (tmp_path / "unscaled.safetensors").replace(tmp_path / "net.safetensors")
+    with pytest.raises(ValueError, match="is from another export"):
+        torch_module(tmp_path / "net.py")
 
 
 def test_refusals_write_nothing(model, tmp_path):
