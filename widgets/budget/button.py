@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QToolButton
 
 from layerloom.core.project import Budget
-from layerloom.widgets.budget.reading import Reading, against, passes
+from layerloom.widgets.budget.reading import Reading, against, exceeds
 from layerloom.widgets.text import plain_tip
 from layerloom.widgets.theme import current_theme, icon, themes
 
@@ -27,7 +27,7 @@ class BudgetButton(QToolButton):
     def show_reading(self, reading: Reading, budget: Budget) -> None:
         kind = "int8 " * reading.int8
         if sizes := reading.footprint:
-            over = passes(sizes.ram, budget.ram) or passes(sizes.flash, budget.flash)
+            over = exceeds(sizes.ram, budget.ram) or exceeds(sizes.flash, budget.flash)
             text = f"{kind}RAM {against(sizes.ram, budget.ram)}  ·  flash {against(sizes.flash, budget.flash)}"
             detail = f"{sizes.ram:,} bytes of RAM and {sizes.flash:,} of flash{': over the budget' * over}."
         else:

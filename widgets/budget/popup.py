@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from layerloom.core.project import Budget
-from layerloom.widgets.budget.reading import KIB, Reading, memory_size, passes
+from layerloom.widgets.budget.reading import KIB, Reading, exceeds, memory_size
 from layerloom.widgets.text import plain_label, plain_tip
 from layerloom.widgets.theme import icon
 
@@ -79,7 +79,7 @@ class BudgetPopup(QFrame):
         ):
             share = f" ({needed / limit:.0%})" if needed is not None and limit else ""
             label.setText("" if needed is None else f"needs {needed:,} bytes{share}")
-            if needed and limit and passes(needed, limit):
+            if needed and limit and exceeds(needed, limit):
                 faults.append(f"It is {memory_size(needed - limit)} over the {name} budget.")
         if faults and sizes:
             faults.append("Shrink the layers below." if reading.int8 else "Try int8, or shrink the layers below.")
@@ -147,7 +147,7 @@ class BudgetPopup(QFrame):
             item.setToolTip(0, plain_tip(cost.name, "Click to go to it."))
             for place, number, limit in ((1, cost.ram, self._budget.ram), (2, cost.flash, self._budget.flash)):
                 item.setTextAlignment(place, _RIGHT)
-                if passes(number, limit):
+                if exceeds(number, limit):
                     item.setIcon(place, icon("mdi6.alert-circle", "error"))
 
     def _sort(self, column: int) -> None:
@@ -177,7 +177,7 @@ class BudgetPopup(QFrame):
 
     def _sort_by_fault(self, budget: Budget, otherwise: bool) -> None:
         sizes = self._reading.footprint
-        ram, flash = (passes(sizes.ram, budget.ram), passes(sizes.flash, budget.flash)) if sizes else (False, False)
+        ram, flash = (exceeds(sizes.ram, budget.ram), exceeds(sizes.flash, budget.flash)) if sizes else (False, False)
         self._by_flash = otherwise if ram == flash else flash
 
 

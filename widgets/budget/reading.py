@@ -52,5 +52,5 @@ def against(needed: int, limit: int | None) -> str:
     return f"{own.removesuffix(allowed[allowed.index(' ') :])} of {allowed}"
 
 
-def passes(needed: int, limit: int | None) -> bool:
+def exceeds(needed: int, limit: int | None) -> bool:
     return limit is not None and needed > limit

@@ -36,4 +36,4 @@ class Exporting(Feature):
 
             self.session = ExportSession(self._window)
             self.session.message.connect(self.message)
-        self.session.open(suffix or self.session.dialog.choice.suffix)
+        self.session.open(suffix)

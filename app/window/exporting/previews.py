@@ -10,7 +10,7 @@ from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.c_out.footprint import overruns
 from layerloom.core.formats.exporting.description import describe
 from layerloom.core.formats.exporting.signature import signature_of
-from layerloom.core.formats.exports import FORMATS, Format, list_all
+from layerloom.core.formats.exports import FORMATS, Format, describe_sizes, list_all
 from layerloom.core.graph.memory import require_room_to_run
 from layerloom.core.model import Model
 from layerloom.widgets.exporting.dialog import Choice, Preview
@@ -56,9 +56,12 @@ def preview(model: Model, path: Path, int8: bool) -> Preview:
         advice.append(f"Not trained yet: {list_some(untrained, 5)}. Their first weights would be exported.")
     if chosen.writer.sizes:
         ram, flash = chosen.writer.sizes(analysis, int8)
-        sizes = f"It needs {ram:,} bytes of RAM, and {flash:,} of flash for its data."
+        budget = model.project.budget
+        advice += (over := overruns(ram, flash, budget))
+        sizes = describe_sizes(ram, flash) + " That is within the budget." * bool(
+            (budget.ram or budget.flash) and not over
+        )
         sizes += "\nIts accuracy before and after is measured as it is exported." * int8
-        advice += overruns(ram, flash, model.project.budget)
     if int8 and model.project.data is None:
         return Preview(files, sizes, "Int8 is calibrated on the training data. Give the project some first.")
     return Preview(files, sizes, advice="\n".join(advice), texts=texts)

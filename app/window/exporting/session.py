@@ -20,6 +20,7 @@ from layerloom.core.formats.exporting.destination import check_destinations
 from layerloom.core.formats.exporting.proof import Check, FailedCheckError
 from layerloom.core.formats.exports import FORMATS, ExportReport, export_model, format_for, list_all
 from layerloom.core.model import Model
+from layerloom.core.project import Budget
 from layerloom.widgets.exporting.dialog import ExportDialog, Mood, Preview
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class ExportSession(QObject):
         self._dialogs = Dialogs(self.dialog)
         self._previewing, self._exporting = BackgroundJob(self), BackgroundJob(self)
         self._watch = Watch()
-        self._name = ""
+        self._name, self._budget = "", Budget()
         self._waiting: Path | None = None  # for the engine
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._look_in)
@@ -51,11 +52,16 @@ class ExportSession(QObject):
         self.dialog.export_wanted.connect(self._ask_where)
         self.dialog.cancel_wanted.connect(self._cancel)
 
-    def open(self, suffix: str) -> None:
+    def open(self, suffix: str | None) -> None:
+        """With no suffix it shows the last format, or C for a project whose budget is new to it."""
+        budget = self._window.document.project.budget
+        if budget not in (self._budget, Budget()):
+            suffix = suffix or ".c"
+        self._budget = budget
         self._name = self._window.document.name
         self._window.training.sync_weights()
-        self.dialog.int8.setChecked(self._window.document.project.budget.int8)
-        self.dialog.choose(suffix)
+        self.dialog.int8.setChecked(budget.int8)
+        self.dialog.choose(suffix or self.dialog.choice.suffix)
         self.dialog.show_preview(Preview())
         self._choose()
         self.dialog.open()

@@ -79,11 +79,17 @@ def test_int8_shows_its_sizes_and_its_accuracy_and_follows_the_budget(user, trai
     assert as_float != as_int8 and as_int8.partition(",")[0] in said
     assert "as float" in said and "as int8" in said and "net.h and net_test.c" in said
 
-    user.window.exporting.session.dialog.int8.setChecked(False)
+    dialog = user.window.exporting.session.dialog
+    dialog.int8.setChecked(False)
+    dialog.choose(".onnx")
     user.document.edit(replace(user.document.project, budget=Budget(ram=1, int8=True)), "budget")
     user.press("Ctrl+E")
-    assert user.window.exporting.session.dialog.int8.isChecked()
-    assert "RAM" in user.open_export(".c", int8=True).advice.text()
+    assert dialog.wants_int8
+    assert "RAM" in user.open_export(".c", int8=True).advice.text() and "within the budget" not in dialog.sizes.text()
+    dialog.choose(".py")
+    user.click(dialog.close_button)
+    user.press("Ctrl+E")
+    assert dialog.choice.suffix == ".py"
 
 
 def test_an_untrained_design_exports_though_the_data_does_not_fit_it(user, tmp_path):
