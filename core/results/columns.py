@@ -21,12 +21,12 @@ def is_row(part: InputSchema) -> bool:
     return len(part.shape) == 1 and (bool(part.features) or part.shape[0] <= MOST_VALUES)
 
 
-def slot_names(part: InputSchema) -> list[str]:
+def slot_names(part: InputSchema, between: str = ": ") -> list[str]:
     """A name for each value that a table's row becomes. It is empty for other inputs."""
     return [
         name
         for feature in part.features
-        for name in ([f"{feature.column}: {each}" for each in feature.categories] or [feature.column])
+        for name in ([f"{feature.column}{between}{each}" for each in feature.categories] or [feature.column])
     ]
 
 

@@ -1,7 +1,7 @@
 """Running a network over a split, and holding its answers to the truth."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -18,20 +18,25 @@ Judgement: TypeAlias = ClassResults | NumberResults
 
 
 def judge(runner: Runner, network: Network, question: Question, split: Split) -> Judgement:
+    if not len(split):
+        raise DataError("There are no samples in this part of the data. Choose another.")
+    return judge_batches(question, answer_batches(runner, network, question, split))
+
+
+def answer_batches(runner: Runner, network: Network, question: Question, split: Split) -> Iterator[tuple[Array, Array]]:
+    """Truths and predictions, in the target's own units."""
     # Logits are held to their targets of 0 and 1 as probabilities.
     objective = question.objective
     are_logits = objective.loss == "binary-cross-entropy" and objective.prediction == objective.scores
     are_logits &= not question.classes
+    for rows, (predictions,) in runner.batches(network, split, split.rows, [objective.prediction]):
+        if (truth := question.truth(split, rows)) is None:
+            raise DataError(f"These samples have no targets to hold “{question.name}” to.")
+        yield truth, question.in_own_units(sigmoid(predictions) if are_logits else predictions)
 
-    def batches() -> Iterator[tuple[Array, Array]]:
-        for rows, (predictions,) in runner.batches(network, split, split.rows, [question.objective.prediction]):
-            if (truth := question.truth(split, rows)) is None:
-                raise DataError(f"These samples have no targets to hold “{question.name}” to.")
-            yield truth, question.in_own_units(sigmoid(predictions) if are_logits else predictions)
 
-    if not len(split):
-        raise DataError("There are no samples in this part of the data. Choose another.")
+def judge_batches(question: Question, batches: Iterable[tuple[Array, Array]]) -> Judgement:
     if not question.classes:
-        return compare_numbers(batches(), math.prod(question.target.shape))
-    parts = [(truth, *answers_of(scores)) for truth, scores in batches()]
+        return compare_numbers(batches, math.prod(question.target.shape))
+    parts = [(truth, *answers_of(scores)) for truth, scores in batches]
     return ClassResults(question.classes, *(np.concatenate(each) for each in zip(*parts, strict=True)))

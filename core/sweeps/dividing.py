@@ -15,7 +15,7 @@ class Pool:
     """The `rows` to divide. The other arrays have an entry for every row, in the pool or not.
 
     `labels` are classes and `amounts` a numeric target; either is spread evenly. With a `window`, a sample covers
-    that many steps from its time.
+    that many steps from its time. `group_column` is what the user calls a group.
     """
 
     rows: Array
@@ -24,6 +24,7 @@ class Pool:
     amounts: Array | None = None
     times: Array | None = None
     window: int | None = None
+    group_column: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,8 @@ def divide(pool: Pool, count: int, seed: int) -> Division:
     even = "the classes" if pool.labels is not None else "the target's range" if pool.amounts is not None else ""
     notes = [f"The {count} folds are " + (f"by group, of which there are {number:,}" if grouped else "random")]
     notes[0] += f", with {even} spread {'as evenly as they allow' if grouped else 'evenly'}." if even else "."
+    if grouped and pool.group_column:
+        notes.insert(0, f"No “{pool.group_column}” is in two folds.")
     notes += [copies] * bool(copies)
     folds = [(rows[homes != fold], rows[homes == fold]) for fold in range(count)]
     return Division(folds, (*notes, *_lacks(pool, folds)))

@@ -93,7 +93,9 @@ def _pool(data: Dataset, samples: Split) -> Pool:
     table, origins = data.schema.table, samples.origins
     if origins.digests is None and (origins.groups is not None or origins.times is None):
         origins = replace(origins, digests=digests_of_copies(data.schema, samples))
-    pool = Pool(samples.rows, origins, times=origins.times, window=table.window if table else None)
+    pool = Pool(samples.rows, origins, times=origins.times)
+    if table:
+        pool = replace(pool, window=table.window, group_column=table.group)
     for part in sorted(data.schema.targets, key=lambda part: not (part.classes or part.boxes)):
         y = samples.targets[part.name]
         if part.classes or part.boxes:

@@ -18,6 +18,9 @@ from layerloom.core.training.steering import steer_of, with_frozen
 from layerloom.core.transfer.adapting import scaling_node
 from layerloom.core.weights import complete_weights, fitting_weights, starting_weights
 
+_FROM_FILE = "{}: the weights come from a file. The scores hold only if those never saw this data."
+_PRETRAINED = "The scores hold only if ResNet-18 was not pretrained on this data."
+
 
 @dataclass(frozen=True, eq=False)
 class FairStart:
@@ -53,6 +56,8 @@ def fair_start(model: Model, folders: Sequence[Path], *, folded: bool) -> FairSt
             leaked |= {layer for layer in given if _same(given[layer], weights.get(layer, {}))}
     kept = {layer: given[layer] for layer in given.keys() - leaked} | {layer: trained[layer] for layer in fair}
     thawed = (trained.keys() | leaked) - kept.keys()
+    from_file = kept.keys() - fair
+    is_pretrained = fixed is not None and fixed.id in from_file
     notes = [
         wording.format(quote_some((node.name for node in project.graph.nodes if node.id in layers), 3))
         for layers, wording in (
@@ -65,10 +70,7 @@ def fair_start(model: Model, folders: Sequence[Path], *, folded: bool) -> FairSt
                 kept.keys() & trained.keys() - fair,
                 "{}: each run starts from the file's weights, not those trained here.",
             ),
-            (
-                kept.keys() - fair,
-                "{}: the weights come from a file. The scores hold only if those never saw this data.",
-            ),
+            (from_file, _PRETRAINED if is_pretrained else _FROM_FILE),
         )
         if layers
     ]

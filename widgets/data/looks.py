@@ -17,6 +17,7 @@ from layerloom.widgets.views.pictures.colours import ColourScale
 _SAMPLES_MEASURED = 24
 _SIDE_MEASURED = 96
 _MOST_SIGNALS = 8
+_MOST_PIXELS = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Look:
     def of(cls, part: InputSchema, array: Array, rows: Array) -> "Look":
         """A 16-bit camera rarely fills its range, so anything but 8 bits is stretched over the values that occur."""
         chosen = rows[:: math.ceil(len(rows) / _SAMPLES_MEASURED)]
-        some = np.stack([_thinned(_by_channel(part, array[row]), _SIDE_MEASURED) for row in chosen])
+        some = np.stack([_reduced(part, array[row], _SIDE_MEASURED) for row in chosen])
         values = some.swapaxes(0, 1).reshape(some.shape[1], -1).astype(np.float64)
         low, high = (0, 255) if array.dtype == np.uint8 else (values.min(1), values.max(1))
         if _is_colour(part):
@@ -48,7 +49,7 @@ class Look:
 
     def image(self, sample: Array, side: int, channel: int | None = None) -> QImage:
         """At most `side` pixels each way. `channel` picks one of a picture's."""
-        values = _thinned(_by_channel(self.part, sample), 4 * side)
+        values = _reduced(self.part, sample, 4 * side)
         along = (-1,) + (1,) * (values.ndim - 1)
         spans = np.where(self.high > self.low, self.high - self.low, 1)
         shares = np.clip((values - self.low.reshape(along)) / spans.reshape(along), 0, 1)
@@ -90,9 +91,15 @@ def _by_channel(part: InputSchema, sample: Array) -> Array:
     return sample.reshape(-1, *sample.shape[-2:])
 
 
-def _thinned(values: Array, longest: int) -> Array:
-    step = math.ceil(max(values.shape[1:]) / longest)
-    return values[:, ::step] if values.ndim == 2 else values[:, ::step, ::step]
+def thinned(picture: Array, longest: int = _MOST_PIXELS) -> Array:
+    """Every so many pixels, so that neither of its last two axes is longer."""
+    step = math.ceil(max(picture.shape[-2:]) / longest)
+    return picture[..., ::step, ::step]
+
+
+def _reduced(part: InputSchema, sample: Array, longest: int) -> Array:
+    values = _by_channel(part, sample)
+    return thinned(values, longest) if values.ndim == 3 else thinned(values[:, None], longest)[:, 0]
 
 
 def _signals(shares: Array, side: int) -> QImage:

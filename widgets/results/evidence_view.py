@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from layerloom.core.arrays import Array
 from layerloom.core.results.columns import column_effects, is_row, slot_names
 from layerloom.core.results.evidence import Evidence, is_picture
+from layerloom.widgets.data.looks import thinned
 from layerloom.widgets.results.bars import Bar, bars_that_fit, paint_named_bars
 from layerloom.widgets.results.marks import LEFT, RIGHT
 from layerloom.widgets.results.sample_pictures import (
@@ -17,7 +18,6 @@ from layerloom.widgets.results.sample_pictures import (
     as_lanes,
     paint_line,
     picture_pixels,
-    thinned,
     upright,
 )
 from layerloom.widgets.results.wording import amount

@@ -7,8 +7,6 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
-    QMenu,
-    QProgressBar,
     QPushButton,
     QSplitter,
     QStackedWidget,
@@ -18,23 +16,19 @@ from PySide6.QtWidgets import (
 )
 
 from layerloom.core.formats.project.project_file import SUFFIX
-from layerloom.core.results.classes import ClassResults
 from layerloom.core.results.network import Question
 from layerloom.widgets.inspector.page import Column, Notices
 from layerloom.widgets.results.boxes.panes import BoxPanes
 from layerloom.widgets.results.evidence_panes import AnswerPane, EvidencePane, answer_names
-from layerloom.widgets.results.figures import FiguresPane
 from layerloom.widgets.results.judged import Judged
-from layerloom.widgets.results.matrix import MatrixPane
+from layerloom.widgets.results.overview import Overview
 from layerloom.widgets.results.pane import Chooser, Pane
-from layerloom.widgets.results.plots import ErrorsPane, ProjectionPane
-from layerloom.widgets.results.sample_list import SampleList
+from layerloom.widgets.results.plots import ProjectionPane
+from layerloom.widgets.results.predict_bar import PredictBar
 from layerloom.widgets.results.try_pane import DIGITS_TIP, TryPane
-from layerloom.widgets.results.wording import class_verdict, number_verdict, tab_titles
-from layerloom.widgets.runs.buttons import quiet_button
+from layerloom.widgets.results.wording import tab_titles
 from layerloom.widgets.text import plain_label, plain_tip
 from layerloom.widgets.theme import icon
-from layerloom.widgets.views.labels import LiveLabel
 
 OVERVIEW, FIGURES, PROJECTION, TRY_IT = range(4)
 
@@ -50,17 +44,22 @@ class ResultsPage(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.judged: Judged | None = None
-        self.matrix, self.errors, self.figures = MatrixPane(), ErrorsPane(), FiguresPane()
+        self.overview = overview = Overview()
+        self.matrix, self.errors, self.figures = overview.matrix, overview.errors, overview.figures
+        self.samples, self.headline, self.verdict = overview.samples, overview.headline, overview.verdict
         self.projection, self.trying = ProjectionPane(), TryPane()
-        self.samples, self.answer, self.evidence = SampleList(), AnswerPane(), EvidencePane()
-        self.boxes = BoxPanes()
+        self.answer, self.evidence, self.boxes = AnswerPane(), EvidencePane(), BoxPanes()
+        self.busy = QLabel()
+        self.busy.setProperty("role", "muted")
+        overview.line.setContentsMargins(10, 0, 10, 0)
+        overview.line.addWidget(self.busy)
         self._has_classes, self.finds_boxes = True, False
         self._left, self._middle, self._body = QStackedWidget(), QStackedWidget(), QStackedWidget()
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 2, 0, 0)
         column.setSpacing(3)
         column.addLayout(self._make_controls())
-        column.addLayout(self._make_verdict())
+        column.addLayout(overview.line)
         self.warnings = Notices()
         column.addWidget(self.warnings)
         column.addWidget(self._body, 1)
@@ -83,7 +82,7 @@ class ResultsPage(QWidget):
         self.show_notice("")
         self.obstacle.setText(text)
         self.finds_boxes = False
-        self.show_predicting(self._is_predicting)
+        self.predict_bar.offer(finds_boxes=False)
         self.warnings.show_notices([])
         self._body.setCurrentIndex(1)
 
@@ -93,7 +92,7 @@ class ResultsPage(QWidget):
         for tab, title in enumerate(tab_titles(question)):
             if title != self.tabs.tabText(tab):
                 self.tabs.setTabText(tab, title)
-        self.show_predicting(self._is_predicting)
+        self.predict_bar.offer(finds_boxes=self.finds_boxes)
         values = [] if question.classes or boxes else answer_names(question)
         self.errors.value.offer((name, place) for place, name in enumerate(values))
         self.errors.value.setVisible(len(values) > 1)
@@ -101,38 +100,16 @@ class ResultsPage(QWidget):
         self._body.setCurrentIndex(2 if boxes else 0)
         self._show_tab()
 
-    def show_predicting(self, is_predicting: bool) -> None:
-        self._is_predicting = is_predicting
-        self.predict.setVisible(not (is_predicting or self.finds_boxes))
-        self.count_folder.setVisible(self.finds_boxes and not is_predicting)
-        for widget in (self.progress, self.cancel):
-            widget.setVisible(is_predicting)
-
-    def show_verdict(self, headline: str, verdict: str) -> None:
-        self.headline.setText(headline)
-        self.verdict.set_text(verdict)
-
     def show_notice(self, text: str) -> None:
         """Why there are no results."""
         self.judged = None
-        self.samples.forget()
-        for pane in (self.matrix, self.errors, self.figures, self.projection):
-            pane.show_notice(text)
-        self.samples.show_notice("")
+        self.overview.show_notice(text)
+        self.projection.show_notice(text)
         self.boxes.show_notice(text)
-        self.show_verdict("", "")
 
     def show_judged(self, judged: Judged, where: str) -> None:
-        self.judged, results = judged, judged.results
-        if isinstance(results, ClassResults):
-            self.matrix.show_results(results)
-            headline, verdict = class_verdict(results)
-        else:
-            self.errors.show_results(judged, results)
-            headline, verdict = number_verdict(results.errors(judged.value), len(results), judged.value_name)
-        self.show_verdict(f"{where}: {headline}", verdict)
-        self.figures.show_judged(judged)
-        self.samples.show_judged(judged)
+        self.judged = judged
+        self.overview.show_judged(judged, where)
 
     def mark(self, sample: int | None) -> None:
         for view in (self.samples, self.projection.plot, *self.errors.plots):
@@ -156,46 +133,13 @@ class ResultsPage(QWidget):
         self.output = Chooser("Output to judge")
         self.layer = Chooser("Layer to look inside", "The layer that the views below look inside.", 14)
         self.output.hide()
-        self.predict = QPushButton(icon("mdi6.table-arrow-right"), "Predict to CSV")
-        self.predict.setToolTip(plain_tip("Write the answers for a whole folder or table to a CSV file."))
-        self.predict_menu = QMenu(self)
-        self.predict.setMenu(self.predict_menu)
-        self.count_folder = QPushButton(icon("mdi6.folder-search-outline"), "Count in a folder…")
-        self.count_folder.setToolTip(plain_tip("Find and count the objects in pictures of your own."))
-        self.progress = QProgressBar()
-        self.progress.setAccessibleName("Progress of the predictions")
-        self.progress.setFixedWidth(11 * self.fontMetrics().height())
-        self.cancel = quiet_button("Cancel the predictions", "close")
+        self.predict_bar = PredictBar()
         row = QHBoxLayout()
         row.setContentsMargins(0, 0, 8, 0)
         row.addWidget(self.tabs)
         row.addStretch(1)
-        for widget in (
-            self.output,
-            self.split,
-            self.layer,
-            self.predict,
-            self.count_folder,
-            self.progress,
-            self.cancel,
-        ):
+        for widget in (self.output, self.split, self.layer, self.predict_bar):
             row.addWidget(widget)
-        self.show_predicting(False)
-        return row
-
-    def _make_verdict(self) -> QHBoxLayout:
-        self.headline = QLabel()
-        self.headline.setTextFormat(Qt.TextFormat.PlainText)
-        self.headline.setProperty("role", "heading")
-        self.verdict = LiveLabel(colour="muted")
-        self.busy = QLabel()
-        self.busy.setProperty("role", "muted")
-        row = QHBoxLayout()
-        row.setContentsMargins(10, 0, 10, 0)
-        row.setSpacing(10)
-        row.addWidget(self.headline)
-        row.addWidget(self.verdict, 1)
-        row.addWidget(self.busy)
         return row
 
     def _make_panes(self) -> QSplitter:
@@ -226,9 +170,6 @@ class ResultsPage(QWidget):
             pane.save_wanted.connect(self.save_wanted)
         for picked in (self.samples.picked, self.errors.picked, self.projection.plot.picked):
             picked.connect(self._pick)
-        self.matrix.cell_chosen.connect(self.samples.show_cell)
-        self.samples.which.chosen.connect(self.matrix.table.clearSelection)
-        self.figures.row_chosen.connect(self._choose_row)
         self.tabs.currentChanged.connect(self._show_tab)
         self.tabs.currentChanged.connect(self.wishes_changed)
         self.boxes.wishes_changed.connect(self.wishes_changed)
@@ -252,12 +193,6 @@ class ResultsPage(QWidget):
     def _pick(self, sample: int) -> None:
         if self.judged:
             self.picked.emit(self.judged.split, sample)
-
-    def _choose_row(self, place: int) -> None:
-        if self._has_classes:
-            self.samples.show_cell(place, None)
-        else:
-            self.errors.value.setCurrentIndex(place)
 
 
 def _samples_in(data: QMimeData) -> list[Path]:

@@ -104,7 +104,7 @@ class SampleList(Pane):
         if not before or before.question.classes != judged.question.classes:
             self._cell = None
             self.which.choose(None)
-        self.which.offer(self._choices(judged))
+        self._offer(judged)
         scrolled = self.table.verticalScrollBar().value()
         self._list(judged)
         self.table.verticalScrollBar().setValue(scrolled)
@@ -118,7 +118,7 @@ class SampleList(Pane):
         """Lists a cell, row or column of the confusion matrix."""
         if self.model.judged:
             self._cell = truth, answer
-            self.which.offer(self._choices(self.model.judged))
+            self._offer(self.model.judged)
             self.which.choose(self._cell)
             self._list_anew()
 
@@ -146,6 +146,12 @@ class SampleList(Pane):
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.FontChange and self.model.judged:
             self._list(self.model.judged)
+
+    def _offer(self, judged: Judged) -> None:
+        """With no mistakes to list, it starts with what there is, so that some evidence is always on show."""
+        results = judged.results
+        is_perfect = isinstance(results, ClassResults) and results.right == len(results)
+        self.which.offer(self._choices(judged), "unsure" if is_perfect else None)
 
     def _choices(self, judged: Judged) -> list[tuple[str, Hashable]]:
         results = judged.results

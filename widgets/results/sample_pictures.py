@@ -8,22 +8,17 @@ from layerloom.core.arrays import Array
 from layerloom.core.data.media.formats import SoundFormat
 from layerloom.core.data.schema import InputSchema
 from layerloom.core.results.evidence import is_picture
+from layerloom.widgets.data.looks import thinned
 from layerloom.widgets.theme import current_theme
 from layerloom.widgets.views.painting.easel import as_image
 from layerloom.widgets.views.pictures.colours import ColourScale, finite_range
 
 MOST_LANES = 8
-_MOST_PIXELS = 512
 
 
 def upright(part: InputSchema, array: Array) -> Array:
     """A spectrogram has its low notes at the bottom."""
     return array[..., ::-1, :] if isinstance(part.media, SoundFormat) else array
-
-
-def thinned(array: Array, most: int = _MOST_PIXELS) -> Array:
-    step = max(1, max(array.shape[-2:]) // most)
-    return np.asarray(array[..., ::step, ::step])
 
 
 def picture_pixels(picture: Array, ends: tuple[float, float] | None = None) -> Array:
@@ -55,7 +50,7 @@ def paint_line(painter: QPainter, area: QRectF, values: Array, ends: tuple[float
 
 def small_picture(part: InputSchema, sample: Array, side: int) -> QImage:
     if is_picture(sample.shape):
-        image = as_image(picture_pixels(thinned(upright(part, sample), 2 * side)))
+        image = as_image(picture_pixels(thinned(upright(part, sample), 4 * side)))
         smooth = max(image.width(), image.height()) * 2 > side
         mode = Qt.TransformationMode.SmoothTransformation if smooth else Qt.TransformationMode.FastTransformation
         return image.scaled(QSize(side, side), Qt.AspectRatioMode.KeepAspectRatio, mode)

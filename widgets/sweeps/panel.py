@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QSpinBox, QSplit
 
 from layerloom.core.sweeps.record import MOST_FOLDS, SweepRecord, Trial
 from layerloom.core.sweeps.wording import score_text, values_text, verdict
+from layerloom.widgets.data.controls import button
 from layerloom.widgets.results.pane import Chooser
 from layerloom.widgets.runs.buttons import quiet_button, tool_button
 from layerloom.widgets.sweeps.plot import SweepPlot
@@ -16,11 +17,14 @@ from layerloom.widgets.views.card import Card
 from layerloom.widgets.views.labels import LiveLabel
 
 USUAL_FOLDS = 5
+FINAL_MODEL = "Train the final model"
+FINAL_MODEL_TIP = "The folds' networks only measure the method. This trains the one that the project keeps."
 EMPTY = (
     "Cross-validate trains on several splits of the data, to show how far the score can be trusted.\n\n"
     "A sweep tries many settings and finds the best. Click ↔ beside any setting on the right to give it a range, "
     "then press Sweep."
 )
+_BOX_FIGURES = ("map50", "recall50")
 
 
 class SweepsPanel(Card):
@@ -48,6 +52,9 @@ class SweepsPanel(Card):
         self.adopt = QPushButton("Adopt")
         self.adopt.setProperty("role", "primary")
         self.adopt.setToolTip(plain_tip("Give the project this trial's settings, and its weights if it has some."))
+        self.answers = button("See the answers…", "Every fold's answers together: mistakes, recall and a CSV file.")
+        self.final = button(FINAL_MODEL, FINAL_MODEL_TIP)
+        self.final.setProperty("role", "primary")
         self.table, self.plot = TrialsTable(), SweepPlot()
         self.cost = Chooser("What the score is plotted against", letters=10)
         self.cost.offer([("Parameters", "parameters"), ("Operations", "operations")])
@@ -88,13 +95,19 @@ class SweepsPanel(Card):
         self.table.show_sweep(record, self.cost.value, self._under_way)
         self.plot.show_sweep(record, self.cost.value, self.table.selected)
         trial, words = self.trial, verdict(record)
-        if trial and trial.reason:
+        status, is_measured = self._status * bool(words), bool(record.best and not record.ranges)
+        if is_measured and record.figure:
+            words = f"{record.figure.title} {score_text(record, record.trials[0])} in {record.folds} folds"
+            status = "That is their mean and standard deviation."
+        elif trial and trial.reason:
             words = f"Trial {trial.number} {'failed' if trial.state == 'failed' else 'was pruned'}. {trial.reason}"
         elif trial and trial != record.best:
             outcome = score_text(record, trial) if trial.state == "finished" else trial.state
             words = f"Trial {trial.number}: {outcome}, with {values_text(trial)}."
         self.verdict.set_text(words or self._status)
-        self.notes.set_text(" ".join((self._status * bool(words), *record.notes)).strip())
+        self.notes.set_text(" ".join((status, *record.notes)).strip())
+        self.answers.setVisible(is_measured and record.figure is not None and record.figure.key not in _BOX_FIGURES)
+        self.final.setVisible(is_measured)
         for widget in (self.adopt, self.legend, self.cost):
             widget.setVisible(bool(record.ranges))
         self.adopt.setText(f"Adopt trial {trial.number}" if trial else "Adopt")
@@ -110,7 +123,8 @@ class SweepsPanel(Card):
         for widget in (self.chooser, self.save, self.delete):
             tools.addWidget(widget)
         headline.addWidget(self.verdict, 1)
-        headline.addWidget(self.adopt)
+        for widget in (self.answers, self.final, self.adopt):
+            headline.addWidget(widget)
         halves = QSplitter(childrenCollapsible=False, handleWidth=1)
         for widget, share in ((self.table, 3), (self.plot, 2)):
             halves.addWidget(widget)

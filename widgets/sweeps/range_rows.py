@@ -31,9 +31,8 @@ class RangeRows(QObject):
     def button_for(self, field: Field, editor: Editor) -> QToolButton:
         button = quiet_button(f"Try a range of values for “{field.label}” in a sweep", "arrow-left-right")
         button.setCheckable(True)
-        button.setFocusPolicy(
-            Qt.FocusPolicy.NoFocus
-        )  # the keyboard has the Sweep dialog, and Tab goes to the next setting
+        # The keyboard has the Sweep dialog, and Tab goes to the next setting.
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         button.setStyleSheet("QToolButton { padding: 1px; }")
         button.clicked.connect(lambda: self._toggle(field.name, button.isChecked()))
         self.buttons[field.name], self._settings[field.name] = button, (field, editor)

@@ -9,7 +9,7 @@ from layerloom.core.data.dataset import DataRecipe, Dataset
 from layerloom.core.data.downloads import DOWNLOAD_PREFIX, download
 from layerloom.core.data.errors import DataMissingError, TableError
 from layerloom.core.data.loading import load_recipe, recipe_for
-from layerloom.core.data.progress import Watch, watched_by
+from layerloom.core.data.progress import Watch
 from layerloom.core.errors import LayerloomError
 from layerloom.widgets.data.state import DataState, has_table, source_name
 
@@ -19,6 +19,7 @@ class Attempt:
     """With no `label` for the undo menu, it is of the project's own data.
 
     For a user's `paths`, which may join the `last` data, the worker finds the `recipe`: that means looking into them.
+    The project's own data `is_sought` if the user has asked for it, and not just opened the project.
     """
 
     recipe: DataRecipe | None
@@ -27,6 +28,7 @@ class Attempt:
     last: DataRecipe | None = None
     is_adjustment: bool = False
     may_download: bool = False
+    is_sought: bool = False
     kept_apart: str = ""
     watch: Watch = field(default_factory=Watch)
 
@@ -34,19 +36,18 @@ class Attempt:
     def source(self) -> str:
         return self.recipe.source if self.recipe and not self.paths else str(self.paths[0])
 
-    def read(self, shapes: Sequence[Shape]) -> Dataset:
-        with watched_by(self.watch):
-            self.recipe = recipe = self.recipe or recipe_for(self.paths, self.last)
-            if self.may_download and recipe.source.startswith(DOWNLOAD_PREFIX):
-                download(recipe.source)
-            try:
-                return load_recipe(recipe, input_shapes=shapes)
-            except TableError as error:
-                if not (error.setting == "joined" and recipe.joined and len(self.paths) == 1):
-                    raise
-            # What was dropped has nothing to do with the last data, so it takes its place.
-            self.recipe, self.kept_apart = recipe_for(self.paths), source_name(recipe.source)
-            return load_recipe(self.recipe, input_shapes=shapes)
+    def read(self, shapes: Sequence[Shape] = ()) -> Dataset:
+        self.recipe = recipe = self.recipe or recipe_for(self.paths, self.last)
+        if self.may_download and recipe.source.startswith(DOWNLOAD_PREFIX):
+            download(recipe.source)
+        try:
+            return load_recipe(recipe, input_shapes=shapes)
+        except TableError as error:
+            if not (error.setting == "joined" and recipe.joined and len(self.paths) == 1):
+                raise
+        # What was dropped has nothing to do with the last data, so it takes its place.
+        self.recipe, self.kept_apart = recipe_for(self.paths), source_name(recipe.source)
+        return load_recipe(self.recipe, input_shapes=shapes)
 
     def choice_may_mend(self, error: LayerloomError) -> bool:
         """Another separator, worksheet or target may mend any table."""

@@ -110,7 +110,7 @@ class BoxFeed(QObject):
                 self._show_failure(_LOOKING)
             work = partial(survey_boxes, network=network, objective=objective, split=split)
             self._surveyor.want((network, objective, split), work, partial(self._take_survey, own))
-        self._page.show_verdict(*self._headlines.get(own, ("", "")))
+        self._page.overview.show_verdict(*self._headlines.get(own, ("", "")))
         self._picture.show(survey if own in self._headlines else None, thresholds)
 
     def _show_sliders(self, objective: BoxObjective) -> Thresholds:

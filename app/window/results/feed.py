@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 LEAST_REST, REST_PER_WORK = 1.0, 10
 _PATIENCE = 0.3  # seconds of work before it is mentioned
 _WORKING = "Working it out…"
-_DATA_AWAY = "The data is still loading, or could not be read. The Data page says which. “{}” works without it."
+_DATA_AWAY = "Judging needs the data, which is loading or not at hand: see the Data page. “{}” works without it."
 _NO_DATA = "There is no data to judge the network on. Load some on the Data page, or try your own samples in “{}”."
 
 

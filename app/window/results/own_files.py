@@ -32,7 +32,7 @@ class OwnFiles(QObject):
         self._page, self._feed, self._predicting = page, feed, predicting
         pane = page.boxes.own
         for signal, slot in (
-            (page.count_folder.clicked, self._choose_folder),
+            (page.predict_bar.count_folder.clicked, self._choose_folder),
             (pane.choose_folder.clicked, self._choose_folder),
             (pane.choose_file.clicked, self._choose_file),
             (pane.save_counts.triggered, self._save_counts),

@@ -36,7 +36,7 @@ class Parts(QObject):
         self.predicting = Predicting(window, page, self)
         self.own_files = OwnFiles(window, page, self.feed.boxes, self.predicting, self)
         self._digits = BackgroundJob(self)
-        page.predict_menu.addActions([window.menus.actions[name] for name in ("predict_folder", "predict_file")])
+        page.predict_bar.menu.addActions([window.menus.actions[name] for name in ("predict_folder", "predict_file")])
         page.save_wanted.connect(self._save)
         page.dropped.connect(self._take_drop_soon)
         for button in (page.digits, page.trying.digits):

@@ -1,5 +1,6 @@
 """Predicting a whole folder or table to a file, and the other slow writing that shows in its progress bar."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
@@ -16,7 +17,7 @@ from layerloom.core.data.progress import CancelledError, Watch, report_progress,
 from layerloom.core.detection.files import check_boxes_file
 from layerloom.core.detection.judge import box_objective
 from layerloom.core.errors import LayerloomError
-from layerloom.core.formats.predictions import check_destination, refuse_to_overwrite, write_predictions
+from layerloom.core.formats.predictions import Predictions, check_destination, refuse_to_overwrite, write_predictions
 from layerloom.core.model import Model
 from layerloom.core.prediction.for_files import detect_sources, predict_sources
 from layerloom.widgets.results.page import ResultsPage
@@ -32,6 +33,7 @@ POLL_MS = 50
 BOX_KINDS = {".csv": "CSV table", ".json": "COCO JSON"}
 _FAILED = "No predictions were written."
 _PROBLEMS_SHOWN = 5
+_CLASSES_TALLIED = 3
 
 
 class Predicting(QObject):
@@ -42,19 +44,14 @@ class Predicting(QObject):
 
     def __init__(self, window: "MainWindow", page: ResultsPage, parent: QObject) -> None:
         super().__init__(parent)
-        self._document, self._dialogs, self._training, self._page = (
-            window.document,
-            window.dialogs,
-            window.training,
-            page,
-        )
-        self._stage = window.stage
+        self._document, self._dialogs, self._training = window.document, window.dialogs, window.training
+        self._stage, self._bar = window.stage, page.predict_bar
         self._thread = ThreadPoolExecutor(1, "Predicting")
         self._job: tuple[Future[Outcome], str] | None = None
         self._watch = Watch()
         self._timer = QTimer(self, interval=POLL_MS)
         self._timer.timeout.connect(self._look_in)
-        page.cancel.clicked.connect(self._cancel)
+        page.predict_bar.cancel.clicked.connect(self._cancel)
 
     @property
     def is_busy(self) -> bool:
@@ -102,7 +99,7 @@ class Predicting(QObject):
         if self._says_it_is_busy():
             return
         self._watch = Watch()
-        self._job = self._thread.submit(_watched, work, self._watch), failure
+        self._job = self._thread.submit(watched_by(self._watch)(work)), failure
         self._timer.start()
         self._show_state()
 
@@ -126,13 +123,13 @@ class Predicting(QObject):
         self._watch.cancelled = True
 
     def _show_state(self) -> None:
-        self._page.show_predicting(self.is_busy)
+        self._bar.show_busy(self.is_busy)
         self.changed.emit()
 
     def _look_in(self) -> None:
         if not self._job:
             return
-        (future, failure), bar, watch = self._job, self._page.progress, self._watch
+        (future, failure), bar, watch = self._job, self._bar.progress, self._watch
         bar.setRange(0, 1000 if watch.total else 0)
         bar.setValue(1000 * watch.done // max(watch.total, 1))
         bar.setFormat(f"{watch.doing.partition(' ')[0]} %p%")
@@ -157,16 +154,20 @@ class Predicting(QObject):
             self._dialogs.ask(done, "\n".join(shown), {"OK": Role.AcceptRole}, QMessageBox.Icon.Warning, details)
 
 
-def _watched(work: Callable[[], Outcome], watch: Watch) -> Outcome:
-    with watched_by(watch):
-        return work()
-
-
 def _predict(model: Model, sources: Sequence[Path], output: Path) -> Outcome:
     predictions, problems = predict_sources(model, sources)
     report_progress("Writing")
     write_predictions(output, predictions)
-    return f"Wrote {count(len(predictions.inputs), 'row')} of predictions to {output}.", problems
+    return f"Wrote {count(len(predictions.inputs), 'row')} of predictions{_tally(predictions)} to {output}.", problems
+
+
+def _tally(predictions: Predictions) -> str:
+    """How often each class was the answer, if that is quick to read."""
+    first, rows = next(iter(predictions.outputs)), range(len(predictions.inputs))
+    if not 0 < len(classes := predictions.classes.get(first) or ()) <= _CLASSES_TALLIED:
+        return ""
+    answers = Counter(predictions.class_of(first, row) for row in rows)
+    return f" ({', '.join(f'{answers[name]:,} “{name}”' for name in classes)})"
 
 
 def _detect(model: Model, sources: Sequence[Path], output: Path, confidence: float, overlap: float | None) -> Outcome:

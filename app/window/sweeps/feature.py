@@ -15,6 +15,7 @@ from layerloom.widgets.text import count
 
 if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
+    from layerloom.app.window.sweeps.answers_dialog import AnswersDialog
 
 
 class Sweeps(Feature):
@@ -23,6 +24,7 @@ class Sweeps(Feature):
         self._window, self._document = window, window.document
         self._marks, self._library = window.inspector.marks, window.training.library
         self._has_recalled = False
+        self.answers: AnswersDialog | None = None
         self.controls = controls = SweepControls(window.document, window.training, self)
         self.presenter = SweepPresenter(window, controls, self)
         self.panel = panel = self.presenter.panel
@@ -35,6 +37,8 @@ class Sweeps(Feature):
             (panel.cross_validate.clicked, self._cross_validate),
             (panel.sweep.clicked, self._ask),
             (panel.resume.clicked, self._resume),
+            (panel.answers.clicked, self._show_answers),
+            (panel.final.clicked, self._train_final),
             (self.prompt.clicked, self._prompted),
             (self._marks.changed, self._show_state),
             (self._library.changed, self._recall),
@@ -62,6 +66,7 @@ class Sweeps(Feature):
         yield command("resume_sweep", "Resume the sweep", self._resume, enabled=self._can_resume)
 
     def shutdown(self) -> None:
+        self._close_answers()
         self.controls.shutdown()
 
     def _can_resume(self) -> bool:
@@ -98,6 +103,32 @@ class Sweeps(Feature):
             self._window.reveal("sweeps")
             self.controls.resume(entry)
 
+    def _show_answers(self) -> None:
+        from layerloom.app.window.sweeps.answers_dialog import AnswersDialog
+        from layerloom.core.results.held_out import judge_held_out
+
+        if entry := self.presenter.shown:
+            find = partial(judge_held_out, entry.sweep, self._document.dataset, self._library.folders)
+            self.answers = dialog = AnswersDialog(self._window, entry, find)
+            dialog.finished.connect(self._answers_closed)
+            dialog.open()
+
+    def _answers_closed(self, accepted: int) -> None:
+        if self.answers:
+            self.answers.deleteLater()
+        self.answers = None
+        if accepted:
+            self._train_final()
+
+    def _close_answers(self) -> None:
+        if self.answers:
+            self.answers.reject()
+
+    def _train_final(self) -> None:
+        if self._is_ready("Training can't start."):
+            self._window.reveal("results")
+            self._window.training.actions.train.trigger()
+
     def _prompted(self) -> None:
         if self.controls.is_running:
             self._window.reveal("sweeps")
@@ -105,6 +136,7 @@ class Sweeps(Feature):
             self._ask()
 
     def _forget(self) -> None:
+        self._close_answers()
         self._has_recalled = False
 
     def _recall(self) -> None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
     from layerloom.app.window.transfer.pretrained_dialog import PretrainedDialog
     from layerloom.app.window.transfer.weights_dialog import WeightsDialog
-    from layerloom.app.window.transfer.working_dialog import WorkingDialog
+    from layerloom.app.window.working_dialog import WorkingDialog
 
 _KINDS = f"Weights ({' '.join(f'*{suffix}' for suffix in WEIGHT_SUFFIXES)})"
 
@@ -137,7 +137,8 @@ class Transfer(Feature):
             self.message.emit(f"Kept “{document.name}”.")
             return
         source = model.project.data.source if model.project.data else ""
+        model = replace(model, project=replace(model.project, budget=document.project.budget)) if is_proposal else model
         document.replace(model, dataset=data, name=Path(source).stem if source and is_path(source) else "pretrained")
         window.reveal("network")
         pace = "" if model.project.training.make_augmentation() else ": only the first epoch is slow"
-        self.message.emit(f"ResNet-18 is frozen, with a new head. Press Train{pace}.")
+        self.message.emit(f"ResNet-18 is frozen, with a new head. Press Train, or choose Train ▸ Cross-validate{pace}.")

@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
+from layerloom.app.window.data.attempt import Attempt
 from layerloom.app.window.data.keeper import DataKeeper
 from layerloom.app.window.dialogs import Dialogs
-from layerloom.app.window.transfer.working_dialog import WorkingDialog
+from layerloom.app.window.working_dialog import WorkingDialog
 from layerloom.core.data.dataset import Dataset
-from layerloom.core.data.loading import load_recipe, recipe_for
 from layerloom.core.data.wording import quote_some
 from layerloom.core.drawing.placement import placed
 from layerloom.core.model import Model
@@ -31,6 +31,7 @@ _WHY = (
     "ResNet-18 has learned from a million photographs what edges, textures and shapes look like. It stays frozen, and "
     "only a new head learns from your pictures. That needs far fewer of them, and far less time."
 )
+_INVITATION = "Choose a folder with a subfolder for each class, or a folder and then its spreadsheet."
 
 
 class PretrainedDialog(WorkingDialog):
@@ -40,6 +41,7 @@ class PretrainedDialog(WorkingDialog):
         super().__init__("Start from pretrained ResNet-18", "Start", parent)
         self._keeper, self._dialogs, self._data = keeper, dialogs, data
         self._file: Path | None = None
+        self._last = Attempt(data.recipe if data else None)
         self.started: tuple[Model, Dataset | None] | None = None
         self.pictures, self.weights, self.plan = plain_label(), plain_label(), plain_label(role="muted")
         self.folder_button = button(
@@ -58,7 +60,9 @@ class PretrainedDialog(WorkingDialog):
         self.refresh()
 
     def read(self, paths: list[Path]) -> None:
-        self.work("Reading the pictures", lambda: load_recipe(recipe_for(paths)), self._take)
+        """A sheet joins the folder that came last, or a folder the sheet, as on the Data page."""
+        self._last = attempt = Attempt(None, paths=paths, last=self._last.recipe)
+        self.work("Reading the pictures", attempt.read, self._take)
 
     def refresh(self) -> None:
         data, idle = self._data, not self.progress.is_working
@@ -70,7 +74,7 @@ class PretrainedDialog(WorkingDialog):
         (self.go_button if is_suited else self.folder_button).setFocus()
         for widget in (self.network, self._network_title):
             widget.setVisible(self.network.count() > 1)
-        self.pictures.setText(_describe(data) if data else "Choose a folder that has a subfolder for each class.")
+        self.pictures.setText(_describe(data) if data else _INVITATION)
         self.plan.setText(_plan(data) if data and is_suited else "")
         must_fetch = self._file is None and not weights_path().is_file()
         self.go_button.setText("Download and start" if must_fetch else "Start")
@@ -146,7 +150,9 @@ def _describe(data: Dataset) -> str:
 
 def _plan(data: Dataset) -> str:
     (height, width), source, classes = fitting_size(data), data.schema.inputs[0], data.schema.classes
+    column = data.schema.table and data.schema.table.target
     learns = quote_some(classes, 5) if classes else "to predict your numbers"
+    learns += f" (the column “{column}”)" if column else ""
     channels = source.shape[0]
     kind = "grey pictures" if channels == 1 else f"{channels} channels"
     adapted = "" if channels == 3 else f" The first convolution is adapted to {kind}."

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QPushButton, QSizePolicy, QWidget
 
 from layerloom.app.window.document import Document
-from layerloom.app.window.transfer.working_dialog import WorkingDialog
+from layerloom.app.window.working_dialog import WorkingDialog
 from layerloom.core.formats.weights.matching import Match, plan_loading
 from layerloom.core.project import Project
 from layerloom.widgets.text import count, plain_label

@@ -86,6 +86,24 @@ def test_grouped_cross_validation_is_one_button(me, tmp_path):
     assert not (me.library.entries or me.library.sweeps) and me.panel.empty.isVisible()
 
 
+def test_the_folds_answers_lead_on_to_the_final_model(me, tmp_path):
+    me.user.click(me.panel.cross_validate)
+    me.settle()
+    me.user.click(me.panel.answers)
+    dialog = me.window.sweeps.answers
+    me.wait(lambda: dialog.held_out)
+    assert (
+        dialog.overview.headline.text().startswith("All folds:") and "of 120 samples" in dialog.overview.verdict.text()
+    )
+    me.user.click(dialog.overview.matrix.save, tmp_path / "matrix.csv")
+    me.wait((tmp_path / "matrix.csv").exists)
+    me.user.click(dialog.cancel_button)
+    assert me.window.sweeps.answers is None and not me.window.training.is_running
+    me.user.click(me.panel.final)
+    me.wait(lambda: not me.window.training.is_running)
+    assert me.window.workspace.page == "results" and me.document.model().untrained_layers == ()
+
+
 def test_a_setting_is_marked_where_it_is_edited(me):
     inspector, project = me.window.inspector, me.document.project
     form = inspector.training

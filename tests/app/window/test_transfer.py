@@ -11,6 +11,7 @@ from layerloom.core import Model
 from layerloom.core.transfer.fetching import weights_path
 from layerloom.core.weights import complete_weights
 from support.datasets import stripes
+from support.own_data import cell_folder, cell_sheet
 from support.pretrained import local_hub, made_up_weights, striped_folder
 
 PATIENCE = 120_000
@@ -147,3 +148,16 @@ def test_data_that_cannot_suit_is_explained(user, tmp_path):
     user.click(settled(user).folder_button, unsorted)
     assert "a subfolder for each class" in settled(user).failure.text()
     assert not settled(user).go_button.isEnabled()
+
+
+@pytest.mark.parametrize("sheet_first", [False, True])
+def test_the_dialog_joins_a_folder_and_its_sheet(user, tmp_path, sheet_first):
+    (tmp_path / "office").mkdir()
+    folder, sheet = cell_folder(tmp_path / "cells", flat=True), cell_sheet(tmp_path / "office/labels.csv")
+    user.choose(user.window.menus.actions["pretrained"])
+    choices = [(settled(user).folder_button, folder), (settled(user).table_button, sheet)]
+    for button, path in choices[:: -1 if sheet_first else 1]:
+        user.click(button, path)
+        dialog = settled(user)
+    assert "“long”, “round” (the column “kind”)" in dialog.plan.text() and dialog.go_button.isEnabled()
+    assert not dialog.failure.isVisible()

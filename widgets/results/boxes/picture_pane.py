@@ -6,7 +6,7 @@ from layerloom.widgets.inspector.page import Column
 from layerloom.widgets.results.pane import Chooser, Pane
 from layerloom.widgets.views.labels import LiveLabel
 from layerloom.widgets.views.picture_view import PictureView
-from layerloom.widgets.views.pictures.boxed import Boxed, scale_names
+from layerloom.widgets.views.pictures.boxed import ALL_SCALES, Boxed, scale_names
 from layerloom.widgets.views.pictures.numbers import rows_of
 from layerloom.widgets.views.pictures.paper import Viewport
 
@@ -34,13 +34,14 @@ class PicturePane(Pane):
 
     def offer(self, objective: BoxObjective, *, labelled: bool) -> None:
         scales = scale_names(objective)
-        maps = [f"Objectness, {name}" for name in scales] if len(scales) > 1 else ["Objectness map"]
+        each = [(f"Objectness, {name}", scale) for scale, name in enumerate(scales)]
+        maps = [("Objectness, all scales", ALL_SCALES), *each] if len(scales) > 1 else [("Objectness map", 0)]
         self.showing.offer(
             [
                 ("Boxes" if objective.classes else "Proposals", ("boxes", 0)),
                 *([("Only the mistakes", ("mistakes", 0))] if labelled else []),
                 ("Before suppression", ("candidates", 0)),
-                *((name, ("objectness", scale)) for scale, name in enumerate(maps)),
+                *((name, ("objectness", scale)) for name, scale in maps),
             ]
         )
 

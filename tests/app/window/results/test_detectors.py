@@ -220,10 +220,18 @@ def test_the_page_goes_from_a_detector_to_a_classifier_and_back(reader, detector
     reader.go_to(OVERVIEW)
     data = blobs(tmp_path)[0]
     reader.open(trained(picture_network(), data, 1), data)
-    assert (page.matrix.isVisible(), page.predict.isVisible(), page.count_folder.isVisible()) == (True, True, False)
+    assert (
+        page.matrix.isVisible(),
+        page.predict_bar.predict.isVisible(),
+        page.predict_bar.count_folder.isVisible(),
+    ) == (True, True, False)
     assert page.headline.text().endswith("right")
     reader.open(*detector)
-    assert (page.matrix.isVisible(), page.predict.isVisible(), page.count_folder.isVisible()) == (False, False, True)
+    assert (
+        page.matrix.isVisible(),
+        page.predict_bar.predict.isVisible(),
+        page.predict_bar.count_folder.isVisible(),
+    ) == (False, False, True)
     assert (page.boxes.sliders.confidence.value(), reader.parts.feed.boxes.own) == (50, None)
 
 

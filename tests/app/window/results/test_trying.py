@@ -175,9 +175,13 @@ def test_predictions_never_overwrite_the_data_and_can_be_cancelled(reader, table
 
     monkeypatch.setattr(predicting, "predict_sources", endless)
     user.choose(action, other, output)
-    reader.wait(lambda: reader.page.progress.isVisible() and reader.page.progress.text() == "Reading 25%")
+    reader.wait(
+        lambda: (
+            reader.page.predict_bar.progress.isVisible() and reader.page.predict_bar.progress.text() == "Reading 25%"
+        )
+    )
     assert not action.isEnabled()
-    QTest.mouseClick(reader.page.cancel, LEFT)
+    QTest.mouseClick(reader.page.predict_bar.cancel, LEFT)
     reader.wait(action.isEnabled)
     user.choose(action, other, output)
     reader.window.shutdown()

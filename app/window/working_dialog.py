@@ -42,10 +42,6 @@ class WorkingDialog(QDialog):
     def work(self, doing: str, task: Callable[[], Result], then: Callable[[Result], None]) -> None:
         watch = self.progress.begin(doing)
 
-        def watched() -> Result:
-            with watched_by(watch):
-                return task()
-
         def finish(outcome: Future[Result]) -> None:
             self.progress.end()
             try:
@@ -57,7 +53,7 @@ class WorkingDialog(QDialog):
             self.refresh()
 
         self.show_failure("")
-        self._job.start(watched, finish)
+        self._job.start(watched_by(watch)(task), finish)
         self.refresh()
 
     def show_failure(self, text: str) -> None:

@@ -1,0 +1,59 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from layerloom.core import Dense, Input, Model, Output, chain, load_data
+from layerloom.core.errors import LayerloomError
+from layerloom.core.results.held_out import judge_held_out
+from layerloom.core.runs.reading import list_runs
+from support.sweeping import blobs, carry_on, planned, small_model
+from support.tables import save_table
+
+
+def table(folder, seed=0):
+    rows = [[f"p{row // 6}", *x, "xyz"[y]] for row, (x, y) in enumerate(zip(*blobs(seed=seed), strict=True))]
+    return save_table(folder / "t.csv", [["patient", *"abcd", "kind"], *rows])
+
+
+def cross_validated(folder, model, data):
+    sweep = planned(folder / "runs", model, data=data, folds=3)
+    return sweep, carry_on(sweep, data).trials[0].results
+
+
+@pytest.mark.parametrize("settings", [{}, {"early_stopping": 1, "learning_rate": 1.0, "epochs": 8}])
+def test_each_sample_is_answered_once_and_as_its_fold_was_scored(tmp_path, settings):
+    data = load_data(table(tmp_path), target="kind", group="patient")
+    sweep, scored = cross_validated(tmp_path, small_model(**settings), data)
+    found = judge_held_out(sweep, data, [tmp_path / "runs"])
+    assert sorted(found.split.rows) == list(range(120))
+    assert [found.group(index) for index in range(120)] == [f"p{row // 6}" for row in found.split.rows]
+    assert len({(found.group(index), found.folds[index]) for index in range(120)}) == 20
+    np.testing.assert_array_equal(found.results.truth, found.split.rows % 3)
+    right = found.results.truth == found.results.answers
+    assert [right[found.folds == each.fold].mean() for each in scored] == pytest.approx([each.score for each in scored])
+
+
+def test_numbers_are_in_their_own_units_whatever_each_fold_scaled_them_by(tmp_path):
+    data = load_data(table(tmp_path), target="a", group="patient")
+    graph = chain(Input(data.schema.inputs[0].shape), Dense(1), Output("mse"))
+    sweep, scored = cross_validated(tmp_path, Model(replace(small_model().project, graph=graph)), data)
+    found = judge_held_out(sweep, data, [tmp_path / "runs"])
+    errors = found.results.misses(0)
+    own = [np.sqrt(np.mean(errors[found.folds == each.fold] ** 2)) for each in scored]
+    assert own == pytest.approx([each.score for each in scored], rel=1e-4)
+
+
+def test_it_reads_the_data_that_was_used_or_says_what_is_gone(tmp_path):
+    data, folders = load_data(table(tmp_path), target="kind", group="patient"), [tmp_path / "runs"]
+    sweep, _ = cross_validated(tmp_path, small_model(), data)
+    resplit = load_data(tmp_path / "t.csv", target="kind", group="patient", validation=0, split_seed=3)
+    first, second = (judge_held_out(sweep, each, folders).results for each in (data, resplit))
+    np.testing.assert_array_equal(first.confidence, second.confidence)
+    table(tmp_path, seed=1)
+    with pytest.raises(LayerloomError, match="data has changed"):
+        judge_held_out(sweep, None, folders)
+    shutil.rmtree(list_runs(folders[0])[1].folder)
+    with pytest.raises(LayerloomError, match="run of fold 2 has been deleted"):
+        judge_held_out(sweep, data, folders)
