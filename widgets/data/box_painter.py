@@ -22,19 +22,18 @@ def box_colours(classes: int) -> list[str]:
 class BoxLayer:
     """`corners` has a row of x1, y1, x2, y2 for each box, and `classes` places in `colours`. A class of −1 is no box.
 
-    `labels`, if given, are written on the boxes that have room for them. The first box is painted on top.
+    The first box is painted on top.
     """
 
     corners: Array
     classes: Array
     colours: Sequence[str]
-    labels: Sequence[str] = ()
     dashed: bool = False
     faint: bool = False
     width: float = 1.5
 
 
-def paint_boxes(painter: QPainter, area: QRectF, frame: Sequence[int], layer: BoxLayer) -> None:
+def _paint_boxes(painter: QPainter, area: QRectF, frame: Sequence[int], layer: BoxLayer) -> None:
     """`area` is where the picture is painted, and `frame` its height and width in the boxes' own pixels."""
     across, down, inset = area.width() / frame[1], area.height() / frame[0], layer.width / 2
     inside = area.adjusted(inset, inset, -inset, -inset)
@@ -42,9 +41,8 @@ def paint_boxes(painter: QPainter, area: QRectF, frame: Sequence[int], layer: Bo
         (
             QRectF(area.left() + x1 * across, area.top() + y1 * down, (x2 - x1) * across, (y2 - y1) * down) & inside,
             QColor(layer.colours[int(place) % len(layer.colours)]),
-            layer.labels[number] if layer.labels else "",
         )
-        for number, ((x1, y1, x2, y2), place) in enumerate(zip(layer.corners.tolist(), layer.classes, strict=True))
+        for (x1, y1, x2, y2), place in zip(layer.corners.tolist(), layer.classes, strict=True)
         if place >= 0
     ][::-1]
     edge, style = QColor(DARK.canvas), Qt.PenStyle.DashLine if layer.dashed else Qt.PenStyle.SolidLine
@@ -53,13 +51,10 @@ def paint_boxes(painter: QPainter, area: QRectF, frame: Sequence[int], layer: Bo
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setOpacity(_FAINT_OPACITY if layer.faint else 1)
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    for box, colour, _ in boxes:
+    for box, colour in boxes:
         for pen in (QPen(edge, layer.width + 1), QPen(colour, layer.width, style)):
             painter.setPen(pen)
             painter.drawRect(box)
-    for box, colour, label in boxes:
-        if label:
-            paint_label(painter, area, box, colour, label)
     painter.restore()
 
 
@@ -67,7 +62,7 @@ def with_boxes(image: QImage, frame: Sequence[int], *layers: BoxLayer) -> QImage
     painted = image.convertToFormat(QImage.Format.Format_RGB32)
     with QPainter(painted) as painter:
         for layer in layers:
-            paint_boxes(painter, QRectF(painted.rect()), frame, layer)
+            _paint_boxes(painter, QRectF(painted.rect()), frame, layer)
     return painted
 
 

@@ -62,7 +62,7 @@ class NextStep(Strip):
             f"and the whole run {rough_time(first + later * (training.epochs - 1))}."
         )
         if not data.schema.targets:
-            text += " With no labels it only learns to rebuild its input: drop a spreadsheet of file names and labels."
+            text += " With no labels it only learns to rebuild its input."
         self.say(text)
 
     def _list_templates(self) -> None:

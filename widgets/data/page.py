@@ -16,7 +16,7 @@ from layerloom.widgets.data.next_step import NextStep
 from layerloom.widgets.data.preview import Job, Preview
 from layerloom.widgets.data.roster import Roster
 from layerloom.widgets.data.sources import Sources
-from layerloom.widgets.data.state import DataState, guessed_target
+from layerloom.widgets.data.state import DataState, guessed_target, lack_of_labels
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.inspector.page import Column
 from layerloom.widgets.text import plain_label
@@ -52,12 +52,14 @@ class DataPage(Column):
         self.tabs = QTabWidget()
         self.body = self._lay_out_body()
         self.guess_button = button("Choose another", "Lists the columns that could be predicted.")
-        self.agree_button = button("That's right", "Keeps this target, also if columns are added to the table.")
+        self.agree_button = button("That's right", "Keeps these columns' roles, also if others are added to the table.")
         self.guess = Strip("advice", self.guess_button, self.agree_button)
+        self.labels_button = button("Choose the spreadsheet…", "Joins it to the files, by name.", "file-table-outline")
+        self.unlabelled = Strip("advice", self.labels_button)
         self.add(self.sources)
         for widget in (self.body, self.invitation):
             self.column.addWidget(widget, 1)
-        self.add(self.guess, self.next_step)
+        self.add(self.guess, self.unlabelled, self.next_step)
         self.next_step.setContentsMargins(0, 4, 0, 0)
         self.tabs.currentChanged.connect(self._fill_tab)
         self.choices.changed.connect(self.recipe_wanted)
@@ -65,7 +67,7 @@ class DataPage(Column):
         self.audit.chosen.connect(self.show_problem)
         self.counts.chosen.connect(self._show_class)
         self.guess_button.clicked.connect(self._offer_targets)
-        self.agree_button.clicked.connect(self._keep_target)
+        self.agree_button.clicked.connect(self._keep_guesses)
 
     def refresh(self, state: DataState, template: str | None) -> None:
         data = None if state.draft else self._document.dataset
@@ -82,6 +84,7 @@ class DataPage(Column):
         self.next_step.refresh(template)
         self.next_step.setVisible(in_view and data is not None)
         self.guess.say(guessed_target(data) if in_view and data else "")
+        self.unlabelled.say(lack_of_labels(data) if in_view and data else "")
         self.body.setVisible(in_view)
         self.invitation.setVisible(not in_view)
         self.invitation.setText("" if state.loading else INVITATION)
@@ -189,9 +192,10 @@ class DataPage(Column):
         if isinstance(picker := self.choices.editors["target"], Picker):
             picker.showPopup()
 
-    def _keep_target(self) -> None:
-        if self._recipe and (data := self._document.dataset) and data.schema.table:
-            self.recipe_wanted.emit(replace(self._recipe, target=data.schema.table.target), "confirm the target")
+    def _keep_guesses(self) -> None:
+        if self._recipe and (data := self._document.dataset) and (table := data.schema.table):
+            kept = replace(self._recipe, target=table.target, group=self._recipe.group or table.group)
+            self.recipe_wanted.emit(kept, "confirm the target")
 
     def _change_column(self, name: str, field: str, value: Any) -> None:
         if self._recipe:

@@ -16,6 +16,7 @@ from layerloom.core.data.media.formats import SoundFormat
 from layerloom.core.data.schema import InputSchema
 from layerloom.core.program.augmentation import Augmentation, is_picture
 from layerloom.core.program.boxes.moving import moved_boxes
+from layerloom.core.results.columns import slot_names
 from layerloom.core.training.feeding import fed_samples
 from layerloom.core.training.settings import AUGMENTATION_SETTINGS, TrainingSettings
 from layerloom.widgets.data.controls import Picker, button, scrolling
@@ -185,9 +186,7 @@ class Preview(QWidget):
 
 
 def _value_names(part: InputSchema) -> list[str]:
-    names: list[str] = []
-    for feature in part.features:
-        names += [f"{feature.column}\n= {category}" for category in feature.categories] or [feature.column]
+    names = slot_names(part, "\n= ")
     return names if len(names) == part.shape[0] else [f"{part.name}[{place}]" for place in range(part.shape[0])]
 
 

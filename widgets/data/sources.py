@@ -37,6 +37,10 @@ class Sources(Column):
         self.retry_button = button("Load it again", "Reads the project's data again.")
         self.dismiss_button = button("Never mind", "Goes back to the data as it was.")
         self.failure = Strip("error", self.retry_button, self.dismiss_button)
+        self.find_button = button(
+            "Find the data…", "Looks where the project says, and asks you if it isn't there.", "magnify"
+        )
+        self.absence = Strip("advice", self.find_button)
         self.undo_button, self.alone_button = QPushButton("Undo"), QPushButton()
         self.alone_button.setToolTip(plain_tip("Uses what you dropped last, without joining it."))
         self.joined = Strip("advice", self.undo_button, self.alone_button)
@@ -45,7 +49,7 @@ class Sources(Column):
         for widget in widgets:
             top.addWidget(widget, widget is self.title)
         self.column.addLayout(top)
-        self.add(self.summary, self.loading, self.failure, self.joined)
+        self.add(self.summary, self.loading, self.failure, self.absence, self.joined)
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._show_progress)
 
@@ -58,6 +62,7 @@ class Sources(Column):
         self.summary.setText(" ".join(describe(data)) if data else "")
         self.summary.setVisible(bool(self.summary.text()))
         self.failure.say("" if state.loading else without_folders(state.failure, shown))
+        self.absence.say(state.absence)
         self.retry_button.setVisible(state.draft is None)
         self.dismiss_button.setVisible(state.draft is not None and state.draft != recipe)
         self._show_progress()

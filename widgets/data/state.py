@@ -21,7 +21,8 @@ class DataState:
     """`loading` is the source being read, and `failure` why the last reading failed.
 
     A `draft` is a recipe that can't be used until a choice is changed. `table` is as much of it as could be read,
-    and `setting` names the choice to look at.
+    and `setting` names the choice to look at. Where it is no fault that the data isn't there, as in a project that
+    came from someone else, `absence` says so in place of `failure`.
     """
 
     loading: str = ""
@@ -30,6 +31,7 @@ class DataState:
     draft: DataRecipe | None = None
     table: Table | None = None
     setting: str | None = None
+    absence: str = ""
 
 
 def has_table(recipe: DataRecipe) -> bool:
@@ -110,4 +112,16 @@ def guessed_target(data: Dataset) -> str:
         return ""
     classes = data.schema.classes
     what = f"one of {len(classes):,} classes" if classes else "an amount"
-    return f"It will learn to predict “{targets[0].name}”, {what}. That is a guess: is it what you want to know?"
+    start = f"It will learn to predict “{targets[0].name}”, {what}"
+    if not data.recipe.group and (group := data.schema.table and data.schema.table.group):
+        return f"{start}, and keep each “{group}” in one split. Those are guesses: are they right?"
+    return f"{start}. That is a guess: is it what you want to know?"
+
+
+def lack_of_labels(data: Dataset) -> str:
+    """Empty unless a spreadsheet could give the files their labels."""
+    if data.schema.targets or data.table is not None or data.train.origins.files is None:
+        return ""
+    return (
+        "These files have no labels yet. Is there a spreadsheet with their names in one column, and labels in another?"
+    )

@@ -67,6 +67,8 @@ class DataPanel(Column):
         self.summary.setVisible(data is not None)
         if data and data.problems:
             self.problems.show_notices([(f"The audit found {count(len(data.problems), 'thing')} to check.", "advice")])
+        elif state.absence:
+            self.problems.show_notices([(state.absence, "advice")])
         else:
             self.problems.show_notices([(state.failure, "error")] if state.failure and not data else [])
         self.fit_button.setVisible(data is not None and not suits(self._document.analysis, data.schema))

@@ -48,6 +48,7 @@ class Data(Feature):
             (panel.fit_button.clicked, self.network.fit),
             (panel.page_button.clicked, self._reveal),
             (keeper.needs_choice, self._reveal),
+            (keeper.came_without_data, self._offer_predictions),
             (keeper.brought, self._announce),
             (keeper.state_changed, self._show_state),
             (keeper.message, self.message),
@@ -115,7 +116,9 @@ class Data(Feature):
             (sources.source_wanted, self._choose),
             (sources.cancel_button.clicked, keeper.cancel),
             (sources.dismiss_button.clicked, keeper.cancel),
-            (sources.retry_button.clicked, keeper.reload),
+            (sources.retry_button.clicked, keeper.seek),
+            (sources.find_button.clicked, keeper.seek),
+            (page.labels_button.clicked, lambda: self._ask(keeper.pick_file)),
             (sources.undo_button.clicked, self._window.menus.actions["undo"].trigger),
             (sources.alone_button.clicked, self._part),
             (page.recipe_wanted, keeper.adjust),
@@ -133,6 +136,11 @@ class Data(Feature):
 
     def _reveal(self) -> None:
         self._window.reveal("data")
+
+    def _offer_predictions(self) -> None:
+        """Only on opening: later, the user is in the middle of something."""
+        if self._document.undo_label is None and self._document.redo_label is None:
+            self._window.menus.actions["try_it"].trigger()
 
     def _ask(self, pick: Callable[[], Path | None]) -> None:
         if path := pick():

@@ -17,8 +17,11 @@ from layerloom.core.data.dataset import DataRecipe, Dataset
 from layerloom.core.data.downloads import DOWNLOAD_PREFIX
 from layerloom.core.data.errors import DataMissingError
 from layerloom.core.data.loading import TABLE_SUFFIXES
+from layerloom.core.data.progress import watched_by
 from layerloom.core.errors import LayerloomError
+from layerloom.core.formats.places import is_on_another_computer
 from layerloom.core.model import input_shapes
+from layerloom.core.runs.reading import runs_folder
 from layerloom.core.transfer.guessed_loss import with_suited_loss
 from layerloom.core.transfer.kept_scaling import with_kept_scaling
 from layerloom.widgets.data.state import DataState, recipe_name, source_name
@@ -27,6 +30,9 @@ _SPREADSHEETS = " ".join(f"*{suffix}" for suffix in sorted(TABLE_SUFFIXES))
 _DATA_FILES = f"Spreadsheets and arrays ({_SPREADSHEETS} *.npz *.npy *ubyte *ubyte.gz *.idx *.idx.gz *.bin)"
 _DATA_FILES += ";;Boxes: COCO, CVAT, Label Studio, or YOLO's data.yaml (*.json *.xml *.yaml *.yml)"
 CHANGE = "change the data"
+_CAME_WITHOUT = (
+    "This project came without its data. It is trained, and predicts as it is: only training needs the data."
+)
 
 
 class DataKeeper(QObject):
@@ -35,6 +41,7 @@ class DataKeeper(QObject):
     state_changed = Signal()
     brought = Signal(object)  # the user's paths, which are now the project's data
     needs_choice = Signal()
+    came_without_data = Signal()
     message = Signal(str)
 
     def __init__(self, document: Document, dialogs: Dialogs, network: NetworkFitter, parent: QObject) -> None:
@@ -45,6 +52,7 @@ class DataKeeper(QObject):
         self._followed: DataRecipe | None = None
         self._keeps_scaling = document.project.keeps_scaling
         self._own_failure = DataState()
+        self._trusted: set[str | None] = set()
         self.state = DataState()
         document.replaced.connect(self.reload)
         document.project_changed.connect(self._follow)
@@ -84,6 +92,11 @@ class DataKeeper(QObject):
         self._followed, self._keeps_scaling, self._own_failure = project.data, project.keeps_scaling, DataState()
         self._settle()
 
+    def seek(self) -> None:
+        """Reads the project's data because the user wants it, and so asks where it is if need be."""
+        if self._followed:
+            self._start(Attempt(self._followed, is_sought=True))
+
     def shutdown(self) -> None:
         if self._attempt:
             self._attempt.watch.cancelled = True
@@ -99,16 +112,25 @@ class DataKeeper(QObject):
     def _settle(self) -> None:
         """Goes back to the project's own data, whose loading a choice may have interrupted."""
         self.shutdown()
-        if self._followed and self._document.dataset is None and not self._own_failure.failure:
-            self._start(Attempt(self._followed))
+        own, recipe = self._own_failure, self._followed
+        if not recipe or self._document.dataset is not None or own.failure or own.absence:
+            self._show(own)
+        elif afar := self._far_source(recipe):
+            self._show(DataState(absence=f"The project's data is on another computer, at {afar}, and was not read."))
         else:
-            self._show(self._own_failure)
+            self._start(Attempt(recipe))
+
+    def _far_source(self, recipe: DataRecipe) -> str | None:
+        """A stranger's project must not make this computer call another. One that the user chose is no stranger."""
+        sources = (source for source in (recipe.source, recipe.joined) if source and source not in self._trusted)
+        return next((source for source in sources if is_on_another_computer(source, self._document.path)), None)
 
     def _start(self, attempt: Attempt) -> None:
         self.shutdown()
         self._attempt = attempt
         state = replace(self.state, loading=attempt.source, watch=attempt.watch)
-        self._job.start(partial(attempt.read, input_shapes(self._document.project)), partial(self._finish, attempt))
+        read = partial(attempt.read, input_shapes(self._document.project))
+        self._job.start(watched_by(attempt.watch)(read), partial(self._finish, attempt))
         self._show(state if attempt.is_adjustment else DataState(attempt.source, attempt.watch))
 
     def _show(self, state: DataState) -> None:
@@ -130,6 +152,7 @@ class DataKeeper(QObject):
     def _adopt(self, attempt: Attempt, dataset: Dataset) -> None:
         dataset = with_kept_scaling(self._document.project, dataset)
         assert dataset.recipe is not None
+        self._trusted |= {dataset.recipe.source, dataset.recipe.joined}
         self._own_failure = DataState()
         if attempt.label:
             is_new = bool(attempt.paths or (attempt.is_adjustment and self.state.draft))
@@ -157,6 +180,15 @@ class DataKeeper(QObject):
 
     def _lack(self, attempt: Attempt, error: LayerloomError) -> None:
         assert attempt.recipe is not None
+        if isinstance(error, DataMissingError) and self._was_received():
+            self._own_failure = DataState(absence=_CAME_WITHOUT)
+            self._show(self._own_failure)
+            if attempt.is_sought:
+                self._ask_where(attempt.recipe, error)
+            else:
+                self.message.emit(_CAME_WITHOUT)
+                self.came_without_data.emit()
+            return
         choosable = attempt.choice_may_mend(error)
         self._own_failure = attempt.as_draft(error) if choosable else DataState(failure=str(error))
         self._show(self._own_failure)
@@ -164,6 +196,12 @@ class DataKeeper(QObject):
             self._ask_where(attempt.recipe, error)
         else:
             self._dialogs.show_error("The project's data can't be read.", str(error))
+
+    def _was_received(self) -> bool:
+        """A project has its runs beside it where it was trained, and not where only its file was sent."""
+        document = self._document
+        is_trained = bool(document.weights) and not document.model().untrained_layers
+        return is_trained and document.path is not None and not runs_folder(document.path).exists()
 
     def _ask_where(self, recipe: DataRecipe, error: DataMissingError) -> None:
         explanation = f"{error} The network and its weights are safe, but training needs the data."

@@ -31,11 +31,16 @@ def obstacle(document: Document) -> str | None:
         return f"The network can't be trained yet. {errors[0].message}{more}"
     if document.dataset is None:
         if document.project.data is None:
-            return "There is no data to train on. Click an empty part of the canvas, and choose data on the right."
-        return "The data is still loading, or could not be read. Click an empty part of the canvas to see which."
+            return "There is no data to train on. Load some on the Data page."
+        return "The data is still loading, or is not at hand. The Data page says which."
     if document.analysis.parameters == 0:
         return NOTHING_TO_LEARN
     return memory_refusal(document)
+
+
+def began(origin: str) -> str:
+    """`origin` says where the weights came from, unless they are fresh."""
+    return f"Training {f'on from {origin}' if origin else 'afresh'}. Click a layer to look inside it."
 
 
 def scores(epoch: EpochFigures) -> str:

@@ -86,8 +86,6 @@ def test_the_painter_scales_boxes_and_skips_padding(qapp):
     corners, classes = np.array([[10, 20, 40, 45], [0, 0, 90, 50]]), np.array([1, -1])
     plain = with_boxes(image, (50, 100), BoxLayer(corners, classes, box_colours(2), width=2))
     assert outline(plain, 1) == [19, 39, 80, 90]
-    labelled = with_boxes(image, (50, 100), BoxLayer(corners, classes, box_colours(2), ["<b>", ""], width=2))
-    assert outline(labelled, 1)[1] < 35
     assert not pixels(image).any()
 
 

@@ -1,10 +1,14 @@
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from layerloom.app.window.data import attempt
+from layerloom.app.window.data import attempt, keeper
+from layerloom.core import Model
+from layerloom.core.data.dataset import DataRecipe
 from layerloom.core.data.loading import SAMPLE
+from layerloom.core.weights import complete_weights
 from support.editor import type_into
 
 
@@ -87,3 +91,35 @@ def test_data_that_moved_is_asked_for(user, cells, tmp_path):
     user.wait_for_data()
     assert user.document.project.data.source == user.document.dataset.recipe.source == str(moved.resolve())
     assert user.document.modified
+
+
+def test_a_trained_project_that_came_alone_asks_for_its_data_only_when_told_to(user, cells, tmp_path):
+    load(user, cells)
+    user.document.set_weights(complete_weights(user.document.analysis, {}, 0), user.document.dataset.schema)
+    user.press("Ctrl+S", tmp_path / "a")
+    moved = cells.rename(tmp_path / "moved.npz")
+    user.press("Ctrl+O", tmp_path / "a.layerloom")
+    user.qtbot.waitUntil(lambda: user.window.workspace.page == "results")
+    user.window.reveal("data")
+    sources = user.window.data.page.sources
+    assert "predicts as it is" in sources.absence.label.text() and not (sources.failure.isVisible() or user.read)
+    user.click(sources.find_button, "Find the file…", moved)
+    user.wait_for_data()
+    assert user.document.dataset.recipe.source == str(moved.resolve()) and not sources.absence.isVisible()
+    (tmp_path / "a.runs").mkdir()  # where it was trained, the data has simply moved
+    user.press("Ctrl+O", tmp_path / "a.layerloom", "Don't save", "Later")
+    assert "Where is the data now?" in user.read[-1]
+
+
+def test_data_on_another_computer_is_read_only_on_request(user, cells, tmp_path, monkeypatch):
+    Model(replace(user.document.project, data=DataRecipe(str(cells)))).save(tmp_path / "a.layerloom")
+    monkeypatch.setattr(keeper, "is_on_another_computer", lambda source, beside: source.endswith("cells.npz"))
+    user.press("Ctrl+O", tmp_path / "a.layerloom")
+    user.window.reveal("data")
+    sources = user.window.data.page.sources
+    assert "on another computer" in sources.absence.label.text() and not user.window.data.keeper.state.loading
+    user.click(sources.find_button)
+    user.wait_for_data()
+    type_into(user.window.inspector.data.split.editors["validation"], "0.5")
+    user.wait_for_data()
+    assert len(user.document.dataset.train) == 30
