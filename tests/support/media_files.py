@@ -4,6 +4,9 @@ import numpy as np
 import soundfile
 from PIL import Image
 
+from layerloom.core.data.errors import DataError
+from layerloom.core.data.media.loading import load_media
+
 
 def noise(*shape, dtype=np.uint8, top=None, seed=0):
     top = top or (1 if np.dtype(dtype).kind == "f" else np.iinfo(dtype).max)
@@ -30,3 +33,11 @@ def save_sound(path, samples, rate=16000, subtype=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     soundfile.write(path, samples, rate, subtype)
     return str(path)
+
+
+def read_media(path, format):
+    """One sample and the remarks on it, or the reason why it can't be used."""
+    media = load_media([str(path)], format, cache=False)
+    if media.faults:
+        raise DataError(f"{path}: {media.faults[0]}.")
+    return media.array[0], tuple(problem.message for problem in media.problems)

@@ -9,12 +9,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-import platformdirs
-
 from layerloom.core.data.errors import DataError
 from layerloom.core.errors import SettingError
 from layerloom.core.formats.atomic import atomic_write
 from layerloom.core.formats.errors import FileError
+from layerloom.core.user_folders import user_cache_folder
 
 FOLDER_VARIABLE, LIMIT_VARIABLE = "LAYERLOOM_DATA_CACHE", "LAYERLOOM_DATA_CACHE_GB"
 
@@ -34,8 +33,7 @@ class CacheError(DataError):
 def cache_folder() -> Path:
     if own := os.environ.get(FOLDER_VARIABLE):
         return Path(own)
-    root = os.environ.get("LAYERLOOM_CACHE") or platformdirs.user_cache_path("layerloom", appauthor=False)
-    return Path(root) / "data"
+    return user_cache_folder() / "data"
 
 
 def cache_limit() -> int:

@@ -90,14 +90,6 @@ def load_media(
     return load_pictures(paths, format, size=size, cache=cache)
 
 
-def read_media(path: str | os.PathLike[str], format: MediaFormat) -> tuple[Array, tuple[str, ...]]:
-    """One sample, and what was done to it that its owner should know."""
-    media = load_media([os.fspath(path)], format, cache=False)
-    if media.faults:
-        raise DataError(f"{os.fspath(path)}: {media.faults[0]}.")
-    return media.array[0], tuple(problem.message for problem in media.problems)
-
-
 def files_problem(paths: Sequence[str], message: str, *, skipped: bool = False) -> DataProblem:
     """Names the first file in full, and the next few from the folder that they share."""
     named = paths[: _MOST_NAMED_IF_SKIPPED if skipped else _MOST_NAMED_IN_A_REMARK]

@@ -33,6 +33,7 @@ _FACTS = np.dtype(
 # Fewer than this share are strays, such as one screenshot, and don't decide what all the others become.
 _STRAYS = 0.02
 _CAMERA_BITS = (8, 10, 12, 14, 16)
+_FAR_BRIGHTER = 2
 OTHER_PROPORTIONS = 1.1
 _ODDITIES = {
     Oddity.TRANSPARENT: "Transparent parts were filled with white, or with black behind a drawing that is all white.",
@@ -98,6 +99,12 @@ class PictureCodec:
                     f"Converted from {DEPTH_NAMES[depth]} to {DEPTH_NAMES[format.depth]}, where white is "
                     f"{format.full_scale:,g}. Check that the brightness matches that of the other pictures.",
                 )
+        if format.depth == "uint16":
+            yield Remark(
+                (facts["depth"] == DEPTHS.index("uint16")) & (facts["high"] > _FAR_BRIGHTER * format.full_scale),
+                f"Far brighter than the pictures that the network knows, whose values stay under "
+                f"{format.full_scale + 1:,g}. Check that the camera and its settings are the same.",
+            )
         stretch = facts["width"] / facts["height"] * (format.height / format.width)
         yield Remark(
             np.abs(np.log(stretch)) > math.log(OTHER_PROPORTIONS),

@@ -7,10 +7,10 @@ from PIL import Image, ImageOps
 
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.media.formats import PictureFormat, SoundFormat
-from layerloom.core.data.media.loading import load_pictures, read_media
+from layerloom.core.data.media.loading import load_pictures
 from layerloom.core.data.media.picture_codec import working_size
 from layerloom.core.errors import SettingError
-from support.media_files import noise, save_picture
+from support.media_files import noise, read_media, save_picture
 
 GREY = noise(8, 8)
 
@@ -115,6 +115,14 @@ def test_the_format_comes_from_all_files_and_not_from_those_surveyed(tmp_path, m
         media = load_pictures(saved(tmp_path, *pictures), cache=False)
         assert media.format == PictureFormat(3, 8, 8, "uint16", white=65535)
         np.testing.assert_array_equal(media.array[odd - 1], [GREY.astype(int) * 257] * 3)
+
+
+def test_a_deeper_cameras_pictures_are_kept_as_they_are_and_named(tmp_path):
+    twelve_bits = PictureFormat(1, 8, 8, "uint16", white=4095)
+    media = load_pictures(saved(tmp_path, GREY * np.uint16(20), GREY * np.uint16(257)), twelve_bits)
+    np.testing.assert_array_equal(media.array[1, 0], GREY * np.uint16(257))
+    (problem,) = media.problems
+    assert problem.where.endswith("1.tif") and "stay under 4,096" in problem.message
 
 
 def test_a_stack_with_a_missing_stain_is_skipped_and_named(tmp_path):

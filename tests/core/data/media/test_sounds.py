@@ -7,11 +7,11 @@ import pytest
 
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.media.formats import SoundFormat
-from layerloom.core.data.media.loading import load_sounds, read_media
+from layerloom.core.data.media.loading import load_sounds
 from layerloom.core.data.media.mel import band_edges, log_mel, mel_filters
 from layerloom.core.data.media.sound_codec import format_for
 from layerloom.core.data.media.sounds import clip_of, resampled, sound_in
-from support.media_files import save_sound, tone
+from support.media_files import read_media, save_sound, tone
 
 FORMAT = SoundFormat()
 
