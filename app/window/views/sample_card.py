@@ -4,13 +4,15 @@ import math
 
 import numpy as np
 
+from layerloom.app.window.views.box_sheets import boxed
 from layerloom.app.window.views.look import Look
 from layerloom.app.window.views.resolving import box_outputs, image_outputs
 from layerloom.core.arrays import Array
+from layerloom.core.data.schema import InputSchema
 from layerloom.core.graph.data_fit import bind, rebuilds_input
 from layerloom.core.looking.plane import as_in_the_table
 from layerloom.widgets.views.pictures.captions import format_number
-from layerloom.widgets.views.pictures.kinds import Notice, Paper, Picture
+from layerloom.widgets.views.pictures.kinds import Bars, Notice, Paper, Picture
 from layerloom.widgets.views.pictures.outputs import thumbnail
 from layerloom.widgets.views.scene import SampleCard
 
@@ -24,13 +26,25 @@ def answering_layer(look: Look) -> str | None:
     return look.scene.selected if look.scene.selected in ends else next(iter(ends), None)
 
 
+def _part_of(look: Look, layer: str | None) -> InputSchema:
+    schema = look.bench.schema
+    assert schema is not None
+    return bind(look.analysis.inputs, schema.inputs).get(layer or "", schema.inputs[0])
+
+
 def source_of(look: Look, layer: str | None) -> Array:
     """The raw sample that an input layer gets, or else the first."""
-    sample, schema = look.sample, look.bench.schema
-    assert schema is not None
-    part = bind(look.analysis.inputs, schema.inputs).get(layer or "", schema.inputs[0])
-    source: Array = sample.inputs[part.name][0].reshape(part.shape)
+    part = _part_of(look, layer)
+    source: Array = look.sample.inputs[part.name][0].reshape(part.shape)
     return source
+
+
+def _small_picture(part: InputSchema, source: Array, paper: Paper) -> Picture:
+    """A table's columns are shown scaled, or the one with the largest numbers would be all that showed."""
+    if not part.features:
+        return thumbnail(source, paper)
+    scaled = part.scaling.apply(source[None])[0]
+    return Bars(scaled) if scaled.ndim == 1 else thumbnail(scaled, paper)
 
 
 def in_target_units(look: Look, layer: str, predictions: Array) -> Array:
@@ -47,7 +61,7 @@ def prediction_of(look: Look, layer: str) -> Array:
 
 def sample_card(look: Look, paper: Paper, *, answered: bool) -> SampleCard:
     source, layer = source_of(look, look.scene.selected), answering_layer(look)
-    picture: Picture = thumbnail(source, paper)
+    picture = _small_picture(_part_of(look, look.scene.selected), source, paper)
     schema = look.bench.schema
     assert schema is not None
     if source.size <= MOST_WRITTEN and len(schema.inputs) == 1:
@@ -71,8 +85,6 @@ def sample_card(look: Look, paper: Paper, *, answered: bool) -> SampleCard:
 
 
 def _counted(look: Look, layer: str, picture: Picture) -> SampleCard:
-    from layerloom.app.window.views.box_sheets import boxed  # which draws on this module
-
     seen = boxed(look, layer, "boxes").review
     truth, answer = (f"{number:,} box{'es' * (number != 1)}" for number in (len(seen.missed), len(seen.answer)))
     return SampleCard(picture, truth if seen.truth else "", answer)
