@@ -23,7 +23,9 @@ from layerloom.core.data.schema import InputSchema, Schema
 from layerloom.core.data.sequences import with_sequences
 from layerloom.core.detection.detections import Detections
 from layerloom.core.formats import dot
+from layerloom.core.formats.errors import ChangedError
 from layerloom.core.formats.project.project_file import read_project, write_project
+from layerloom.core.formats.versions import Writer, note_reading, version_read, write_beside, write_over
 from layerloom.core.formats.weights.matching import plan_loading, read_named
 from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.graph.data_fit import rebuilds_input
@@ -77,8 +79,17 @@ class Model:
         weighted = [node for node in self.analysis.network if node.id in facts and facts[node.id].weights]
         return tuple(node.name for node in weighted if node.id not in held)
 
-    def save(self, path: AnyPath) -> None:
-        write_project(Path(path), self.project, self.weights, self.given)
+    def save(self, path: AnyPath, *, overwrite: bool = False) -> None:
+        """If this process loaded the file and another has changed it since, it is left alone, unless `overwrite`.
+
+        The model then goes into a file beside it, which the `FileError` names.
+        """
+        target = Path(path)
+        try:
+            write_over(target, writer_of(self), None if overwrite else version_read(target))
+        except ChangedError as error:
+            spare = write_beside(target, "my version", writer_of(self))
+            raise ChangedError(f"{error} This version is in {spare}.") from None
 
     def export(
         self, path: AnyPath, *, int8: bool = False, data: Dataset | None = None, check: bool = True
@@ -208,7 +219,13 @@ class Model:
 
 def load(path: AnyPath) -> Model:
     """Opens a project file."""
+    note_reading(Path(path))
     return Model(*read_project(Path(path)))
+
+
+def writer_of(model: Model) -> Writer:
+    """For a caller that knows which version of the file it may replace."""
+    return lambda path: write_project(path, model.project, model.weights, model.given)
 
 
 def plan_run(

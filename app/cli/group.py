@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from layerloom.app.fault_log import Fault, logging_faults
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.project.project_file import SUFFIX
 
@@ -37,6 +38,20 @@ def _window(project: Path | None) -> None:
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """As a program, it ends with no traceback, whatever goes wrong."""
+
+        def tell(fault: Fault) -> None:
+            rest = log.whereabouts if log.path else fault.details
+            click.echo(f"Layerloom met an error of its own: {fault.summary}\n{rest}", err=True)
+
+        with logging_faults(tell) as log:
+            try:
+                return super().__call__(*args, **kwargs)
+            except Exception as error:
+                log.report(error)
+                sys.exit(1)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(_COMMANDS)
 

@@ -6,6 +6,7 @@ import click
 
 from layerloom.app.cli.options import FILE, json_option
 from layerloom.app.cli.output import note, report
+from layerloom.app.cli.storing import store_new
 from layerloom.core.arrays import Shape
 from layerloom.core.errors import LayerloomError, SettingError
 from layerloom.core.transfer.importing import parse_shape, read_import
@@ -41,7 +42,7 @@ def import_network(source: Path, path: Path, shapes: dict[str, Shape], force: bo
     if path.exists() and not force:
         raise LayerloomError(f"{path}: it exists already. Choose another name, or add --force to replace it.")
     imported = read_import(source, shapes)
-    imported.model.save(path)
+    store_new(path, imported.model, force=force)
     analysis = imported.model.analysis
     errors = [problem.message for problem in analysis.errors]
     for sentence in imported.notes:

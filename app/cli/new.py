@@ -9,6 +9,7 @@ from layerloom.app.cli.data_options import DataOptions, data_options
 from layerloom.app.cli.options import FILE, json_option
 from layerloom.app.cli.output import note, note_problems, report, table_text
 from layerloom.app.cli.projects import progress_bar, project_data
+from layerloom.app.cli.storing import store_new
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.atomic import check_writable
@@ -59,7 +60,7 @@ def new(
     else:
         data = _data_for(template, path, chosen)
         model = Model(from_template(template, data))
-    model.save(path)
+    store_new(path, model, force=force)
     note_problems(data.problems if data else ())
     errors = [problem.message for problem in model.analysis.errors]
     if errors:

@@ -36,7 +36,7 @@ from layerloom.core.formats.atomic import check_writable
 from layerloom.core.formats.errors import FileError
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.layers.ends import Output
-from layerloom.core.model import load, plan_run
+from layerloom.core.model import Model, load, plan_run
 from layerloom.core.project import Project
 from layerloom.core.runs.folders import folders_for, last_run
 from layerloom.core.runs.reading import Run, runs_folder
@@ -85,20 +85,20 @@ def train(
     check_writable(path)
     with naming(path):
         if resume:
-            _resume(path, chosen.source, site, as_json)
+            _resume(path, model, chosen.source, site, as_json)
         else:
             if loss:
                 if not any(isinstance(node.layer, Output) for node in model.project.graph.nodes):
                     raise LayerloomError(f"{path}: --loss sets the loss of an Output layer, and this network has none.")
                 model = replace(model, project=replace(model.project, graph=with_loss(model.project.graph, loss)))
             data = project_data(path, model.project, chosen)
-            _start(
-                path, plan_run(model, data, settings, carry_on, keep_loss=bool(loss)), settings, carry_on, site, as_json
-            )
+            plan = plan_run(model, data, settings, carry_on, keep_loss=bool(loss))
+            _start(path, model, plan, settings, carry_on, site, as_json)
 
 
 def _start(
     path: Path,
+    before: Model,
     plan: tuple[Project, Dataset, Weights],
     settings: Mapping[str, Any],
     carry_on: bool,
@@ -113,14 +113,16 @@ def _start(
             note(f"--{name.replace('_', '-')} has no effect with this run's optimiser and schedule.")
     compile_aloud(site, project.training.precision)
     with Trainer(project, data, weights, site=site) as trainer:
-        _run_to_end(path, project, trainer, None, as_json, "the trained weights" if carry_on else "")
+        _run_to_end(path, before, project, trainer, None, as_json, "the trained weights" if carry_on else "")
 
 
-def _resume(path: Path, source: str | None, site: Site, as_json: bool) -> None:
+def _resume(path: Path, before: Model, source: str | None, site: Site, as_json: bool) -> None:
     if (run := last_run(path)) is None:
         raise LayerloomError(f"{path}: there is no run to resume in {runs_folder(path)}.")
-    project, checkpoint = run.project(), run.checkpoint()
-    if run.finished:
+    project, (checkpoint, setback) = run.project(), run.usable_checkpoint()
+    if setback:
+        note(setback)
+    elif run.finished:
         result = _result(run, project.training, run.epochs() if as_json else checkpoint.epochs, 0, 0)
         report(as_json, result, "The last run has finished already.")
         return
@@ -132,11 +134,11 @@ def _resume(path: Path, source: str | None, site: Site, as_json: bool) -> None:
     project = replace(project, data=data.recipe)
     compile_aloud(site, project.training.precision)
     with Trainer.resume(project, data, checkpoint, site=site) as trainer:
-        _run_to_end(path, project, trainer, run, as_json)
+        _run_to_end(path, before, project, trainer, run, as_json)
 
 
 def _run_to_end(
-    path: Path, project: Project, trainer: Trainer, run: Run | None, as_json: bool, origin: str = ""
+    path: Path, before: Model, project: Project, trainer: Trainer, run: Run | None, as_json: bool, origin: str = ""
 ) -> None:
     session = None
     began, recorder = time.perf_counter(), Recorder(project, folders_for(path), origin)
@@ -152,7 +154,7 @@ def _run_to_end(
                 session.save()
                 recorder.wait()
                 trained = steered(project, in_force(project, trainer.steering, trainer.step))
-                store_result(path, recorder.run, trained, trainer.snapshot().weights)
+                store_result(path, before, recorder.run, trained, trainer.snapshot().weights)
                 session.finished = True
     except RolledBackError as error:
         raise DivergedError(_diverged(error)) from None

@@ -2,19 +2,19 @@
 
 import gc
 import os
-import signal
 import sys
-import traceback
 from importlib.resources import files
 from pathlib import Path
-from types import TracebackType
 
 from PySide6.QtCore import QEvent, QMessageLogContext, QSize, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from layerloom.app.fault_log import Fault, FaultLog, logging_faults
+from layerloom.app.window.alerts import tell_failure
 from layerloom.app.window.garbage import GarbageCollector
 from layerloom.app.window.main_window import MainWindow
+from layerloom.app.window.safety.ending import end_safely
 from layerloom.app.window.shell.preferences import restore_theme
 from layerloom.app.window.system_check import explain_failure
 
@@ -24,59 +24,43 @@ _ROOMY = QSize(1600, 960)
 
 
 def run_application(path: Path | None) -> int:
-    application = _start_qt()
-    application.setApplicationName("Layerloom")
-    application.setDesktopFileName("layerloom")
-    application.setWindowIcon(QIcon(str(files("layerloom.resources") / "icon.svg")))
-    collector = GarbageCollector(application)
-    restore_theme()
-    window = MainWindow()
-    sys.excepthook = FaultReporter(window)
-    # Ctrl-C in the terminal asks about unsaved work, as closing does. The collector's timer lets Python notice it.
-    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
-    if path is None:
-        window.files.new_from_template(FIRST_TEMPLATE)
-        window.reveal("start")
-        window.status.say(WELCOME)
-    _show(window)
-    if path is not None:
+    early: list[Fault] = []
+    with logging_faults(early.append) as log:
+        application = _start_qt(log)
+        application.setApplicationName("Layerloom")
+        application.setDesktopFileName("layerloom")
+        application.setWindowIcon(QIcon(str(files("layerloom.resources") / "icon.svg")))
+        collector = GarbageCollector(application)
+        restore_theme()
+        window = MainWindow()
+        window.safety.faults.listen_to(log, early)
+        end_safely(application, window)
+        if path is None:
+            window.files.new_from_template(FIRST_TEMPLATE)
+            window.reveal("start")
+            window.status.say(WELCOME)
+        _show(window)
         QTimer.singleShot(0, lambda: _open_first(window, path))
-    gc.freeze()  # what start-up made lasts, and would slow every full collection
-    status = application.exec()
-    sys.excepthook = sys.__excepthook__
-    window.deleteLater()
-    application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    collector.stop()
-    return status
+        gc.freeze()  # what start-up made lasts, and would slow every full collection
+        if status := application.exec():  # the system ended it, so nobody was asked about unsaved work
+            window.training.shutdown()
+            window.safety.flush()
+            window.shutdown()
+        window.deleteLater()
+        application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        collector.stop()
+        return status
 
 
-class FaultReporter:
-    """Shows an unexpected exception once, and leaves the window open so that the work can be saved."""
-
-    def __init__(self, window: MainWindow) -> None:
-        self._window = window
-        self._seen: set[str] = set()
-
-    def __call__(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        details = "".join(traceback.format_exception(kind, error, trace))
-        if details not in self._seen:
-            self._seen.add(details)
-            sys.__excepthook__(kind, error, trace)
-            message = f"{kind.__name__}: {error}\n\nYour project is still open. To be safe, save it under a new name."
-            # Later, since the fault may have come in the middle of painting.
-            QTimer.singleShot(
-                0, self._window, lambda: self._window.dialogs.show_error("Layerloom met a fault.", message, details)
-            )
-
-
-def _start_qt() -> QApplication:
+def _start_qt(log: FaultLog) -> QApplication:
     complaints: list[str] = []
 
     def hear(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
         complaints.append(message)
         if kind == QtMsgType.QtFatalMsg:
             # Qt aborts as soon as this returns, so no exception could get out.
-            print(explain_failure("\n".join(complaints)), file=sys.stderr, flush=True)
+            log.write("\n".join(complaints))
+            tell_failure(explain_failure("\n".join(complaints)))
             os._exit(1)
 
     qInstallMessageHandler(hear)
@@ -96,7 +80,9 @@ def _show(window: MainWindow) -> None:
         window.showMaximized()
 
 
-def _open_first(window: MainWindow, path: Path) -> None:
-    window.files.open(path)
-    if window.document.path is None:
-        window.files.new()
+def _open_first(window: MainWindow, path: Path | None) -> None:
+    if path:
+        window.files.open(path)
+        if window.document.path is None:
+            window.files.new()
+    window.safety.recovery.offer_at_start()

@@ -47,7 +47,7 @@ class Document(QObject):
         self._history = [_Step("", model.project)]
         self._place = 0
         self._saved = model.project
-        self._weights_unsaved = False
+        self._differs_from_file = False
         self._untitled_name = name
         self.path = path
         self.weights: Weights = model.weights
@@ -61,7 +61,7 @@ class Document(QObject):
 
     @property
     def modified(self) -> bool:
-        return self._weights_unsaved or self.project != self._saved
+        return self._differs_from_file or self.project != self._saved
 
     @property
     def name(self) -> str:
@@ -125,7 +125,7 @@ class Document(QObject):
         """Merges in weights, which count as unsaved work. `given` are those of them that came from a file."""
         self.weights = {**self.weights, **weights}
         self.given = {**self.given, **(given or {})}
-        self._weights_unsaved = True
+        self._differs_from_file = True
         if schema is not None and schema != self.project.schema:
             self._history = [replace(step, project=replace(step.project, schema=schema)) for step in self._history]
             if self.dataset is None:
@@ -153,7 +153,12 @@ class Document(QObject):
         self.file_changed.emit()
 
     def mark_saved(self, path: Path) -> None:
-        self.path, self._saved, self._weights_unsaved = path, self.project, False
+        self.path, self._saved, self._differs_from_file = path, self.project, False
+        self.file_changed.emit()
+
+    def mark_unsaved(self) -> None:
+        """Its file doesn't hold it, whatever is undone."""
+        self._differs_from_file = True
         self.file_changed.emit()
 
     def _go_to(self, place: int, before: Project) -> None:

@@ -20,6 +20,7 @@ from layerloom.app.window.features import Command, Feature, Panel
 from layerloom.app.window.importing.feature import Importing
 from layerloom.app.window.project_files import ProjectFiles
 from layerloom.app.window.results.feature import Results
+from layerloom.app.window.safety.feature import Safety
 from layerloom.app.window.shell.feature import Shell
 from layerloom.app.window.shell.menus import Menus
 from layerloom.app.window.shell.start import Start
@@ -63,6 +64,7 @@ class MainWindow(QMainWindow):
         self.sweeps = Sweeps(self)
         self.shell = Shell(self)
         self.start = Start(self)
+        self.safety = Safety(self)
         self.features: tuple[Feature, ...] = (
             self.shell,
             self.start,
@@ -77,6 +79,7 @@ class MainWindow(QMainWindow):
             self.importing,
             self.budget,
             self.exporting,
+            self.safety,
         )
         self._was_shown = False
         self.setStatusBar(self.status)
@@ -92,7 +95,7 @@ class MainWindow(QMainWindow):
         self.workspace.reveal(panel)
 
     def shutdown(self) -> None:
-        """Ends every thread, without asking about unsaved work."""
+        """Ends every thread, without asking about unsaved work. Its recovery copy stays."""
         self.profile.hide()
         self.tools.shutdown()
         for feature in self.features:
@@ -108,6 +111,7 @@ class MainWindow(QMainWindow):
         event.setAccepted(self.files.may_discard())
         if event.isAccepted():
             self.workspace.remember()
+            self.safety.autosave.discard()
             self.shutdown()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

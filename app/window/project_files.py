@@ -8,18 +8,23 @@ from pathlib import Path
 from typing import Protocol
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QMessageBox
 
 from layerloom.app.window.background import BackgroundJob
 from layerloom.app.window.dialogs import CANCEL, Dialogs, Role
 from layerloom.app.window.document import Document
+from layerloom.app.window.safety.on_disk import FileOnDisk
 from layerloom.core.data.loading import SAMPLE, load_data
 from layerloom.core.drawing.placement import placed
 from layerloom.core.errors import LayerloomError
-from layerloom.core.model import Model, load
+from layerloom.core.formats.errors import ChangedError
+from layerloom.core.formats.versions import version_of, write_beside
+from layerloom.core.model import Model, load, writer_of
 from layerloom.core.project import Project
 from layerloom.core.templates import describe_template, from_template
 
 PROJECT_KINDS = {".layerloom": "Layerloom project"}
+RELOAD, KEEP_MINE, SAVE_A_COPY = "Reload", "Keep mine", "Save a copy…"
 
 
 class Run(Protocol):
@@ -28,10 +33,12 @@ class Run(Protocol):
 
 class ProjectFiles(QObject):
     message = Signal(str)
+    opened = Signal(object)  # the path
 
     def __init__(self, document: Document, run: Run, dialogs: Dialogs, parent: QObject) -> None:
         super().__init__(parent)
         self._document, self._run, self._dialogs = document, run, dialogs
+        self.disk = FileOnDisk(document, self)
         self._job = BackgroundJob(self)
         document.replaced.connect(self._job.abandon)
 
@@ -65,18 +72,34 @@ class ProjectFiles(QObject):
 
     def open(self, path: Path) -> None:
         with self._reporting(f"“{path.name}” can't be opened."):
-            model = load(path)  # before asking, so that nobody gives up work for a damaged file
+            version, model = version_of(path), load(path)  # before asking, so that no work goes for a damaged file
             if self.may_discard():
-                if self._document.path == path.absolute():
-                    model = load(path)  # the answer may have been to save it
-                self._document.replace(replace(model, project=placed(model.project)), path.absolute())
+                if version_of(path) != version:  # the answer may have been to save it
+                    version, model = version_of(path), load(path)
+                self._show(model, path.absolute(), version)
                 self._dialogs.folder = path.absolute().parent
+                self.opened.emit(path)
+
+    def reload(self) -> None:
+        """Takes the file as it is now. Unsaved work goes into a file beside it."""
+        if (path := self._document.path) is None:
+            return
+        with self._reporting(f"“{path.name}” was not reloaded."):
+            version, model = version_of(path), load(path)
+            self._run.sync_weights()
+            news = f"Reloaded “{path.name}”."
+            if self._document.modified:
+                spare = write_beside(path, "my version", writer_of(self._document.model()))
+                news += f" Your unsaved work is in “{spare.name}”, beside it."
+            self._show(model, path, version)
+            self.message.emit(news)
 
     def save(self) -> bool:
         return self._save_to(self._document.path) if self._document.path else self.save_as()
 
     def save_as(self) -> bool:
-        path = self._dialogs.choose_destination("Save the project", self._document.name, PROJECT_KINDS)
+        name = f"{self._document.name} (my version)" if self.disk.has_changed else self._document.name
+        path = self._dialogs.choose_destination("Save the project", name, PROJECT_KINDS)
         return path is not None and self._save_to(path)
 
     def may_discard(self) -> bool:
@@ -91,14 +114,40 @@ class ProjectFiles(QObject):
         )
         return self.save() if answer == "Save" else answer != CANCEL
 
+    def _show(self, model: Model, path: Path, version: str) -> None:
+        self._document.replace(replace(model, project=placed(model.project)), path)
+        self.disk.set_out_from(version)
+
     def _save_to(self, path: Path) -> bool:
-        with self._reporting("The project was not saved."):
-            self._run.sync_weights()
-            self._document.model().save(path)
-            self._document.mark_saved(path)
-            self.message.emit(f"Saved {path}.")
-            return True
-        return False
+        self._run.sync_weights()
+        try:
+            aside = self.disk.save_to(path)
+        except ChangedError:
+            return self._settle_conflict(path)
+        except LayerloomError as error:
+            explanation = f"{error}\n\nYour work is still open. You can save it in another place."
+            answers = {"Save as…": Role.AcceptRole, CANCEL: Role.RejectRole}
+            answer = self._dialogs.ask("The project was not saved.", explanation, answers, QMessageBox.Icon.Warning)
+            return answer != CANCEL and self.save_as()
+        self.message.emit(f"Saved {path}." + (f" The other version is in “{aside.name}”." if aside else ""))
+        return True
+
+    def _settle_conflict(self, path: Path) -> bool:
+        """Whether the work ends up saved."""
+        self.disk.look()
+        explanation = (
+            f"{SAVE_A_COPY.rstrip('…')} saves yours under another name. {KEEP_MINE} saves yours, and puts the other "
+            f"into a file beside it. {RELOAD} opens the other, and puts yours into a file beside it."
+        )
+        answers = {SAVE_A_COPY: Role.AcceptRole, KEEP_MINE: Role.ActionRole, RELOAD: Role.ActionRole}
+        question = f"Another window or command has changed “{path.name}”."
+        answer = self._dialogs.ask(question, explanation, answers | {CANCEL: Role.RejectRole}, QMessageBox.Icon.Warning)
+        if answer == KEEP_MINE:
+            self.disk.overrule()
+            return self._save_to(path)
+        if answer == RELOAD:
+            self.reload()
+        return answer == SAVE_A_COPY and self.save_as()
 
     @contextmanager
     def _reporting(self, heading: str) -> Iterator[None]:

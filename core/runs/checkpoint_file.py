@@ -10,9 +10,10 @@ from pydantic import ConfigDict, NonNegativeInt, PositiveInt
 
 from layerloom.core.arrays import Array
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.numpy_files import NumpyFile, write_npz
+from layerloom.core.formats.numpy_files import write_npz
 from layerloom.core.formats.records import Record, parse_record
 from layerloom.core.formats.tensors import flatten_weights, nest_weights
+from layerloom.core.runs.frozen import FrozenWeights
 from layerloom.core.training.figures import Checkpoint, EpochFigures, Steer
 
 _FORMAT = 1
@@ -28,7 +29,7 @@ class _CheckpointRecord(Record):
     steering: tuple[Steer, ...] = ()
 
 
-def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+def write_checkpoint(path: Path, checkpoint: Checkpoint, frozen: FrozenWeights | None = None) -> None:
     epochs = [asdict(epoch) for epoch in checkpoint.epochs]
     record = {"format": _FORMAT, "step": int(checkpoint.step), "shards": int(checkpoint.shards), "epochs": epochs}
     if checkpoint.steering:
@@ -36,12 +37,11 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     arrays: dict[str, Array] = {"record": np.frombuffer(json.dumps(record, default=float).encode(), np.uint8)}
     arrays |= {f"weights/{name}": array for name, array in flatten_weights(checkpoint.weights).items()}
     arrays |= {f"state/{name}": array for name, array in checkpoint.state.items()}
-    write_npz(path, arrays)
+    write_npz(path, (frozen or FrozenWeights(path.parent)).left_out(arrays))
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
-    with NumpyFile(path) as file:
-        arrays = {name: file.read(name) for name in file.names}
+    arrays = FrozenWeights(path.parent).read(path)
     if "record" not in arrays or any(array.dtype.kind not in "biuf" for array in arrays.values()):
         raise FileError(f"{path}: it is damaged or not a checkpoint.")
     record = parse_record(_CheckpointRecord, arrays["record"].tobytes(), str(path), _FORMAT)

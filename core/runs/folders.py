@@ -4,14 +4,14 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 
 import platformdirs
 
 from layerloom.core.errors import LayerloomError
-from layerloom.core.formats.atomic import write_error
+from layerloom.core.formats.atomic import is_litter, link_or_copy, put_in_place, writing
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.project.project_file import write_project
 from layerloom.core.runs.lock import LOCK_FILE, FolderLock
@@ -49,6 +49,7 @@ def add_folder(folder: Path, fill: Callable[[Path], object], prefix: str = "") -
     draft = folder / f".new-{secrets.token_hex(4)}"
     try:
         with writing(folder):
+            _clear_litter(folder)
             draft.mkdir(parents=True)
             fill(draft)
             return _number(draft, prefix)
@@ -63,8 +64,8 @@ def copy_run(run: Run, *folders: Path) -> Run:
         shutil.copytree(
             run.folder,
             draft,
-            ignore=shutil.ignore_patterns(".*", LOCK_FILE),
-            copy_function=_link_or_copy,
+            ignore=_not_the_runs_own,
+            copy_function=_share_or_copy,
             dirs_exist_ok=True,
         )
         for copied in (draft, *filter(Path.is_dir, draft.iterdir())):
@@ -88,25 +89,29 @@ def delete_folder(folder: Path) -> None:
     with writing(folder):
         with closing(FolderLock(folder)):
             pass  # Windows renames no folder that has an open file
-        folder.rename(gone)
+        put_in_place(folder, gone)
     shutil.rmtree(gone, ignore_errors=True)
 
 
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise write_error(path, error.strerror or str(error)) from None
+def _not_the_runs_own(folder: str, names: list[str]) -> list[str]:
+    """In a stranger's run, a link could bring in a private file, and a pipe would never end."""
+
+    def is_own(path: Path) -> bool:
+        return not path.is_symlink() and (path.is_file() or path.is_dir())
+
+    return [name for name in names if name.startswith(".") or name == LOCK_FILE or not is_own(Path(folder, name))]
 
 
-def _link_or_copy(source: str, target: str) -> None:
-    """The large files are only ever replaced, never changed, so two runs can share them."""
-    if source.endswith(".npz") and os.access(source, os.W_OK):
-        with suppress(OSError):
-            os.link(source, target)
-            return
-    shutil.copyfile(source, target)
+def _share_or_copy(source: str, target: str) -> None:
+    """Two runs can share the large files. The figures grow in place."""
+    copy = link_or_copy if source.endswith(".npz") and os.access(source, os.W_OK) else shutil.copyfile
+    copy(Path(source), Path(target))
+
+
+def _clear_litter(folder: Path) -> None:
+    """What a process that was killed left half made, or half deleted."""
+    for litter in filter(is_litter, [*folder.glob(".new-*"), *folder.glob(".old-*")]):
+        shutil.rmtree(litter, ignore_errors=True)
 
 
 def _number(draft: Path, prefix: str) -> Path:

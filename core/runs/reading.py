@@ -3,19 +3,21 @@
 import csv
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 import numpy as np
 from pydantic import ConfigDict, NonNegativeInt
 
-from layerloom.core.arrays import Array
+from layerloom.core.arrays import Array, Weights
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.atomic import write_bytes
+from layerloom.core.formats.bounded import read_whole
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.project.project_file import SUFFIX, read_project
 from layerloom.core.formats.records import FORMAT, Record, parse_record
+from layerloom.core.formats.tensors import flatten_weights, nest_weights
 from layerloom.core.project import Project
 from layerloom.core.runs.checkpoint_file import read_checkpoint
 from layerloom.core.runs.timeline import Timeline
@@ -23,6 +25,7 @@ from layerloom.core.training.early_stopping import best_of
 from layerloom.core.training.figures import Checkpoint, EpochFigures, Steer
 
 PROJECT, RECORD, CHECKPOINT = f"project{SUFFIX}", "run.json", "checkpoint.npz"
+CHECKPOINT_BEFORE = "checkpoint-before.npz"
 STEPS, RATES, EPOCHS = "steps.f32", "rates.f32", "epochs.csv"
 STEP = np.dtype([("loss", "<f4"), ("accuracy", "<f4")])
 LONGEST_NAME = 200
@@ -77,8 +80,8 @@ class Run:
     @property
     def name(self) -> str:
         given = ""
-        with suppress(OSError):
-            given = (self.folder / _NAME).read_bytes().decode(errors="replace")
+        with suppress(FileError):
+            given = self._read(_NAME).decode(errors="replace")
         return " ".join(given.split())[:LONGEST_NAME] or f"Run {int(self.folder.name)}"
 
     def rename(self, name: str) -> None:
@@ -95,6 +98,30 @@ class Run:
 
     def checkpoint(self) -> Checkpoint:
         return read_checkpoint(self.folder / CHECKPOINT)
+
+    def usable_checkpoint(self) -> tuple[Checkpoint, str]:
+        """The newest, or if that is damaged the one before, with words that say so."""
+        try:
+            return self.checkpoint(), ""
+        except FileError as damage:
+            try:
+                before = read_checkpoint(self.folder / CHECKPOINT_BEFORE)
+            except FileError:
+                raise damage from None
+            setback = f"{damage} The checkpoint before it, from step {before.step:,}, takes its place."
+        # The steering that came later is repeated too, so that the run ends as it would have.
+        return replace(before, steering=self.record().steering), setback
+
+    def final_weights(self) -> Weights:
+        """Of a run that has finished. If its checkpoint is damaged, its timeline may have the same ones."""
+        try:
+            return nest_weights(flatten_weights(self.checkpoint().weights))
+        except FileError:
+            record, timeline = self.record(), self.timeline()
+            step = record.step if self.project().training.early_stopping == "off" else record.best_step
+            if step is None or step not in timeline.steps:
+                raise
+            return timeline.weights(step)
 
     def timeline(self) -> Timeline:
         return Timeline(self.folder)
@@ -121,17 +148,16 @@ class Run:
     def _completed(self, record: RunRecord) -> RunRecord:
         """The first runs said little of themselves, but their checkpoints tell the rest."""
         checkpoint = self.checkpoint()
-        samples = float(checkpoint.state.get("epoch", [0])[0])
+        samples = float(next(iter(np.ravel(checkpoint.state.get("epoch", 0))), math.nan))
+        if not 0 <= samples < math.inf:
+            raise FileError(f"{self.folder / CHECKPOINT}: it is damaged or not a checkpoint.")
         under_way = math.ceil(samples / self.project().training.batch_size)
         per_epoch = (checkpoint.step - under_way) // checkpoint.epochs_done if checkpoint.epochs else checkpoint.step
         known = {"step": checkpoint.step, "steps_per_epoch": max(1, per_epoch), "epochs": checkpoint.epochs}
         return record.model_copy(update=known | {"id": f"{record.started}/{self.folder.name}"})
 
     def _read(self, name: str) -> bytes:
-        try:
-            return (self.folder / name).read_bytes()
-        except OSError as error:
-            raise FileError(f"{self.folder / name}: it can't be read: {error.strerror}.") from None
+        return read_whole(self.folder / name)
 
 
 def trial_of(run: Run) -> TrialMark | None:

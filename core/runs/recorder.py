@@ -42,7 +42,8 @@ class Recorder:
         self._next: tuple[Checkpoint, Snapshot | None] | None = None
         self._must_cut_back: Checkpoint | None = None
         self._protected = {0}
-        self._desk, self._disk = threading.Lock(), threading.RLock()  # for the two above, and for the files
+        self._written_step: int | None = None
+        self._desk, self._disk = threading.Lock(), threading.RLock()  # for what waits, and for the files
         self._thread = ThreadPoolExecutor(1, "Run recorder")
 
     def open(self, checkpoint: Checkpoint, steps_per_epoch: int, samples: int, run: Run | None = None) -> None:
@@ -54,7 +55,8 @@ class Recorder:
                 with suppress(FileError):  # the first save finds another place
                     self._writer = RunWriter(run)
                     self.timeline.drop_after(checkpoint.step)
-            self._note(steps_per_epoch=steps_per_epoch, samples_per_epoch=samples, ending="", epochs=checkpoint.epochs)
+            self._note(steps_per_epoch=steps_per_epoch, samples_per_epoch=samples, epochs=checkpoint.epochs)
+            self._note(ending="", finished=False)
             self._protected = {0, self.record.best_step or 0}
             self._next = checkpoint, None
             self._write()
@@ -108,10 +110,12 @@ class Recorder:
                 self._write()
             elif self._writer:
                 try:
-                    self._writer.keep(self.record)
+                    self._writer.keep_record(self.record)
                 except FileError as error:
                     self._fall_behind(error)
             if self._writer:
+                if finished and self.record.trial:  # nothing goes on from a sweep's finished run
+                    self._writer.drop_checkpoint_before()
                 self._writer.close()
             self._writer = None
 
@@ -152,6 +156,7 @@ class Recorder:
                     self._adopt(copy_run(self.run, folder))
                 elif folder:
                     self._adopt(start_run(folder, self._project, self.record, checkpoint))
+                    self._written_step = checkpoint.step
                 self._write_here(None if folder and not here else checkpoint, best)
             except LayerloomError as error:
                 failure = failure or error
@@ -182,7 +187,9 @@ class Recorder:
         with suppress(FileError):  # the checkpoint matters more
             self.timeline.write_waiting(self._protected | protected)
         if checkpoint:
-            self._writer.keep(self.record, checkpoint)
+            self._writer.keep_checkpoint(checkpoint, self.timeline.frozen, self._written_step)
+            self._written_step = checkpoint.step
+            self._writer.keep_record(self.record)
         self._protected = protected
 
     def _adopt(self, run: Run, *, writable: bool = True) -> None:

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from layerloom.core.arrays import Weights
 from layerloom.core.formats.errors import FileError
-from layerloom.core.formats.numpy_files import NumpyFile, write_npz
+from layerloom.core.formats.numpy_files import write_npz
 from layerloom.core.formats.tensors import flatten_weights, nest_weights
+from layerloom.core.runs.frozen import FrozenWeights
 from layerloom.core.training.figures import Snapshot
 
 MOST_BYTES = 400_000_000
@@ -50,6 +51,7 @@ class Timeline:
         self._waiting: dict[int, Weights] = {}
         self._stored: set[int] = set()
         self._folder = Path()
+        self.frozen = FrozenWeights(self._folder)
         if run_folder:
             self.settle_in(run_folder)
 
@@ -70,14 +72,14 @@ class Timeline:
             return best.weights
         if (held := self._waiting.get(step)) is not None:
             return held
-        with NumpyFile(path := self._path(step)) as file:
-            arrays = {name: file.read(name) for name in file.names}
+        arrays = self.frozen.read(path := self._path(step))
         if any(array.dtype.kind != "f" for array in arrays.values()):
             raise FileError(f"{path}: it is damaged or holds no weights.")
         return nest_weights(arrays)
 
     def settle_in(self, run_folder: Path) -> None:
-        self._folder = run_folder / "moments"
+        if self._folder != run_folder / "moments":
+            self._folder, self.frozen = run_folder / "moments", FrozenWeights(run_folder)
         with self._guard:
             self._stored = {int(path.stem) for path in self._folder.glob("*.npz") if path.stem.isdecimal()}
 
@@ -106,12 +108,13 @@ class Timeline:
         self._drop([each for each in self._stored if each > step])
 
     def _write(self, step: int, weights: Weights, protected: Collection[int]) -> None:
-        most = min(MOST_MOMENTS, MOST_BYTES // max(1, size_of(weights)))
+        arrays = self.frozen.left_out(flatten_weights(weights))
+        most = min(MOST_MOMENTS, MOST_BYTES // max(1, sum(array.nbytes for array in arrays.values())))
         kept = thinned([*self._stored - {step}, step], most, {step, *protected})
         self._drop(self._stored.difference(kept))
         with suppress(OSError):
             self._folder.mkdir(exist_ok=True)
-        write_npz(self._path(step), flatten_weights(weights))
+        write_npz(self._path(step), arrays)
         with self._guard:
             self._stored.add(step)
             self._waiting.pop(step, None)

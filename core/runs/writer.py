@@ -13,14 +13,26 @@ from typing import BinaryIO
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.formats.atomic import write_bytes
+from layerloom.core.formats.atomic import link_or_copy, put_in_place, temporary_beside, write_bytes, writing
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.project.project_file import write_project
+from layerloom.core.formats.tensors import flatten_weights
 from layerloom.core.project import Project
 from layerloom.core.runs.checkpoint_file import write_checkpoint
-from layerloom.core.runs.folders import add_run, writing
+from layerloom.core.runs.folders import add_run
+from layerloom.core.runs.frozen import FrozenWeights, keep_frozen
 from layerloom.core.runs.lock import FolderLock
-from layerloom.core.runs.reading import CHECKPOINT, EPOCHS, PROJECT, RATES, RECORD, STEPS, Run, RunRecord
+from layerloom.core.runs.reading import (
+    CHECKPOINT,
+    CHECKPOINT_BEFORE,
+    EPOCHS,
+    PROJECT,
+    RATES,
+    RECORD,
+    STEPS,
+    Run,
+    RunRecord,
+)
 from layerloom.core.training.figures import Checkpoint, EpochFigures, Progress
 
 _HEADER = [field.name for field in fields(EpochFigures)]
@@ -33,6 +45,8 @@ def start_run(folder: Path, project: Project, record: RunRecord, checkpoint: Che
         write_project(draft / PROJECT, project, {}, {})
         (draft / STEPS).touch()
         (draft / EPOCHS).write_bytes(_lines([_HEADER]))
+        frozen = {node.id for node in project.graph.nodes if node.layer.frozen}
+        keep_frozen(draft, flatten_weights({key: held for key, held in checkpoint.weights.items() if key in frozen}))
         write_checkpoint(draft / CHECKPOINT, checkpoint)
         _write_record(draft, record)
 
@@ -81,10 +95,28 @@ class RunWriter:
         write_bytes(self.run.folder / EPOCHS, content)
         self._epochs_end = len(content)
 
-    def keep(self, record: RunRecord, checkpoint: Checkpoint | None = None) -> None:
-        if checkpoint:
-            write_checkpoint(self.run.folder / CHECKPOINT, checkpoint)
+    def keep_record(self, record: RunRecord) -> None:
         _write_record(self.run.folder, record)
+
+    def keep_checkpoint(self, checkpoint: Checkpoint, frozen: FrozenWeights, sound_step: int | None) -> None:
+        """`sound_step` is that of the one on disk, if it is known to be sound. It then stays, to fall back on."""
+        path = self.run.folder / CHECKPOINT
+        if sound_step is not None and checkpoint.step < sound_step:
+            self.drop_checkpoint_before()  # it may be of the steps that are now void
+        with temporary_beside(path) as outgoing:
+            keeps_it = False
+            if sound_step is not None and checkpoint.step > sound_step:
+                with suppress(OSError):  # the new one matters more
+                    link_or_copy(path, outgoing)
+                    keeps_it = True
+            write_checkpoint(path, checkpoint, frozen)
+            if keeps_it:
+                with suppress(OSError):
+                    put_in_place(outgoing, self.run.folder / CHECKPOINT_BEFORE)
+
+    def drop_checkpoint_before(self) -> None:
+        with suppress(OSError):
+            (self.run.folder / CHECKPOINT_BEFORE).unlink()
 
     def _put(self, name: str, first: int, rows: Array) -> None:
         width = 4 * rows.shape[1]

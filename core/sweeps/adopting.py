@@ -6,7 +6,6 @@ from pathlib import Path
 
 from layerloom.core.arrays import Weights
 from layerloom.core.errors import LayerloomError
-from layerloom.core.formats.tensors import flatten_weights, nest_weights
 from layerloom.core.graph.graph import Graph
 from layerloom.core.model import Model
 from layerloom.core.project import Project
@@ -62,12 +61,12 @@ def adoption(project: Project, record: SweepRecord, trial: Trial, folders: Seque
     if (run := runs_of(record, folders).get((trial.number, 0))) is None:
         return Adoption(project, lack="The trial's run is no longer there.")
     try:
-        trained, checkpoint = run.project(), run.checkpoint()
+        trained, weights = run.project(), run.final_weights()
     except LayerloomError as error:
         return Adoption(project, lack=str(error))
     if _essence(trained.graph) != _essence(project.graph):
         return Adoption(project, lack="The network has changed since the sweep began.")
-    return Adoption(project, trained, nest_weights(flatten_weights(checkpoint.weights)))
+    return Adoption(project, trained, weights)
 
 
 def _essence(graph: Graph) -> object:

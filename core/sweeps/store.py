@@ -9,6 +9,7 @@ from pathlib import Path
 from layerloom.core.arrays import Weights
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.atomic import write_bytes
+from layerloom.core.formats.bounded import read_whole
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.project.project_file import read_project, write_project
 from layerloom.core.formats.records import FORMAT, parse_record
@@ -31,10 +32,7 @@ class Sweep:
 
     def record(self) -> SweepRecord:
         path = self.folder / _RECORD
-        try:
-            return parse_record(SweepRecord, path.read_bytes(), str(path), FORMAT)
-        except OSError as error:
-            raise FileError(f"{path}: it can't be read: {error.strerror}.") from None
+        return parse_record(SweepRecord, read_whole(path), str(path), FORMAT)
 
     def start(self) -> tuple[Project, Weights]:
         """The project that its trials vary, and the weights that they all start from."""

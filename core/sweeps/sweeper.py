@@ -11,9 +11,9 @@ from layerloom.core.cluster.errors import StoppedError
 from layerloom.core.cluster.site import HERE, Site
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.errors import LayerloomError
+from layerloom.core.formats.atomic import writing
 from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.model import Model, plan_run
-from layerloom.core.runs.folders import writing
 from layerloom.core.runs.lock import BusyError, FolderLock
 from layerloom.core.runs.reading import Ending, Run, TrialMark
 from layerloom.core.sweeps.crews import Crew, hire
@@ -112,8 +112,8 @@ class Sweeper:
         self._keep(trial)
         key, name = (trial.number, fold), run_name(record, trial.number, fold)
         self._runs[key] = run = TrialRun(TrialMark(record.id, *key), name, project, data, weights, self._folders)
-        if key in self._earlier:
-            run.take_up(self._earlier[key])
+        if key in self._earlier and (setback := run.take_up(self._earlier[key])):
+            self.news.append(setback)
         self._go_on(crew, run)
 
     def _go_on(self, crew: Crew, run: TrialRun) -> None:
@@ -140,7 +140,9 @@ class Sweeper:
             trial = replace(trial, results=tuple(sorted((*trial.results, result), key=lambda each: each.fold)))
             trial = replace(trial, reports=_running_means(trial.results))
         else:
-            trial = replace(trial, results=(result,), reports=(*trial.reports, (result.epochs, result.score)))
+            # A run that went back to an earlier checkpoint reports some epochs again.
+            reports = (*(each for each in trial.reports if each[0] < result.epochs), (result.epochs, result.score))
+            trial = replace(trial, results=(result,), reports=reports)
         if outcome.finished and len(trial.results) == len(self.record.fold_numbers):
             self._keep(replace(trial, state="finished"))
         elif self._search.is_hopeless(self.record, trial):

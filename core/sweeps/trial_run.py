@@ -36,14 +36,15 @@ class TrialRun:
         self._name, self._is_open, self._has_worked = name, False, False
         self._checkpoint: Checkpoint | None = None
 
-    def take_up(self, earlier: Run) -> None:
-        """If that is damaged, it starts again."""
+    def take_up(self, earlier: Run) -> str:
+        """Says how far back it had to go, if that is damaged."""
         try:
-            checkpoint, record = earlier.checkpoint(), earlier.record()
-        except LayerloomError:
-            return
+            (checkpoint, setback), record = earlier.usable_checkpoint(), earlier.record()
+        except LayerloomError as error:
+            return f"{error} That run starts again."
         self.recorder.open(checkpoint, record.steps_per_epoch, len(self.data.train), earlier)
         self._checkpoint, self._is_open = checkpoint, True
+        return setback
 
     def next_stint(self, device: DeviceName, *, reports: bool) -> Stint:
         checkpoint, seconds = self._checkpoint, FIRST_SECONDS

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView, QMessageBox
 
 from support.editor import LEFT, Hand
 
@@ -80,6 +80,7 @@ class User:
             dialog.reject()
             return
         elif isinstance(dialog, QFileDialog) and answer is not None:
+            dialog.findChild(QListView, "listView").clearSelection()  # as typing does
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(answer))
             dialog.accept()
             return

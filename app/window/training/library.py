@@ -51,13 +51,13 @@ class RunLibrary(QObject):
             self._untitled.claim()
         return self.folders
 
-    def adopt(self, folder: Path) -> None:
-        """Makes the runs of an unsaved project that is gone the untitled document's own."""
+    def adopt(self, folder: Path, *, announce: bool = False) -> None:
+        """Makes the runs of an unsaved project that is gone the untitled document's own. It may `announce` `opened`."""
         self.leaving.emit(False)
         self.errands.run(self._untitled.release)
         self._untitled = UntitledFolder(folder)
         self._untitled.claim()
-        self.refresh()
+        self.refresh(first=announce)
 
     def entry(self, key: str) -> RunEntry | None:
         return next((entry for entry in self.entries if entry.key == key), None)

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
     from layerloom.app.window.training.controls import TrainingControls
 
+_RESUME = "Resume from there"
+
 
 @dataclass(frozen=True, eq=False)
 class _Loaded:
@@ -39,6 +41,7 @@ class _Loaded:
     weights: Weights
     history: History
     is_in_document: bool
+    setback: str  # what is said if the newest checkpoint is damaged
 
 
 class PastRuns(QObject):
@@ -72,6 +75,10 @@ class PastRuns(QObject):
 
     def _take(self, resume: bool, loaded: _Loaded) -> None:
         entry, checkpoint = loaded.entry, loaded.checkpoint
+        if loaded.setback:
+            if (answer := self._ask_about_setback(loaded, resume)) == CANCEL:
+                return
+            resume = answer == _RESUME
         project = placed(steered(loaded.project, in_force(loaded.project, checkpoint.steering, checkpoint.step)))
         if entry.stray:
             if not self._window.files.may_discard():
@@ -87,6 +94,14 @@ class PastRuns(QObject):
             self._with_data(lambda data: self._later(partial(_resumption, loaded, data), partial(self._resume, loaded)))
         else:
             self._later(partial(ShownRun.read, entry.run), self._controls.travel.show_run)
+
+    def _ask_about_setback(self, loaded: _Loaded, resume: bool) -> str:
+        answers, explanation = {} if resume else {"Restore that step": Role.ActionRole}, loaded.setback
+        if loaded.entry.trial is None:
+            answers = {_RESUME: Role.AcceptRole} | answers
+            explanation += "\n\nResuming trains the lost steps again, with the same result."
+        heading = f"The newest checkpoint of {loaded.entry.name} can't be used."
+        return self._window.dialogs.ask(heading, explanation, answers | {CANCEL: Role.RejectRole})
 
     def _resume(self, loaded: _Loaded, start: Start) -> None:
         self._controls.resume(start, loaded.history)
@@ -132,7 +147,7 @@ class PastRuns(QObject):
 
 
 def _load(entry: RunEntry, current: Weights) -> _Loaded:
-    project, checkpoint = entry.run.project(), entry.run.checkpoint()
+    project, (checkpoint, setback) = entry.run.project(), entry.run.usable_checkpoint()
     arrays, held = flatten_weights(checkpoint.weights), flatten_weights(current)
     weights = nest_weights(arrays)
     same = all(key in held and held[key].tobytes() == each.tobytes() for key, each in flatten_weights(weights).items())
@@ -140,7 +155,7 @@ def _load(entry: RunEntry, current: Weights) -> _Loaded:
         history = History.of_run(entry.run, checkpoint.step, checkpoint.epochs_done)
     except LayerloomError:  # damaged curves are no reason not to go on
         history = History()
-    return _Loaded(entry, project, checkpoint, weights, history, same)
+    return _Loaded(entry, project, checkpoint, weights, history, same, setback)
 
 
 def _resumption(loaded: _Loaded, dataset: Dataset) -> Start:

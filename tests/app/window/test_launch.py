@@ -7,7 +7,6 @@ import weakref
 
 import pytest
 
-from layerloom.app.window.application import FaultReporter
 from layerloom.app.window.garbage import GarbageCollector
 from layerloom.app.window.system_check import NO_DISPLAY, name_libraries
 
@@ -55,14 +54,3 @@ def test_garbage_that_a_worker_leaves_dies_on_the_windows_thread(qtbot, qapp):
     finally:
         collector.stop()
     assert died_on == [threading.main_thread()]
-
-
-def test_a_fault_is_shown_once_and_the_window_stays(user):
-    report = FaultReporter(user.window)
-    user.answers.append("OK")
-    for _ in range(2):
-        report(KeyError, KeyError("lost"), None)
-    user.finish_answering()
-    assert len(user.read) == 1
-    assert "KeyError: 'lost'" in user.read[0]
-    assert user.window.isVisible()

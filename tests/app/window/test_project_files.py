@@ -77,7 +77,7 @@ def test_a_save_that_fails_keeps_the_window_open(user, tmp_path):
     user.press("Ctrl+S", tmp_path / "stick" / "a")
     (tmp_path / "stick").rename(tmp_path / "unplugged")
     give_weights(user)
-    user.press("Ctrl+Q", "Save", "OK")
+    user.press("Ctrl+Q", "Save", "Cancel")
     assert user.read[-1].startswith("The project was not saved.")
     assert user.window.isVisible()
     assert user.document.modified

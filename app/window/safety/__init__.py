@@ -1,0 +1,1 @@
+"""What keeps work from being lost: autosave, recovery, changes on disk, and faults."""
