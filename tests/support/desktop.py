@@ -53,26 +53,31 @@ class Desktop:
 
 
 @contextmanager
-def open_desktop(folder, program="support.window_reporter", *arguments):
-    """`program` is a module that runs the window. It is given the file to report in, and then the arguments."""
-    with ExitStack() as stack:
-        command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-nolisten", "tcp", "-noreset"]
-        server = stack.enter_context(_process(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
-        environment = os.environ | {
+def open_display():
+    """The variables that put a program on a virtual screen of its own."""
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-nolisten", "tcp", "-noreset"]
+    with running(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        yield {
             "DISPLAY": f":{int(server.stdout.readline())}",
             "QT_QPA_PLATFORM": "xcb",
             "QT_QPA_PLATFORMTHEME": "generic",  # Qt's own file dialogs, whatever the developer's desktop
-            "PYTHONPATH": str(Path(__file__).parents[1]),
         }
+
+
+@contextmanager
+def open_desktop(folder, program="support.window_reporter", *arguments):
+    """`program` is a module that runs the window. It is given the file to report in, and then the arguments."""
+    with ExitStack() as stack:
+        environment = os.environ | stack.enter_context(open_display()) | {"PYTHONPATH": str(Path(__file__).parents[1])}
         state_file, log = folder / "state.json", folder / "window.log"
         command = [sys.executable, "-m", program, state_file, *map(str, arguments)]
         errors = stack.enter_context(log.open("w"))
-        app = stack.enter_context(_process(command, env=environment, cwd=folder, stderr=errors))
+        app = stack.enter_context(running(command, env=environment, cwd=folder, stderr=errors))
         yield Desktop(app, environment, state_file, log)
 
 
 @contextmanager
-def _process(command, **options):
+def running(command, **options):
     with subprocess.Popen(command, **options) as process:
         try:
             yield process
