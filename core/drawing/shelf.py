@@ -3,19 +3,18 @@
 import hashlib
 from pathlib import Path
 
-import platformdirs
-
 from layerloom.core.drawing.pieces import Piece
 from layerloom.core.formats.atomic import write_bytes, write_error
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.project.piece_json import decode_piece, encode_piece
+from layerloom.core.user_folders import user_data_folder
 
 
 class Shelf:
     """`pieces` goes by each block's name, and `problems` says which files could not be read."""
 
     def __init__(self) -> None:
-        self.folder = platformdirs.user_data_path("layerloom", appauthor=False) / "blocks"
+        self.folder = user_data_folder() / "blocks"
         self.pieces: dict[str, Piece] = {}
         self.problems: list[str] = []
         self._paths: dict[str, Path] = {}
