@@ -12,7 +12,7 @@ from layerloom.app.cli.output import report, table_text
 from layerloom.app.cli.profile import profile_result, profile_text
 from layerloom.app.cli.projects import naming
 from layerloom.core.arrays import format_shape
-from layerloom.core.data.readers.samples import SAMPLE_PREFIX
+from layerloom.core.data.sources import is_path
 from layerloom.core.errors import GraphError, LayerloomError
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.fixes import fixes_for
@@ -83,10 +83,11 @@ def _data_problems(project: Project) -> list[Problem]:
     """Data can be given to `train`, so having none is only advice. Data that is lost stops it."""
     if project.data is None:
         return [Problem(None, "The project has no data yet. Give it some with `train --data PATH`.", "advice")]
-    source = project.data.source
-    if source.startswith(SAMPLE_PREFIX) or Path(source).exists():
-        return []
-    return [Problem(None, f"Its data is no longer at {source}. Say where it is with `train --data PATH`.")]
+    return [
+        Problem(None, f"Its data is no longer at {source}. Say where it is with `train {option} PATH`.")
+        for option, source in (("--data", project.data.source), ("--join", project.data.joined))
+        if source and is_path(source) and not Path(source).exists()
+    ]
 
 
 def _as_c(model: Model) -> tuple[dict[str, dict[str, int] | None], list[Problem]]:

@@ -136,8 +136,9 @@ class ProjectFiles(QObject):
         """Whether the work ends up saved."""
         self.disk.look()
         explanation = (
-            f"{SAVE_A_COPY.rstrip('…')} saves yours under another name. {KEEP_MINE} saves yours, and puts the other "
-            f"into a file beside it. {RELOAD} opens the other, and puts yours into a file beside it."
+            "Save a copy: yours gets another name.\n"
+            "Keep mine: the other goes into a file beside it.\n"
+            "Reload: yours goes into a file beside it."
         )
         answers = {SAVE_A_COPY: Role.AcceptRole, KEEP_MINE: Role.ActionRole, RELOAD: Role.ActionRole}
         question = f"Another window or command has changed “{path.name}”."

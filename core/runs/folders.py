@@ -8,18 +8,17 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
-import platformdirs
-
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.atomic import is_litter, link_or_copy, put_in_place, writing
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.project.project_file import write_project
 from layerloom.core.runs.lock import LOCK_FILE, FolderLock
 from layerloom.core.runs.reading import PROJECT, Run, list_runs, numbered_folders, runs_folder, trial_of
+from layerloom.core.user_folders import user_data_folder
 
 
 def user_runs_folder() -> Path:
-    return platformdirs.user_data_path("layerloom", appauthor=False) / "runs"
+    return user_data_folder() / "runs"
 
 
 def folders_for(project_path: Path) -> tuple[Path, Path]:

@@ -9,16 +9,15 @@ from typing import Any
 
 from layerloom.core.cluster.site import DeviceName, Site
 from layerloom.core.data.dataset import Dataset
-from layerloom.core.data.loading import load_data
-from layerloom.core.errors import GraphError
 from layerloom.core.graph.graph import Graph
-from layerloom.core.model import AnyPath, Model, input_shapes
+from layerloom.core.model import AnyPath, Model
 from layerloom.core.project import Project
 from layerloom.core.sweeps.adopting import adoption
 from layerloom.core.sweeps.planning import Wish, plan_sweep
 from layerloom.core.sweeps.ranges import named_range
 from layerloom.core.sweeps.record import Method, Trial
 from layerloom.core.sweeps.sweeper import Sweeper
+from layerloom.core.training.api import model_and_data
 
 
 @dataclass(frozen=True)
@@ -50,14 +49,9 @@ def sweep(
 
     A range is a list, or text as on the command line: `{"learning_rate": "0.0001..0.1", "dense1.units": [32, 64]}`.
     """
-    if not isinstance(network, Graph | Project | Model):
-        raise GraphError(f"The network must be a Graph, Project or Model, not {type(network).__name__}.")
-    project = Project(network) if isinstance(network, Graph) else network
-    model = project if isinstance(project, Model) else Model(project)
+    model, data = model_and_data(network, data)
     chosen = [named_range(model.project, name, values) for name, values in (ranges or {}).items()]
     site = Site(device, workers, cluster)
-    if not isinstance(data, Dataset):
-        data = load_data(data, input_shapes=input_shapes(model.project))
     with tempfile.TemporaryDirectory(prefix="layerloom-sweep-") as spare:
         folders = [Path(spare if runs is None else os.fspath(runs))]
         sweeper = Sweeper(

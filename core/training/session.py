@@ -80,8 +80,7 @@ class Session:
         except ClusterError:
             self.save()
             raise
-        while trainer.crew and trainer.crew.news:
-            self.recorder.news.append(trainer.crew.news.popleft())
+        self.recorder.news.extend(trainer.stepper.take_news())
         self._is_saved, self._ending = self._is_saved and trainer.waited > 0, "stopped"
         self.guard.watch(progress)
         self.recorder.add(progress)

@@ -5,12 +5,11 @@ import time
 from dataclasses import replace
 from threading import Event
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
 from layerloom.core.arrays import Array, Weights
-from layerloom.core.cluster.opening import open_crew
 from layerloom.core.cluster.site import HERE, Site
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.errors import DivergedError, LayerloomError
@@ -24,11 +23,9 @@ from layerloom.core.training.figures import Checkpoint, EpochFigures, Progress, 
 from layerloom.core.training.machine import Machine
 from layerloom.core.training.soundness import fault_in_result, fault_in_steps
 from layerloom.core.training.steering import in_force, steer_of, steered
+from layerloom.core.training.stepping import open_stepper
 from layerloom.core.training.tally import Tally
 from layerloom.core.training.validation import Validation
-
-if TYPE_CHECKING:
-    from layerloom.core.cluster.merging import Merger
 
 # Long enough that waiting for the GIL between calls costs little, short enough that Pause feels instant.
 _CALL_SECONDS = 0.03
@@ -57,13 +54,14 @@ class Trainer:
         site.require_precision(self.settings.precision)
         site.require_device()
         # First, so that the refusal of an address never waits for the compiler.
-        self.crew = None if site.is_local else open_crew(site, data, self.stop)
+        self.stepper = open_stepper(site, data, self.stop)
+        self.crew = self.stepper.crew
         try:
             self.machine = Machine(project, data, weights, shards, site)
         except BaseException:
-            if self.crew:
-                self.crew.close()
+            self.stepper.close()
             raise
+        self.stepper.work_on(project, self.machine)
         self._remembered = set(self.machine.learning)
         self._applied = steer_of(project)
         self._training = Tally()
@@ -80,7 +78,6 @@ class Trainer:
         self.epochs: list[EpochFigures] = []
         self.best: EpochFigures | None = None
         self.steering: tuple[Steer, ...] = ()
-        self._merger = self._new_merger(project)
 
     @classmethod
     def resume(
@@ -89,11 +86,10 @@ class Trainer:
         trainer = cls(project, data, checkpoint.weights, shards=checkpoint.shards, site=site, stop=stop)
         try:
             trainer.restore(checkpoint)
-        except (KeyError, ValueError, TypeError) as error:
+        except BaseException as error:
             trainer.close()
-            raise LayerloomError(f"The checkpoint doesn't belong to this network and data ({error}).") from error
-        except BaseException:
-            trainer.close()
+            if isinstance(error, KeyError | ValueError | TypeError):
+                raise LayerloomError(f"The checkpoint doesn't belong to this network and data ({error}).") from error
             raise
         return trainer
 
@@ -104,8 +100,7 @@ class Trainer:
         self.close()
 
     def close(self) -> None:
-        if self.crew:
-            self.crew.close()
+        self.stepper.close()
         self.machine.close()
 
     @property
@@ -158,7 +153,7 @@ class Trainer:
             most = alone - first % self.steps_per_epoch % alone
         rows = self.next_batches(min([most, *(steer.step - first for steer in self.steering if steer.step > first)]))
         rates = self.settings.rates(first + np.arange(len(rows)), self.steps_per_epoch)
-        if (verdicts := (self._merger or machine.learner).train(rows, first, rates)) is None:
+        if (verdicts := self.stepper.train(rows, first, rates)) is None:
             self.waited = time.perf_counter() - started
             return self._no_steps(None)
         with np.errstate(over="ignore", invalid="ignore"):
@@ -171,7 +166,7 @@ class Trainer:
         if not first:
             self.first_loss = float(losses[0])
         self.step += len(rows)
-        seconds = time.perf_counter() - max(started, self.crew.mustered_at if self.crew else 0)
+        seconds = time.perf_counter() - max(started, self.stepper.ready_at)
         self._training.add(losses, accuracies, rows.shape[1], seconds)
         if rows.shape[1] == machine.batch:
             fitting = round(len(rows) * _CALL_SECONDS / max(seconds, 1e-6))
@@ -198,8 +193,7 @@ class Trainer:
             raise ValueError(f"step {checkpoint.step} is not in epoch {checkpoint.epochs_done + 1}")
         if checkpoint.step and (lacking := self._remembered.difference(checkpoint.state)):
             raise KeyError(min(lacking))
-        if self._merger:
-            self._merger.abandon()
+        self.stepper.abandon()
         self.machine.engine.load(checkpoint.weights)
         self.machine.load_memory(checkpoint.state)
         self.best = best_of(checkpoint.epochs) if checkpoint.epochs else None
@@ -217,17 +211,11 @@ class Trainer:
         project, weights = steered(self.project, self._applied), dict(weights)
         self.machine.close()  # first, since a graphics card may not have room for two
         self.machine = Machine(project, self.data, weights, self.machine.shards, self.site)
-        if self._merger:
-            self._merger.abandon()
+        self.stepper.work_on(project, self.machine)
         self._validation = None
-        self._merger = self._new_merger(project)
 
-    def _new_merger(self, project: Project) -> "Merger | None":
-        if self.crew is None:
-            return None
-        from layerloom.core.cluster.merging import Merger
-
-        return Merger(self.crew, project, self.machine)
+    def next_batches(self, most: int) -> Array:
+        return self._batches.after(self.step, most)
 
     def _no_steps(self, epoch: EpochFigures | None) -> Progress:
         accuracies = None if self.machine.judged is None else np.empty(0)
@@ -241,9 +229,6 @@ class Trainer:
             memory = self.machine.memory()
             self.rebuild(self.machine.engine.weights())
             self.machine.load_memory(memory)
-
-    def next_batches(self, most: int) -> Array:
-        return self._batches.after(self.step, most)
 
     def _validate(self) -> EpochFigures | None:
         """Goes on with validation for a moment, and closes the epoch if that ends it."""

@@ -27,7 +27,7 @@ def wish(project, *frozen, **changes):
 
 @contextmanager
 def open_session(project, *folders, data=DATA, run=None):
-    trainer = Trainer.resume(project, data, run.checkpoint()) if run else Trainer(project, data)
+    trainer = Trainer.resume(project, data, run.usable_checkpoint()[0]) if run else Trainer(project, data)
     with trainer, Session(trainer, Recorder(project, folders), run) as session:
         yield session
 

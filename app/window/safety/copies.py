@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
-import platformdirs
 from pydantic import AwareDatetime, Field
 
 from layerloom.core.arrays import Array
@@ -24,6 +23,7 @@ from layerloom.core.formats.records import FORMAT, Record, parse_record
 from layerloom.core.formats.tensors import flatten_weights, nest_weights
 from layerloom.core.model import Model
 from layerloom.core.runs.lock import FolderLock, is_locked
+from layerloom.core.user_folders import user_data_folder
 
 _RECORD = "work.json"
 
@@ -119,9 +119,12 @@ class RecoveryCopy:
             if fresh:
                 write_npz(self.folder / file, fresh)
             write_bytes(self.folder / _RECORD, json.dumps(record).encode())
-            self._stored = stored
-        finally:
-            self._drop_unused()
+        except FileError:
+            with suppress(OSError):
+                (self.folder / file).unlink()
+            raise
+        self._stored = stored
+        self._drop_unused()
 
     def read(self) -> Work:
         record, files = _read_record(self.folder), dict[str, Mapping[str, Array]]()
@@ -157,7 +160,7 @@ class RecoveryCopy:
 
 
 def recovery_folder() -> Path:
-    return platformdirs.user_data_path("layerloom", appauthor=False) / "recovery"
+    return user_data_folder() / "recovery"
 
 
 def left_copies() -> list[LeftCopy]:

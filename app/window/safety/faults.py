@@ -27,6 +27,7 @@ class DetailsDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.explanation = plain_label(explanation)
         self.details = QPlainTextEdit(details, readOnly=True)
+        self.details.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.details.setAccessibleName("Details")
         self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.where = plain_label(f"The log is {log}" if log else "No log could be written.", "muted")

@@ -57,16 +57,11 @@ class Safety(Feature):
                 ),
                 SAVE_A_COPY: ("Save this window's under another name, and leave the file as it is.", files.save_as),
             }
-            self.banner = Banner("Changed on disk", answers)
+            self.banner = Banner(answers, window)
         if files.disk.has_changed:
-            self.banner.label.setText(
+            self.banner.ask(
                 f"Another window or command has changed “{window.document.name}” on disk. "
                 "Whichever you choose, its changes and your unsaved work are both kept."
             )
-            # Only while it is needed, so that the window's remembered layout never has it.
-            window.addToolBarBreak()
-            window.addToolBar(self.banner)
-            self.banner.show()
         else:
-            window.removeToolBarBreak(self.banner)
-            window.removeToolBar(self.banner)
+            self.banner.hide()

@@ -146,14 +146,12 @@ class RunBrowser(QObject):
             self.show(self.selected[0])
 
     def _show_newest(self) -> None:
-        for entry in [entry for entry in self._library.entries if entry.record and not (entry.stray or entry.trial)][
-            :1
-        ]:
-            if self._travel.shown is None:
-                self.show(entry)
-                if entry.state == "interrupted" and entry.record:
-                    text = f"{entry.name} was interrupted. It can go on from step {entry.record.step:,}."
-                    self._controls.curves.notice.say(text, "Resume", partial(self._past.restore, entry, resume=True))
+        entry = next((each for each in self._library.entries if each.record and not (each.stray or each.trial)), None)
+        if entry and entry.record and self._travel.shown is None:
+            self.show(entry)
+            if entry.state == "interrupted":
+                text = f"{entry.name} was interrupted. It can go on from step {entry.record.step:,}."
+                self._controls.curves.notice.say(text, "Resume", partial(self._past.restore, entry, resume=True))
 
     def show(self, entry: RunEntry) -> None:
         if entry.record and entry != self.shown and not self._controls.is_running:

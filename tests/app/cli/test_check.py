@@ -1,4 +1,5 @@
 from layerloom.core import Conv2d, Dense, Input, Model, Output, chain
+from layerloom.core.data.dataset import DataRecipe
 from layerloom.core.project import Project
 from support.commands import run, run_json
 
@@ -19,3 +20,12 @@ def test_it_gives_each_layers_costs_and_each_problems_fixes(tmp_path):
     assert result["problems"][0]["fixes"] == ["Insert a ReLU after “conv1”", "Remove “conv1”"]
     text = run("check", path).stdout
     assert "Receptive field" in text and "\n  Fix: Insert a ReLU after “conv1”\n" in text
+
+
+def test_lost_pictures_are_a_problem_and_a_download_is_no_lost_file(tmp_path):
+    graph, sheet = chain(Input((3,)), Dense(2), Output()), tmp_path / "a.csv"
+    sheet.touch()
+    Model(Project(graph, data=DataRecipe("download:mnist"))).save("a.layerloom")
+    assert run_json("check", "a.layerloom")["can_train"]
+    Model(Project(graph, data=DataRecipe(str(sheet), joined=str(tmp_path / "gone")))).save("b.layerloom")
+    assert "gone. Say where it is with `train --join PATH`" in run("check", "b.layerloom", status=1).stderr

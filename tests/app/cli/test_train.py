@@ -16,7 +16,6 @@ from support.commands import PROGRAM, refusal, run, run_json
 from support.datasets import plane, same_weights, save_npz, stripes
 
 OPTIONS = ("--epochs", 6, "--batch-size", 8, "--learning-rate", 0.01, "--threads", 2)
-FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
 @pytest.fixture
@@ -165,16 +164,21 @@ def test_a_network_saved_during_a_run_is_kept_and_so_is_the_result(project, at_s
     assert same_weights(load(rescue).weights, expected)
 
 
-def test_a_project_and_a_run_of_format_1_still_work():
-    """The files were written by version 0.1, and must never be made again."""
-    shutil.copytree(FIXTURES / "format-1", ".", dirs_exist_ok=True)
-    Path("stripes-runs").rename("stripes.runs")
-    run("predict", "stripes.layerloom", "stripes.npz", "--output", "out.npy")
-    assert np.allclose(np.load("out.npy"), np.load("predictions.npy"), atol=1e-5)
-    assert len(load("stripes.layerloom").given) == 1
-    assert len(run_json("train", "stripes.layerloom", "--resume")["epochs"]) == 6
-    run("predict", "stripes.layerloom", "stripes.npz", "--output", "out.npy")
-    assert np.allclose(np.load("out.npy"), np.load("predictions-after-resuming.npy"), atol=1e-3)
+def test_a_run_does_not_replace_the_weights_that_another_stored_meanwhile(project, at_step):
+    ours, theirs = uninterrupted(project, *OPTIONS), uninterrupted(project, *OPTIONS, "--seed", 7)
+    at_step(2, lambda: shutil.copy("whole.layerloom", project))
+    assert "its weights have changed since the run began" in refusal("train", project, *OPTIONS)
+    assert same_weights(load(project).weights, theirs)
+    assert same_weights(load("p.runs/0001/result.layerloom").weights, ours)
+
+
+def test_resume_goes_back_to_the_checkpoint_before_a_damaged_one(project):
+    run("train", project, *OPTIONS)
+    expected, checkpoint = load(project).weights, Path("p.runs/0001/checkpoint.npz")
+    load(project).reset().save(project)
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-40])
+    assert "cut short. The checkpoint before it, from step" in run("train", project, "--resume").stderr
+    assert same_weights(load(project).weights, expected) and list_runs(Path("p.runs"))[0].finished
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ from layerloom.core.sweeps.store import list_sweeps, move_sweeps, runs_of
 from layerloom.core.training.trainer import Trainer
 from support.datasets import plane, same_weights
 from support.sweeping import DATA, carry_on, planned, small_model
+from support.tables import harvest, save_table
 
 
 @pytest.fixture
@@ -59,6 +60,13 @@ def test_each_trial_of_a_grid_is_the_run_that_train_would_make(tmp_path):
         assert len(run.steps()) == 18 and {0, 18} <= set(run.timeline().steps) and run.name == f"Trial {trial.number}"
         assert trial.score == plain.evaluate(DATA).accuracy and trial.parameters == 8 * units + 3
     assert result.model.evaluate(DATA).accuracy == result.best.score == max(each.score for each in result.trials)
+
+
+def test_a_projects_own_file_is_read_with_the_projects_choices(tmp_path):
+    data = load_data(save_table(tmp_path / "a.csv", harvest()), target="site", validation=0.25)
+    graph = chain(Input(data.schema.inputs[0].shape), Dense(3), Output())
+    result = sweep(Project(graph, data=data.recipe), tmp_path / "a.csv", {"seed": [1]}, epochs=1)
+    assert result.model.classes == ("Köln", "North field", "Zürich")
 
 
 def test_a_large_network_keeps_one_copy_of_its_weights_for_each_run(tmp_path, monkeypatch):
