@@ -23,6 +23,8 @@ NOISE_FACTOR = math.sqrt(12 / NOISE_TERMS)
 # Layers number their streams from 0.
 _DRAW_STREAM, NOISE_STREAM = 1 << 30, (1 << 30) + 1
 
+_LARGEST_MOVE = 1e6
+
 
 @dataclass(frozen=True)
 class Augmentation:
@@ -36,6 +38,11 @@ class Augmentation:
     brightness: float = 0.0
     contrast: float = 0.0
     noise: float = 0.0
+
+    def __post_init__(self) -> None:
+        # Kernels find pixels by these, and no clamp would catch a NaN.
+        if not all(abs(amount) <= _LARGEST_MOVE for amount in (self.shift, self.crop, self.rotation)):
+            raise ValueError(f"Pictures can't be moved by {self}")
 
     def __bool__(self) -> bool:
         return self != Augmentation()

@@ -28,8 +28,6 @@ def moved_boxes(boxes: Array, draws: Array, picture: tuple[int, int]) -> Array:
 
 def checked_boxes(boxes: Array, classes: int) -> Array:
     """As float64, with the class −1 on any that is empty or not finite. With 0 `classes`, any class will do."""
-    if boxes.ndim != 3 or boxes.shape[2] != 5:
-        raise ValueError(f"Boxes must be [sample, box, 5], not of the shape {boxes.shape}")
     boxes = boxes.astype(np.float64)
     with np.errstate(invalid="ignore"):
         sound = np.isfinite(boxes).all(-1) & (boxes[..., 0] >= 0) & (sizes_of(boxes[..., 1:]) > 0).all(-1)

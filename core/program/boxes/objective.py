@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from layerloom.core.arrays import Array
+from layerloom.core.arrays import Array, format_shape
 from layerloom.core.program.boxes.found import Found
 from layerloom.core.program.boxes.geometry import (
     LARGEST_GROWTH,
@@ -46,6 +46,14 @@ class BoxObjective(Objective, ABC):
     confidence: float
     overlap: float
     most: int
+
+    def __post_init__(self) -> None:
+        """A layer of one's own can make this, and kernels trust it."""
+        if not self.grids or any(grid.anchors.shape[1:] != (4,) or grid.size < 1 for grid in self.grids):
+            raise ValueError("a detection loss needs grids, and each of them rows of an anchor's four corners")
+        candidates, shape = sum(grid.size for grid in self.grids), self.scores.shape
+        if len(shape) != 2 or shape[0] != candidates or not self._takes(self.classes):
+            raise ValueError(f"scores of {format_shape(shape)} don't suit this loss and its {candidates} anchors")
 
     @property
     def classes(self) -> int:
@@ -87,6 +95,10 @@ class BoxObjective(Objective, ABC):
         losses = np.where(is_box, slope * (error - slope / 2), np.logaddexp(0, scores) - scores * aims)
         shares = weights * (self.weight / len(scores))
         return float((losses * shares).sum()), np.where(is_box, slope, sigmoid(scores) - aims) * shares
+
+    @abstractmethod
+    def _takes(self, classes: int) -> bool:
+        """Whether a candidate may have scores for so many."""
 
     @abstractmethod
     def _assign(self, boxes: Array, key: np.uint32 | None, targets: Array, weights: Array) -> None:
@@ -137,6 +149,9 @@ class YoloObjective(BoxObjective):
 
     def found(self, *values: Array) -> list[Found]:
         return [self._found(table) for table in values[0]]
+
+    def _takes(self, classes: int) -> bool:
+        return classes > 0
 
     def _found(self, table: Array) -> Found:
         centres = centres_of(self.anchors) + (table[:, :2] - 0.5) * self.reach * self.strides
@@ -198,6 +213,9 @@ class ProposalObjective(BoxObjective):
 
     def found(self, *values: Array) -> list[Found]:
         return [self._found(*sample) for sample in zip(*values, strict=True)]
+
+    def _takes(self, classes: int) -> bool:
+        return classes == 0
 
     def _found(self, table: Array, proposals: Array, scores: Array, count: Array) -> Found:
         rule, logits, kept = self.propose.rule, table[:, OBJECTNESS], slice(int(count[0]))
