@@ -11,8 +11,8 @@ import dask
 from distributed import Scheduler, Security
 
 from layerloom.core.cluster.errors import ClusterError
+from layerloom.core.engine.cache import cache_root
 from layerloom.core.engine.cores import usable_cores
-from layerloom.core.engine.cpu.cache import cache_root
 from layerloom.core.processes import NO_CONSOLE
 
 HOST = "127.0.0.1"

@@ -7,7 +7,8 @@ from numpy.typing import DTypeLike
 
 from layerloom.core.arrays import Weights
 from layerloom.core.engine.cores import usable_cores
-from layerloom.core.engine.cpu.build import KernelBuild, kernels_ready
+from layerloom.core.engine.cpu.build import KernelBuild
+from layerloom.core.engine.cpu.cache import kernels_ready
 from layerloom.core.engine.devices import DeviceName
 from layerloom.core.engine.interface import Engine as AnyEngine
 from layerloom.core.program.program import Program

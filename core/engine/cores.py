@@ -21,12 +21,12 @@ def count_cores(allowed: Collection[int], system: Path) -> int:
     """Linux says, under `system`, which processors share a core and how much time a container may take."""
     try:
         cores = len(
-            {(system / f"devices/system/cpu/cpu{cpu}/topology/thread_siblings_list").read_text() for cpu in allowed}
+            {(system / f"devices/system/cpu/cpu{cpu}/topology/thread_siblings_list").read_bytes() for cpu in allowed}
         )
     except OSError:
         cores = min(psutil.cpu_count(logical=False) or len(allowed), len(allowed))
     try:
-        quota, period = map(int, (system / "fs/cgroup/cpu.max").read_text().split())
+        quota, period = map(int, (system / "fs/cgroup/cpu.max").read_bytes().split())
     except (OSError, ValueError):
         return max(1, cores)
     return max(1, min(cores, math.ceil(quota / period)))

@@ -110,6 +110,19 @@ class Rig:
         for weight, gradient in gradients.items():
             assert_close(gradient, twin_gradients[weight], tolerance, weight.name)
 
+    def assert_updates_match_twin(self, engine, optimiser, shards=1, steps=5):
+        """The engine computes in float64. The rig's own weights take the steps too."""
+        self.learner(engine, shards, optimiser).train(np.tile(self.rows, (steps, 1)), 0, np.full(steps, 0.01))
+        trained, states = engine.weights(), {weight: np.zeros((2, *weight.shape)) for weight in self.trainable}
+        for step in range(steps):
+            gradients = self.twin_gradients()[1]
+            factor = optimiser.clip_factor(np.sqrt(sum((each**2).sum() for each in gradients.values())))
+            for weight, gradient in gradients.items():
+                arrays = self.weights[weight.layer]
+                arrays[weight.name] = optimiser.twin(arrays[weight.name], factor * gradient, states[weight], step, 0.01)
+        for weight in self.trainable:
+            assert_close(trained[weight.layer][weight.name], self.weights[weight.layer][weight.name], 1e-9)
+
     def _assert_padding_learns_nothing(self, dtype):
         """Clipping measures the whole packed gradient, so a step clipped to length 1e-3 must move exactly that far."""
         if self.trainable and dtype == np.float64:

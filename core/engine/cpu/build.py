@@ -1,25 +1,28 @@
-"""Fills the kernel cache from child processes, because Numba's compiler holds the GIL and would freeze a window."""
+"""Compiles the kernels in child processes, because Numba's compiler holds the GIL and would freeze a window.
+
+The children hand back the machine code, so this works even where nothing can be written.
+"""
 
 import contextlib
-import os
+import re
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+
 from layerloom.core.engine.cores import usable_cores
-from layerloom.core.engine.cpu.cache import cache_root, completion_mark
+from layerloom.core.engine.cpu.cache import kernel_key, kernel_shelf, list_kernels
 from layerloom.core.errors import LayerloomError
+from layerloom.core.processes import NO_CONSOLE
 
 _MOST_PROCESSES = 4
 _COMPILER = "layerloom.core.engine.cpu.compiler"
+_ANSWER = re.compile(r"\?([0-9a-f]*)\?")
 
 _under_way: dict[str, "KernelBuild"] = {}
-
-
-def kernels_ready(precision: str = "float32") -> bool:
-    return completion_mark(precision).exists()
 
 
 def await_kernels(names: Iterable[str], precision: str) -> None:
@@ -29,13 +32,14 @@ def await_kernels(names: Iterable[str], precision: str) -> None:
 
 
 class KernelBuild:
-    """`done` of `total` kernels are compiled so far; `total` is 0 until that is known."""
+    """`done` of the `total` kernels that were missing are compiled so far; `total` is 0 until that is known."""
 
     def __init__(self, precision: str = "float32") -> None:
         self.done = self.total = 0
         self._precision = precision
         self._changed = threading.Condition()
         self._cancelled = False
+        self._files: dict[str, str] = {}
         self._queue: list[str] = []
         self._unfinished: set[str] = set()
         self._processes: list[subprocess.Popen[str]] = []
@@ -45,15 +49,18 @@ class KernelBuild:
 
         Once it has called `on_usable`, other background threads may use the engine: what they need jumps the queue.
         """
-        from layerloom.core.engine.cpu.compiler import all_kernels, load_kernels
+        from layerloom.core.engine.cpu.compiler import all_kernels
 
-        if kernels_ready(self._precision):
-            on_usable()
+        dtype, kernels = np.dtype(self._precision), all_kernels()
+        self._files = {kernel.name: kernel.file_name(dtype) for kernel in kernels}
+        list_kernels(self._precision, self._files.values())
+        if missing := [name for name in self._files if not self._is_kept(name)]:
+            self._compile(missing, on_usable)
         else:
-            self._compile([kernel.name for kernel in all_kernels()], on_usable)
-        for _ in () if self._cancelled else load_kernels(self._precision):
-            if self._cancelled:
-                break
+            on_usable()
+        for kernel in kernels:
+            if not self._cancelled:
+                kernel.address(dtype)
 
     def hurry(self, names: list[str]) -> None:
         with self._changed:
@@ -69,12 +76,16 @@ class KernelBuild:
             for process in self._processes:
                 process.kill()
 
+    def _is_kept(self, name: str) -> bool:
+        return kernel_shelf().read(self._files[name]) is not None
+
     def _compile(self, names: list[str], on_usable: Callable[[], object]) -> None:
         self._queue, self._unfinished, self.total = names, set(names), len(names)
+        count = min(usable_cores(), _MOST_PROCESSES, len(names))
         _under_way[self._precision] = self
         try:
-            with ThreadPoolExecutor(_MOST_PROCESSES) as pool:
-                children = [pool.submit(self._run_child) for _ in range(min(usable_cores(), _MOST_PROCESSES))]
+            with ThreadPoolExecutor(count) as pool:
+                children = [pool.submit(self._run_child) for _ in range(count)]
                 on_usable()
             failures = [failure for child in children if (failure := child.result())]
         finally:
@@ -82,46 +93,55 @@ class KernelBuild:
             with self._changed:
                 self._unfinished.clear()
                 self._changed.notify_all()
-        if self._cancelled:
-            return
-        if failures:
+        if failures and not self._cancelled:
             raise LayerloomError(f"The engine could not be compiled: {failures[0]}")
-        with contextlib.suppress(OSError):
-            completion_mark(self._precision).touch()
 
     def _run_child(self) -> str:
         """Returns what went wrong, if anything."""
         with self._changed:
             if self._cancelled:
                 return ""
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", _COMPILER, self._precision],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                env={**os.environ, "LAYERLOOM_CACHE": str(cache_root())},
-                text=True,
-                errors="replace",
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
-            self._processes.append(process)
-        last_words = ""
+            try:
+                self._processes.append(process := _start_compiler(self._precision))
+            except OSError as error:
+                return f"{sys.executable} can't be started: {error.strerror or error}"
+        name, last_words = None, ""
         with contextlib.suppress(OSError), process:
             # The child asks for each kernel, so one that is hurried while it starts up is the first that it gets.
-            name = None
             for line in process.stdout or ():
-                if line.strip() != "?":
-                    last_words = line.strip() or last_words
-                elif name := self._next_after(name):
-                    print(name, file=process.stdin, flush=True)
-                else:
+                if not (answer := _ANSWER.fullmatch(line.strip())):
+                    last_words = last_words if line.startswith("?") else line.strip() or last_words
+                    continue
+                if name:
+                    kernel_shelf().keep(self._files[name], bytes.fromhex(answer[1]))
+                    self._finish(name)
+                if not (name := self._next()):
                     break
+                print(name, file=process.stdin, flush=True)
         return (last_words or f"the compiler ended with status {process.returncode}") if process.returncode else ""
 
-    def _next_after(self, finished: str | None) -> str | None:
+    def _next(self) -> str | None:
+        """Passes over those that another process has compiled meanwhile."""
         with self._changed:
-            if finished:
-                self._unfinished.discard(finished)
-                self.done += 1
-                self._changed.notify_all()
+            while self._queue and self._is_kept(self._queue[0]):
+                self._finish(self._queue.pop(0))
             return self._queue.pop(0) if self._queue else None
+
+    def _finish(self, name: str) -> None:
+        with self._changed:
+            self._unfinished.discard(name)
+            self.done += 1
+            self._changed.notify_all()
+
+
+def _start_compiler(precision: str) -> subprocess.Popen[str]:
+    """It has pipes for all three streams, since a program that was started without a console has none to pass on."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-X", "utf8", "-m", _COMPILER, precision, kernel_key()],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        creationflags=NO_CONSOLE,
+    )

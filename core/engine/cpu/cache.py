@@ -1,15 +1,13 @@
-"""Where compiled kernels are kept."""
+"""Which compiled kernels are this processor's. Asking needs no Numba."""
 
-import hashlib
 import os
 import sys
-import tempfile
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-import platformdirs
-
+from layerloom.core.engine.cache import Shelf, digest
 from layerloom.core.engine.cpu import target
 from layerloom.core.program import augmentation, objective, optimiser, random_stream
 
@@ -20,37 +18,31 @@ _SOURCES = (
     Path(target.__file__),
     *(Path(module.__file__ or "") for module in (augmentation, objective, optimiser, random_stream)),
 )
+_NUMBA_SETTINGS = ("CPU_NAME", "ENABLE_AVX", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "BOUNDSCHECK", "DEBUGINFO")
 
 
 @cache
-def cache_root() -> Path:
-    """`LAYERLOOM_CACHE` or the user's cache folder; where that can't be written, a private temporary one."""
-    root = Path(os.environ.get("LAYERLOOM_CACHE") or platformdirs.user_cache_path("layerloom", appauthor=False))
-    try:
-        root.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=root).close()
-    except OSError:
-        return Path(_scratch().name)
-    return root
+def kernel_key() -> str:
+    """Of all that shapes the machine code."""
+    tools = sys.version, version("numba"), version("llvmlite")
+    processor = *target.HOST, target.FEATURES, str((target.IS_X86, target.VECTOR_BYTES, target.CHECKING))
+    settings = (os.environ.get(f"NUMBA_{name}", "") for name in _NUMBA_SETTINGS)
+    return digest([*tools, *processor, *settings, *(path.read_text(encoding="utf-8") for path in _SOURCES)])
 
 
 @cache
-def kernel_folder() -> Path:
-    """Named by all that shapes the machine code, since Numba's own check misses edits to what a kernel imports."""
-    facts = [sys.version, version("numba"), version("llvmlite"), target.FEATURES, str(target.VECTOR_BYTES)]
-    facts.append(os.environ.get("NUMBA_CPU_NAME", ""))
-    return cache_root() / "kernels" / _digest(facts + [path.read_text(encoding="utf-8") for path in _SOURCES])
+def kernel_shelf() -> Shelf:
+    return Shelf(kernel_key())
 
 
-def completion_mark(precision: str) -> Path:
-    """Exists once every kernel is cached. Numba files kernels by their source's path and date, so the name does too."""
-    return kernel_folder() / f"{precision}-{_digest([f'{path} {path.stat().st_mtime}' for path in _SOURCES])}"
+def kernels_ready(precision: str = "float32") -> bool:
+    """Whether every kernel is in the cache, and whole."""
+    listed = kernel_shelf().read(f"all-{precision}")
+    return listed is not None and all(map(kernel_shelf().read, listed.decode().split()))
 
 
-@cache
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="layerloom-", ignore_cleanup_errors=True)
-
-
-def _digest(texts: list[str]) -> str:
-    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]
+def list_kernels(precision: str, files: Iterable[str]) -> None:
+    """Says which files `kernels_ready` is to look for."""
+    listed = " ".join(files).encode()
+    if kernel_shelf().read(f"all-{precision}") != listed:
+        kernel_shelf().keep(f"all-{precision}", listed)

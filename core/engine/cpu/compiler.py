@@ -1,13 +1,13 @@
-"""Compiles, or loads from the cache, every kernel. Run as a program, it does those whose names it is given."""
+"""Finds every kernel. Run as a program, it compiles those whose names it is given, and prints their machine code."""
 
 import importlib
 import pkgutil
 import sys
-from collections.abc import Iterator
 
 import numpy as np
 
 from layerloom.core.engine.cpu import kernels
+from layerloom.core.engine.cpu.cache import kernel_key
 from layerloom.core.engine.cpu.native.kernel import Kernel
 
 
@@ -17,19 +17,15 @@ def all_kernels() -> list[Kernel]:
     return list(dict.fromkeys(item for module in modules for item in vars(module).values() if isinstance(item, Kernel)))
 
 
-def load_kernels(precision: str = "float32") -> Iterator[Kernel]:
-    for kernel in all_kernels():
-        kernel.address(np.dtype(precision))
-        yield kernel
-
-
-def _serve(precision: str) -> None:
+def _serve(precision: str, key: str) -> None:
+    """Each answer lies between question marks, on a line of its own, and asks for the next name."""
     by_name = {kernel.name: kernel for kernel in all_kernels()}
-    print("?", flush=True)
+    if key != kernel_key():
+        sys.exit("Layerloom has been changed since it was started. Start it again.")
+    print("\n??", flush=True)
     for name in sys.stdin:
-        by_name[name.strip()].address(np.dtype(precision))
-        print("?", flush=True)
+        print(f"\n?{by_name[name.strip()].machine_code(np.dtype(precision)).hex()}?", flush=True)
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1])
+    _serve(*sys.argv[1:])

@@ -1,6 +1,7 @@
 """A program and its weights, resident on the processor."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -9,9 +10,12 @@ from numpy.typing import DTypeLike
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.engine.cpu.kernels.runner import run_alone
 from layerloom.core.engine.cpu.learner import Learner
+from layerloom.core.engine.cpu.native.checking import raise_faults
 from layerloom.core.engine.cpu.plan import Plan, lay_out_parameters
+from layerloom.core.engine.cpu.target import CHECKING
 from layerloom.core.engine.cpu.team import Schedule, Team
 from layerloom.core.engine.cpu.tracer import Tracer
+from layerloom.core.engine.door import array_of, check_counts, checked_precision
 from layerloom.core.engine.feed import Feed, Labels
 from layerloom.core.engine.verdicts import Trace, Verdicts
 from layerloom.core.program.optimiser import Optimiser
@@ -27,8 +31,9 @@ class Engine:
     """Use it from one thread at a time."""
 
     def __init__(self, program: Program, weights: Weights, threads: int, dtype: DTypeLike) -> None:
+        check_counts(threads=threads)
         self._program, self._threads = program, threads
-        self._parameters = lay_out_parameters(program, np.dtype(dtype))
+        self._parameters = lay_out_parameters(program, checked_precision(dtype))
         self._team = Team(threads)
         self._plans: dict[Hashable, Plan] = {}
         self._schedules: dict[tuple[Plan, int], Schedule] = {}
@@ -46,7 +51,7 @@ class Engine:
 
     def load(self, weights: Weights) -> None:
         for weight in self._program.weights:
-            self.load_one(weight, weights[weight.layer][weight.name])
+            self.load_one(weight, array_of(weight, weights))
 
     def load_one(self, weight: Weight, array: Array) -> None:
         self._parameters.load(weight, array)
@@ -58,7 +63,7 @@ class Engine:
         """A read-only copy."""
         weights: dict[str, dict[str, Array]] = {}
         for weight in self._program.weights:
-            array = np.asarray(self._parameters.read(weight, self._parameters.block), dtype)
+            array = np.asarray(self.read_one(weight), dtype)
             array.flags.writeable = False
             weights.setdefault(weight.layer, {})[weight.name] = array
         return weights
@@ -67,6 +72,7 @@ class Engine:
         return bool(np.isfinite(self._parameters.block).all())
 
     def learner(self, feed: Feed, optimiser: Optimiser, *, batch: int, shards: int, seed: int) -> Learner:
+        check_counts(batch=batch, shards=shards)
         return Learner(
             self._program, self._parameters, self._team, feed, optimiser, batch=batch, shards=shards, seed=seed
         )
@@ -81,7 +87,7 @@ class Engine:
             samples = len(rows[part])
             if (plan, samples) not in self._schedules:
                 self._schedules[plan, samples] = Schedule(plan.phases(samples))
-            plan.bind(feed, rows[None, part], first)
+            plan.bind(feed, rows[None, part], start=first)
             self._team.run(self._schedules[plan, samples], 1)
             verdicts[:, part] = plan.verdicts[:, 0, :samples]
             for value, result in zip(wanted, results, strict=True):
@@ -97,6 +103,7 @@ class Engine:
         They are gradients of the batch's mean loss, if the feed has targets, plus the sum of each value in `seeds`
         times its seed. Values that only rearrange another share its gradient.
         """
+        check_counts(samples=len(rows))
         seeds = seeds or {}
         key = (*wanted, len(rows), *seeds, *(isinstance(target, Labels) for target in feed.targets.values()))
         tracer = self._tracers.pop(key, None) or Tracer(
@@ -111,6 +118,7 @@ class Engine:
         plan.bind(feed, np.zeros((1, 1), np.int64))
         (table,) = plan.phases(1)[0]
         run = run_alone.bind(np.dtype(np.float32), table, len(table), keep=plan)
+        run = partial(_run_and_check, run, table) if CHECKING else run
         return run, [plan.results[value][0, 0] for value in wanted]
 
     def _forward_plan(self, feed: Feed, wanted: Sequence[Value], samples: int) -> Plan:
@@ -120,3 +128,8 @@ class Engine:
         if key not in self._plans or self._plans[key].batch < batch:
             self._plans[key] = Plan(self._program, self._parameters, feed, wanted, batch=batch, shards=self._threads)
         return self._plans[key]
+
+
+def _run_and_check(run: Callable[[], None], instructions: Array) -> None:
+    run()
+    raise_faults(instructions)

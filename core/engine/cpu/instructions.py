@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.build import await_kernels
-from layerloom.core.engine.cpu.native.control import INSTRUCTION_WORDS, MOST_ARGUMENTS
+from layerloom.core.engine.cpu.native.bounds import GUARDED, HIGH, LIMIT_WORDS, LOW
+from layerloom.core.engine.cpu.native.control import INSTRUCTION_WORDS, LIMITS, MOST_ARGUMENTS
 from layerloom.core.engine.cpu.native.kernel import Kernel
-from layerloom.core.engine.cpu.native.pointers import Doubles, Indices, Longs, Reals
+from layerloom.core.engine.cpu.native.pointers import address_of
 from layerloom.core.engine.cpu.parameters import Parameters
+from layerloom.core.engine.cpu.target import CHECKING
 from layerloom.core.program.values import Weight
 
 
@@ -107,29 +109,41 @@ def encode(instructions: list[Instruction], parameters: Parameters, offsets: Map
                 case Buffer():
                     fixed[row, column], per_arena[row, column] = offsets[argument] * itemsize, 1
                 case PerShard(array, offset):
-                    fixed[row, column] = _address(array, annotation, parameters.dtype) + offset * array.itemsize
+                    fixed[row, column] = address_of(array, annotation, parameters.dtype) + offset * array.itemsize
                     per_shard[row, column] = array.strides[0]
                 case Weight():
                     fixed[row, column] = parameters.block.ctypes.data + parameters.offsets[argument] * itemsize
                 case GradientOf(weight):
                     fixed[row, column], per_gradients[row, column] = parameters.offsets[weight] * itemsize, 1
                 case PerStep(array) | PerSample(array):
-                    fixed[row, column] = _address(array, annotation, parameters.dtype)
+                    fixed[row, column] = address_of(array, annotation, parameters.dtype)
                     fixed[row, column + MOST_ARGUMENTS] = array.strides[0]
                     per_first[row, column] = array.strides[1] if isinstance(argument, PerSample) else 0
                 case FirstSample():
                     per_first[row, column] = 1
                 case np.ndarray():
-                    fixed[row, column] = _address(argument, annotation, parameters.dtype)
+                    fixed[row, column] = address_of(argument, annotation, parameters.dtype)
                 case _:
                     fixed[row, column] = argument
+            if CHECKING and annotation not in (int, bool):
+                # The limits move with the arena and the shard, but not with the step or the sample.
+                limits, start = LIMITS + (column - 1) * LIMIT_WORDS, fixed[row, column]
+                for at, byte in zip((limits + LOW, limits + HIGH), _extent(argument, parameters), strict=True):
+                    fixed[row, at], multiples[row, at] = start + byte, multiples[row, column] * (1, 1, 0, 1)
+                fixed[row, limits + GUARDED] = isinstance(argument, Buffer)
             fixed[row, column] += skipped * itemsize
     return Encoded(fixed, multiples)
 
 
-def _address(array: Array, annotation: type, real: np.dtype[Any]) -> int:
-    dtypes: dict[object, Any] = {Reals: real, Doubles: np.float64, Indices: np.int32, Longs: np.int64}
-    expected = dtypes[annotation]
-    if array.dtype != expected or not array.flags.c_contiguous:
-        raise TypeError(f"A kernel needs contiguous {np.dtype(expected)}, not this array of {array.dtype}")
-    return int(array.ctypes.data)
+def _extent(argument: Argument, parameters: Parameters) -> tuple[int, int]:
+    """The first byte that a kernel may reach, and the end, counted from where the argument points."""
+    match argument:
+        case Buffer():
+            return 0, argument.reach * parameters.dtype.itemsize
+        case (Weight() as weight) | GradientOf(weight):
+            return 0, parameters.packings[weight].size * parameters.dtype.itemsize
+        case PerShard(array, offset):
+            return -offset * array.itemsize, array.strides[0] - offset * array.itemsize
+        case PerStep(array) | PerSample(array) | (np.ndarray() as array):
+            return 0, array.nbytes
+    raise TypeError(f"{argument} is no pointer")

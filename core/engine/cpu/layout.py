@@ -8,6 +8,7 @@ import numpy as np
 
 from layerloom.core.arrays import Array, Shape
 from layerloom.core.engine.cpu.target import round_up
+from layerloom.core.engine.door import check_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Layout:
 @lru_cache(maxsize=64)
 def plain(shape: Shape, lanes: int) -> Layout:
     """As NumPy stores it."""
-    count = math.prod(shape)
+    check_values(count := math.prod(shape))
     return Layout(np.arange(count, dtype=np.int32).reshape(shape), round_up(count, lanes))
 
 
@@ -41,5 +42,6 @@ def along(shape: Shape, axis: int, lanes: int) -> Layout:
     axis %= len(shape)
     pitch = round_up(shape[axis], lanes)
     others = shape[:axis] + shape[axis + 1 :]
-    places = np.arange(math.prod(others) * pitch, dtype=np.int32).reshape(*others, pitch)
-    return Layout(np.moveaxis(places[..., : shape[axis]], -1, axis), places.size)
+    check_values(size := math.prod(others) * pitch)
+    places = np.arange(size, dtype=np.int32).reshape(*others, pitch)
+    return Layout(np.moveaxis(places[..., : shape[axis]], -1, axis), size)

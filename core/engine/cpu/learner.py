@@ -15,6 +15,7 @@ from layerloom.core.engine.cpu.memory import aligned_zeros
 from layerloom.core.engine.cpu.parameters import Parameters
 from layerloom.core.engine.cpu.plan import Plan
 from layerloom.core.engine.cpu.team import Schedule, Team
+from layerloom.core.engine.door import check_steps, checked_means
 from layerloom.core.engine.feed import Feed, Labels
 from layerloom.core.engine.verdicts import Verdicts
 from layerloom.core.program.optimiser import COEFFICIENTS, RULES, Optimiser
@@ -64,6 +65,7 @@ class Learner:
         With a `share` of the batch's places, only those samples count. Each keeps the random numbers of its place and
         the class weight that it has in the whole batch, so the shares' mean, by sample count, is the whole.
         """
+        check_steps(rows, share, self.most_steps, self.plan.batch, rates)
         steps, samples = rows[:, share].shape
         if samples not in self._schedules:
             self._schedules[samples] = Schedule(self.plan.phases(samples) + self._update_phases())
@@ -115,17 +117,18 @@ class Learner:
 
     def load_state(self, state: Mapping[Weight, Array]) -> None:
         for weight in self._trainable:
-            for mean, array in zip(self._state, state[weight], strict=True):
+            for mean, array in zip(self._state, checked_means(weight, state[weight]), strict=True):
                 self._parameters.write(weight, mean, array)
 
     def _pass(self, rows: Array, step: int, share: slice) -> Verdicts:
+        check_steps(rows[None], share, self.most_steps, self.plan.batch)
         if (samples := len(rows[share])) not in self._passes:
             self._passes[samples] = Schedule(self.plan.phases(samples))
         return self._run(self._passes[samples], rows[None], step, share)
 
     def _run(self, schedule: Schedule, rows: Array, first_step: int, share: slice) -> Verdicts:
         (steps, samples), first = rows[:, share].shape, share.start or 0
-        self.plan.bind(self._feed, rows[:, share], first)
+        self.plan.bind(self._feed, rows, share, first)
         # A sample's key is its step's plus its place.
         keys = step_keys(self._seed, first_step + np.arange(steps)) + np.uint32(first)
         self.plan.step_keys[:steps] = keys.view(np.int32)

@@ -9,6 +9,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.engine.arena import whole_lines
 from layerloom.core.engine.cpu.memory import aligned_zeros
+from layerloom.core.engine.door import check_weights, checked_weight
 from layerloom.core.program.values import Weight
 
 
@@ -54,6 +55,7 @@ class Parameters:
             size += whole_lines(self.packings[weight].size)
             if weight.trainable:
                 self.trainable_size = size
+        check_weights(size)
         self.block = aligned_zeros(size + 1, self.dtype)
         for weight in self.repacked:
             self._link(weight)
@@ -72,9 +74,7 @@ class Parameters:
         return np.ascontiguousarray(block[self.offsets[weight] :].take(self.packings[weight].places))
 
     def write(self, weight: Weight, block: Array, array: Array) -> None:
-        if array.shape != weight.shape:
-            raise ValueError(f"“{weight.name}” must have the shape {weight.shape}, not {array.shape}")
-        block[self.offsets[weight] :][self.packings[weight].places] = weight.masked(array)
+        block[self.offsets[weight] :][self.packings[weight].places] = checked_weight(weight, array)
 
     def load(self, weight: Weight, array: Array) -> None:
         self.write(weight, self.block, array)

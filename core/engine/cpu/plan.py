@@ -17,6 +17,8 @@ from layerloom.core.engine.cpu.steps.box_losses import BoxInlet
 from layerloom.core.engine.cpu.steps.ends import Inlet, record_loss, record_outlet, record_seed
 from layerloom.core.engine.cpu.steps.table import record_operations
 from layerloom.core.engine.cpu.tape import Tape, Tensor, Training
+from layerloom.core.engine.cpu.target import CHECKING
+from layerloom.core.engine.door import check_batches, check_feed, check_values
 from layerloom.core.engine.feed import Boxes, Feed, Labels, Numbers
 from layerloom.core.program.boxes.objective import BoxObjective
 from layerloom.core.program.program import Program
@@ -74,7 +76,9 @@ class Plan:
         self._kept = [*wanted, *self.seeds, *(objective.scores for objective in self.objectives)]
         self._operations = program.operations_for(self._kept)
         needed = {*self._kept, *(value for operation in self._operations for value in operation.inputs)}
-        self._inputs = {key: Inlet(value, False, dtype) for key, value in program.inputs.items() if value in needed}
+        self._values = {layer: value for layer, value in program.inputs.items() if value in needed}
+        check_feed(feed, self._values, self.objectives)
+        self._inputs = {layer: Inlet(value, False, dtype) for layer, value in self._values.items()}
         self._targets = {
             each.layer: Inlet(each.scores, isinstance(feed.targets[each.layer], Labels), dtype)
             for each in self.objectives
@@ -83,6 +87,7 @@ class Plan:
         self._boxes = {
             each.layer: BoxInlet(each, steps, batch) for each in self.objectives if isinstance(each, BoxObjective)
         }
+        is_training = gradients is not None and not self._tracing
         self._batch_start = np.zeros(1, np.int64)
         self.augmenters: list[Augmenter | BoxInlet] = [
             inlet
@@ -91,7 +96,7 @@ class Plan:
         ]
         for inlets, arrays in ((self._inputs, feed.inputs), (self._targets, feed.targets)):
             for layer, inlet in inlets.items():
-                if gradients is not None and isinstance(numbers := arrays[layer], Numbers) and numbers.augmentation:
+                if is_training and isinstance(numbers := arrays[layer], Numbers) and numbers.augmentation:
                     inlet.augmenter = Augmenter(numbers, steps, batch)
                     self.augmenters.append(inlet.augmenter)
         self._recordings: dict[tuple[int, int], _Recording] = {}
@@ -102,16 +107,16 @@ class Plan:
         self.arena = aligned_zeros(shards * size, dtype).reshape(shards, size)
         self._outgrown: list[Array] = []
 
-    def bind(self, feed: Feed, rows: Array, start: int = 0) -> None:
-        """Points the plan at data, and at the rows of it that make up each step's batch.
+    def bind(self, feed: Feed, batches: Array, share: slice = slice(None), start: int = 0) -> None:
+        """Points the plan at data. `batches` lists each step's rows, of which only a `share` of the places is computed.
 
         If these are only a part of the caller's batch, `start` says where in it they begin.
         """
+        check_batches(feed, self._values, self.objectives, batches)
+        rows = batches[:, share]
         for inlets, arrays in ((self._inputs, feed.inputs), (self._targets, feed.targets), (self._boxes, feed.targets)):
             for layer, inlet in inlets.items():
                 inlet.bind(arrays[layer])
-                if rows.min() < 0 or rows.max() >= inlet.length:
-                    raise IndexError(f"The data has no row {rows.max() if rows.min() >= 0 else rows.min()}")
         self.rows[: len(rows), : rows.shape[1]], self._batch_start[0] = rows, start
         for boxes in self._boxes.values():
             boxes.gather(rows)
@@ -163,7 +168,8 @@ class Plan:
         key = samples, batch if self._mixed else self.batch
         if key not in self._recordings:
             tape = self._record(*key)
-            offsets, size = place_buffers([instruction.buffers for instruction in tape.instructions])
+            offsets, size = place_buffers([instruction.buffers for instruction in tape.instructions], CHECKING)
+            check_values(max((buffer.size for buffer in offsets), default=0))
             encoded = encode(tape.instructions, self._parameters, offsets)
             self._recordings[key] = _Recording(tape.instructions, encoded, size, tape.meetings)
         return self._recordings[key]

@@ -17,13 +17,11 @@ from layerloom.core.engine.cpu.memory import aligned_zeros
 from layerloom.core.engine.cpu.native.kernel import Kernel
 from layerloom.core.engine.cpu.parameters import Parameters
 from layerloom.core.engine.cpu.target import lanes_of, round_up
-from layerloom.core.errors import LayerloomError
+from layerloom.core.engine.door import check_values
 from layerloom.core.program.operations.base import Operation
 from layerloom.core.program.values import Value, Weight
 
 Kind = TypeVar("Kind", bound=Operation)
-
-_MOST_NUMBERS = 2**31 - 1  # the offset tables hold int32
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,8 +112,7 @@ class Tape:
 
     def new(self, layout: Layout, *sources: Tensor | Weight | None) -> Tensor:
         """Room for a result that is computed from `sources`."""
-        if layout.size * self.samples > _MOST_NUMBERS:
-            raise LayerloomError("A layer's output is too large to compute. Use a smaller batch, or a smaller layer.")
+        check_values(layout.size * self.samples)
         learns = any(source.learns if isinstance(source, Tensor) else source and source.trainable for source in sources)
         return Tensor(
             Buffer(layout.size * self.samples, self.training is not None and (learns or self.training.tracing)), layout
@@ -157,7 +154,10 @@ class Tape:
 
 
 def indices(numbers: ArrayLike) -> Array:
-    return np.ascontiguousarray(numbers, np.int32)
+    table = np.asarray(numbers)
+    if table.dtype != np.int32:
+        check_values(table.max(initial=0))
+    return np.ascontiguousarray(table, np.int32)
 
 
 def doubles(*numbers: float) -> Array:

@@ -10,6 +10,8 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.engine.cpu.kernels.runner import SLEEPING, run_steps
+from layerloom.core.engine.cpu.native.checking import raise_faults
+from layerloom.core.engine.cpu.target import CHECKING
 
 _allocate_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
 _free_lock = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_free_lock", ctypes.pythonapi))
@@ -48,6 +50,8 @@ class Team:
         for me in range(1, threads):
             self._helpers[me - 1].submit(self._work, schedule, steps, shared, me, threads)
         self._work(schedule, steps, shared, 0, threads)
+        if CHECKING:
+            raise_faults(schedule.instructions)
 
     def close(self) -> None:
         for helper in self._helpers:

@@ -1,1 +1,1 @@
-"""The engine for NVIDIA cards. See docs/gpu.md."""
+"""The engine for NVIDIA cards. See docs/engine.md."""

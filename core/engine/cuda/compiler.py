@@ -2,7 +2,6 @@
 
 import re
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,7 +11,7 @@ from numba import cuda
 from numba.cuda import dispatcher, types
 from numba.cuda.extending import intrinsic
 
-from layerloom.core.engine.cuda.binaries import keep
+from layerloom.core.engine.cuda.binaries import keep, shelf_for
 from layerloom.core.engine.cuda.geometry import CARD
 from layerloom.core.engine.cuda.kernel import Variant, every_variant
 
@@ -63,12 +62,13 @@ def to_binary(ptx: str, capability: tuple[int, int]) -> bytes:
     return bytes(binary)
 
 
-def main(folder: str, major: str, minor: str, *names: str) -> None:
+def main(major: str, minor: str, *names: str) -> None:
     capability = int(major), int(minor)
+    shelf = shelf_for(capability)
     for variant in every_variant():
         if variant.name in names:
             ptx = to_ptx(variant, capability)
-            keep(Path(folder) / variant.name, entry_of(ptx), to_binary(ptx, capability))
+            keep(shelf, variant, entry_of(ptx), to_binary(ptx, capability))
 
 
 if __name__ == "__main__":

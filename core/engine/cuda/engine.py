@@ -17,8 +17,9 @@ from layerloom.core.engine.cuda.opening import compile_kernels, open_device
 from layerloom.core.engine.cuda.parameters import Parameters
 from layerloom.core.engine.cuda.plan import Plan
 from layerloom.core.engine.cuda.routine import Routine
-from layerloom.core.engine.cuda.tape import Tape, TooLargeError
+from layerloom.core.engine.cuda.tape import Tape
 from layerloom.core.engine.devices import DeviceFullError
+from layerloom.core.engine.door import TooLargeError, check_counts, check_weights, checked_precision
 from layerloom.core.engine.feed import Feed
 from layerloom.core.engine.verdicts import Trace, Verdicts
 from layerloom.core.program.optimiser import Optimiser
@@ -33,7 +34,8 @@ class CudaEngine:
     """The processor's `Engine` says what each method does."""
 
     def __init__(self, program: Program, weights: Weights, dtype: DTypeLike) -> None:
-        compile_kernels(np.dtype(dtype).name)
+        compile_kernels(checked_precision(dtype).name)
+        check_weights(sum(weight.size for weight in program.weights))
         self._program, self._device = program, open_device()
         self._memory = Memory(self._device, np.dtype(dtype))
         self._parameters = Parameters(program, self._memory)
@@ -81,6 +83,7 @@ class CudaEngine:
 
     def learner(self, feed: Feed, optimiser: Optimiser, *, batch: int, shards: int, seed: int) -> Learner:
         """The card takes a batch whole, whatever the `shards`. If it has no room, the engine is closed."""
+        check_counts(batch=batch, shards=shards)
         try:
             return Learner(self._program, self._memory, self._parameters, feed, optimiser, batch, seed)
         except BaseException:

@@ -1,6 +1,5 @@
-"""Where samples and their targets enter a plan."""
+"""Where samples and their targets enter a plan. They must have passed `check_feed`."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,7 +57,8 @@ class Inlet:
 class NumberInlet(Inlet):
     def __init__(self, memory: Memory, value: Value, numbers: Target, augmented: bool) -> None:
         super().__init__(memory)
-        self._size, numbers = value.size, self._checked(numbers, value.size)
+        assert isinstance(numbers, Numbers)
+        self._size = value.size
         self._shape, self._augmentation = numbers.array.shape[1:], numbers.augmentation if augmented else Augmentation()
         self._source, self._rows, self._draws = (
             Store(0, source_type(numbers, memory)),
@@ -80,13 +80,13 @@ class NumberInlet(Inlet):
             self.memory.write(self._source, numbers.array[first : first + length], first * self._size)
 
     def stage(self, data: Target, rows: Array, draws: Draws | None) -> None:
-        numbers = self._checked(data, self._size)
+        assert isinstance(data, Numbers)
         if data is not self._bound:
-            self.memory.write(self._scale, np.broadcast_to(numbers.scale, numbers.array.shape[1:]))
-            self.memory.write(self._offset, np.broadcast_to(numbers.offset, numbers.array.shape[1:]))
+            self.memory.write(self._scale, np.broadcast_to(data.scale, data.array.shape[1:]))
+            self.memory.write(self._offset, np.broadcast_to(data.offset, data.array.shape[1:]))
             self._bound = data
         if self._source in self.staged:
-            self.memory.write(self._source, numbers.array[rows])
+            self.memory.write(self._source, data.array[rows])
         self.memory.write(self._rows, np.arange(rows.size) if self._source in self.staged else rows)
         if draws and self._augmentation:
             self.memory.write(self._draws, draws.of(self._augmentation, rows.shape[1], self._shape))
@@ -112,12 +112,6 @@ class NumberInlet(Inlet):
             tape.by_threads(add_noise, x.size, x=x, place_keys=place_keys(NOISE_STREAM, size), size=size, **step)
         return x
 
-    @staticmethod
-    def _checked(data: Target, size: int) -> Numbers:
-        if not isinstance(data, Numbers) or math.prod(data.array.shape[1:]) != size:
-            raise ValueError(f"Samples of the shape {data.array.shape[1:]} don't fit a value of {size} numbers")
-        return data
-
 
 class LabelInlet(Inlet):
     def __init__(self, memory: Memory, objective: Objective) -> None:
@@ -128,8 +122,7 @@ class LabelInlet(Inlet):
         self._bound: Target | None = None
 
     def stage(self, data: Target, rows: Array, draws: Draws | None) -> None:
-        if not isinstance(data, Labels) or data.array.size != len(data.array):
-            raise ValueError(f"Samples of the shape {data.array.shape[1:]} are no labels")
+        assert isinstance(data, Labels)
         if data is not self._bound:
             weights = 1 if data.class_weights is None else data.class_weights
             self.memory.write(self.by_class, np.broadcast_to(weights, self.by_class.size))
@@ -152,8 +145,7 @@ class BoxInlet(Inlet):
         self.staged = {self.assigned: 2 * objective.scores.size}
 
     def stage(self, data: Target, rows: Array, draws: Draws | None) -> None:
-        if not isinstance(data, Boxes):
-            raise ValueError("A detection loss needs boxes")
+        assert isinstance(data, Boxes)
         objective, samples = self._objective, rows.shape[1]
         boxes, keys = checked_boxes(data.array[rows.ravel()], objective.classes), None
         if draws:

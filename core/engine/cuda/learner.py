@@ -15,8 +15,9 @@ from layerloom.core.engine.cuda.memory import Memory, Store
 from layerloom.core.engine.cuda.parameters import Parameters
 from layerloom.core.engine.cuda.plan import Plan
 from layerloom.core.engine.cuda.routine import Routine
-from layerloom.core.engine.cuda.tape import Tape, TooLargeError
+from layerloom.core.engine.cuda.tape import Tape
 from layerloom.core.engine.devices import DeviceFullError
+from layerloom.core.engine.door import TooLargeError, check_steps, checked_means
 from layerloom.core.engine.feed import Feed
 from layerloom.core.engine.verdicts import Verdicts
 from layerloom.core.program.optimiser import RULES, Optimiser
@@ -42,13 +43,8 @@ class Learner:
         batch: int,
         seed: int,
     ) -> None:
-        self._memory, self._parameters, self._feed, self._optimiser, self._seed = (
-            memory,
-            parameters,
-            feed,
-            optimiser,
-            seed,
-        )
+        self._memory, self._parameters = memory, parameters
+        self._feed, self._optimiser, self._seed = feed, optimiser, seed
         self._plan, self._batch = Plan(program, memory, feed, (), training=True), batch
         self._gradient, *self._state = (Store(parameters.trainable_size, memory.dtype) for _ in range(3))
         self._coefficients = Store(_MOST_STEPS * NUMBERS, memory.dtype)
@@ -67,6 +63,7 @@ class Learner:
         self._routine(batch, True).prepare()
 
     def train(self, rows: Array, first_step: int, rates: Array, share: slice = _WHOLE) -> Verdicts:
+        check_steps(rows, share, self.most_steps, self._batch, rates)
         self._write_coefficients(first_step + np.arange(len(rows)), rates)
         return self._run(rows, first_step, share, updates=True)
 
@@ -94,13 +91,12 @@ class Learner:
 
     def load_state(self, state: Mapping[Weight, Array]) -> None:
         for number, store in enumerate(self._state):
-            means = {weight: state[weight][number] for weight in self._parameters.trainable}
+            means = {weight: checked_means(weight, state[weight])[number] for weight in self._parameters.trainable}
             self._memory.write(store, self._parameters.joined(means))
 
     def _run(self, rows: Array, first_step: int, share: slice, *, updates: bool) -> Verdicts:
+        check_steps(rows, share, self.most_steps, self._batch)
         steps, samples = rows[:, share].shape
-        if steps > self.most_steps or samples > self._batch:
-            raise ValueError(f"There is no room for {steps} steps of {samples} samples")
         self._plan.stage(self._feed, rows, share, Draws(self._seed, first_step + np.arange(steps), share.start or 0))
         try:
             self._routine(samples, updates).run(steps)

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.engine.cuda.memory import Memory, Store
+from layerloom.core.engine.door import array_of, checked_weight
 from layerloom.core.program.program import Program
 from layerloom.core.program.values import Weight
 
@@ -25,17 +26,17 @@ class Parameters:
         self.block, self.spare = Store(size, memory.dtype), Store(size, memory.dtype)
 
     def load(self, weight: Weight, array: Array) -> None:
-        self._memory.write(self.block, _checked(weight, array), self.offsets[weight])
+        self._memory.write(self.block, checked_weight(weight, array), self.offsets[weight])
 
     def load_all(self, weights: Weights) -> None:
-        self._memory.write(self.block, self.joined({each: weights[each.layer][each.name] for each in self.offsets}))
+        self._memory.write(self.block, self.joined({each: array_of(each, weights) for each in self.offsets}))
 
     def read(self, weight: Weight) -> Array:
         return self._memory.read(self.block, weight.size, self.offsets[weight]).reshape(weight.shape)
 
     def joined(self, arrays: Mapping[Weight, Array]) -> Array:
         """The block's start, from an array for each weight in it."""
-        parts = [_checked(weight, arrays[weight]).ravel() for weight in list(self.offsets)[: len(arrays)]]
+        parts = [checked_weight(weight, arrays[weight]).ravel() for weight in list(self.offsets)[: len(arrays)]]
         return np.concatenate(parts) if parts else np.empty(0)
 
     def parted(self, block: Array) -> dict[Weight, Array]:
@@ -76,9 +77,3 @@ class _Arriving(Mapping[str, Mapping[str, Array]]):
     def __reduce__(self) -> tuple[Any, ...]:
         """For a worker to send it."""
         return dict, (self._future.result(),)
-
-
-def _checked(weight: Weight, array: Array) -> Array:
-    if array.shape != weight.shape:
-        raise ValueError(f"“{weight.name}” is {weight.shape}, not {array.shape}")
-    return weight.masked(array)

@@ -10,6 +10,7 @@ from layerloom.core.engine.cuda.kernels.losses import judge, judge_boxes
 from layerloom.core.engine.cuda.memory import Memory, Store
 from layerloom.core.engine.cuda.steps.table import record_operations
 from layerloom.core.engine.cuda.tape import Argument, Tape
+from layerloom.core.engine.door import check_batches, check_feed
 from layerloom.core.engine.feed import Feed, Labels, Numbers
 from layerloom.core.engine.verdicts import Verdicts
 from layerloom.core.program.boxes.objective import BoxObjective
@@ -34,6 +35,7 @@ class Plan:
         self._operations = program.operations_for(self._kept)
         needed = {*self._kept, *(value for operation in self._operations for value in operation.inputs)}
         self._values = {layer: value for layer, value in program.inputs.items() if value in needed}
+        check_feed(feed, self._values, self._objectives)
         self._inputs = {
             layer: NumberInlet(memory, x, feed.inputs[layer], training) for layer, x in self._values.items()
         }
@@ -92,11 +94,10 @@ class Plan:
 
         If they are only a part of the caller's batch, `start` says where in it they begin.
         """
+        check_batches(feed, self._values, self._objectives, batches)
         rows = batches[:, share]
         for inlets, arrays in ((self._inputs, feed.inputs), (self._targets, feed.targets)):
             for layer, inlet in inlets.items():
-                if rows.min() < 0 or rows.max() >= len(arrays[layer].array):
-                    raise IndexError(f"The data has no row {rows.max() if rows.min() >= 0 else rows.min()}")
                 inlet.stage(arrays[layer], rows, draws)
         self._shares = np.ones((len(self._objectives), len(rows)))
         for objective, shares in zip(self._objectives, self._shares, strict=True):

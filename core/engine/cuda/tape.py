@@ -13,16 +13,10 @@ from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cuda.geometry import Geometry, Tile
 from layerloom.core.engine.cuda.kernel import Kernel
 from layerloom.core.engine.cuda.memory import Store
-from layerloom.core.errors import LayerloomError
+from layerloom.core.engine.door import check_values
 from layerloom.core.program.operations.base import Operation
 from layerloom.core.program.operations.elementwise import Apply
 from layerloom.core.program.values import Value, Weight
-
-MOST_NUMBERS = 2**31 - 1  # kernels divide in 32 bits, and tables hold int32
-
-
-class TooLargeError(LayerloomError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -110,7 +104,7 @@ class Tape:
 
     def new(self, size: int, *sources: Buffer | Weight | None) -> Buffer:
         """Room for `size` numbers for each sample, which are computed from `sources`."""
-        _require_reach(size * self.samples)
+        check_values(size * self.samples)
         learns = any(each.learns if isinstance(each, Buffer) else each and each.trainable for each in sources)
         return Buffer(size * self.samples, self.is_training and learns)
 
@@ -147,7 +141,7 @@ class Tape:
         """Room for `count` splits of `size` numbers, in each of which those of a weight lie at its `starts`."""
         first = self.parts.size
         self.parts.size += size * count
-        _require_reach(self.parts.size)
+        check_values(self.parts.size)
         for weight, places in starts.items():
             if weight and weight.trainable:
                 self.splits[weight] = Splits(first + np.ravel(places), size, count)
@@ -161,8 +155,3 @@ class Tape:
 
 def learns(*weights: Weight | None) -> bool:
     return any(weight and weight.trainable for weight in weights)
-
-
-def _require_reach(numbers: int) -> None:
-    if numbers > MOST_NUMBERS:
-        raise TooLargeError("A layer's output is too large to compute. Use a smaller batch, or a smaller layer.")

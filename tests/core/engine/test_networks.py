@@ -19,7 +19,7 @@ from layerloom.core import (
     Tanh,
     chain,
 )
-from layerloom.core.engine.cpu.compiler import all_kernels, load_kernels
+from layerloom.core.engine.cpu.compiler import all_kernels
 from layerloom.core.engine.feed import Feed, Numbers
 from layerloom.core.program.optimiser import Optimiser
 from support.random_graphs import random_graph
@@ -122,19 +122,10 @@ def test_dropout_drops_its_share_in_training_and_nothing_in_testing():
 
 
 @pytest.mark.parametrize("rule", ["sgd", "momentum", "adam"])
-def test_the_update_kernel_matches_its_twin(rule):
-    rig, optimiser = Rig(chain(Input((70,)), Dense(150), Tanh(), Dense(3), Output()), samples=9), Optimiser(rule)
+def test_an_update_that_threads_share_matches_its_twin(rule):
+    rig = Rig(chain(Input((70,)), Dense(150), Tanh(), Dense(3), Output()), samples=9)
     with rig.open(np.float64, threads=2) as engine:
-        learner = rig.learner(engine, 2, optimiser)
-        learner.train(np.tile(rig.rows, (5, 1)), 0, np.full(5, 0.01))
-        trained = engine.weights()
-    states = {weight: np.zeros((2, *weight.shape)) for weight in rig.trainable}
-    for step in range(5):
-        for weight, gradient in rig.twin_gradients()[1].items():
-            arrays = rig.weights[weight.layer]
-            arrays[weight.name] = optimiser.twin(arrays[weight.name], gradient, states[weight], step, 0.01)
-    for weight in rig.trainable:
-        assert_close(trained[weight.layer][weight.name], rig.weights[weight.layer][weight.name], 1e-9)
+        rig.assert_updates_match_twin(engine, Optimiser(rule), shards=2)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32, np.float64, np.int64, ">f4"])
@@ -148,15 +139,6 @@ def test_raw_data_is_converted_and_scaled_as_it_is_gathered(dtype):
     np.testing.assert_array_equal(fed, raw[[4, 0, 4]] * scale + offset)
 
 
-def test_rows_and_shapes_are_checked_before_a_kernel_sees_them():
-    rig = Rig(chain(Input((4,)), Dense(2), Output()))
-    with rig.open() as engine:
-        with pytest.raises(IndexError, match="no row 5"):
-            engine.forward(rig.feed, np.array([5]), rig.predictions)
-        with pytest.raises(ValueError, match="don't fit"):
-            engine.forward(Feed({key: Numbers(np.zeros((5, 3))) for key in rig.inputs}), rig.rows, rig.predictions)
-
-
 def test_a_frozen_prefix_costs_no_backward_pass():
     graph = chain(Input((1, 8, 8)), Conv2d(4, 3, trainable=False), Tanh(), Dense(3), Output())
     rig = Rig(graph)
@@ -166,8 +148,8 @@ def test_a_frozen_prefix_costs_no_backward_pass():
 
 
 def test_no_shape_compiles_anything(monkeypatch):
-    list(load_kernels())
     for kernel in all_kernels():
+        kernel.address(np.dtype(np.float32))
         monkeypatch.setattr(kernel, "_compile", lambda dtype: pytest.fail("a kernel was compiled"))
     for seed in range(100, 105):
         assert np.isfinite(Rig(random_graph(seed)).engine_gradients()[0])

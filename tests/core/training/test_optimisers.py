@@ -95,17 +95,7 @@ def test_twenty_steps_follow_pytorch(rule, extras):
 def test_the_kernel_matches_its_twin(rule, clip):
     rig, optimiser = Rig(GRAPH, samples=9), Optimiser(rule, 0.8, decay=0.03, l1_decay=0.002, clip=clip)
     with rig.open(np.float64, threads=3) as engine:
-        rig.learner(engine, 3, optimiser).train(np.tile(rig.rows, (5, 1)), 0, np.full(5, 0.01))
-        trained = engine.weights()
-    states = {weight: np.zeros((2, *weight.shape)) for weight in rig.trainable}
-    for step in range(5):
-        gradients = rig.twin_gradients()[1]
-        factor = optimiser.clip_factor(np.sqrt(sum((each**2).sum() for each in gradients.values())))
-        for weight, gradient in gradients.items():
-            arrays = rig.weights[weight.layer]
-            arrays[weight.name] = optimiser.twin(arrays[weight.name], factor * gradient, states[weight], step, 0.01)
-    for weight in rig.trainable:
-        assert_close(trained[weight.layer][weight.name], rig.weights[weight.layer][weight.name], 1e-9)
+        rig.assert_updates_match_twin(engine, optimiser, shards=3)
 
 
 @pytest.mark.parametrize("schedule", ["constant", "step", "cosine", "one-cycle"])

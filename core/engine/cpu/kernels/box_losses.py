@@ -1,6 +1,6 @@
 """The two stages of a detection loss, as in `program/boxes/objective.py`.
 
-A `source` is two words: the address of the boxes, as float64 [row, box, BOX_WORDS], and how many a row has. A box is
+A `source` gives the boxes, as float64 [row, box, BOX_WORDS], and its second word is how many a row has. A box is
 its class, its corners and a spare number to work in. Targets and weights are [candidate, width], `size` apart.
 """
 
@@ -12,7 +12,7 @@ from layerloom.core.engine.cpu.kernels.copying import clear
 from layerloom.core.engine.cpu.kernels.losses import error_of
 from layerloom.core.engine.cpu.native.kernel import Kernel, inlined
 from layerloom.core.engine.cpu.native.maths import scramble
-from layerloom.core.engine.cpu.native.pointers import Doubles, Indices, Longs, Reals, ahead, pointer_to
+from layerloom.core.engine.cpu.native.pointers import Doubles, Indices, Longs, Reals, ahead, numbers_of
 from layerloom.core.program.objective import BINARY, HUBER
 
 BOX_WORDS, _SPARE = 6, 5
@@ -48,6 +48,19 @@ def _likeness(shape: Doubles, box: Doubles) -> float:
     return shared / (shape[0] * shape[1] + _side(box, 0) * _side(box, 1) - shared)
 
 
+@inlined
+def _begin_sample(
+    source: Longs, rows: Longs, targets: Reals, weights: Reals, sample: int, size: int
+) -> tuple[Doubles, int]:
+    """Clears its targets and weights. Gives its boxes, and how many there are up to the last real one."""
+    clear(ahead(targets, sample * size), size)
+    clear(ahead(weights, sample * size), size)
+    boxes, used = ahead(numbers_of(source, np.float64), rows[sample] * source[1] * BOX_WORDS), source[1]
+    while used and boxes[(used - 1) * BOX_WORDS] < 0:
+        used -= 1
+    return boxes, used
+
+
 @Kernel
 def assign_to_cells(
     source: Longs,
@@ -67,17 +80,14 @@ def assign_to_cells(
 ) -> None:
     """`shares` holds the weights of a candidate that has a box, and `limits` the objective's `match` and `ignore`."""
     for sample in range(samples):
-        boxes = ahead(pointer_to(source[0], np.float64), rows[sample] * source[1] * BOX_WORDS)
-        clear(ahead(targets, sample * size), size)
-        clear(ahead(weights, sample * size), size)
-        used = 0
-        for number in range(source[1]):
+        boxes, used = _begin_sample(source, rows, targets, weights, sample, size)
+        for number in range(used):
             box, best = ahead(boxes, number * BOX_WORDS), 0
             if box[0] >= 0:
                 for kind in range(1, kinds):
                     if _likeness(ahead(shapes, 2 * kind), box) > _likeness(ahead(shapes, 2 * best), box):
                         best = kind
-                box[_SPARE], used = best, number + 1
+                box[_SPARE] = best
         for at in range(count):
             anchor = ahead(candidates, at * _CANDIDATE_WORDS)
             shape, owner, strongest, most = ahead(shapes, 2 * int(anchor[_KIND])), -1, -1.0, 0.0
@@ -121,16 +131,13 @@ def match_anchors(
 ) -> None:
     """Gives an objectness the weight 1 if it may be drawn. `limits` holds the objective's `positive` and `negative`."""
     for sample in range(samples):
-        boxes = ahead(pointer_to(source[0], np.float64), rows[sample] * source[1] * BOX_WORDS)
-        clear(ahead(targets, sample * size), size)
-        clear(ahead(weights, sample * size), size)
-        used = 0
-        for number in range(source[1]):
+        boxes, used = _begin_sample(source, rows, targets, weights, sample, size)
+        for number in range(used):
             box, most = ahead(boxes, number * BOX_WORDS), 0.0
             if box[0] >= 0:
                 for at in range(count):
                     most = max(most, _overlap(ahead(anchors, 4 * at), box))
-                box[_SPARE], used = most, number + 1
+                box[_SPARE] = most
         for at in range(count):
             anchor, owner, strongest, most, is_best = ahead(anchors, 4 * at), 0, 0.0, 0.0, False
             for number in range(used):

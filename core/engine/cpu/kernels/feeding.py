@@ -3,9 +3,9 @@
 import numpy as np
 
 from layerloom.core.engine.cpu.native.kernel import Kernel, inlined
-from layerloom.core.engine.cpu.native.pointers import Doubles, Longs, Reals, ahead, pointer_to
+from layerloom.core.engine.cpu.native.pointers import Doubles, Longs, Reals, ahead, numbers_of
 
-# A source is two words: an array's address, and its type's place here.
+# A source's second word is the place here of its array's type.
 SOURCE_TYPES = tuple(np.dtype(kind) for kind in (np.uint8, np.uint16, np.float32, np.float64, np.int32))
 
 
@@ -22,13 +22,13 @@ def gather_numbers(
     for sample in range(samples):
         first, line = rows[sample] * count, ahead(out, sample * size)
         if source[1] == 0:
-            _convert(pointer_to(source[0], np.uint8), first, line, scale, offset, count)
+            _convert(numbers_of(source, np.uint8), first, line, scale, offset, count)
         elif source[1] == 1:
-            _convert(pointer_to(source[0], np.uint16), first, line, scale, offset, count)
+            _convert(numbers_of(source, np.uint16), first, line, scale, offset, count)
         elif source[1] == 2:
-            _convert(pointer_to(source[0], np.float32), first, line, scale, offset, count)
+            _convert(numbers_of(source, np.float32), first, line, scale, offset, count)
         else:
-            _convert(pointer_to(source[0], np.float64), first, line, scale, offset, count)
+            _convert(numbers_of(source, np.float64), first, line, scale, offset, count)
         for at in range(count, size):
             line[at] = 0
 
@@ -36,7 +36,7 @@ def gather_numbers(
 @Kernel
 def gather_labels(source: Longs, rows: Longs, out: Reals, levels: Doubles, samples: int, count: int, size: int) -> None:
     """Spreads each label into a target: levels[1] at the label's place, levels[0] elsewhere."""
-    labels = pointer_to(source[0], np.int32)
+    labels = numbers_of(source, np.int32)
     for sample in range(samples):
         label = labels[rows[sample]]
         for at in range(count):

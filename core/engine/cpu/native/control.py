@@ -4,13 +4,16 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+from layerloom.core.engine.cpu.native.bounds import LIMIT_WORDS, guarded, word
 from layerloom.core.engine.cpu.native.lowering import INT32, INT64, Call, Llvm, call_named, compiled_only, lowering
-from layerloom.core.engine.cpu.native.pointers import Longs
-from layerloom.core.engine.cpu.target import IS_X86
+from layerloom.core.engine.cpu.native.pointers import Longs, Place
+from layerloom.core.engine.cpu.target import CHECKING, IS_X86
 
 # An instruction is a kernel's address, its arguments, and how much each argument grows from one step to the next.
+# In the checking mode, the arguments' limits follow.
 MOST_ARGUMENTS = 16
-INSTRUCTION_WORDS = 1 + 2 * MOST_ARGUMENTS
+LIMITS = 1 + 2 * MOST_ARGUMENTS
+INSTRUCTION_WORDS = LIMITS + CHECKING * MOST_ARGUMENTS * LIMIT_WORDS
 
 FLUSH_DENORMALS = 0x8040
 
@@ -52,6 +55,16 @@ def release_lock(function: int, lock: int) -> None:
     compiled_only()
 
 
+def arguments_at(builder: Llvm, instruction: Llvm, step: Llvm) -> list[Llvm]:
+    words = [word(builder, instruction, at) for at in range(1, LIMITS)]
+    pairs = zip(words[:MOST_ARGUMENTS], words[MOST_ARGUMENTS:], strict=True)
+    return [builder.add(first, builder.mul(growth, step)) for first, growth in pairs]
+
+
+def _cell(call: Call) -> Llvm:
+    return Place.element(call).reach(INT64)
+
+
 def _call_address(builder: Llvm, address: Llvm, result: Llvm, *values: Llvm) -> Llvm:
     kind = ir.FunctionType(result, [value.type for value in values])
     return builder.call(builder.inttoptr(address, kind.as_pointer()), values)
@@ -59,17 +72,17 @@ def _call_address(builder: Llvm, address: Llvm, result: Llvm, *values: Llvm) -> 
 
 @lowering(atomic_read, lambda cells, at: types.int64)
 def _(call: Call) -> Llvm:
-    return call.builder.load_atomic(call.element(), "seq_cst", 8)
+    return call.builder.load_atomic(_cell(call), "seq_cst", 8)
 
 
 @lowering(atomic_add, lambda cells, at, amount: types.int64)
 def _(call: Call) -> Llvm:
-    return call.builder.atomic_rmw("add", call.element(), call.integer(2), "seq_cst")
+    return call.builder.atomic_rmw("add", _cell(call), call.integer(2), "seq_cst")
 
 
 @lowering(atomic_replace, lambda cells, at, expected, new: types.boolean)
 def _(call: Call) -> Llvm:
-    outcome = call.builder.cmpxchg(call.element(), call.integer(2), call.integer(3), "seq_cst", "seq_cst")
+    outcome = call.builder.cmpxchg(_cell(call), call.integer(2), call.integer(3), "seq_cst", "seq_cst")
     return call.builder.extract_value(outcome, 1)
 
 
@@ -95,12 +108,14 @@ def _(call: Call) -> Llvm:
 
 @lowering(execute, lambda instructions, at, step: types.void)
 def _(call: Call) -> None:
-    builder = call.builder
-    address, *words = (builder.load(builder.gep(call.element(), [INT64(at)])) for at in range(INSTRUCTION_WORDS))
-    pairs = zip(words[:MOST_ARGUMENTS], words[MOST_ARGUMENTS:], strict=True)
-    # The caller cleans up in every 64-bit C convention, so a kernel may take fewer arguments than it is passed.
-    arguments = [builder.add(first, builder.mul(growth, call.integer(2))) for first, growth in pairs]
-    _call_address(builder, address, ir.VoidType(), *arguments)
+    builder, instruction, step = call.builder, Place.element(call), call.integer(2)
+    address = instruction.load()
+    if CHECKING:
+        with guarded(builder, instruction.ahead(LIMITS).address, MOST_ARGUMENTS):
+            _call_address(builder, address, ir.VoidType(), instruction.address, step)
+    else:
+        # The caller cleans up in every 64-bit C convention, so a kernel may take fewer arguments than it is passed.
+        _call_address(builder, address, ir.VoidType(), *arguments_at(builder, instruction.address, step))
 
 
 @lowering(acquire_lock, lambda function, lock, microseconds: types.boolean)

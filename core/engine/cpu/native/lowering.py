@@ -36,13 +36,9 @@ class Call:
     def integer(self, number: int) -> Llvm:
         return self.cast(number, types.int64)
 
-    def element(self) -> Llvm:
-        """The address of values[0][values[1]]."""
-        return self.builder.gep(self.values[0], [self.integer(1)])
-
 
 def lowering(
-    function: Callable[..., object], typer: Callable[..., Llvm], *patterns: tuple[Llvm, ...]
+    function: Callable[..., object], typer: Callable[..., Llvm] | None, *patterns: tuple[Llvm, ...]
 ) -> Callable[[Callable[[Call], Llvm]], None]:
     """`typer` gives the result's type from the arguments'. `patterns` limit which arguments of an operator are ours."""
 
@@ -51,7 +47,8 @@ def lowering(
             result = body(Call(context, builder, signature.args, values, signature.return_type))
             return context.get_dummy_value() if result is None else result
 
-        type_callable(function)(lambda context: typer)
+        if typer:
+            type_callable(function)(lambda context: typer)
         for pattern in patterns or [(types.VarArg(types.Any),)]:
             lower_builtin(function, *pattern)(lower)
 
@@ -74,22 +71,8 @@ def broadcast(builder: Llvm, scalar: Llvm, count: int) -> Llvm:
     return builder.shuffle_vector(first, first, ir.VectorType(INT32, count)(None))
 
 
-def load_vector(builder: Llvm, address: Llvm, kind: Llvm) -> Llvm:
-    return builder.load(builder.bitcast(address, kind.as_pointer()), align=1)
-
-
-def store_vector(builder: Llvm, address: Llvm, vector: Llvm) -> None:
-    builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=1)
-
-
 def constant(kind: Llvm, number: float) -> Llvm:
     return kind([kind.element(number)] * kind.count)
-
-
-def pinned(builder: Llvm, pointer: Llvm) -> Llvm:
-    """Hides how a pointer was made, so that LLVM keeps it in a register instead of redoing the sum at every step."""
-    hidden = builder.asm(ir.FunctionType(INT64, [INT64]), "", "=r,0", [builder.ptrtoint(pointer, INT64)], False)
-    return builder.inttoptr(hidden, pointer.type)
 
 
 @contextmanager

@@ -15,10 +15,9 @@ from layerloom.core.engine.cpu.native.lowering import (
     call_vector,
     compiled_only,
     constant,
-    load_vector,
     lowering,
 )
-from layerloom.core.engine.cpu.native.pointers import Indices, Reals
+from layerloom.core.engine.cpu.native.pointers import Indices, Place, Reals
 from layerloom.core.engine.cpu.native.vectors import Vector, VectorType, define_unary, operands
 from layerloom.core.program.random_stream import FIRST_FACTOR, FRACTION_BITS, SECOND_FACTOR
 
@@ -167,7 +166,7 @@ def _(call: Call) -> Llvm:
 @lowering(uniform, lambda place_keys, at, sample_key, like: VectorType(like.dtype))
 def _(call: Call) -> Llvm:
     builder, kind = call.builder, call.context.get_value_type(call.result)
-    keys = load_vector(builder, call.element(), ir.VectorType(INT32, kind.count))
+    keys = Place.element(call).load_vector(ir.VectorType(INT32, kind.count))
     words = _scramble(builder, builder.xor(keys, broadcast(builder, call.cast(2, types.uint32), kind.count)))
     fractions = builder.lshr(words, constant(words.type, 32 - FRACTION_BITS))
     return builder.fmul(builder.sitofp(fractions, kind), constant(kind, 2.0**-FRACTION_BITS))

@@ -10,13 +10,10 @@ from layerloom.core.engine.cpu.native.lowering import (
     broadcast,
     call_vector,
     compiled_only,
-    load_vector,
     lowering,
-    pinned,
     plain_loop,
-    store_vector,
 )
-from layerloom.core.engine.cpu.native.pointers import Indices, Reals
+from layerloom.core.engine.cpu.native.pointers import Indices, Place, Reals
 from layerloom.core.engine.cpu.native.vectors import VectorType
 
 # Each vector takes a general register for its offset, and x86 has few.
@@ -53,20 +50,20 @@ def _(call: Call) -> None:
 
 def _fixed_tile(call: Call, vectors: int) -> None:
     builder = call.builder
-    source, target, places, factors, _, reads, writes = call.values[:7]
+    source, target, places, factors, reads, writes = (Place.of(call, number) for number in (0, 1, 2, 3, 5, 6))
     vector = call.context.get_value_type(VectorType(call.kinds[0].dtype))
 
-    def entry(table: Llvm, number: Llvm) -> Llvm:
-        return builder.sext(builder.load(builder.gep(table, [number])), INT64)
+    def entry(table: Place, number: Llvm) -> Llvm:
+        return builder.sext(table.ahead(number).load(), INT64)
 
-    starts = [pinned(builder, builder.gep(source, [entry(reads, INT64(number))])) for number in range(vectors)]
+    starts = [source.ahead(entry(reads, number)).pinned() for number in range(vectors)]
     sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in starts]
     with plain_loop(builder, call.integer(4)) as index:
         place = entry(places, index)
-        factor = broadcast(builder, builder.load(builder.gep(factors, [index])), vector.count)
+        factor = broadcast(builder, factors.ahead(index).load(), vector.count)
         for start, total in zip(starts, sums, strict=True):
-            operand = load_vector(builder, builder.gep(start, [place]), vector)
+            operand = start.ahead(place).load_vector(vector)
             builder.store(call_vector(builder, "fmuladd", factor, operand, builder.load(total)), total)
     for number, total in enumerate(sums):
-        address = builder.gep(target, [entry(writes, INT64(number))])
-        store_vector(builder, address, builder.fadd(builder.load(total), load_vector(builder, address, vector)))
+        written = target.ahead(entry(writes, number))
+        written.store_vector(builder.fadd(builder.load(total), written.load_vector(vector)))

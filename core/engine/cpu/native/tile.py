@@ -10,12 +10,9 @@ from layerloom.core.engine.cpu.native.lowering import (
     broadcast,
     call_vector,
     compiled_only,
-    load_vector,
     lowering,
-    pinned,
-    store_vector,
 )
-from layerloom.core.engine.cpu.native.pointers import Indices, Reals
+from layerloom.core.engine.cpu.native.pointers import Indices, Place, Reals
 from layerloom.core.engine.cpu.native.vectors import VectorType
 from layerloom.core.engine.cpu.target import TILES
 
@@ -62,29 +59,29 @@ def _(call: Call) -> Llvm:
 
 def _fixed_tile(call: Call, height: int, width: int) -> Llvm:
     builder = call.builder
-    a, b, out, start, rows, steps = call.values[:6]
+    a, b, out, start, rows, steps = (Place.of(call, number) for number in range(6))
     vector = call.context.get_value_type(VectorType(call.kinds[0].dtype))
     live = builder.select(builder.icmp_signed("<", call.integer(6), INT64(height)), call.integer(6), INT64(height))
 
-    def entry(table: Llvm, number: Llvm, half: int) -> Llvm:
+    def entry(table: Place, number: Llvm, half: int) -> Llvm:
         at = builder.add(builder.shl(number, INT64(1)), INT64(half))
-        return builder.sext(builder.load(builder.gep(table, [at])), INT64)
+        return builder.sext(table.ahead(at).load(), INT64)
 
-    def places(line: Llvm) -> list[Llvm]:
-        return [builder.gep(line, [INT64(column * vector.count)]) for column in range(width)]
+    def places(line: Place) -> list[Place]:
+        return [line.ahead(column * vector.count) for column in range(width)]
 
     # Rows past the end repeat the first one, and are never stored.
     is_live = [builder.icmp_signed("<", INT64(row), live) for row in range(height)]
     numbers = [builder.select(is_live[row], INT64(row), INT64(0)) for row in range(height)]
-    lines = [pinned(builder, builder.gep(a, [entry(rows, number, 0)])) for number in numbers]
-    first = [load_vector(builder, place, vector) for place in places(start)]
+    lines = [a.ahead(entry(rows, number, 0)).pinned() for number in numbers]
+    first = [place.load_vector(vector) for place in places(start)]
     sums = [[cgutils.alloca_once_value(builder, value) for value in first] for _ in lines]
 
     with cgutils.for_range(builder, call.integer(7)) as loop:
         step = entry(steps, loop.index, 0)
-        right = [load_vector(builder, place, vector) for place in places(builder.gep(b, [entry(steps, loop.index, 1)]))]
+        right = [place.load_vector(vector) for place in places(b.ahead(entry(steps, loop.index, 1)))]
         for line, line_sums in zip(lines, sums, strict=True):
-            left = broadcast(builder, builder.load(builder.gep(line, [step])), vector.count)
+            left = broadcast(builder, line.ahead(step).load(), vector.count)
             for operand, total in zip(right, line_sums, strict=True):
                 builder.store(call_vector(builder, "fmuladd", left, operand, builder.load(total)), total)
 
@@ -92,16 +89,14 @@ def _fixed_tile(call: Call, height: int, width: int) -> Llvm:
         with builder.if_then(builder.icmp_signed("==", call.integer(9), INT64(finish))):
             for row, line_sums in enumerate(sums):
                 with builder.if_then(is_live[row], likely=True):
-                    for place, total in zip(
-                        places(builder.gep(out, [entry(rows, INT64(row), 1)])), line_sums, strict=True
-                    ):
-                        store_vector(builder, place, _finished(builder, builder.load(total), place, finish))
+                    for place, total in zip(places(out.ahead(entry(rows, INT64(row), 1))), line_sums, strict=True):
+                        place.store_vector(_finished(builder, builder.load(total), place, finish))
     return live
 
 
-def _finished(builder: Llvm, total: Llvm, place: Llvm, finish: int) -> Llvm:
+def _finished(builder: Llvm, total: Llvm, place: Place, finish: int) -> Llvm:
     if finish == ADD:
-        return builder.fadd(total, load_vector(builder, place, total.type))
+        return builder.fadd(total, place.load_vector(total.type))
     if finish == RECTIFY:
         zero = total.type(None)
         return builder.select(builder.fcmp_ordered("<", total, zero), zero, total)

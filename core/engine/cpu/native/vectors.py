@@ -16,11 +16,9 @@ from layerloom.core.engine.cpu.native.lowering import (
     broadcast,
     call_vector,
     compiled_only,
-    load_vector,
     lowering,
-    store_vector,
 )
-from layerloom.core.engine.cpu.native.pointers import Reals
+from layerloom.core.engine.cpu.native.pointers import Place, Reals
 from layerloom.core.engine.cpu.target import VECTOR_BYTES
 
 
@@ -137,13 +135,13 @@ def _(call: Call) -> Llvm:
 
 @lowering(load, lambda memory, at: VectorType(memory.dtype))
 def _(call: Call) -> Llvm:
-    return load_vector(call.builder, call.element(), call.context.get_value_type(call.result))
+    return Place.element(call).load_vector(call.context.get_value_type(call.result))
 
 
 @lowering(store, lambda memory, at, vector: types.void)
 def _(call: Call) -> None:
     typed = Call(call.context, call.builder, call.kinds, call.values, VectorType(call.kinds[0].dtype))
-    store_vector(call.builder, call.element(), *operands(typed, 2))
+    Place.element(call).store_vector(*operands(typed, 2))
 
 
 @lowering(splat, lambda like, number: VectorType(like.dtype))

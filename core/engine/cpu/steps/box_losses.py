@@ -5,6 +5,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.engine.cpu.instructions import Argument, FirstSample, PerSample, PerStep
 from layerloom.core.engine.cpu.kernels import box_losses as kernels
+from layerloom.core.engine.cpu.native.pointers import SOURCE_WORDS, source_words
 from layerloom.core.engine.cpu.steps.ends import loss_arguments
 from layerloom.core.engine.cpu.tape import Tape, doubles, indices
 from layerloom.core.engine.feed import Boxes, Target
@@ -17,23 +18,21 @@ class BoxInlet:
 
     def __init__(self, objective: BoxObjective, steps: int, batch: int) -> None:
         self._objective = objective
-        self._source = np.zeros(2, np.int64)
+        self._source = np.zeros(SOURCE_WORDS, np.int64)
         self._rows = np.arange(steps * batch, dtype=np.int64).reshape(steps, batch)
         self._bound = Boxes(np.zeros((0, 0, 5)))
         self._gathered: Array = np.zeros(0)
-        self.length = 0
 
     def bind(self, data: Target) -> None:
-        if not isinstance(data, Boxes):
-            raise ValueError("A detection loss needs boxes")
-        self._bound, self.length = data, len(data.array)
+        assert isinstance(data, Boxes)
+        self._bound = data
 
     def gather(self, rows: Array) -> None:
         """Takes the boxes of each step's batch."""
         boxes = checked_boxes(self._bound.array[rows.ravel()], self._objective.classes)
         (steps, samples), most = rows.shape, boxes.shape[1]
         self._gathered = np.zeros((steps, self._rows.shape[1], most, kernels.BOX_WORDS))
-        self._source[:] = self._gathered.ctypes.data, most
+        self._source[:] = source_words(self._gathered, most)
         self._gathered[:, :samples, :, :-1] = boxes.reshape(steps, samples, most, 5)
 
     def draw(self, seed: int, steps: Array, samples: int, first: int = 0) -> None:

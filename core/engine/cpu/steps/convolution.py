@@ -24,6 +24,7 @@ from layerloom.core.engine.cpu.steps.finish import plan_finish
 from layerloom.core.engine.cpu.steps.jobs import Matrix, Part, add_matrix_gradient, for_each_sample, multiply
 from layerloom.core.engine.cpu.steps.winners import Winners
 from layerloom.core.engine.cpu.tape import Tape, Tensor
+from layerloom.core.engine.door import check_weights
 from layerloom.core.program.operations.products import Convolve
 from layerloom.core.program.values import Weight
 
@@ -63,6 +64,7 @@ class _Products:
         self._tape, self._operation, self._weight = tape, operation, operation.weight
         narrow, wide = operation.narrow.shape[0], operation.wide.shape[0]
         within, taps = self._weight.shape[1], operation.window.taps
+        check_weights(narrow * wide * taps)
         self._narrow, offset, self._tap = np.indices((narrow, within, taps), sparse=True)
         self._wide = self._narrow // (narrow // operation.groups) * within + offset
         links = None

@@ -6,6 +6,7 @@ from layerloom.core.arrays import Array
 from layerloom.core.engine.cpu.instructions import Argument, PerSample
 from layerloom.core.engine.cpu.kernels.feeding import SOURCE_TYPES, gather_labels, gather_numbers
 from layerloom.core.engine.cpu.kernels.losses import judge
+from layerloom.core.engine.cpu.native.pointers import SOURCE_WORDS, source_words
 from layerloom.core.engine.cpu.steps.augmenting import Augmenter
 from layerloom.core.engine.cpu.steps.copies import call_copy, find_runs
 from layerloom.core.engine.cpu.tape import Tape, Tensor, doubles, indices
@@ -19,33 +20,29 @@ class Inlet:
 
     def __init__(self, value: Value, labels: bool, dtype: np.dtype[np.floating]) -> None:
         self.value, self.labels = value, labels
-        self.source = np.zeros(2, np.int64)
+        self.source = np.zeros(SOURCE_WORDS, np.int64)
         self.scale, self.offset = np.zeros((2, value.size), dtype)
         self.by_class = np.ones(value.size)
-        self.length = 0
         self.augmenter: Augmenter | None = None
         self._bound: Target | None = None
         self._array: Array | None = None
 
     def bind(self, data: Target) -> None:
-        if data is self._bound:
-            return
+        """It must have passed `check_feed`."""
         array = data.array
-        if isinstance(data, Labels) != self.labels or array.size != len(array) * (
-            1 if self.labels else self.value.size
-        ):
-            raise ValueError(f"Samples of the shape {array.shape[1:]} don't fit {self.value.shape}")
+        # A copy of an array that is still being filled would be out of date.
+        if data is self._bound and (self._array is array or not isinstance(data, Numbers) or data.is_fixed):
+            return
+        assert isinstance(data, Labels) == self.labels
         if isinstance(data, Numbers):
             self.scale[:] = np.broadcast_to(data.scale, array.shape[1:]).ravel()
             self.offset[:] = np.broadcast_to(data.offset, array.shape[1:]).ravel()
         elif isinstance(data, Labels):
             self.by_class[:] = 1 if data.class_weights is None else data.class_weights
-        else:
-            raise ValueError("Only a detection loss takes boxes")
         kind = np.int32 if self.labels else array.dtype if array.dtype in SOURCE_TYPES[:4] else self.scale.dtype
         self._array = np.require(array, kind, ["C_CONTIGUOUS", "ALIGNED"])
-        self.source[:] = self._array.ctypes.data, SOURCE_TYPES.index(self._array.dtype)
-        self._bound, self.length = data, len(array)
+        self.source[:] = source_words(self._array, SOURCE_TYPES.index(self._array.dtype))
+        self._bound = data
 
     def record(self, tape: Tape, rows: Array, levels: tuple[float, float] = (0.0, 1.0)) -> Tensor:
         tensor = tape.new(tape.plain(self.value.shape))

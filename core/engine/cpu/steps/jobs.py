@@ -14,6 +14,7 @@ from layerloom.core.engine.cpu.native.tile import ADD
 from layerloom.core.engine.cpu.parameters import Packing
 from layerloom.core.engine.cpu.tape import Tape, indices
 from layerloom.core.engine.cpu.target import TILES, round_up
+from layerloom.core.engine.door import check_weights
 
 # So many rows go through every panel before the next ones start, which keeps their inputs in the second-level cache.
 _ROW_BLOCK = 240
@@ -33,6 +34,9 @@ class Matrix:
     columns: int
     lanes: int
     links: Array | None = None
+
+    def __post_init__(self) -> None:
+        check_weights(self.rows * round_up(self.columns, self.lanes))
 
     @cached_property
     def panels(self) -> list[tuple[int, int]]:

@@ -61,6 +61,8 @@ class Winners:
         }
         if weight.trainable:
             image, filters = border.put_on(x.buffer).buffer, Buffer(packing.size)
+            # Where channels aren't innermost, the last patch's last vector reads on past the image.
+            image.slack = max(image.slack, int(self._corners.max() + self._patch[-1]) + tape.lanes - border.layout.size)
             tape.call(
                 winners_to_filters,
                 image=image,

@@ -11,7 +11,8 @@ from layerloom.core.arrays import Array
 from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cuda.geometry import Tile
 from layerloom.core.engine.cuda.kernels.product import finish_product, multiply
-from layerloom.core.engine.cuda.tape import STRAIGHT, Bend, Place, Tape, TooLargeError
+from layerloom.core.engine.cuda.tape import STRAIGHT, Bend, Place, Tape
+from layerloom.core.engine.door import TooLargeError
 from layerloom.core.program.values import Weight
 
 _LEAST_SPLITS = 4
