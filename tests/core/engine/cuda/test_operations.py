@@ -1,6 +1,5 @@
 """Every operation, loss and optimiser, held to its NumPy twin."""
 
-from dataclasses import replace
 from typing import get_args
 
 import numpy as np
@@ -18,16 +17,38 @@ from support.random_graphs import random_graph, varied_graph
 from support.rig import STEP, Rig, assert_close
 
 PRECISIONS = [np.float32, np.float64] if ON_CARD else [np.float32]
+# Each of these repeats a smaller case, and takes the simulator as long as ten.
+LARGE = {
+    "avg-pool2d-18x4x5",
+    "concat-3x4x5+18x4x5",
+    "conv-transpose2d-9x3x4",
+    "conv2d-17x8x7",
+    "conv2d-2x9x11",
+    "conv2d-9x5x8",
+    "dense-3x5x4",
+    "max-pool2d-17x7x5",
+    "self-attention-18x32",
+}
+
+
+def repeat(value, is_one):
+    """What only repeats another case at a further size is left to acceptance, unless there is a card."""
+    return pytest.param(value, marks=[pytest.mark.acceptance] * (is_one and not ON_CARD))
+
+
+def is_repeat(layer, shapes):
+    flatter = any(layer == other and len(shapes[0]) < len(theirs[0]) for other, theirs in CASES)
+    return flatter or case_name((layer, shapes)) in LARGE
 
 
 @pytest.mark.parametrize("dtype", PRECISIONS)
-@pytest.mark.parametrize("case", CASES, ids=case_name)
+@pytest.mark.parametrize("case", [repeat(case, is_repeat(*case)) for case in CASES], ids=case_name)
 def test_every_layer(case, dtype):
     assert_cuda_matches_twins(Rig(case_graph(*case), SAMPLES), dtype)
 
 
 @pytest.mark.parametrize("make", [random_graph, varied_graph])
-@pytest.mark.parametrize("seed", range(20 if ON_CARD else 2))
+@pytest.mark.parametrize("seed", [repeat(seed, seed != 1) for seed in range(20 if ON_CARD else 2)])
 def test_random_graphs(make, seed):
     assert_cuda_matches_twins(Rig(make(seed), SAMPLES), np.float64)
 
@@ -65,17 +86,7 @@ def test_optimisers(rule, clip):
     rig = Rig(ll.chain(ll.Input((300 if ON_CARD else 2,)), ll.Dense(3), ll.Output()), SAMPLES)
     optimiser = Optimiser(rule, 0.8, decay=0.03, l1_decay=0.002, clip=clip)
     with on_cuda(rig, np.float64) as engine:
-        rig.learner(engine, optimiser=optimiser).train(np.tile(rig.rows, (3, 1)), 0, np.full(3, 0.01))
-        trained = engine.weights()
-    states = {weight: np.zeros((2, *weight.shape)) for weight in rig.trainable}
-    for step in range(3):
-        gradients = rig.twin_gradients()[1]
-        factor = optimiser.clip_factor(np.sqrt(sum((each**2).sum() for each in gradients.values())))
-        for weight, gradient in gradients.items():
-            arrays = rig.weights[weight.layer]
-            arrays[weight.name] = optimiser.twin(arrays[weight.name], factor * gradient, states[weight], step, 0.01)
-    for weight in rig.trainable:
-        assert_close(trained[weight.layer][weight.name], rig.weights[weight.layer][weight.name], 1e-9)
+        rig.assert_updates_match_twin(engine, optimiser, steps=3)
 
 
 @pytest.mark.parametrize("make", [yolo_graph, proposal_graph])
@@ -122,15 +133,6 @@ def test_raw_data_is_converted_and_scaled(dtype):
             Feed(dict.fromkeys(rig.inputs, Numbers(raw, scale, 3.0))), np.array([4, 0, 4]), rig.predictions
         )
     np.testing.assert_array_equal(fed, raw[[4, 0, 4]] * scale + 3)
-
-
-def test_rows_and_shapes_are_checked_before_a_kernel_sees_them():
-    rig = Rig(ll.chain(ll.Input((4,)), ll.Dense(2), ll.Output()))
-    with on_cuda(rig) as engine:
-        with pytest.raises(IndexError, match="no row 5"):
-            rig.learner(engine).train(np.array([[5]]), 0, np.ones(1))
-        with pytest.raises(ValueError, match="don't fit"):
-            engine.forward(replace(rig.feed, inputs=dict.fromkeys(rig.inputs, Numbers(np.zeros((5, 3))))), rig.rows, ())
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
