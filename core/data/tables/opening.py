@@ -15,6 +15,7 @@ from layerloom.core.data.tables.sheet import Sheet
 from layerloom.core.data.tables.text_file import SEPARATORS, text_rows
 from layerloom.core.data.tables.values import Habits, commonest_mark, guess_values
 from layerloom.core.data.tables.workbook import is_workbook, workbook_rows
+from layerloom.core.data.tables.workbook_size import check_workbook
 from layerloom.core.data.wording import quoted
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -56,6 +57,7 @@ def _parse(path: Path, recipe: DataRecipe, place: str) -> Sheet:
     content = path.read_bytes()
     digest = hashlib.sha256(content).hexdigest()[:32]
     if is_workbook(content):
+        check_workbook(path, content, place)
         source = workbook_rows(content, place, recipe.sheet)
     else:
         source = text_rows(content, place, recipe.encoding, recipe.separator)

@@ -2,26 +2,22 @@
 
 import datetime
 import io
-import math
 import re
-import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.errors import DataError, TableError
 from layerloom.core.data.spellings import name_key
-from layerloom.core.data.tables.limits import MOST_BYTES, MOST_CELLS, check_size
+from layerloom.core.data.tables.limits import check_size
 from layerloom.core.data.tables.source import RowSource
+from layerloom.core.data.tables.workbook_size import STRAY_CELL
 from layerloom.core.data.wording import quote_some, quoted
-from layerloom.core.formats.numpy_files import ZIP_FAULTS
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><[^/]')
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -33,7 +29,6 @@ def is_workbook(content: bytes) -> bool:
 def workbook_rows(content: bytes, place: str, chosen: str | None) -> RowSource:
     import python_calamine as calamine
 
-    _check_extent(content, place)
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         about = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
@@ -43,6 +38,8 @@ def workbook_rows(content: bytes, place: str, chosen: str | None) -> RowSource:
     except calamine.PasswordError:
         raise DataError(f"{place}: it is locked with a password. Save a copy without one.") from None
     except calamine.CalamineError as error:
+        if "Cell limit exceeded" in str(error):
+            raise DataError(f"{place}: a worksheet is too large ({error}). {STRAY_CELL}") from None
         raise DataError(f"{place}: the workbook is damaged, cut short or of an unknown kind ({error}).") from None
     except BaseException as error:
         if type(error).__name__ != "PanicException":  # What the reader's Rust raises has no class to import.
@@ -61,27 +58,6 @@ def workbook_rows(content: bytes, place: str, chosen: str | None) -> RowSource:
     check_size(place, sheet.height, sheet.width)
     count = (sheet.start or (0, 0))[0] + sheet.height
     return RowSource(_rows(sheet), count, sheet.name, names, problems=tuple(problems))
-
-
-def _check_extent(content: bytes, place: str) -> None:
-    """The reader makes room for the whole rectangle at once, so one stray cell far away could end the program."""
-    with suppress(*ZIP_FAULTS, OSError), zipfile.ZipFile(io.BytesIO(content)) as archive:
-        for member in archive.infolist():
-            if member.file_size > MOST_BYTES:
-                raise DataError(f"{place}: it would unpack to more than {MOST_BYTES >> 30} GB, the most for a table.")
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member.filename):
-                with archive.open(member) as file:
-                    head = file.read(4096)
-                    claimed = _extent(re.findall(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', head))
-                    # Formatting alone makes that rectangle large too, and does no harm.
-                    if math.prod(claimed) > MOST_CELLS:
-                        check_size(place, *_extent(_FILLED_CELL.findall(head + file.read())))
-
-
-def _extent(cells: list[tuple[bytes, bytes]]) -> tuple[int, int]:
-    """The last row and column among cells such as (AB, 12)."""
-    columns = (sum((letter - 64) * 26**at for at, letter in enumerate(name[::-1])) for name in {c for c, _ in cells})
-    return max((int(row) for _, row in cells), default=0), max(columns, default=0)
 
 
 def _named(chosen: str, names: tuple[str, ...], place: str) -> str:

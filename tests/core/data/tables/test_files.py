@@ -3,6 +3,8 @@
 import codecs
 import csv
 import datetime
+import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,7 @@ import pytest
 from layerloom.core import DataError, load_data
 from layerloom.core.data.media.cache import cache_folder
 from layerloom.core.data.progress import CancelledError, Watch, watched_by
-from layerloom.core.data.tables import limits, opening
+from layerloom.core.data.tables import limits, opening, workbook_size
 from support.tables import changed, harvest, kinds_of, said, samples_of, save_table, save_workbook
 
 ROWS = harvest()
@@ -205,6 +207,33 @@ def test_a_stray_cell_far_away_is_refused_and_formatting_there_is_not(tmp_path):
     book.save(path)
     with pytest.raises(DataError, match="1,000,000 rows of 16,384 columns"):
         load(path)
+
+
+def with_hidden_cell(folder, column, row):
+    """Its stated size leaves the cell out."""
+    far = f'<row r="{row}"><c t="n" r="{column}{row}"><v>1</v></c></row></sheetData>'.encode()
+    with zipfile.ZipFile(save_table(folder / "a.xlsx", ROWS)) as old, zipfile.ZipFile(folder / "b.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"</sheetData>", far))
+    return folder / "b.xlsx"
+
+
+def test_a_stray_cell_is_refused_though_the_workbook_hides_it(tmp_path):
+    with pytest.raises(DataError, match=r"b\.xlsx: .* stray cell"):
+        load(with_hidden_cell(tmp_path, "XFD", 1_000_000))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on address space")
+def test_a_workbook_that_exhausts_the_memory_ends_only_a_child(tmp_path, monkeypatch):
+    cap = "import resource; resource.setrlimit(resource.RLIMIT_AS, (1 << 29, 1 << 29))"
+    monkeypatch.setattr(workbook_size, "_TRIAL", cap + workbook_size._TRIAL)
+    with pytest.raises(DataError, match=r"b\.xlsx: reading it takes more memory .* stray cell"):
+        load(with_hidden_cell(tmp_path, "CA", 1_000_000))
+
+
+def test_an_encoding_with_a_nul_is_refused(tmp_path):
+    with pytest.raises(DataError, match="is not an encoding"):
+        load(save_table(tmp_path / "a.csv", ROWS), encoding="utf\0")
 
 
 def test_loading_can_be_cancelled(tmp_path):
