@@ -1,4 +1,4 @@
-"""C for every template, layer case and many random graphs; int8 on Fashion-MNIST; and a build for Cortex-M4."""
+"""C for every template, layer case and many random graphs; int8 on Fashion-MNIST; and runs on an emulated Cortex-M4."""
 
 import re
 import shutil
@@ -10,6 +10,7 @@ import pytest
 
 from layerloom import core as ll
 from layerloom.core.formats.c_out.obstacles import obstacles
+from layerloom.core.formats.exporting.samples import samples_for
 from layerloom.core.formats.exports import export_model
 from layerloom.core.templates.catalogue import template_data
 from support.c_programs import (
@@ -18,11 +19,13 @@ from support.c_programs import (
     assert_int8_matches,
     assert_matches_engine,
     command,
+    job_for,
     model_of,
     needs_gcc,
     run,
     side_by_side_graph,
 )
+from support.cortex_m4 import CORTEX_M4, needs_emulator, on_cortex_m4
 from support.layer_cases import CASES, case_graph, case_name
 from support.random_graphs import random_graph, varied_graph
 
@@ -30,7 +33,6 @@ pytestmark = [pytest.mark.acceptance, pytest.mark.timeout(3600), needs_gcc]
 
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 DETECTORS = ("yolo-tiny", "region-proposals")
-CORTEX_M4 = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16")
 
 
 def briefly_trained(template):
@@ -117,3 +119,51 @@ def test_keyword_spotting_builds_for_cortex_m4_at_its_stated_sizes(int8, tmp_pat
         assert report.flash_bytes == pytest.approx(sizes["rodata"] + sizes["data"], rel=0.05)
         assert stack < 1024 and {kind for _, _, kind in frames} == {"static"}
     command(*compiler, "--specs=nosys.specs", "model.o", "model_test.c", "-lm", folder=tmp_path)
+
+
+_FIRMWARE = """
+#include <stdio.h>
+#include "model.h"
+int main(void)
+{{
+    static {type} input[{macro}_INPUT_SIZE], output[{macro}_OUTPUT_SIZE];
+    FILE *from = fopen("inputs.bin", "rb"), *to = fopen("outputs.bin", "wb");
+    while (fread(input, sizeof input, 1, from) == 1) {{
+        {function}(input, output);
+        fwrite(output, sizeof output, 1, to);
+    }}
+    return fclose(to);
+}}
+"""
+
+
+def run_on_cortex_m4(folder, rows):
+    """As `run`: floats go to the whole function, and int8 to the integer one."""
+    names = ("int8_t", "MODEL_INT8", "model_run_int8") if rows.dtype == np.int8 else ("float", "MODEL", "model_run")
+    (folder / "firmware.c").write_text(_FIRMWARE.format(**dict(zip(("type", "macro", "function"), names, strict=True))))
+    rows.tofile(folder / "inputs.bin")
+    on_cortex_m4("firmware.c", "model.c", folder=folder)
+    return np.fromfile(folder / "outputs.bin", rows.dtype).reshape(len(rows), -1)
+
+
+@needs_emulator
+@pytest.mark.parametrize("int8", [False, True])
+@pytest.mark.parametrize("template", ["sensor-conv1d", "keyword-spotting"])
+def test_an_emulated_cortex_m4_gives_the_hosts_answers(template, int8, tmp_path):
+    model, data = briefly_trained(template)
+    path = tmp_path / "model.c"
+    export_model(model, path, int8=int8, data=lambda: data, check=False)
+    assert on_cortex_m4("model.c", "model_test.c", folder=tmp_path).strip() == b"model: passed"
+
+    (samples,) = samples_for(job_for(model, path, data), 16).inputs
+    rows = samples.reshape(16, -1)
+    on_host, on_board = run(path, rows, STRICT), run_on_cortex_m4(tmp_path, rows)
+    print(f"{template}, int8={int8}: the largest difference is {np.abs(on_board - on_host).max():.1e}.")
+    assert len(np.unique(on_host, axis=0)) > 8
+    # Another logf can tip one input onto the next integer.
+    np.testing.assert_allclose(on_board, on_host, rtol=0, atol=0.02 if int8 else 1e-5)
+    if int8:
+        size = int(re.search(r"INT8_INPUT_SIZE (\d+)", path.with_suffix(".h").read_text())[1])
+        noise = np.random.default_rng(0).normal(0, np.geomspace(4, 200, 16)[:, None], (16, size))
+        integers = noise.clip(-128, 127).astype(np.int8)
+        assert np.array_equal(run_on_cortex_m4(tmp_path, integers), run(path, integers, STRICT, compiled=True))
