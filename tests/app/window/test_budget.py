@@ -10,6 +10,7 @@ from layerloom.core.project import Budget
 from layerloom.widgets.budget.reading import against, memory_size
 from layerloom.widgets.theme import DARK, LIGHT, themes
 from support.editor import LEFT
+from support.own_data import drop, seed_table
 
 
 def wait_for_figures(user, int8=False):
@@ -97,3 +98,10 @@ def test_sizes_are_in_a_data_sheets_units():
         "5 MiB",
     ]
     assert [against(1536, limit) for limit in (None, 2048, 1 << 20)] == ["1.5 KiB", "1.5 of 2 KiB", "1.5 KiB of 1 MiB"]
+
+
+def test_a_budget_outlasts_the_network_that_is_drawn_for_new_data(user, tmp_path):
+    budget, graph = Budget(1024, 2048, int8=True), user.document.project.graph
+    user.document.edit(replace(user.document.project, budget=budget), "change the budget")
+    drop(user, seed_table(tmp_path / "seeds.csv"))
+    assert user.document.project.graph != graph and user.document.project.budget == budget
