@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from layerloom.core.data.schema import Scaling, Schema, TargetSchema
 from layerloom.core.graph.data_fit import bind_targets, ends_of, layers_of
 from layerloom.core.graph.graph import Graph
+from layerloom.core.graph.learning_advice import learning_advice
 from layerloom.core.graph.parts import Node
 from layerloom.core.graph.problems import Problem
 from layerloom.core.graph.recording import LayerFacts
@@ -37,6 +38,7 @@ def advice_on(
                     "no more than one layer can. Put a ReLU between them."
                 )
                 yield Problem(node.id, message, "advice", graph.wiring.into[node.id][0], "linear-pair")
+    yield from learning_advice(graph, [node for node in nodes if node.id in facts])
     outputs = layers_of(nodes, Output)
     targets = bind_targets(layers_of(nodes, Input), ends_of(nodes), schema) if schema else {}
     for node in outputs:

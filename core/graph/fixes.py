@@ -32,6 +32,8 @@ _IDEAS: Mapping[Cause, Callable[[Analysis, Problem], Iterable[Idea]]] = {
     "last-activation": design.for_unwanted,
     "last-dropout": design.for_last_dropout,
     "linear-pair": design.for_linear_pair,
+    "equal-weights": design.for_equal_weights,
+    "sigmoid-stack": design.for_sigmoid_stack,
     "remark": design.for_remark,
     "has-boxes": detection.for_has_boxes,
     "needs-boxes": detection.for_needs_boxes,

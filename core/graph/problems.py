@@ -23,6 +23,8 @@ Cause: TypeAlias = Literal[
     "class-weights",
     "idle-setting",
     "linear-pair",
+    "equal-weights",
+    "sigmoid-stack",
     "distance-on-classes",
     "last-activation",
     "last-dropout",

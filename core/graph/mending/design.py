@@ -1,11 +1,13 @@
 """Ideas for following advice."""
 
 import math
+import string
 from collections.abc import Iterator
 
 from layerloom.core.graph.advice import linear_run, upstream
 from layerloom.core.graph.analysis import Analysis
-from layerloom.core.graph.graph import Graph
+from layerloom.core.graph.graph import Graph, free_name
+from layerloom.core.graph.learning_advice import sigmoid_stack
 from layerloom.core.graph.mending.adapting import keeping_size, size
 from layerloom.core.graph.mending.edits import Idea, bypassed, insertion, removal, rewired, setting
 from layerloom.core.graph.problems import Problem
@@ -41,6 +43,26 @@ def for_linear_pair(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
     wire = graph.wires_out_of(last.id)[0]
     yield insertion(graph, wire, "activation", f"Insert a ReLU after “{last.name}”", lambda: [ReLU()])
     yield removal(graph, run[-1])
+
+
+def for_equal_weights(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
+    node = analysis.graph.node(str(problem.layer))
+    title = f"Start “{node.name}” at random"
+    yield setting(analysis.graph, node, "start", title, weight_init="xavier", weight_scale="auto")
+
+
+def for_sigmoid_stack(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
+    sigmoids = sigmoid_stack(analysis.graph, analysis.graph.node(str(problem.layer)))
+
+    def rectified() -> Graph:
+        graph = analysis.graph
+        for node in sigmoids:
+            graph = graph.replace_layer(node.id, ReLU())
+            if node.name.rstrip(string.digits) == node.layer.kind:  # a name that the user gave stays
+                graph = graph.rename(node.id, free_name(ReLU(), {each.name for each in graph.nodes}))
+        return graph
+
+    yield Idea("activation", f"Make the {len(sigmoids):,} sigmoids ReLUs", rectified)
 
 
 def for_remark(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
