@@ -24,19 +24,33 @@ class LiveLabel(QWidget):
     ) -> None:
         super().__init__()
         self._text, self._lines, self._colour, self._bold, self._small = text, lines, colour, bold, small
+        self._shorter: tuple[str, ...] = ()
+        self._reserved = ""
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def text(self) -> str:
         return self._text
 
-    def set_text(self, text: str) -> None:
+    def set_text(self, text: str, *shorter: str) -> None:
+        """Where one line has no room for `text`, the first of `shorter` that fits stands in."""
         if text != self._text:
-            self._text = text
+            self._text, self._shorter = text, shorter
             self.setAccessibleName(text)
             self.update()
 
+    def reserve(self, text: str) -> None:
+        """Keeps it as wide as this text, in whatever size of type, if there is room."""
+        self._reserved = text
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+
+    def fit_height(self) -> None:
+        """Gives up the lines that its text leaves empty at this width."""
+        self.setFixedHeight(max(1, len(self.shown_lines())) * QFontMetrics(self._font()).lineSpacing() + 1)
+
     def sizeHint(self) -> QSize:
-        return QSize(80, self._lines * QFontMetrics(self._font()).lineSpacing() + 1)
+        metrics = QFontMetrics(self._font())
+        width = metrics.horizontalAdvance(self._reserved) + 2 if self._reserved else 80
+        return QSize(width, self._lines * metrics.lineSpacing() + 1)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and self._text:
@@ -48,15 +62,17 @@ class LiveLabel(QWidget):
         with QPainter(self) as painter:
             painter.setFont(self._font())
             painter.setPen(QColor(getattr(current_theme(), self._colour)))
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignTop, "\n".join(self._wrapped(painter.fontMetrics())))
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignTop, "\n".join(self.shown_lines()))
 
     def _font(self) -> QFont:
         font = small_font(self.font()) if self._small else self.font()
         font.setBold(self._bold)
         return font
 
-    def _wrapped(self, metrics: QFontMetrics) -> list[str]:
-        words = self._text.split()
+    def shown_lines(self) -> list[str]:
+        metrics = QFontMetrics(self._font())
+        texts = self._text, *self._shorter
+        words = next((each for each in texts if metrics.horizontalAdvance(each) <= self.width()), texts[-1]).split()
         lines: list[str] = []
         while words:
             count = len(words)

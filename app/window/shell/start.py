@@ -35,8 +35,8 @@ class Start(Feature):
             (page.file_action.triggered, partial(self._trigger, "data_file")),
             (window.document.file_changed, self._note_file),
             (window.document.replaced, self.leave),
-            (window.training.toolbar_actions[0].triggered, self.leave),
-            (window.training.toolbar_actions[2].triggered, self.leave),
+            (window.training.actions.train.triggered, self.leave),
+            (window.training.actions.step.triggered, self.leave),
         ):
             signal.connect(slot)
 

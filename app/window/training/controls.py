@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from layerloom.app.window.document import Document
 from layerloom.app.window.stage import Stage
@@ -15,15 +15,14 @@ from layerloom.app.window.training.presenter import Presenter
 from layerloom.app.window.training.progress import RunProgress
 from layerloom.app.window.training.start import Start, has_trained_weights
 from layerloom.app.window.training.travel import TimeTravel
-from layerloom.app.window.training.wording import obstacle, outdated
+from layerloom.app.window.training.watch import Watch
+from layerloom.app.window.training.wording import began, obstacle, outdated
 from layerloom.core.cluster.site import HERE, Site
 from layerloom.core.errors import LayerloomError
 from layerloom.core.training.diagnosis import Diagnosis
 from layerloom.widgets.views.curves_dock import CurvesDock
 from layerloom.widgets.views.history import History
 
-TICK_MS = 83
-TICKS_PER_TEXT = 3  # figures that change faster can't be read, and cost as much to paint as pictures
 SNAPSHOT_PATIENCE = 2.0  # seconds that saving waits for the step in hand
 
 
@@ -45,7 +44,7 @@ class TrainingControls(QObject):
         self._document = document
         self.run: DocumentRun | None = None
         self.site = HERE
-        self._closed, self._ticks = False, 0
+        self._closed = False
         self.progress, self.curves = RunProgress(), CurvesDock()
         self.library = RunLibrary(document, self)
         self.travel = TimeTravel(document, stage, self.curves, self)
@@ -54,7 +53,7 @@ class TrainingControls(QObject):
         self.engine, self.float64_engine = launcher.engine, launcher.float64_engine
         self.actions = actions = RunActions(self.progress, self)
         self.toolbar_actions = (actions.train, actions.pause, actions.step, actions.stop)
-        self._timer = QTimer(self, interval=TICK_MS)
+        self._watch = watch = Watch(self._presenter, self.progress, self.engine, self)
         for signal, slot in (
             (actions.train.triggered, self._train_pressed),
             (actions.carry_on.triggered, lambda: self.train(afresh=False)),
@@ -62,7 +61,10 @@ class TrainingControls(QObject):
             (actions.pause.triggered, self._toggle_pause),
             (actions.step.triggered, self._step),
             (actions.stop.triggered, self._stop),
-            (self._timer.timeout, self._tick),
+            (watch.ended, self._finish),
+            (watch.figures_shown, self.library.notice_new_run),
+            (watch.rolled_back, self._show_state),
+            (watch.rolled_back, self.diverged),
             (launcher.changed, self._engine_changed),
             (launcher.refused, self.refused),
             (self.library.message, self.message),
@@ -105,6 +107,7 @@ class TrainingControls(QObject):
                 self.refused.emit(f"Training can't continue from the trained weights. {error}")
             else:
                 self._begin(start, self.history if self.history.may_go_on and not afresh else History(), single_step)
+                self.message.emit(began(start.origin))
 
     def resume(self, start: Start, history: History) -> None:
         again = partial(self.resume, start, history)
@@ -185,43 +188,12 @@ class TrainingControls(QObject):
         self.changed.emit()
 
     def _keep_up(self) -> None:
-        self._ticks = 0
         self._show_state()
-        if not self._timer.isActive():
-            self._timer.start()
-
-    def _tick(self) -> None:
-        if (run := self.run) is None:
-            return
-        worker = run.worker
-        # Read first: whatever the worker reported before it came to rest is then sure to be collected below.
-        ended, resting = worker.has_ended, worker.is_resting
-        if ended:
-            self._finish(run)
-            return
-        roll_back = self._presenter.keep_up(run)
-        if resting or roll_back or not run.pace.step or self._ticks % TICKS_PER_TEXT == 0:
-            self._show_figures(run)
-        self._ticks += 1
-        if resting:
-            self._timer.stop()
-            run.store(worker.latest)
-        else:
-            run.store_now_and_then()
-        if roll_back:  # last, since whoever hears of it may ask a question
-            self._show_state()
-            self.diverged.emit(roll_back)
-
-    def _show_figures(self, run: DocumentRun) -> None:
-        self._presenter.show_figures(run)
-        self.library.notice_new_run()
-        if self.engine.is_compiling and not run.pace.step and run.worker.compiled is None:
-            self.progress.show_compiling(self.engine.share_done, self.engine.precision, run_waits=True)
-        else:
-            self.progress.show_run(run.worker, run.pace)
+        if self.run:
+            self._watch.follow(self.run)
 
     def _finish(self, run: DocumentRun) -> None:
-        self._timer.stop()
+        self._watch.stop()
         run.worker.join()
         self._presenter.keep_up(run)
         run.store_last()
@@ -232,7 +204,7 @@ class TrainingControls(QObject):
         self.library.refresh()
         self.changed.emit()
         outcome = run.outcome()
-        self.progress.show_text(outcome)
+        self.progress.show_outcome(outcome, run.final_score())
         failure = self.failed if run.worker.total_steps else self.refused
         (failure if run.worker.error and not self._closed else self.message).emit(outcome)
 

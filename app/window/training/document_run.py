@@ -8,7 +8,7 @@ from layerloom.app.window.document import Document
 from layerloom.app.window.training.pace import Pace
 from layerloom.app.window.training.run import Worker
 from layerloom.app.window.training.start import Start
-from layerloom.app.window.training.wording import ending, explain
+from layerloom.app.window.training.wording import ending, explain, scores
 from layerloom.core.cluster.errors import ClusterError
 from layerloom.core.cluster.site import Site
 from layerloom.core.data.schema import Schema
@@ -129,6 +129,11 @@ class DocumentRun:
             self._document.set_weights(weights, None if overruled else schema)
         finally:
             self._storing, self._known_weights = False, self._document.weights
+
+    def final_score(self) -> str:
+        """Empty unless the run reached its end."""
+        kept = [epoch for epoch in self.worker.epochs if epoch.epoch == self.worker.kept_epoch]
+        return scores(kept[0]) if kept and self.worker.is_complete and self.worker.error is None else ""
 
     def outcome(self) -> str:
         """How the run ended, in a sentence or two."""

@@ -44,6 +44,12 @@ class RunProgress(QWidget):
         self.bar.setVisible(share is not None)
         self.bar.setValue(round((share or 0) * BAR_STEPS))
 
+    def show_outcome(self, text: str, score: str) -> None:
+        """The `score`, if there is one, comes last in `text`, where a narrow toolbar would cut it off."""
+        shorter = (each[0].upper() + each[1:] for each in (score, score.removeprefix("validation ")) if each)
+        self.label.set_text(text, *shorter)
+        self.bar.hide()
+
     def show_compiling(self, share: float, precision: str, *, run_waits: bool) -> None:
         then = "Training starts in a moment." if run_waits else "You can go on working."
         engine = "engine" if precision == "float32" else f"{precision} engine"

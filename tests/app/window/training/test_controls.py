@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtCore import Qt, QTimer
 
-from layerloom.app.window.training.controls import TICK_MS
+from layerloom.app.window.training.watch import TICK_MS
 from layerloom.core.training.steering import with_frozen
 from layerloom.core.training.trainer import Trainer
 from support.training_window import ENDLESS, STEPS_PER_EPOCH, same_weights, stripes, trained_headless
@@ -18,7 +18,8 @@ def test_one_click_trains_to_the_same_weights_as_without_a_window(desk):
     assert same_weights(document.weights, trained_headless(document.project, document.dataset))
     assert document.project.schema == document.dataset.schema and document.modified
     assert desk.steps == 3 * STEPS_PER_EPOCH and desk.controls.history.accuracy.validation.count == 3
-    assert desk.messages == [desk.status] and desk.status.startswith("Trained for 3 epochs: validation accuracy")
+    assert desk.messages == ["Training afresh. Click a layer to look inside it.", desk.status]
+    assert desk.status.startswith("Trained for 3 epochs: validation accuracy")
     assert desk.enabled() == ["Train", "Step"] and not desk.failures
 
 
@@ -60,7 +61,7 @@ def test_stop_keeps_the_weights_of_the_last_step(make_desk):
     desk.wait_for_end()
     document = desk.document
     assert same_weights(document.weights, trained_headless(document.project, document.dataset, steps=desk.steps))
-    assert desk.messages == [f"Stopped. The weights from step {desk.steps:,} are kept."]
+    assert desk.messages[1:] == [f"Stopped. The weights from step {desk.steps:,} are kept."]
 
 
 def test_sync_gives_newer_weights_even_when_nobody_watches(make_desk):
@@ -193,7 +194,7 @@ def test_freezing_everything_is_refused_and_the_run_goes_on(make_desk):
     desk.wait_for_steps()
     desk.edit(graph=with_frozen(desk.document.project.graph, {desk.id_of("conv1"), desk.id_of("dense1")}))
     desk.wait(lambda: desk.messages)
-    assert "nothing to learn" in desk.messages[0]
+    assert "nothing to learn" in desk.messages[1]
     desk.wait_for_steps()
 
 
