@@ -35,7 +35,11 @@ class SizeChart(QWidget):
         )
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, painter, line = current_theme(), QPainter(self), self.fontMetrics().height()
+        with QPainter(self) as painter:
+            self._paint(painter)
+
+    def _paint(self, painter: QPainter) -> None:
+        theme, line = current_theme(), self.fontMetrics().height()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         room = np.array([self.width() - 4, self.height() - line - 4])
         scale, floor = (room / np.vstack([self.boxes, self.anchors]).max(0)).min(), float(room[1] + 2)

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pyqtgraph
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from layerloom.core.arrays import Array
 from layerloom.widgets.runs.axes import StillPlot
@@ -19,6 +20,7 @@ from layerloom.widgets.views.pictures.captions import format_number
 
 MOST_DOTS = 40
 _NEAR = 0.02  # of the axis: how close the pointer must be to a mark
+_ONE_LINE_OF_LEGENDS = 2 * "● validation  0.00000" + "epoch"
 _TITLES = {"loss": "Loss", "accuracy": "Accuracy", "rate": "Learning rate", "speed": "Samples a second"}
 _FORMS: dict[str, Callable[[float], str]] = {"accuracy": "{:.1%}".format, "rate": "{:.3g}".format}
 
@@ -56,9 +58,9 @@ class CurvePlot(QWidget):
 
     def _lay_out(self) -> None:
         axis_name = LiveLabel("epoch", colour="muted", small=True)
-        axis_name.setFixedWidth(self.fontMetrics().horizontalAdvance("epoch"))
-        axis_name.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        footer, column = QHBoxLayout(), QVBoxLayout(self)
+        axis_name.reserve("epoch")
+        self._footer = footer = QHBoxLayout()
+        self._column = column = QVBoxLayout(self)
         footer.addWidget(self.training_legend, 1)
         footer.addWidget(axis_name)
         column.setContentsMargins(0, 0, 0, 0)
@@ -124,6 +126,17 @@ class CurvePlot(QWidget):
         for (overlay, points), (_, _, label) in zip(self._others, self.overlays, strict=False):
             value = None if epoch is None else _value_at(points, epoch)
             label.setText(overlay.name[:24] + ("" if value is None else f"  {self._form(value)}"))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Where the legends fit side by side, the plot gets their second line."""
+        legend = self.validation_legend
+        is_wide = self.width() > self.fontMetrics().horizontalAdvance(_ONE_LINE_OF_LEGENDS)
+        if is_wide and self._footer.indexOf(legend) < 0:
+            self._column.removeWidget(legend)
+            self._footer.insertWidget(1, legend, 1)
+        elif not is_wide and self._column.indexOf(legend) < 0:
+            self._footer.removeWidget(legend)
+            self._column.addWidget(legend)
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointed.emit(None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
 from layerloom.widgets.runs.buttons import tool_button
@@ -13,14 +13,14 @@ from layerloom.widgets.views.labels import LiveLabel
 class NoticeBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.label = LiveLabel(lines=3, small=True)
+        self.label = LiveLabel(lines=4, small=True)
         self.button = QPushButton()
         self.button.setProperty("role", "primary")
         self.button.clicked.connect(self._follow)
         self.dismiss = tool_button("Dismiss", "Put this away", "close", bare=True)
         self.dismiss.clicked.connect(self.clear)
         self._action: Callable[[], object] | None = None
-        row = QHBoxLayout(self)
+        self._row = row = QHBoxLayout(self)
         row.setContentsMargins(10, 2, 2, 2)
         row.setSpacing(4)
         row.addWidget(self.label, 1)
@@ -34,14 +34,22 @@ class NoticeBar(QWidget):
         self.button.setText(offer)
         self.button.setVisible(action is not None)
         self.setVisible(bool(text))
+        self._fit()
 
     def clear(self) -> None:
         self.say("")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(current_theme().advice_fill))
             painter.fillRect(0, 0, 3, self.height(), QColor(current_theme().advice))
+
+    def _fit(self) -> None:
+        self._row.activate()
+        self.label.fit_height()
 
     def _follow(self) -> None:
         action = self._action

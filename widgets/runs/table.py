@@ -14,7 +14,7 @@ from layerloom.widgets.views.card import Card
 
 STRAYS = "Runs of unsaved projects"
 
-_LEAST_NEEDED = (5, 3, 2)  # the columns that give way in a narrow panel; a row's tip has them all
+_LEAST_NEEDED = (5, 3, 2, 4)  # the columns that give way in a narrow panel; a row's tip has them all
 _KEY, _GROUP = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _TITLES = ("Run", "Last", "Best epoch", "Epochs", "State", "Started")
 TIGHT_STYLE = """

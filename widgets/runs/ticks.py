@@ -22,6 +22,14 @@ def even_ticks(low: float, high: float, label: Callable[[float], str]) -> Ticks:
     return [(count * step, label(count * step)) for count in counts]
 
 
+def thinned(ticks: Ticks, pixels_to_a_unit: float, least_apart: float) -> Ticks:
+    """Every second or third of even ticks, if that is what it takes to keep them so many pixels apart."""
+    if len(ticks) < 2:
+        return ticks
+    apart = abs(ticks[1][0] - ticks[0][0]) * pixels_to_a_unit
+    return ticks[:: math.ceil(least_apart / max(apart, 1))]
+
+
 def log_range(logarithms: Array) -> tuple[float, float]:
     """From one power of ten to another."""
     if not len(logarithms):

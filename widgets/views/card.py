@@ -5,8 +5,6 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from layerloom.widgets.theme import current_theme
 
-HEADER_HEIGHT = 26
-
 
 class Card(QWidget):
     def __init__(self) -> None:

@@ -16,10 +16,11 @@ from layerloom.widgets.views.history import History
 if TYPE_CHECKING:
     from layerloom.widgets.runs.curve_plot import CurvePlot
 
+# The braces stand for the run's score: accuracy, or a detector's own.
 _CHOICES = {
-    "Loss, accuracy": ("loss", "accuracy"),
+    "Loss, {}": ("loss", "accuracy"),
     "Loss": ("loss",),
-    "Accuracy": ("accuracy",),
+    "{}": ("accuracy",),
     "Loss, rate": ("loss", "rate"),
     "Learning rate": ("rate",),
     "Speed": ("speed",),
@@ -35,7 +36,9 @@ class CurvesPanel(Card):
         super().__init__()
         self.plots: dict[str, CurvePlot] = {}
         self.choice = QComboBox()
-        self.choice.addItems(list(_CHOICES))
+        self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        for words in _CHOICES:
+            self.choice.addItem(words, words)
         self.choice.setAccessibleName("What to plot")
         self.choice.setMinimumWidth(70)
         self.by_epoch = tool_button("Epochs", "One point for each epoch, instead of each step", checkable=True)
@@ -105,9 +108,12 @@ class CurvesPanel(Card):
 
     def show_history(self, history: History, overlays: Sequence[Overlay] = (), place: float | None = None) -> None:
         histories = [history, *(overlay.history for overlay in overlays)]
+        self._name_choices(
+            next((each.score_title for each in histories if each.accuracy.is_known), history.score_title)
+        )
         known = [
             measure
-            for measure in _CHOICES[self.choice.currentText()]
+            for measure in _CHOICES[self.choice.currentData()]
             if any(getattr(each, measure).is_known for each in histories)
         ]
         shown = known or (["loss"] if any(each.loss.training.count for each in histories) else [])
@@ -131,6 +137,12 @@ class CurvesPanel(Card):
         for plot in self.plots.values():
             plot.restyle()
         self.changed.emit()
+
+    def _name_choices(self, score: str) -> None:
+        for number, words in enumerate(_CHOICES):
+            text = words.format(score if words.startswith("{") else score[0].lower() + score[1:])
+            if text != self.choice.itemText(number):
+                self.choice.setItemText(number, text)
 
     def _restyled(self) -> None:
         self.changed.emit()

@@ -8,7 +8,8 @@ from PySide6.QtCore import QPoint, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QHideEvent, QImage, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QToolButton
 
-from layerloom.widgets.theme import current_theme, icon
+from layerloom.widgets.runs.buttons import quiet_button
+from layerloom.widgets.theme import current_theme
 from layerloom.widgets.views.card import Card
 from layerloom.widgets.views.labels import LiveLabel
 from layerloom.widgets.views.painting.easel import Pointed
@@ -163,10 +164,7 @@ class PicturePanel(Card):
 
 
 def _button(name: str, purpose: str) -> QToolButton:
-    button = QToolButton()
-    button.setIcon(icon(f"mdi6.{name}", "muted"))
+    button = quiet_button(purpose, name)
     button.setIconSize(QSize(16, 16))
     button.setStyleSheet("QToolButton { padding: 0; }")
-    button.setToolTip(purpose)
-    button.setAccessibleName(purpose)
     return button

@@ -76,10 +76,6 @@ class PictureView(QWidget):
         return self.easel.paper
 
     @property
-    def text_lines(self) -> int:
-        return self.easel.text_lines
-
-    @property
     def painter(self) -> Painter[Any]:
         if self._painter is None or self._painter.theme is not current_theme():
             self._painter = painter_for(self.picture, self.easel)

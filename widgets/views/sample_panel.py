@@ -1,6 +1,7 @@
 """The sample that every view is for, with its true and predicted answer."""
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QEvent, QSignalBlocker
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QPushButton, QSpinBox
 
 from layerloom.widgets.text import plain_tip
@@ -10,7 +11,7 @@ from layerloom.widgets.views.picture_view import PictureView
 from layerloom.widgets.views.pictures.kinds import Notice
 from layerloom.widgets.views.scene import SampleCard
 
-THUMBNAIL = 56
+THUMBNAIL, LEAST_THUMBNAIL = 56, 24
 
 
 class SamplePanel(Card):
@@ -44,8 +45,15 @@ class SamplePanel(Card):
         self.column.addStretch()
         self.back.hide()
         self.answer_picture.hide()
-        self.setFixedWidth(max(THUMBNAIL, self.fontMetrics().horizontalAdvance("x" * 10)) + 12)
+        self._fit_type()
         self.setMinimumHeight(2 * THUMBNAIL)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_type()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_pictures()
 
     def offer_samples(self, count: int, split: str, chosen: str | None) -> None:
         """`chosen` says what the sample is, if it was chosen elsewhere."""
@@ -74,3 +82,17 @@ class SamplePanel(Card):
         self.answer.setVisible(picture is None)
         for label in (self._truth_heading, self.truth):
             label.setVisible(bool(truth))
+        self._fit_pictures()
+
+    def _fit_type(self) -> None:
+        self.setFixedWidth(max(THUMBNAIL, self.fontMetrics().horizontalAdvance("x" * 11)) + 12)
+
+    def _fit_pictures(self) -> None:
+        """They take the height that the words leave."""
+        views = [view for view in (self.thumbnail, self.answer_picture) if not view.isHidden()]
+        spare = (self.height() - self.column.sizeHint().height()) // len(views)
+        largest = max(THUMBNAIL, 4 * self.fontMetrics().height())
+        side = min(max(self.thumbnail.height() + spare, LEAST_THUMBNAIL), largest, self.width() - 10)
+        if side != self.thumbnail.height():
+            for view in (self.thumbnail, self.answer_picture):
+                view.setFixedSize(side, side)

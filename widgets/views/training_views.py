@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QFrame, QHBoxLayout, QScrollArea, QSplitter, QWidget
 
 from layerloom.widgets.theme import themes
@@ -31,7 +32,6 @@ class TrainingViews(QWidget):
         self.weights, self.outputs = self._add(Wish("weights")), self._add(Wish("outputs"))
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
-        self._scroll.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroll.setWidget(self._splitter)
         row = QHBoxLayout(self)
@@ -41,9 +41,11 @@ class TrainingViews(QWidget):
         row.addWidget(self._scroll, 1)
         self.setFocusProxy(self.weights.title)
         self.card.number.valueChanged.connect(self.changed)
+        self.card.thumbnail.resized.connect(self.changed)
         self.card.back.clicked.connect(self._browse)
-        self._scroll.horizontalScrollBar().valueChanged.connect(self.changed)
-        self._scroll.horizontalScrollBar().rangeChanged.connect(self.changed)
+        for bar in (self._scroll.horizontalScrollBar(), self._scroll.verticalScrollBar()):
+            bar.valueChanged.connect(self.changed)
+            bar.rangeChanged.connect(self.changed)
         themes().changed.connect(self._restyle)
 
     @property
@@ -52,9 +54,8 @@ class TrainingViews(QWidget):
 
     @property
     def in_sight(self) -> list[PicturePanel]:
-        left = self._scroll.horizontalScrollBar().value()
-        right = left + self._scroll.viewport().width()
-        docked = [panel for panel in self.panels if panel.x() < right and panel.x() + panel.width() > left]
+        room = self._scroll.viewport().rect().translated(-self._splitter.pos())
+        docked = [panel for panel in self.panels if room.intersects(panel.geometry())]
         return [panel for panel in (*docked, *self.enlarged) if panel.is_shown]
 
     @property
@@ -102,6 +103,20 @@ class TrainingViews(QWidget):
         for panel in self.panels:
             panel.set_wish(Wish(panel.wish.usual))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a tall dock the views lie one above the other."""
+        is_tall = self.height() > self.width() - self.card.width()
+        bars = Qt.ScrollBarPolicy
+        self._scroll.setVerticalScrollBarPolicy(bars.ScrollBarAsNeeded if is_tall else bars.ScrollBarAlwaysOff)
+        if (
+            orientation := Qt.Orientation.Vertical if is_tall else Qt.Orientation.Horizontal
+        ) != self._splitter.orientation():
+            self._splitter.setOrientation(orientation)
+            self._share_evenly()
+
+    def _share_evenly(self) -> None:
+        self._splitter.setSizes([1000] * self._splitter.count())
+
     def _make(self, wish: Wish) -> PicturePanel:
         panel = PicturePanel(wish)
         panel.changed.connect(self.changed)
@@ -115,7 +130,7 @@ class TrainingViews(QWidget):
         panel.enlarge.clicked.connect(partial(self.enlarge, panel))
         self._splitter.addWidget(panel)
         self._splitter.setStretchFactor(self._splitter.count() - 1, 1)
-        self._splitter.setSizes([1000] * self._splitter.count())
+        self._share_evenly()
         return panel
 
     def _save(self, panel: PicturePanel) -> None:

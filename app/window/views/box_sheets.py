@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from layerloom.app.window.views.layer_sheets import layer_of
 from layerloom.app.window.views.look import Look
+from layerloom.app.window.views.resolving import JOINED, layer_of
 from layerloom.core.detection.thresholds import thresholds_of
-from layerloom.widgets.views.pictures.boxed import Boxed, Showing
+from layerloom.widgets.views.pictures.boxed import ALL_SCALES, Boxed, Showing
 from layerloom.widgets.views.scene import Sheet, View
 
 
@@ -21,9 +21,10 @@ def draw_candidates(look: Look, sheet: Sheet, view: View) -> Sheet:
 
 
 def draw_objectness(look: Look, sheet: Sheet, view: View) -> Sheet:
-    scale = sheet.choices.index(sheet.shown.choice) if sheet.choices else 0
+    scales = [choice for choice in sheet.choices if choice != JOINED]
+    scale = scales.index(sheet.shown.choice) if sheet.shown.choice in scales else ALL_SCALES
     picture = boxed(look, layer_of(sheet), "objectness", scale)
-    which = "boxes of this scale" if len(sheet.choices) > 1 else "the dashed boxes"
+    which = "boxes of this scale" if len(scales) > 1 and scale != ALL_SCALES else "the dashed boxes"
     return replace(sheet, picture=picture, note=f"It should light up inside {which}." * bool(picture.review.truth))
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from layerloom.app.window.views.look import Look, NothingToShowError
+from layerloom.app.window.views.resolving import layer_of
 from layerloom.app.window.views.sample_card import prediction_of, source_of
 from layerloom.app.window.views.weight_figures import earlier_weight, weight_figures
 from layerloom.core.arrays import Array
@@ -18,11 +19,6 @@ from layerloom.widgets.views.pictures.weights import weight_picture
 from layerloom.widgets.views.scene import OF_BOXES, Sheet, View
 
 _ATTENTION_AXES = ("head", "step", "looking at step")
-
-
-def layer_of(sheet: Sheet) -> str:
-    assert sheet.shown.layer is not None
-    return sheet.shown.layer
 
 
 def chosen_weight(look: Look, sheet: Sheet) -> Weight:

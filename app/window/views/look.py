@@ -12,7 +12,8 @@ from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import bind_targets
 from layerloom.core.looking.gradients import trace_batch
 from layerloom.core.looking.plane import Plane, spread_over
-from layerloom.core.prediction.inference import Probe, picked
+from layerloom.core.prediction.inference import picked
+from layerloom.core.prediction.probe import Probe
 from layerloom.core.program.boxes.found import Found
 from layerloom.core.program.boxes.objective import BoxObjective
 from layerloom.core.program.values import Value

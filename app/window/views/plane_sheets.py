@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from layerloom.app.window.views.layer_sheets import layer_of
 from layerloom.app.window.views.look import BATCH_ARITHMETIC, BATCH_NUMBERS, Look, NothingToShowError
+from layerloom.app.window.views.resolving import layer_of
 from layerloom.app.window.views.sample_card import in_target_units
 from layerloom.core.arrays import Array
 from layerloom.widgets.views.pictures.planes import boundary_picture, unit_maps

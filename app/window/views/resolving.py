@@ -7,6 +7,7 @@ from layerloom.core.graph.analysis import Analysis
 from layerloom.core.layers.detection_losses import DetectionLoss
 from layerloom.core.looking.plane import is_planar
 from layerloom.core.looking.structure import shown_values
+from layerloom.core.program.boxes.objective import BoxObjective
 from layerloom.core.weights import fitting_weights
 from layerloom.widgets.views.focus import default_layer, last_hidden_layer
 from layerloom.widgets.views.pictures.boxed import scale_names
@@ -15,6 +16,7 @@ from layerloom.widgets.views.pictures.outputs import is_image_shape
 from layerloom.widgets.views.scene import ASPECTS, OF_BOXES, Aspect, Scene, Sheet, Wish
 
 OUTPUTS, GRADIENTS = "outputs", "gradients of the outputs"
+JOINED = "all scales"
 _OF_WEIGHTS = ("weights", "weight gradients", "updates")
 _OF_THE_NETWORK = ("boundary", "images", *OF_BOXES)
 
@@ -36,7 +38,7 @@ def resolve(look: Look, wish: Wish) -> Sheet:
         return Sheet(Notice(reason), title, replace(wish, aspect=aspect, layer=layer), aspects)
     assert layer is not None
     objective = look.box_objective(layer) if aspect == "objectness" else None
-    choices = scale_names(objective) if objective else _choices(analysis, layer, aspect)
+    choices = _scales(objective) if objective else _choices(analysis, layer, aspect)
     choice = wish.choice if wish.choice in choices else next(iter(choices), "")
     short = aspect.capitalize() if aspect in _OF_THE_NETWORK else f"{graphs[0].node(layer).name} {aspect}"
     remark = f": {choice}" if choice and choice != choices[0] else ""
@@ -44,6 +46,11 @@ def resolve(look: Look, wish: Wish) -> Sheet:
         remark += " (untrained)"
     title, short = title + remark, short + remark
     return Sheet(Notice(""), title, Wish(wish.usual, aspect, layer, choice), aspects, choices, short_title=short)
+
+
+def layer_of(sheet: Sheet) -> str:
+    assert sheet.shown.layer is not None
+    return sheet.shown.layer
 
 
 def image_outputs(analysis: Analysis) -> list[str]:
@@ -71,6 +78,11 @@ def _suited(analysis: Analysis, wish: Wish, aspects: tuple[Aspect, ...], layer: 
     if "unit maps" in aspects and all(node.id != layer for node in analysis.outputs):
         return "unit maps"
     return "images" if "images" in aspects and layer in (None, *image_outputs(analysis)) else "outputs"
+
+
+def _scales(objective: BoxObjective) -> tuple[str, ...]:
+    names = scale_names(objective)
+    return (JOINED, *names) if len(names) > 1 else names
 
 
 def _choices(analysis: Analysis, layer: str, aspect: Aspect) -> tuple[str, ...]:

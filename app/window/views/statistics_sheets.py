@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from layerloom.app.window.views.layer_sheets import chosen_weight, layer_of
+from layerloom.app.window.views.layer_sheets import chosen_weight
 from layerloom.app.window.views.look import Look, NothingToShowError
-from layerloom.app.window.views.resolving import GRADIENTS, OUTPUTS
+from layerloom.app.window.views.resolving import GRADIENTS, OUTPUTS, layer_of
 from layerloom.app.window.views.weight_figures import earlier_weight
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.looking.gradients import judged_value

@@ -1,7 +1,9 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter, QPicture
 
 from layerloom.core.training.figures import EpochFigures, Progress
 from layerloom.widgets.theme import DARK, current_theme, themes
@@ -126,3 +128,33 @@ def test_a_detectors_score_takes_the_place_of_accuracy(curves, figure, title):
     curves.show_history(history)
     plot = curves.accuracy
     assert (plot.isVisible(), plot.title.text(), plot.validation_legend.text()) == (True, title, "● validation  25.0%")
+
+
+@pytest.mark.parametrize(("score", "name"), [("validation_map50", "mAP@0.5"), ("validation_recall50", "recall@0.5")])
+def test_the_chooser_names_a_detectors_score(curves, score, name):
+    history = History()
+    history.begin_run(1)
+    history.add(Progress(0, np.ones(2), None, 1, 1.0, EpochFigures(1, 1.0, None, 0.5, None, 1.0, **{score: 0.5})), 2)
+    curves.show_history(history)
+    assert [curves.choice.itemText(place) for place in (0, 2)] == [f"Loss, {name}", curves.accuracy.title.text()]
+    curves.show_history(history_of([2.0, 1.0], np.array([0.25, 0.5])))
+    assert [curves.choice.itemText(place) for place in (0, 2)] == ["Loss, accuracy", "Accuracy"]
+
+
+@pytest.mark.parametrize("height", [160, 250])
+def test_the_numbers_on_the_axes_are_all_drawn_whole_and_apart(curves, qtbot, height):
+    history = history_of([15_000.0, 1.0], np.array([0.25, 0.5]))
+    history.planned = history.reached = 1500
+    curves.parent().resize(400, height)
+    curves.show_history(history)
+    qtbot.wait(20)
+    for plot in (curves.loss.plot, curves.accuracy.plot):
+        plot.grab()
+        for axis in map(plot.getAxis, ("left", "bottom")):
+            picture = QPicture()
+            with QPainter(picture) as painter:
+                painter.setFont(axis.style["tickFont"])
+                boxes = [axis.mapRectToScene(box) for box, *_ in axis.generateDrawSpecs(painter)[2]]
+            assert len(boxes) == len(axis._tickLevels[0]) > 1
+            assert all(QRectF(plot.rect()).contains(box) for box in boxes)
+            assert not any(one.intersects(other) for one, other in combinations(boxes, 2))

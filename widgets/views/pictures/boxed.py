@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from layerloom.core.results.originals import Original
 
 Showing: TypeAlias = Literal["boxes", "mistakes", "candidates", "objectness"]
+ALL_SCALES = -1
 
 
 @dataclass(frozen=True, eq=False)

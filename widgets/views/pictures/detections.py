@@ -1,5 +1,6 @@
 """From a detector's candidates for a picture to the views of them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from layerloom.core.program.boxes.found import Found
 from layerloom.core.program.boxes.objective import BoxObjective
 from layerloom.widgets.results.sample_pictures import picture_pixels
 from layerloom.widgets.text import count
-from layerloom.widgets.views.pictures.boxed import Boxed, Heat, Showing
+from layerloom.widgets.views.pictures.boxed import ALL_SCALES, Boxed, Heat, Showing
 
 
 def boxed_picture(
@@ -26,7 +27,7 @@ def boxed_picture(
     showing: Showing = "boxes",
     scale: int = 0,
 ) -> Boxed:
-    """`scale` picks one of the objectness maps."""
+    """`scale` picks one of the objectness maps, or is `ALL_SCALES`."""
     split, index = sample
     source = picture_input(objective, schema)
     raw = np.asarray(split.inputs[source.name][split.rows[index]]).reshape(-1, *objective.picture)
@@ -34,7 +35,8 @@ def boxed_picture(
     names, proposes = answer_classes(objective, schema), not objective.classes
     picture = Boxed(picture_pixels(raw), objective.picture, seen, names, schema.classes or (), proposes)
     if showing == "objectness":
-        heat = Heat(found.objectness[scale], objective.grids[scale].stride)
+        heats = [Heat(values, grid.stride) for values, grid in zip(found.objectness, objective.grids, strict=True)]
+        heat = joined(heats) if scale == ALL_SCALES else heats[scale]
         (rows, columns), broken = heat.values.shape, int((~np.isfinite(heat.values)).sum())
         said = f"{broken:,} are NaN" if broken else "how sure each is of an object"
         return replace(picture, heat=heat, caption=f"{rows}×{columns} cells: {said}")
@@ -48,6 +50,20 @@ def boxed_picture(
         more = found.kept(FAINTEST, thresholds.overlap, taken + int(seen.missed.sum()))
         picture = replace(picture, unsure=Found(more.boxes[taken:], more.confidence[taken:], more.classes[taken:]))
     return replace(picture, caption=_verdict(seen, names, proposes), only_mistakes=showing == "mistakes")
+
+
+def joined(heats: Sequence[Heat]) -> Heat:
+    """On the finest grid, the highest value that any scale has at each cell's middle."""
+    finest = max(heats, key=lambda heat: heat.values.size)
+    maps = []
+    for heat in heats:
+        axes = zip(finest.values.shape, finest.stride, heat.values.shape, heat.stride, strict=True)
+        cells = [
+            np.minimum((np.arange(length) + 0.5) * fine // coarse, own - 1).astype(int)
+            for length, fine, own, coarse in axes
+        ]
+        maps.append(heat.values[np.ix_(*cells)])
+    return Heat(np.max(maps, 0), finest.stride)
 
 
 def picture_input(objective: BoxObjective, schema: Schema) -> InputSchema:

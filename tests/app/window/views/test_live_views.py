@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
+from layerloom.app.window.views import view_feed
 from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.data.schema import InputSchema, Scaling, Schema, TargetSchema
 from layerloom.core.graph.graph import Graph, chain
@@ -163,3 +164,44 @@ def test_a_predicted_image_shows_beside_the_sample_whichever_layer_is_selected(m
     desk.edit(graph=stripes_project().graph)
     desk.wait_for_views()
     assert outputs.truth.isVisible() and not outputs.answer_picture.isVisible()
+
+
+def test_after_an_edit_slow_views_wait_for_a_lull_and_quick_ones_do_not(desk, monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(view_feed, "monotonic", lambda: clock[0])
+
+    def set_channels(channels):
+        desk.edit(graph=desk.document.project.graph.replace_layer("conv1", Conv2d(channels)))
+
+    monkeypatch.setattr(view_feed, "SLOW_FRAME", np.inf)
+    desk.wait_for_views()
+    set_channels(5)
+    desk.wait_for_views()
+    assert len(desk.views.weights.picture.values) == 5
+    monkeypatch.setattr(view_feed, "SLOW_FRAME", -1)
+    monkeypatch.setattr(view_feed, "LULL", 0.02)
+    frames = desk.feed.frames
+    for channels in (6, 7, 8):  # each edit puts the frame off again
+        set_channels(channels)
+        clock[0] += 0.015
+        desk.qtbot.wait(40)
+    assert desk.feed.frames == frames and not desk.feed.is_up_to_date
+    clock[0] += 0.015
+    desk.wait_for_views()
+    assert len(desk.views.weights.picture.values) == 8
+
+
+@pytest.mark.parametrize("height", [170, 250])
+def test_the_samples_picture_leaves_room_for_its_words(desk, height):
+    desk.views.resize(1000, height)
+    card = desk.views.card
+    desk.wait(card.truth.text)
+    desk.wait_for_views()
+    assert card.column.sizeHint().height() <= card.height() == height
+
+
+def test_in_a_tall_dock_the_views_are_stacked(desk):
+    desk.views.resize(500, 620)
+    desk.wait_for_views()
+    first, second = desk.views.panels
+    assert first.geometry().bottom() < second.y() and desk.views.in_sight == [first, second]

@@ -95,16 +95,17 @@ def test_each_candidate_is_either_kept_or_suppressed(qapp, tmp_path_factory, tem
     assert len(kinds) == len(picture.candidates) > kinds.count("kept") == len(picture.review.answer)
 
 
-def test_each_scale_has_an_objectness_map(qapp, tmp_path):
+def test_objectness_opens_on_all_scales_joined_and_each_has_its_own_map(qapp, tmp_path):
     data = load_data(write_voc(tmp_path, scenes(8)), image_size=(32, 32), validation=0.25)
     graph = yolo_graph(scales=2, picture=(32, 32)).replace_layer("in", Input((3, 32, 32)))
-    wishes = Wish(aspect="objectness"), Wish(aspect="objectness", choice="scale 2, 4×4")
+    wishes = [Wish(aspect="objectness", choice=choice) for choice in ("", "scale 1, 8×8", "scale 2, 4×4")]
     sheets = sheets_of(Model(Project(graph)), data, *wishes).sheets
-    assert [(each.picture.heat.values.shape, each.picture.heat.stride) for each in sheets] == [
-        ((8, 8), (4, 4)),
-        ((4, 4), (8, 8)),
-    ]
-    assert {each.note for each in sheets} == {"It should light up inside boxes of this scale."}
+    both, fine, coarse = (each.picture.heat for each in sheets)
+    assert [(each.values.shape, each.stride) for each in (fine, coarse)] == [((8, 8), (4, 4)), ((4, 4), (8, 8))]
+    assert {each.note for each in sheets[1:]} == {"It should light up inside boxes of this scale."}
+    assert (sheets[0].shown.choice, both.stride) == ("all scales", fine.stride)
+    assert np.array_equal(both.values, np.maximum(fine.values, coarse.values.repeat(2, 0).repeat(2, 1)))
+    assert (both.values > fine.values).any() and (both.values == fine.values).any()
 
 
 def test_a_broken_detector_says_what_is_wrong(qapp, tmp_path_factory):
