@@ -29,6 +29,19 @@ _DETECTING = TrainingSettings(
 )
 
 TEMPLATES: Mapping[str, Template] = {
+    "spirals": Template(
+        "Two small dense layers untangle two spirals of points. Try it on the moons, circles and XOR samples too.",
+        plain.spirals,
+        "sample:spirals",
+        TrainingSettings(epochs=200, batch_size=32, learning_rate=0.002),
+        takes="anything",
+    ),
+    "digits": Template(
+        "Reads handwritten digits, with filters large enough to watch as they form. Drag the timeline back to see it.",
+        plain.digits,
+        "sample:digits",
+        TrainingSettings(epochs=8, batch_size=32, learning_rate=0.002),
+    ),
     "mlp": Template(
         "Two dense layers of 256 and 128 units. The quickest to train, and it takes data of any shape.",
         plain.mlp,
@@ -162,12 +175,5 @@ TEMPLATES: Mapping[str, Template] = {
         steps=1000,
         finds_boxes=True,
         on_backbone=detectors.proposals_on_resnet,
-    ),
-    "spirals": Template(
-        "Two small dense layers untangle two spirals of points. Try it on the moons, circles and XOR samples too.",
-        plain.spirals,
-        "sample:spirals",
-        TrainingSettings(epochs=200, batch_size=32, learning_rate=0.002),
-        takes="anything",
     ),
 }

@@ -21,6 +21,15 @@ def spirals(ends: Ends) -> Graph:
     return chain(Input(ends.sample), Dense(32), ReLU(), Dense(32), ReLU(), Dense(ends.units), ends.output)
 
 
+def digits(ends: Ends) -> Graph:
+    """The first filters are wide and start faint, so that what they learn is not hidden under their first noise."""
+    net = Sketch(ends.sample)
+    for convolution in (Conv2d(8, kernel=7, padding=3, weight_scale=0.2), Conv2d(16, kernel=5, padding=2)):
+        net.then(convolution, ReLU())
+        net.halve()
+    return net.then(Dense(ends.units), ends.output)
+
+
 def lenet5(ends: Ends = GREY_DIGITS) -> Graph:
     net = Sketch(ends.sample)
     net.then(Conv2d(6, kernel=5, padding=2), ReLU())

@@ -63,5 +63,5 @@ def test_resnet18_names_its_weights_as_torchvision_does():
 
 
 def test_an_unknown_template():
-    with pytest.raises(LayerloomError, match=r"There is no template “vgg”\. The templates are mlp, lenet5"):
+    with pytest.raises(LayerloomError, match=r"There is no template “vgg”\. The templates are spirals, digits, mlp"):
         from_template("vgg")

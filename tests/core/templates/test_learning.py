@@ -13,6 +13,8 @@ from layerloom.core.templates import from_template, template_data, template_name
 # Detectors have mAP@0.5, or the recall of their proposals.
 # The penguins have no test split, so theirs is on the validation split.
 MARKS = {
+    "spirals": (1000, 100, 0.9, 0.98),
+    "digits": (1000, 2, 0.6, 0.94),
     "mlp": (1000, 3, 0.6, 0.82),
     "lenet5": (1000, 4, 0.5, 0.82),
     "convnet": (600, 3, 0.5, 0.84),
@@ -32,7 +34,6 @@ MARKS = {
     "unet": (640, 3, 0.6, 0.8),
     "yolo-tiny": (240, 3, 0.15, 0.95),
     "region-proposals": (240, 2, 0.9, 0.99),
-    "spirals": (1000, 100, 0.9, 0.98),
 }
 
 
