@@ -11,7 +11,7 @@ from layerloom.core.data.schema import Schema
 from layerloom.core.engine.verdicts import Trace
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import bind_targets, rebuilds_input
-from layerloom.core.prediction.inference import Probe
+from layerloom.core.prediction.probe import Probe
 from layerloom.core.program.values import Value
 
 DECADES = 4

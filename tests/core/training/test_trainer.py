@@ -22,7 +22,8 @@ from layerloom.core import (
     from_template,
     load_data,
 )
-from layerloom.core.prediction.inference import Probe, evaluate, predict
+from layerloom.core.prediction.inference import evaluate, predict
+from layerloom.core.prediction.probe import Probe
 from layerloom.core.training.settings import TrainingSettings
 from layerloom.core.training.trainer import Trainer
 from layerloom.core.weights import complete_weights
