@@ -1,0 +1,1 @@
+"""Fuzzing Layerloom's own file readers. See docs/limits.md."""
