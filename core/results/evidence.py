@@ -31,6 +31,7 @@ class Evidence:
 
     `heat` explains the class or value numbered `explained`, or with None the mean of a large output. Grad-CAM's has
     the sample's height and width, or its length. Saliency's is the gradient, in the sample's shape.
+    `grid` is the extent of Grad-CAM's map before it was stretched.
     """
 
     question: Question
@@ -41,6 +42,7 @@ class Evidence:
     truth: Array | None
     explained: int | None
     heat: Array | None
+    grid: Shape = ()
 
 
 def is_large(question: Question) -> bool:
@@ -88,7 +90,8 @@ def find_evidence(
         prediction = np.full_like(prediction, np.nan)  # a ReLU can turn such an input into an answer that looks sound
     if explained is None and not is_large(question):
         explained = int(prediction.argmax()) if question.classes else 0
-    heat = None
+    heat: Array | None = None
+    grid: Shape = ()
     if method.kind != "comparison" and np.isfinite(prediction).all():
         value = network.analysis.facts[method.layer].values[0]
         trace = engine.trace(feed, first, [value], {objective.scores: _seed(question, objective.scores, explained)})
@@ -96,9 +99,9 @@ def find_evidence(
         if method.kind == "saliency":
             heat = gradient.reshape(source.shape)
         else:
-            heat = enlarged(grad_cam(maps, gradient), extent_of(source.shape))
-    truth = question.truth(split, rows)
-    return Evidence(question, method, source, sample, prediction, None if truth is None else truth[0], explained, heat)
+            heat, grid = enlarged(grad_cam(maps, gradient), extent_of(source.shape)), maps.shape[1:]
+    truth = None if (truths := question.truth(split, rows)) is None else truths[0]
+    return Evidence(question, method, source, sample, prediction, truth, explained, heat, grid)
 
 
 def grad_cam(maps: Array, gradient: Array) -> Array:

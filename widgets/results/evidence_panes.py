@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from layerloom.core.arrays import Array
+from layerloom.core.arrays import Array, format_shape
 from layerloom.core.formats.csv_rows import Rows
 from layerloom.core.results.columns import column_effects, is_row, value_name
 from layerloom.core.results.evidence import Evidence, Method, is_large, methods_for
@@ -19,6 +19,8 @@ from layerloom.widgets.results.pane import Chooser, Pane
 from layerloom.widgets.results.wording import amount, answer_text, confidence_text, truth_text
 from layerloom.widgets.theme import current_theme
 from layerloom.widgets.views.labels import LiveLabel
+
+_COARSE = 5  # cells a side
 
 
 def answer_names(question: Question) -> list[str]:
@@ -93,6 +95,8 @@ def _caption(evidence: Evidence) -> str:
     if evidence.method.kind == "grad-cam":
         if not evidence.heat.any():
             return f"On balance, no place in this layer raises {score}. Try another layer, or saliency."
+        if max(evidence.grid) < _COARSE:
+            return f"The regions that raise {score}, but only roughly: the map is {format_shape(evidence.grid)}."
         return f"The regions that raise {score}. Do they lie on what matters?"
     if is_row(evidence.source):
         return f"How {score} moves if a number rises (>), or by having this category (=)."

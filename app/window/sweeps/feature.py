@@ -107,7 +107,9 @@ class Sweeps(Feature):
         from layerloom.app.window.sweeps.answers_dialog import AnswersDialog
         from layerloom.core.results.held_out import judge_held_out
 
-        if entry := self.presenter.shown:
+        if not (engine := self._window.training.engine).is_ready:
+            self.message.emit(engine.failure or "The engine isn't ready yet. Try again shortly.")
+        elif entry := self.presenter.shown:
             find = partial(judge_held_out, entry.sweep, self._document.dataset, self._library.folders)
             self.answers = dialog = AnswersDialog(self._window, entry, find)
             dialog.finished.connect(self._answers_closed)

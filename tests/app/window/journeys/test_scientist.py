@@ -47,6 +47,10 @@ class Scientist:
             np.testing.assert_array_equal(pictures[row, 0], tifffile.imread(data.train.origins.files[row]))
         assert pictures.dtype == np.uint16 and 255 < pictures.max() < 4096
 
+    def set_working_size(self, text):
+        type_into(self.window.data.page.choices.editors["image_size"], text)
+        settle(self.user)
+
     def start_from_resnet(self):
         self.user.click(self.window.data.page.next_step.pretrained_button)
         dialog = self.window.transfer.dialog
@@ -133,11 +137,14 @@ def test_from_tiffs_and_a_spreadsheet_to_a_colleagues_computer(user, tmp_path, u
         me = Scientist(user, tmp_path, patients=10, each=3, side=32)
         me.bring_the_data_in()
         assert not hub.asked
+        me.set_working_size("64x64")
         me.start_from_resnet()
+        type_into(user.window.inspector.training.editors["epochs"], "20")
         me.cross_validate()
         me.train_the_final_model()
         me.reader.choose(me.reader.page.split, "Training")
         me.look_at_grad_cam(1)
+        assert "only roughly: the map is 2×2" in me.reader.page.evidence.caption.text()
         here = me.predict(me.lab / "new")
         assert len({row[1] for row in here}) > 6
         me.send_the_project(user_folders)
@@ -158,8 +165,7 @@ def test_the_published_weights_learn_it_well(user, tmp_path, user_folders, pose,
     if is_tutorial:
         pose("scientist-data", user.window)
     else:
-        type_into(user.window.data.page.choices.editors["image_size"], "64x64")
-        settle(user)
+        me.set_working_size("64x64")
     me.start_from_resnet()
     accuracy = me.cross_validate()
     if is_tutorial:
