@@ -7,6 +7,7 @@ from PIL import Image
 from layerloom.core import DataError, Model, from_template, load, load_data
 from layerloom.core.data.errors import TableError
 from layerloom.core.data.loading import load_recipe, recipe_for
+from layerloom.core.data.tables.files import FileFinder
 from layerloom.core.prediction.for_files import predict_sources
 from support.tables import said, save_table
 
@@ -135,3 +136,12 @@ def test_a_new_sheet_finds_bare_names_beside_it_unless_two_folders_have_them(tmp
     pictures(tmp_path / "new" / "day 2")
     with pytest.raises(DataError, match="there is no file “cell005”"):
         predict_sources(model, [new])
+
+
+def test_a_cell_never_makes_windows_look_on_another_computer(tmp_path, monkeypatch):
+    finder, asked = FileFinder(tmp_path, None), []
+    with monkeypatch.context() as patch:
+        patch.setattr("layerloom.core.formats.places._ON_WINDOWS", True)
+        patch.setattr("os.path.isfile", asked.append)
+        assert finder(r"\\host\share\a.png") == finder("b.png") == []
+    assert asked == [str(tmp_path / "b.png")]
