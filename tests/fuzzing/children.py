@@ -7,6 +7,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
+
+needs_cap = pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on the address space, as on Linux")
+
 # Each thread reserves address space, which counts against the cap.
 _FRUGAL = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MALLOC_ARENA_MAX"), "1")
 
@@ -15,7 +19,7 @@ def run_rounds(names, keep, *options):
     """A report for each target, and what the process wrote as errors. After a crash there are too few reports."""
     Path(keep).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        return _in_child("fuzzing", *names, *options, "--keep", keep, "--scratch", scratch)
+        return in_child("fuzzing", *names, *options, "--keep", keep, "--scratch", scratch)
 
 
 def refuse_excesses(*, slow_too):
@@ -24,14 +28,14 @@ def refuse_excesses(*, slow_too):
 
     names = [name for name, each in EXCESSES.items() if slow_too or not each.slow]
     with tempfile.TemporaryDirectory() as scratch:
-        reports, errors = _in_child("fuzzing.excesses", scratch, *names)
+        reports, errors = in_child("fuzzing.excesses", scratch, *names)
     assert len(reports) == len(names), f"{names[len(reports)]}: {errors}"
     wrong = {name: outcome for name, outcome, _ in reports if EXCESSES[name].refusal not in outcome}
     assert not wrong, wrong
     return {name: seconds for name, _, seconds in reports}
 
 
-def _in_child(module, *arguments):
+def in_child(module, *arguments):
     path = os.pathsep.join(filter(None, [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]))
     done = subprocess.run(
         [sys.executable, "-X", "faulthandler", "-m", module, *map(str, arguments)],

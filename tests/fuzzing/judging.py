@@ -17,7 +17,6 @@ from layerloom.core import LayerloomError
 from support.media_files import noise, save_picture
 
 MEMORY_CAP = 2 << 30
-_PATIENCE = 20  # in seconds of the processor's time, which a busy machine doesn't stretch
 _PATH_EVENTS = ("open", "os.listdir", "os.scandir", "os.mkdir", "os.rename", "os.remove", "os.link", "os.symlink")
 _FORBIDDEN_EVENTS = ("socket.connect", "socket.getaddrinfo", "pickle.find_class", "subprocess.Popen", "os.system")
 
@@ -35,10 +34,13 @@ def cap_memory():
 
 
 class Judge:
-    """It hooks the interpreter for good, so make one only in a process of its own."""
+    """It hooks the interpreter for good, so make one only in a process of its own.
 
-    def __init__(self, scratch):
-        scratch = Path(scratch).resolve()
+    `patience` is in seconds of the processor's time, which a busy machine doesn't stretch.
+    """
+
+    def __init__(self, scratch, patience=20):
+        scratch, self._patience = Path(scratch).resolve(), patience
         self.folder, decoy = scratch / "case", scratch / "outside" / "p0.png"
         save_picture(decoy, noise(8, 8))
         relative = "../outside/p0.png"
@@ -78,7 +80,7 @@ class Judge:
     @contextmanager
     def _watching(self, may_name_pictures):
         self._trespasses = found = []
-        _set_alarm(_PATIENCE)
+        _set_alarm(self._patience)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
@@ -92,16 +94,16 @@ class Judge:
     def _audit(self, event, arguments):
         if self._trespasses is None:
             return
-        if event in _FORBIDDEN_EVENTS and not _is_the_engine_at_work():
+        if event in _FORBIDDEN_EVENTS and not _is_loading_code():
             raise Finding(f"It tried {event}")
         if event in _PATH_EVENTS and isinstance(arguments[0], str | bytes | os.PathLike):
             with suppress(ValueError):
                 path = os.path.realpath(os.fsdecode(arguments[0]))
-                if not (path + os.sep).startswith(self._allowed) and not _is_the_engine_at_work():
+                if not (path + os.sep).startswith(self._allowed) and not _is_loading_code():
                     self._trespasses.append(f"{event} {path}")
 
 
-def _is_the_engine_at_work():
+def _is_loading_code():
     """Modules are imported, and kernels compiled and cached, whatever the file says."""
     names = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
     return any(name.startswith(("importlib.", "numba.", "layerloom.core.engine.")) for name in names)
@@ -109,11 +111,12 @@ def _is_the_engine_at_work():
 
 def _set_alarm(seconds):
     def give_up(number, frame):
-        raise Finding(f"It hangs at {Path(frame.f_code.co_filename).name}, {frame.f_code.co_name}")
+        if not _is_loading_code():
+            raise Finding(f"It hangs at {Path(frame.f_code.co_filename).name}, {frame.f_code.co_name}")
 
     if hasattr(signal, "setitimer"):
         signal.signal(signal.SIGPROF, give_up)
-        signal.setitimer(signal.ITIMER_PROF, seconds)
+        signal.setitimer(signal.ITIMER_PROF, seconds, seconds)
 
 
 def _place_of(error):

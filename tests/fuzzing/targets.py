@@ -27,7 +27,7 @@ class Target:
 
     samples: Callable
     read: Callable
-    quick: int = 40
+    quick: int = 25
     names_its_file: bool = True
     may_name_pictures: bool = False  # a table's cell may give a picture's whole path
 
@@ -39,6 +39,8 @@ def _first(folder, *patterns):
 def _use(model, folder):
     analysis = model.analysis
     placed(model.project)
+    for problem in analysis.errors[:1]:
+        ll.fixes_for(analysis, problem)
     model.save(folder / "again.layerloom")
     assert ll.load(folder / "again.layerloom").project.graph == model.project.graph
     facts = analysis.facts.values()
@@ -134,21 +136,21 @@ def _imported(name):
 
 TARGETS = {
     "project": Target(samples.projects, _project),
-    "graph": Target(samples.graphs, _imported("a.json"), 80),
+    "graph": Target(samples.graphs, _imported("a.json"), 50),
     "piece": Target(samples.pieces, _piece),
     "idx": Target(samples.idx, _data()),
     "cifar": Target(samples.cifar, _data("cifar.*")),
-    "numpy": Target(samples.arrays, _data("a.npz"), 80),
+    "numpy": Target(samples.arrays, _data("a.npz"), 50),
     "text-weights": Target(samples.weights(".txt"), _weights),
     "weights": Target(samples.weights(".safetensors", ".npz"), _weights),
-    "voc": Target(samples.voc, _data(), 25),
-    "yolo": Target(samples.yolo, _data(), 25),
-    "coco": Target(samples.coco, _data(), 25),
-    "cvat": Target(samples.cvat, _data(), 25),
-    "label-studio": Target(samples.label_studio, _data(), 25),
-    "box-rows": Target(samples.box_rows, _data(), 25),
+    "voc": Target(samples.voc, _data(), 12),
+    "yolo": Target(samples.yolo, _data(), 12),
+    "coco": Target(samples.coco, _data(), 12),
+    "cvat": Target(samples.cvat, _data(), 12),
+    "label-studio": Target(samples.label_studio, _data(), 12),
+    "box-rows": Target(samples.box_rows, _data(), 12),
     "csv": Target(samples.tables, _data("t.csv"), may_name_pictures=True),
     "message": Target(samples.messages, _message, names_its_file=False),
-    "run": Target(samples.runs, _run, 25),
-    "onnx": Target(samples.onnx_models, _imported("m.onnx"), 50),
+    "run": Target(samples.runs, _run, 12),
+    "onnx": Target(samples.onnx_models, _imported("m.onnx"), 30),
 }

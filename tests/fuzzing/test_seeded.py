@@ -1,10 +1,6 @@
 """A few changed files for every reader, and a file past each limit. `make fuzz` tries many more."""
 
-import sys
-
-import pytest
-
-from fuzzing.children import refuse_excesses, run_rounds
+from fuzzing.children import needs_cap, refuse_excesses, run_rounds
 from fuzzing.targets import TARGETS
 
 
@@ -16,6 +12,6 @@ def test_a_changed_file_loads_or_is_refused_by_name(tmp_path):
     assert [report["name"] for report in reports if not report["loaded"]] == []
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on the address space, as on Linux")
+@needs_cap
 def test_a_file_past_a_limit_is_refused_within_2_gb():
     refuse_excesses(slow_too=False)

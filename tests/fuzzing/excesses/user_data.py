@@ -41,7 +41,7 @@ def _workbook(folder, sheet):
     return loading(zipped(folder / "t.xlsx", members | {"xl/worksheets/sheet1.xml": sheet}))
 
 
-@excess("t.xlsx: reading it would take", slow=True)
+@excess("t.xlsx: reading it takes more memory than this computer can spare.", slow=True)
 def far_cell(folder):
     rows = '<row r="1"><c r="A1"><v>1</v></c></row><row r="6000"><c r="XFD6000"><v>1</v></c></row>'
     return _workbook(folder, f"<worksheet><sheetData>{rows}</sheetData></worksheet>")
@@ -60,7 +60,7 @@ def many_categories(folder):
 
 @excess("and the most is 1,000,000,000.", slow=True)
 def many_windows(folder):
-    rows = "".join(f"{at * at % 97}.5,{'ab'[at // 40_000]}\n" for at in range(80_000))
+    rows = "".join(f"{at * at % 97}.5,{'ab'[at // 60_000]}\n" for at in range(120_000))
     return loading(put(folder / "t.csv", f"level,kind\n{rows}"), target="kind", window=30_000, stride=1, validation=0)
 
 
