@@ -61,7 +61,7 @@ class CurvePlot(QWidget):
         axis_name.reserve("epoch")
         self._footer = footer = QHBoxLayout()
         self._column = column = QVBoxLayout(self)
-        footer.addWidget(self.training_legend, 1)
+        footer.addWidget(self.training_legend, 6)
         footer.addWidget(axis_name)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
@@ -133,7 +133,7 @@ class CurvePlot(QWidget):
         is_wide = self.width() > self.fontMetrics().horizontalAdvance(_ONE_LINE_OF_LEGENDS)
         if is_wide and self._footer.indexOf(legend) < 0:
             self._column.removeWidget(legend)
-            self._footer.insertWidget(1, legend, 1)
+            self._footer.insertWidget(1, legend, 7)
         elif not is_wide and self._column.indexOf(legend) < 0:
             self._footer.removeWidget(legend)
             self._column.addWidget(legend)

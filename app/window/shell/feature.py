@@ -32,6 +32,7 @@ class Shell(Feature):
         super().__init__(window)
         self._window = window
         self._presentation = Presentation(window)
+        self._presentation.resized.connect(self._fit_the_screen)
 
     def commands(self) -> Iterable[Command]:
         return [*self._file_commands(), *self._weight_commands(), *self._window_commands()]
@@ -147,10 +148,13 @@ class Shell(Feature):
 
     def _toggle_presentation(self) -> None:
         presentation, window = self._presentation, self._window
+        window.workspace.present(not presentation.is_on)  # first, so that it keeps the docks' sizes as they were
         (presentation.end if presentation.is_on else presentation.begin)()
-        window.workspace.present(presentation.is_on)
-        window.canvas.zoom_to_fit()
         self.message.emit("Press F11 to leave presentation mode." if presentation.is_on else "Left presentation mode.")
+
+    def _fit_the_screen(self) -> None:
+        self._window.workspace.restore()
+        self._window.canvas.zoom_to_fit()
 
     def _clear_cache(self) -> None:
         before = cache_usage()

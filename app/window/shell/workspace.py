@@ -127,35 +127,45 @@ class Workspace(QObject):
             self._window.restoreState(stored, _VERSION)
         self._show_titles()
 
+    @property
+    def _shows_a_class(self) -> bool:
+        """The network on a projector, where the views take the full height beside it."""
+        return self.is_presenting and self.page == "network"
+
     def _arrange(self) -> None:
-        window, em = self._window, self._window.fontMetrics().height()
+        window = self._window
         window.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
+        groups = {place: [name for name in self.docks if self.panels[name].place == place] for place in _AREAS}
+        if self._shows_a_class:
+            groups["right"] = groups.pop("bottom right") + groups["right"]
         first: dict[str, QDockWidget] = {}
-        for name, dock in self.docks.items():
-            dock.setFloating(False)
-            window.removeDockWidget(dock)
-            window.addDockWidget(_AREAS[self.panels[name].place], dock)
-        for place in _AREAS:
-            for name, dock in self.docks.items():
-                if self.panels[name].place == place and first.setdefault(place, dock) is not dock:
+        for place, names in groups.items():
+            for dock in (self.docks[name] for name in names):
+                dock.setFloating(False)
+                window.removeDockWidget(dock)
+                window.addDockWidget(_AREAS[place], dock)
+        for place, names in groups.items():
+            for dock in (self.docks[name] for name in names):
+                if first.setdefault(place, dock) is not dock:
                     window.tabifyDockWidget(first[place], dock)
+        put_away = ("left",) if self._shows_a_class else ("left", "right") if self.is_presenting else ()
         for name, holder in (*self.docks.items(), *self._strips.items()):
-            panel = self.panels[name]
-            holder.setVisible(
-                self.page in panel.pages and not (self.is_presenting and panel.place in ("left", "right"))
-            )
+            holder.setVisible(self.page in self.panels[name].pages and self.panels[name].place not in put_away)
         for dock in first.values():
             dock.raise_()
-        below = window.width() - (0 if first["right"].isHidden() else 20 * em)
-        widths = {
-            "left": 14 * em,
-            "right": 20 * em,
-            "bottom left": below * 38 // 100,
-            "bottom right": below * 62 // 100,
-        }
-        window.resizeDocks(list(first.values()), [widths[place] for place in first], Qt.Orientation.Horizontal)
-        window.resizeDocks([first["bottom left"]], [window.height() * 35 // 100], Qt.Orientation.Vertical)
+        self._share_room(first)
         self._show_titles()
+
+    def _share_room(self, first: dict[str, QDockWidget]) -> None:
+        window, em = self._window, self._window.fontMetrics().height()
+        right, height = 20 * em, window.height() * 33 // 100
+        if self._shows_a_class:
+            right, height = window.width() * 38 // 100, window.height() * 30 // 100
+        self._stack.setMinimumHeight(10 * em * self._shows_a_class)  # or else that of the tallest page
+        below = window.width() - (0 if first["right"].isHidden() else right)
+        widths = {"left": 14 * em, "right": right, "bottom left": below * 38 // 100, "bottom right": below * 62 // 100}
+        window.resizeDocks(list(first.values()), [widths[place] for place in first], Qt.Orientation.Horizontal)
+        window.resizeDocks([first["bottom left"]], [height], Qt.Orientation.Vertical)
 
     def _dock_moved(self) -> None:
         self._titles_soon.start()

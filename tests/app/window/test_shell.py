@@ -140,10 +140,15 @@ def test_docks_are_remembered_for_each_page_and_can_be_reset(user, qtbot):
 def test_presentation_mode_enlarges_the_type_and_gives_everything_back(user):
     window = user.window
     size = window.status.news.font().pointSizeF()
+    views, curves = window.views.views, window.training.curves
+    sizes = views.size(), curves.size()
     user.press("F11")
     assert window.isFullScreen() and not window.layer_palette.isVisible()
     assert window.status.news.font().pointSizeF() > 1.3 * size
+    user.qtbot.waitUntil(lambda: views.height() > 0.7 * window.height())
+    assert window.workspace.docks["inspector"] in window.tabifiedDockWidgets(window.workspace.docks["layer"])
     user.press("F11")
+    user.qtbot.waitUntil(lambda: (views.size(), curves.size()) == sizes)
     assert not window.isFullScreen() and window.layer_palette.isVisible()
     assert window.status.news.font().pointSizeF() == size
 

@@ -193,7 +193,7 @@ def test_freezing_everything_is_refused_and_the_run_goes_on(make_desk):
     desk.train.trigger()
     desk.wait_for_steps()
     desk.edit(graph=with_frozen(desk.document.project.graph, {desk.id_of("conv1"), desk.id_of("dense1")}))
-    desk.wait(lambda: desk.messages)
+    desk.wait(lambda: desk.messages[1:])
     assert "nothing to learn" in desk.messages[1]
     desk.wait_for_steps()
 
