@@ -10,6 +10,7 @@ from layerloom.core.training.trainer import Trainer
 
 _WORSE_EPOCHS = 4
 _STALLED_EPOCHS, _STALLED_STEPS = 5, 300
+_STALLING = ("linear-pair", "equal-weights", "sigmoid-stack")  # advice that no learning rate makes up for
 _DEAD_SHARE = 0.9
 _PROBED_SAMPLES, _PROBED_NUMBERS = 64, 1 << 23
 
@@ -56,9 +57,14 @@ class Adviser:
             self._last_gain = epoch
         idle = epoch.epoch - self._last_gain.epoch
         long = idle >= max(_STALLED_EPOCHS, _STALLED_STEPS / self._trainer.steps_per_epoch)
-        has_learned = epoch.loss < 0.5 * max(first.loss, 0.2) or (epoch.accuracy or 0) > 0.9
-        if not long or has_learned:
+        # Falling from a blown-up first epoch to the loss of a guess is not learning.
+        classes = len(self._trainer.data.schema.classes or ()) if epoch.accuracy is not None else 0
+        began = min(first.loss, math.log(classes)) if classes else first.loss
+        has_learned = epoch.loss < 0.5 * max(began, 0.2) or (epoch.accuracy or 0) > 0.9
+        if not long or has_learned or "dead" in self._given:
             return None
+        if flaw := next((each for each in self._trainer.machine.analysis.problems if each.cause in _STALLING), None):
+            return Hint("stalled", f"The loss has stalled. {flaw.message}")
         return Hint(
             "stalled",
             f"The loss has stalled: it has hardly fallen since epoch {self._last_gain.epoch:,}. "
@@ -85,6 +91,8 @@ class Adviser:
             # A picture's unit is a channel, since its background may well be the same in every sample.
             alive = (outputs != outputs[0]).reshape(len(rows), outputs.shape[1], -1).any((0, 2))
             if (share := 1 - alive.mean()) >= _DEAD_SHARE:
+                if flaw := next((each for each in analysis.problems if each.cause == "equal-weights"), None):
+                    return Hint("dead", f"“{node.name}” is dead. {flaw.message}")
                 other = "use a leaky ReLU" if isinstance(node.layer, ReLU) else "clip the gradient"
                 return Hint(
                     "dead",

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from layerloom.core import LSTM, Dense, Input, Output, Project, ReLU, Tanh, chain, data_from_arrays
+from layerloom.core import LSTM, Dense, Input, Output, Project, ReLU, Sigmoid, Tanh, chain, data_from_arrays, load_data
 from layerloom.core.training import guard
 from layerloom.core.training.diagnosis import RolledBackError
 from layerloom.core.training.rate_finder import RATES, RateSweep, sweep_rates
@@ -133,6 +133,17 @@ def test_a_stalled_loss_is_noticed_and_a_healthy_run_gets_no_hint(tmp_path):
     graph = chain(Input((3,)), Dense(8), Tanh(), Dense(1), Output("mse"))
     assert hints(tmp_path, by_sgd(graph, learning_rate=1e-9, epochs=100), PLANE).keys() == {"stalled"}
     assert hints(tmp_path, by_sgd(graph, learning_rate=0.05, epochs=600), PLANE) == {}
+
+
+def test_a_stalled_loss_is_put_down_to_a_flaw_in_the_design(tmp_path):
+    graph = chain(Input((2,)), *[Dense(8), Sigmoid()] * 8, Dense(2), Output())
+    said = hints(tmp_path, by_sgd(graph, epochs=10), load_data("sample:xor"))["stalled"]
+    assert said.startswith("The loss has stalled. Each of 8 sigmoids")
+
+
+def test_coming_down_from_a_huge_loss_to_a_guess_is_not_taken_for_learning(tmp_path):
+    graph = chain(Input((2,)), Dense(2, weight_scale=30.0), Output())
+    assert hints(tmp_path, by_sgd(graph, learning_rate=0.1, epochs=20), load_data("sample:xor")).keys() == {"stalled"}
 
 
 def test_a_dead_layer_is_named(tmp_path):
