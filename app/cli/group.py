@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from layerloom.app.cli.terminal import printable
 from layerloom.app.fault_log import Fault, logging_faults
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.project.project_file import SUFFIX
@@ -43,7 +44,7 @@ class _Commands(click.Group):
 
         def tell(fault: Fault) -> None:
             rest = log.whereabouts if log.path else fault.details
-            click.echo(f"Layerloom met an error of its own: {fault.summary}\n{rest}", err=True)
+            click.echo(printable(f"Layerloom met an error of its own: {fault.summary}\n{rest}"), err=True)
 
         with logging_faults(tell) as log:
             try:
@@ -79,11 +80,11 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except LayerloomError as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(printable(str(error))) from None
         except OSError as error:
             if error.filename is None:
                 raise
-            raise click.ClickException(f"{error.filename}: {error.strerror}.") from None
+            raise click.ClickException(printable(f"{error.filename}: {error.strerror}.")) from None
         except MemoryError:
             raise click.ClickException("There is not enough memory. Try a smaller network or batch size.") from None
         except KeyboardInterrupt:

@@ -10,6 +10,7 @@ import click
 from rich.console import Console
 from rich.table import Column, Table
 
+from layerloom.app.cli.terminal import printable
 from layerloom.core.cluster.site import Site
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.wording import list_some
@@ -21,11 +22,11 @@ INTERRUPTED = 130
 
 
 def report(as_json: bool, result: Mapping[str, Any], text: str) -> None:
-    click.echo(json.dumps(_finite(result), allow_nan=False) if as_json else text)
+    click.echo(json.dumps(_finite(result), allow_nan=False) if as_json else printable(text))
 
 
 def note(message: str) -> None:
-    click.echo(message, err=True)
+    click.echo(printable(message), err=True)
 
 
 def note_problems(problems: Iterable[DataProblem]) -> None:

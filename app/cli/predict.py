@@ -86,7 +86,7 @@ def _predict(
             True, {"samples": samples, "classes": classes or (), "predictions": _as_records(predictions)} | found, ""
         )
     else:
-        click.echo(_as_text(predictions))
+        report(False, {}, _as_text(predictions))
 
 
 def _as_records(predictions: Predictions) -> list[dict[str, Any]]:

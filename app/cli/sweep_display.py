@@ -7,6 +7,7 @@ from typing import Any
 
 from layerloom.app.cli.bar import BarDisplay
 from layerloom.app.cli.output import note, table_text
+from layerloom.app.cli.terminal import printable
 from layerloom.core.errors import LayerloomError
 from layerloom.core.project import Project
 from layerloom.core.runs.differences import ABSENT
@@ -47,7 +48,7 @@ class SweepDisplay(BarDisplay):
         if self.bar.disable:
             note(line)
         else:
-            self.bar.console.print(line, markup=False, highlight=False, emoji=False)
+            self.bar.console.print(printable(line), markup=False, highlight=False, emoji=False)
 
 
 def sweep_text(sweep: Sweep, record: SweepRecord) -> str:

@@ -4,6 +4,7 @@ import errno
 import os
 import sys
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -28,7 +29,8 @@ def take_lock(file: BinaryIO, patience: float = 0) -> bool:
 def sole_writer(path: Path) -> Iterator[None]:
     """Makes any other process that asks for the same file wait. It leaves nothing behind."""
     target = Path(os.path.realpath(path))
-    marker = target.parent / f".{target.name[:40]}.lock"
+    # The name may be too long to add to, and the disk may not tell capitals apart.
+    marker = target.parent / f".{target.name[:40]}.{zlib.crc32(os.fsencode(target.name.casefold())):08x}.lock"
     while True:
         try:
             file = marker.open("ab")

@@ -29,3 +29,10 @@ def test_lost_pictures_are_a_problem_and_a_download_is_no_lost_file(tmp_path):
     assert run_json("check", "a.layerloom")["can_train"]
     Model(Project(graph, data=DataRecipe(str(sheet), joined=str(tmp_path / "gone")))).save("b.layerloom")
     assert "gone. Say where it is with `train --join PATH`" in run("check", "b.layerloom", status=1).stderr
+
+
+def test_codes_in_a_strangers_names_never_reach_the_terminal():
+    graph = chain(Input((3,)), Dense(2), Conv2d(2), Output())
+    Model(Project(graph.rename("conv1", "a\x1b]0;title\x07\x9bb"))).save("a.layerloom")
+    result = run("check", "a.layerloom", status=1)
+    assert all("title" in text and not set(text) & set("\x1b\x07\x9b") for text in (result.stdout, result.stderr))

@@ -8,7 +8,7 @@ import pytest
 
 from layerloom.core import FileError, Model, Project, load
 from layerloom.core.formats.errors import ChangedError
-from layerloom.core.formats.versions import version_of, write_over
+from layerloom.core.formats.versions import version_of, write_beside, write_over
 from layerloom.core.model import writer_of
 from support.datasets import small_network
 
@@ -47,6 +47,12 @@ def test_what_a_script_may_rightly_do(tmp_path):
     writer_of(with_seed(5))(path)
     with_seed(6).save(path, overwrite=True)
     assert seeds(tmp_path) == {"a": 6}
+
+
+def test_a_copy_can_be_put_aside_while_a_file_with_a_long_name_is_being_replaced(tmp_path):
+    path, write = tmp_path / f"{'long ' * 12}.layerloom", writer_of(with_seed(0))
+    write_over(path, lambda _: (write_beside(path, "other", write), write(path)), None)
+    assert len(seeds(tmp_path)) == 2
 
 
 def test_of_writers_that_race_from_one_version_only_one_wins(tmp_path):

@@ -50,7 +50,9 @@ def no_delay(monkeypatch):
 def saved(tmp_path):
     x, y = stripes()
     data = load_data(save_npz(tmp_path / "stripes.npz", x=x, y=y), validation=0.25)
-    Model(replace(lively(epochs=1_000_000), data=data.recipe, schema=data.schema)).save(tmp_path / "a.layerloom")
+    Model(replace(lively(epochs=1_000_000, threads=1), data=data.recipe, schema=data.schema)).save(
+        tmp_path / "a.layerloom"
+    )
     return tmp_path / "a.layerloom"
 
 
