@@ -18,7 +18,8 @@ needs() {
         libxcb-sync1:libxcb-sync.so.1 libxcb-xfixes0:libxcb-xfixes.so.0 libxcb-xkb1:libxcb-xkb.so.1 ;;
     tests) echo xvfb:Xvfb xauth:xauth xdotool:xdotool openbox:openbox graphviz:dot gcc:gcc libc6-dev:/usr/include/math.h \
         libonnx-testdata:/usr/share/libonnx-testdata ;;
-    embedded) echo gcc-arm-none-eabi:arm-none-eabi-gcc libnewlib-arm-none-eabi:/usr/include/newlib/math.h ;;
+    embedded) echo gcc-arm-none-eabi:arm-none-eabi-gcc libnewlib-arm-none-eabi:/usr/include/newlib/math.h \
+        qemu-system-arm:qemu-system-arm ;;
     *) echo "There is no group of packages named $1." >&2 && exit 2 ;;
     esac
 }
