@@ -31,6 +31,8 @@ SCREEN, FILM_SCREEN = (1366, 768), (1240, 730)
 FILM_EPOCHS, DIGIT = 24, 3
 FRAMES, FRAME_MS, FIRST_FRAME_MS, LAST_FRAME_MS = 44, 140, 700, 1600
 PATIENCE = 600
+# Its quick journey has made-up weights, so a longer one poses.
+POSING = {"scientist": ("-m", "acceptance", "-k", "tutorial")}
 
 
 def pause(milliseconds):
@@ -171,7 +173,9 @@ def tutorial_pictures(name):
     with tempfile.TemporaryDirectory() as folder:
         test = f"tests/app/window/journeys/test_{name}.py"
         variables = {**os.environ, "LAYERLOOM_PICTURES": folder}
-        subprocess.run([sys.executable, "-m", "pytest", "-q", test], cwd=ROOT, env=variables, check=True)
+        subprocess.run(
+            [sys.executable, "-m", "pytest", "-q", test, *POSING.get(name, ())], cwd=ROOT, env=variables, check=True
+        )
         for file in Path(folder).glob("*.png"):
             with Image.open(file) as picture:
                 save(picture.convert("RGB"), file.stem)

@@ -28,8 +28,7 @@ MOST_EPOCHS = 2
 # These are parsed, and not run. Any other command is run, and fails if it can't be.
 NOT_RUN = {
     r"make\b|py tools/start.py": "it would run this suite; tests/acceptance/test_install.py runs it",
-    r"(\S*python\S* -m )?pip install": "it would change the environment; test_install.py runs it",
-    r"layerloom( \S+\.layerloom)?$": "it opens the window",
+    r"pip install": "it would change the environment; test_install.py runs it",
     r"layerloom .*--device cuda": "it needs a card",
     r"(exec )?layerloom .*--cluster|(srun .*)?dask ": "it needs other machines",
     r"ADDRESS=|sleep ": "it is part of a SLURM job",
@@ -37,7 +36,10 @@ NOT_RUN = {
 # A block that has one of these is parsed, and run only by the acceptance test.
 SLOW = {"--pretrained": "ResNet-18 takes seconds a step"}
 
-WITH_EXAMPLES = [each for each in PAGES if any(block.language in RUN for block in each.blocks)]
+# These pages' blocks need what the reader does in the window, so their own tests run them.
+JOURNEYS = {page("tutorials/embedded"): "tests/app/window/journeys/test_embedded.py"}
+
+WITH_EXAMPLES = [each for each in PAGES if each not in JOURNEYS and any(own.language in RUN for own in each.blocks)]
 
 
 def parse(words):
@@ -169,4 +171,5 @@ def test_every_exception_and_stand_in_is_still_needed():
     blocks = [block for each in PAGES for block in each.blocks]
     lines = [" ".join(words) for block in blocks if block.language in SHELLS for words in block.commands]
     assert [pattern for pattern in NOT_RUN if not any(re.match(pattern, line) for line in lines)] == []
+    assert all(each.path.name in (ROOT / test).read_text(encoding="utf-8") for each, test in JOURNEYS.items())
     assert [word for word in (*SLOW, *STAND_INS) if not any(word in block.text for block in blocks)] == []

@@ -84,6 +84,15 @@ def test_the_table_of_templates_has_their_sizes_samples_and_epochs():
     assert {row[0]: row[2:5] for row in page("templates").rows("Templates")} == expected
 
 
+def test_the_table_of_samples_has_their_counts_and_shapes():
+    for names, count, shape, *_ in page("templates").rows("Samples"):
+        for name in code_words(names):
+            data = ll.load_data(f"sample:{name}")
+            assert f"{sum(map(len, data.splits.values())):,}" == count.split()[0]
+            sides = [len(data.schema.inputs[0].features)] if "columns" in shape else data.schema.inputs[0].shape
+            assert "×".join(map(str, sides)) == shape.split()[0]
+
+
 def test_every_key_of_the_json_is_documented(tmp_path, monkeypatch):
     def keys(value):
         if isinstance(value, list):

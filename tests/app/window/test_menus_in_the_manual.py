@@ -5,6 +5,8 @@ from PySide6.QtWidgets import QMenu
 
 from support.manual import PAGES, page
 
+ON_SOME_SYSTEMS = "Help ▸ Add Layerloom to the"
+
 
 def routes(holder, above=()):
     for action in holder.actions():
@@ -17,7 +19,8 @@ def routes(holder, above=()):
 def test_every_route_through_the_menus_leads_to_a_command(user):
     named = {label.rstrip("…") for each in PAGES for label in each.labels if " ▸ " in label}
     assert len(named) > 10
-    assert named - set(routes(user.window.menuBar())) == set()
+    lacking = named - set(routes(user.window.menuBar()))
+    assert {route for route in lacking if not route.startswith(ON_SOME_SYSTEMS)} == set()
 
 
 def test_every_shortcut_is_a_commands(user):
