@@ -19,7 +19,9 @@ _PLACES_IN_A_CLIP = 100
 _SHORTFALL = re.compile(r"^\s*(?:data|SSND) : (\d+) \(should be (\d+)\)", re.MULTILINE)
 # A program that writes to a pipe can't know the length, and promises about 2 or 4 GB.
 _UNKNOWN_LENGTH = 0x7FF00000
+_UNKNOWN_FRAMES = 1 << 62  # libsndfile gives more than this where a file doesn't say
 _PASSED_SHARE = 0.96
+_TOO_LONG = f"it has more than {MOST_SAMPLES:,} samples, which is the limit"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +41,15 @@ def sound_in(data: bytes) -> Sound:
         with soundfile.SoundFile(io.BytesIO(_with_length(data))) as file:
             if file.samplerate > HIGHEST_RATE:
                 raise Unusable(f"its rate is {file.samplerate:,} Hz, and the limit is {HIGHEST_RATE:,}")
+            if MOST_SAMPLES < file.frames < _UNKNOWN_FRAMES:
+                raise Unusable(_TOO_LONG)
             pieces: list[Array] = []
             count, step = 0, max(1, min(file.frames, _NUMBERS_AT_A_TIME // file.channels))
             while len(piece := file.read(step, "float32", always_2d=True)):
                 with np.errstate(all="ignore"):
                     pieces.append(piece.mean(1))
                 if (count := count + len(piece)) > MOST_SAMPLES:
-                    raise Unusable(f"it has more than {MOST_SAMPLES:,} samples, which is the limit")
+                    raise Unusable(_TOO_LONG)
             rate, channels, shortfall = file.samplerate, file.channels, _SHORTFALL.search(file.extra_info)
     except soundfile.SoundFileError:
         if data[4:8] == b"ftyp":
