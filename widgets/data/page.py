@@ -55,7 +55,8 @@ class DataPage(Column):
         self.agree_button = button("That's right", "Keeps these columns' roles, also if others are added to the table.")
         self.guess = Strip("advice", self.guess_button, self.agree_button)
         self.labels_button = button("Choose the spreadsheet…", "Joins it to the files, by name.", "file-table-outline")
-        self.unlabelled = Strip("advice", self.labels_button)
+        self.predict_button = button("Just predict for them…", "Goes back to the last data, and answers for these.")
+        self.unlabelled = Strip("advice", self.predict_button, self.labels_button)
         self.add(self.sources)
         for widget in (self.body, self.invitation):
             self.column.addWidget(widget, 1)

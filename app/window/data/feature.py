@@ -121,6 +121,7 @@ class Data(Feature):
             (page.labels_button.clicked, lambda: self._ask(keeper.pick_file)),
             (sources.undo_button.clicked, self._window.menus.actions["undo"].trigger),
             (sources.alone_button.clicked, self._part),
+            (page.predict_button.clicked, self._predict_instead),
             (page.recipe_wanted, keeper.adjust),
             (next_step.fit_button.clicked, self.network.fit),
             (next_step.template_wanted, self.network.use_template),
@@ -160,6 +161,12 @@ class Data(Feature):
         if self._joined:
             self.keeper.bring(self._joined[1], alone=True)
 
+    def _predict_instead(self) -> None:
+        if recipe := self._document.project.data:
+            self._document.undo()
+            self._window.reveal("results")
+            self._window.results.parts.predicting.start([Path(recipe.source)])
+
     def _train(self) -> None:
         self._window.reveal("network")
         self._window.training.actions.train.trigger()
@@ -178,6 +185,11 @@ class Data(Feature):
             return
         state, sources = self.keeper.state, self.page.sources
         self.page.refresh(state, self.network.template)
+        # Files with no labels, dropped on a network that was trained with some, are more likely meant for predicting.
+        document, known = self._document, self._document.project.schema
+        self.page.predict_button.setVisible(
+            bool(document.weights and known and known.targets) and document.undo_label == CHANGE
+        )
         if self._joined and self._joined[0] != self._document.project.data:
             self._joined = None
         if self._joined and not (state.loading or state.draft):

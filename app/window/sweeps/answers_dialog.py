@@ -50,6 +50,7 @@ class AnswersDialog(WorkingDialog):
         self.resize(940, 560)
         for pane in (overview.matrix, overview.errors, overview.figures, overview.samples):
             pane.save_wanted.connect(self._save_pane)
+        overview.show_notice("The answers appear here.")
         overview.errors.picked.connect(overview.samples.mark)
         self.save_button.clicked.connect(self._save_answers)
         self.go_button.clicked.connect(self.accept)

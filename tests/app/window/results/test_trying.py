@@ -15,7 +15,7 @@ from layerloom.core.model import Model
 from layerloom.core.project import Project
 from layerloom.widgets.results.page import OVERVIEW, TRY_IT
 from support.commands import run
-from support.own_data import cell_folder, cell_sheet
+from support.own_data import cell_folder, cell_sheet, drop
 from support.results_page import LEFT, blobs, picture_network, read_csv, trained
 
 TURN = np.linspace(0, 2 * np.pi, 24)
@@ -186,3 +186,15 @@ def test_predictions_never_overwrite_the_data_and_can_be_cancelled(reader, table
     user.choose(action, other, output)
     reader.window.shutdown()
     assert not output.exists()
+
+
+def test_unlabelled_pictures_dropped_on_a_trained_project_can_be_predicted_for_instead(reader, user, tmp_path):
+    data = load_data(cell_folder(tmp_path / "cells", side=8))
+    reader.open(trained(picture_network(2), data, 1), data)
+    before = user.document.project
+    user.window.reveal("network")
+    page = drop(user, cell_folder(tmp_path / "new", 12, 8, flat=True))
+    user.click(page.predict_button, tmp_path / "new.csv")
+    reader.wait((tmp_path / "new.csv").exists)
+    header, *rows = read_csv(tmp_path / "new.csv")
+    assert (header[2:], len(rows), user.document.project) == (["long", "round"], 12, before)
