@@ -14,6 +14,8 @@ from layerloom.widgets.data.browser import LEFT_OUT, Rows, Thumbnails
 from layerloom.widgets.data.columns import ROLE, TYPE
 from layerloom.widgets.data.looks import Look
 from layerloom.widgets.data.roster import Roster
+from layerloom.widgets.views.pictures.kinds import Bars
+from layerloom.widgets.views.sample_panel import SamplePanel
 from support.editor import show, type_into
 from support.own_data import (
     PATIENCE,
@@ -242,3 +244,13 @@ def test_thumbnails_are_offered_when_a_folder_joins_a_sheet(user, tmp_path):
     drop(user, cell_sheet(tmp_path / "sheet.csv"))
     bar = drop(user, cell_folder(tmp_path / "cells", flat=True)).tabs.tabBar()
     assert bar.tabRect(1).left() >= bar.tabRect(0).width() > 0
+
+
+def test_a_rows_thumbnail_has_a_bar_for_each_scaled_column(user, tmp_path):
+    drop(user, seed_table(tmp_path / "seeds.csv"))
+    user.window.reveal("network")
+    view, data = user.window.findChild(SamplePanel).thumbnail, user.document.dataset
+    user.qtbot.waitUntil(lambda: isinstance(view.picture, Bars), timeout=120_000)
+    (part,) = data.schema.inputs
+    scaled = part.scaling.apply(data.train.inputs[part.name])
+    assert (scaled == view.picture.values).all(1).any() and view.painter.room.width() == view.width()

@@ -18,7 +18,7 @@ class BarPainter(Painter[Bars]):
     """Upright bars. Where several share a pixel, it shows the highest and the lowest of them."""
 
     def find_room(self) -> QRectF:
-        return self.easel.area.adjusted(self.easel.margin, 2, 0, -2)
+        return self.easel.area.adjusted(self.easel.margin * self.easel.keyed, 2, 0, -2)
 
     def most_zoom(self) -> float:
         return len(self.picture.values) * WIDEST_BAR / max(self.room.width(), 1)
@@ -31,6 +31,8 @@ class BarPainter(Painter[Bars]):
         size = max(1, int(room.height() * ratio)), max(1, int(room.width() * ratio))
         part = (room.left() - placed.left()) / placed.width(), room.width() / placed.width()
         painter.drawImage(room, as_image(bar_pixels(bars.values, size, self.theme, (low, high), part, bars.verdicts)))
+        if not self.easel.keyed:
+            return
         self.label_ends(painter, room, low, high)
         if min(zero - room.top(), room.bottom() - zero) > 1.5 * self.easel.line:
             box = QRectF(
