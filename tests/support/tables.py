@@ -5,6 +5,7 @@ import datetime
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from layerloom.core.data.tables.features import readable
 
@@ -27,8 +28,7 @@ def save_table(path, rows, encoding="utf-8", **dialect):
     if path.suffix == ".xlsx":
         return save_workbook(path, Data=rows)
     if path.suffix == ".ods":
-        import pandas as pd
-
+        pd = pytest.importorskip("pandas")
         pd.DataFrame(rows).to_excel(path, header=False, index=False)
         return path
     with path.open("w", encoding=encoding, newline="") as file:

@@ -9,6 +9,7 @@ from layerloom.core.formats.onnx_out import operations
 from support.commands import refusal, run, run_json
 from support.datasets import save_npz, small_network, stripes
 from support.exported import shaken
+from support.systems import posix_only
 
 
 @pytest.fixture(autouse=True)
@@ -42,6 +43,7 @@ def test_int8_reports_accuracy_and_sizes():
     assert f"NET_RAM_BYTES {result['ram_bytes']}" in " ".join(Path("net.h").read_text().split())
 
 
+@posix_only("symbolic links")
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

@@ -24,6 +24,7 @@ from layerloom.widgets.views.scene import ASPECTS, Wish
 from support.editor import dispose, show
 from support.looking import choose
 from support.pictures import assert_tile_shows, image_pixels, place_of, point_at
+from support.systems import posix_only
 from support.training_window import ENDLESS, PATIENCE, stripes, stripes_project
 
 
@@ -96,6 +97,7 @@ def test_a_frame_takes_one_pass_and_packs_only_the_weights_that_it_needs(desk, m
     assert [getattr(each, "layer", "pass") for each in calls] == [desk.id_of("conv1")] * 2 + ["pass"]
 
 
+@posix_only("symbolic links")
 def test_views_save_as_png_and_csv_and_film_frames_show_their_subject(user, qtbot, tmp_path):
     window = user.window
     take_on(qtbot, window, stripes_project())

@@ -21,6 +21,7 @@ from layerloom.core.project import Block, Note
 from support.datasets import save_npz, small_network, stripes
 from support.exported import shaken, torch_module
 from support.media_files import save_pictures
+from support.systems import posix_only
 
 
 @pytest.fixture
@@ -180,6 +181,7 @@ def test_it_says_when_weights_replace_those_that_a_module_needs(name, tmp_path):
     assert ("weights of net.py" in " ".join(model.export(tmp_path / "net.safetensors").notes)) == (name == "head.0")
 
 
+@posix_only("symbolic links")
 def test_the_data_is_never_written_over(model, tmp_path):
     (tmp_path / "link.onnx").symlink_to(tmp_path / "stripes.npz")
     for name in ("stripes.npz", "link.onnx"):

@@ -13,6 +13,7 @@ from layerloom.core.formats.onnx_in.refusals import ImportRefusedError, ShapeNee
 from layerloom.core.layers.activations import Tanh
 from layerloom.core.transfer.importing import import_model, read_import
 from support.onnx_models import Sketch, classifier, kinds
+from support.systems import posix_only
 
 
 def refused(path):
@@ -120,6 +121,7 @@ def test_external_data_is_read_from_the_models_folder(tmp_path):
     np.testing.assert_array_equal(import_model(_with_outside_weights(tmp_path)).predict(x), expected)
 
 
+@posix_only("symbolic links")
 @pytest.mark.parametrize(
     ("entries", "message"),
     [
