@@ -88,3 +88,12 @@ def test_a_thumbnail_looks_like_its_image(channels):
 @pytest.mark.parametrize("shape", [(1,), (13,), (2, 900), (5, 300, 200), (2, 3, 4, 5)])
 def test_any_sample_has_a_thumbnail(shape):
     assert max(thumbnail(RANDOM.random(shape), Paper(56, 56)).pixels.shape[:2]) <= 56
+
+
+@pytest.mark.parametrize("steps_first", [False, True])
+def test_a_window_of_a_few_signals_is_shown_as_traces(steps_first):
+    rising = np.linspace(0, 1, 41)
+    window = np.array([1000 * rising, -rising])
+    lit = thumbnail(window.T if steps_first else window, Paper(40, 40)).values[0]
+    assert lit.shape == (40, 40) and lit[:20].any(0).all() and lit.mean() < 0.1
+    assert lit[18, 0] and lit[0, -1] and lit[20, 0] and lit[38, -1]

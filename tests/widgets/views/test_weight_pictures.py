@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from layerloom.widgets.views.pictures.colours import NOT_FINITE, ramp_colours
 from layerloom.widgets.views.pictures.grid import WIDE_GAP
 from layerloom.widgets.views.pictures.kinds import Bars, Mosaic, Paper
+from layerloom.widgets.views.pictures.mosaic import RULE
 from layerloom.widgets.views.pictures.outputs import output_picture
 from layerloom.widgets.views.pictures.paper import Viewport
 from layerloom.widgets.views.pictures.weights import weight_picture
@@ -38,8 +39,15 @@ def test_negative_is_blue_positive_is_red_and_zero_is_neutral():
     assert negative[2] > 2 * negative[0] and positive[0] > 2 * positive[2] and np.ptp(zero) < 5
 
 
-def test_gaps_and_spare_places_are_clear():
-    picture = weight_picture(normal(7, 1, 3, 3), Paper(120, 240))
+def test_gaps_between_coarse_filters_are_grey_so_that_they_cannot_pass_for_zeros():
+    picture = weight_picture(normal(7, 1, 3, 3), Paper(120, 240, dark=True))
+    rows, columns = picture.grid.box(0)
+    assert (picture.pixels[rows, columns.stop : columns.stop + WIDE_GAP] == (*RULE, 255)).all()
+    assert not picture.pixels[picture.grid.box(7)].any()
+
+
+def test_gaps_between_fine_tiles_and_spare_places_are_clear():
+    picture = weight_picture(normal(7, 1, 20, 20), Paper(120, 240))
     covered = np.zeros(picture.pixels.shape[:2], bool)
     for number in range(7):
         covered[picture.grid.box(number)] = True

@@ -14,7 +14,7 @@ from layerloom.widgets.views.pictures.paper import Paper
 
 Arrangement: TypeAlias = Callable[[Array], Array]
 
-# Thin gaps are grey: the panel's own colour is too like that of zero to part the tiles.
+# Gaps that could pass for a line of values are grey: the panel's own colour is too like that of zero.
 RULE = (128, 137, 151)
 _RULE_WORD = as_words(np.array([RULE]))[0]
 
@@ -57,7 +57,8 @@ class Mosaic:
         columns = across.cells * (height * width) + across.places
         shown = tiles.reshape(-1, *tiles.shape[3:]).take(rows[:, None] + columns, 0, mode="clip")
         words = as_words(self.scale.paint_rgb(shown)) if tiles.ndim == 4 else self.scale.words(shown)
-        words[down.gaps] = words[:, across.gaps] = _RULE_WORD if grid.gap == GAP else 0
+        is_ruled = grid.gap == GAP or grid.width >= width * (grid.gap - 1)
+        words[down.gaps] = words[:, across.gaps] = _RULE_WORD if is_ruled else 0
         last_row, spare = divmod(grid.tiles, grid.columns)
         words[np.searchsorted(down.cells, last_row) :, np.searchsorted(across.cells, spare) :] = 0
         image: Array = words.take(across.runs, 1).take(down.runs, 0)

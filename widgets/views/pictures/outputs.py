@@ -88,15 +88,32 @@ def class_picture(scores: Array, classes: tuple[str, ...], truth: int | None, mo
 
 
 def thumbnail(sample: Array, paper: Paper) -> Mosaic:
-    """A raw sample in grey, or in colour if it has three channels. Of any other number, the first is shown."""
+    """A raw sample in grey, or in colour if it has three channels. Of any other number, the first is shown.
+
+    A window of a few signals is drawn as traces.
+    """
     if sample.ndim >= 3:
         return image_picture(sample.reshape(-1, *sample.shape[-2:]), paper)
     height, width = paper.room
     grid = Grid(1, 1, height if sample.ndim == 2 else max(1, height // 3), width)
+    if sample.ndim == 2 and min(sample.shape) <= MOST_TRACES and max(sample.shape) >= LEAST_TRACE:
+        sample = _traces(sample if len(sample) <= MOST_TRACES else sample.T, height, width)
     plane = np.atleast_2d(sample)[None]
     return Mosaic(
         plane, unnamed_axes(plane.shape), _first_plane, grid, ColourScale("grey", *finite_range(plane)), paper
     )
+
+
+def _traces(signals: Array, height: int, width: int) -> Array:
+    """A lane for each signal, in which each column is lit from its lowest value to its highest."""
+    lane, lanes = np.arange(max(2, height // len(signals)))[:, None], []
+    starts = np.arange(width + 1) * (signals.shape[1] - 1) // width
+    for signal in signals.astype(float):
+        low, high = finite_range(signal)
+        rows = ((high - signal) / ((high - low) or 1) * (len(lane) - 2)).round()
+        top, bottom = (each(each.reduceat(rows, starts[:-1]), rows[starts[1:]]) for each in (np.fmin, np.fmax))
+        lanes.append((lane >= top) & (lane <= bottom))
+    return np.vstack(lanes).astype(np.float32)
 
 
 def _in_colour(image: Array) -> Array:
