@@ -65,3 +65,8 @@ def merge_spellings(codes: Array, spellings: Sequence[str], match_case: bool = F
 def folded_name(name: str) -> str:
     """A file's name as it is compared, whatever its case and however its accents are encoded."""
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def common_start(texts: Sequence[str]) -> str:
+    first, last = min(texts, default=""), max(texts, default="")
+    return next((first[:at] for at, letter in enumerate(first) if letter != last[at]), first)

@@ -86,7 +86,7 @@ def test_a_wheel_works_for_a_plain_user_with_a_read_only_home_in_the_c_locale(pl
     home.mkdir(0o555)
     work.mkdir()
     work.chmod(0o777)
-    variables = plain_variables(home) | display | {"LC_ALL": "C"}
+    variables = plain_variables(home) | display | {"LC_ALL": "C", "TMPDIR": str(work)}
     seen = take_tour(work, *WHOLE, python=[environment.python], environment=variables, **user)
     print(*seen["news"], sep="\n")
     assert seen["platform"] == "xcb"
@@ -131,7 +131,7 @@ def test_the_commands_without_make_work_on_the_newest_python(place, display):
     variables, start = plain_variables(home) | display, [python, "tools/start.py"]
     train_first_template([*start, "run"], variables, home / ".local/share/layerloom/runs", place / "log", cwd=clone)
     del variables["DISPLAY"]
-    strict = "-W", "error::DeprecationWarning:layerloom"
+    strict = "-o", r"filterwarnings=error::DeprecationWarning:layerloom\..*"
     print(call(*start, "test", "-q", *strict, *shlex.split(SLICE), cwd=clone, env=variables))
 
 

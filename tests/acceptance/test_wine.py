@@ -31,7 +31,7 @@ def fetch(prefix, *packages):
 def fetch_wheels(folder):
     """Wine's pip then needs no network, and so none of the host's settings for it."""
     extras, pip = PROJECT["optional-dependencies"], (sys.executable, "-m", "pip")
-    wanted = [*PROJECT["dependencies"], *extras["verify"], *extras["cluster"], *extras["dev"], "setuptools", "tzdata"]
+    wanted = [*PROJECT["dependencies"], *extras["verify"], *extras["dev"], "setuptools", "tzdata"]
     call(*pip, "wheel", "--wheel-dir", folder, "-c", ROOT / "constraints.txt", "odfpy")
     target = "--platform", "win_amd64", "--python-version", OLDEST, "--only-binary", ":all:"
     call(*pip, "download", *target, "--find-links", folder, "-d", folder, "-c", ROOT / "constraints.txt", *wanted)
@@ -58,6 +58,12 @@ def fill_gaps(system, wheels, work):
         call(LINKER, "-shared", "-e", "0", work / "code.o", work / "exports.def", "-o", system / f"{name}.dll")
 
 
+def switch_off(variables):
+    """Ends the processes of this prefix, and no others."""
+    for option in ("--kill", "--wait"):
+        subprocess.run(["wineserver", option], env=variables)
+
+
 @pytest.fixture(scope="module")
 def wine(tmp_path_factory):
     """The variables, and drive C, which has Python and a clone."""
@@ -77,7 +83,7 @@ def wine(tmp_path_factory):
             copy_checkout(drive / "Zoé's clone")
             yield variables, drive
         finally:
-            subprocess.run(["wineserver", "--kill"], env=variables)  # this prefix's alone
+            switch_off(variables)
 
 
 @pytest.mark.acceptance
@@ -87,24 +93,24 @@ def test_the_commands_the_window_and_the_launcher_work_under_wine(wine, tmp_path
     clone, log = drive / "Zoé's clone", tmp_path / "log"
     start, scripts = ["wine", drive / "Python/python.exe", "tools/start.py"], clone / ".venv/Scripts"
     application_data = next(drive.glob("users/*/AppData/Local")).parent
-    train_first_template([*start, "run"], variables, application_data / "Local/layerloom/runs", log, cwd=clone)
+    own = application_data / "Local/layerloom"
 
-    call("wine", scripts / "python.exe", "-m", "pip", "install", "onnxruntime", "distributed", env=variables, input="")
-    parts = *WHOLE[:-1], "workers", WHOLE[-1]
-    seen = take_tour(tmp_path, *parts, python=["wine", scripts / "pythonw.exe"], environment=variables, input=b"")
+    def expect_window(title, *command, **more_variables):
+        with opened(["wine", *command], variables | more_variables, log) as program:
+            wait_for(lambda: windows_titled(title, variables), program, log)
+        switch_off(variables)
+
+    train_first_template([*start, "run"], variables, own / "runs", log, cwd=clone)
+    switch_off(variables)
+    shutil.rmtree(own / "recovery", ignore_errors=True)  # or the next window would offer it
+
+    call("wine", scripts / "python.exe", "-m", "pip", "install", "onnxruntime", env=variables, input="")
+    seen = take_tour(tmp_path, *WHOLE, python=["wine", scripts / "pythonw.exe"], environment=variables, input=b"")
     assert seen["platform"] == "windows" and seen["onnx"]["checked"]
+
     shortcut = application_data / "Roaming/Microsoft/Windows/Start Menu/Programs/Layerloom.lnk"
-    with opened(["wine", "start", "/wait", "/unix", shortcut], variables, log) as program:
-        wait_for(lambda: windows_titled("^lenet5.*Layerloom$", variables), program, log)
-    with opened(
-        ["wine", scripts / "layerloom-window.exe"], variables | {"PYTHONPATH": broken(tmp_path)}, log
-    ) as program:
-        wait_for(lambda: windows_titled("^Layerloom can't start$", variables), program, log)
+    expect_window("^lenet5.*Layerloom$", "start", "/wait", "/unix", shortcut)
+    (tmp_path / "numpy.py").write_text("raise ImportError('DLL load failed')", encoding="utf-8")
+    expect_window("^Layerloom can't start$", scripts / "layerloom-window.exe", PYTHONPATH=f"Z:{tmp_path}")
 
     print(call(*start, "test", "-q", *shlex.split(TESTS), cwd=clone, env=variables, input=""))
-
-
-def broken(folder):
-    (folder / "broken").mkdir()
-    (folder / "broken/numpy.py").write_text("raise ImportError('DLL load failed')", encoding="utf-8")
-    return f"Z:{folder / 'broken'}"

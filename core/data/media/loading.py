@@ -18,6 +18,7 @@ from layerloom.core.data.media.listing import MOST_FILES, is_sound
 from layerloom.core.data.media.picture_codec import PictureCodec, Sizer
 from layerloom.core.data.media.sound_codec import SoundCodec
 from layerloom.core.data.media.storing import Store
+from layerloom.core.data.spellings import common_start
 
 _MOST_NAMED_SINGLY, _MOST_NAMED_IF_SKIPPED, _MOST_NAMED_IN_A_REMARK = 100, 20, 5
 _MOST_FILES_IN_A_PROBLEM = 1000
@@ -127,7 +128,7 @@ def _anchored(paths: Sequence[str]) -> list[str]:
 
 def _shared_folder(paths: Sequence[str]) -> str:
     """With its last separator."""
-    start = os.path.commonprefix(paths).partition("\0")[0]  # noqa: RUF071
+    start = common_start(paths).partition("\0")[0]
     return start[: start.rfind(os.sep) + 1]
 
 

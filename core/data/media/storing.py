@@ -19,6 +19,7 @@ from layerloom.core.data.media import cache
 from layerloom.core.data.media.decoding import Format
 from layerloom.core.data.media.entry import Entry, mapped_entry, open_entry, sample_bytes, sample_type, write_ending
 from layerloom.core.data.media.filling import Files, fill, layout_of, reusable_rows, survey
+from layerloom.core.data.spellings import common_start
 
 # Raise it whenever a file would decode to anything else than before.
 _VERSION = 2
@@ -42,7 +43,7 @@ class Store(Generic[Format]):
     @cached_property
     def folder(self) -> str:
         """The innermost one that holds all the files."""
-        return os.path.dirname(os.path.commonprefix(self.files.paths))  # noqa: PTH120, RUF071
+        return os.path.dirname(common_start(self.files.paths))  # noqa: PTH120
 
     @cached_property
     def expected(self) -> Array:
