@@ -128,6 +128,9 @@ def for_needs_boxes(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
         layers.append(Output("cross-entropy" if target.classes else "mse"))
         title = f"Replace the head after “{features.name}” with a dense layer and an Output"
         yield Idea("head", title, lambda: extended(_cut_back(graph, end, features), (features.id, 0), layers)[0])
+    elif target is None and len(analysis.outputs) == 1 and (last := _features(analysis, end)):
+        title = f"Replace the head after “{last.name}” with an Output that aims at the input"
+        yield Idea("head", title, lambda: _cut_back(graph, end, last).add(Output("mse", target="input"), last.id))
 
 
 def for_box_classes(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
