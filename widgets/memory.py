@@ -4,12 +4,12 @@ import numpy as np
 
 from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.memory import require_memory, training_bytes
+from layerloom.core.wording import size_in_words
 from layerloom.widgets.editable import Editable
-from layerloom.widgets.text import byte_size
 
 
 def memory_estimate(document: Editable) -> str:
-    return byte_size(training_bytes(document.analysis, *_batch_and_itemsize(document)))
+    return size_in_words(training_bytes(document.analysis, *_batch_and_itemsize(document)))
 
 
 def memory_refusal(document: Editable) -> str | None:
@@ -22,14 +22,6 @@ def memory_refusal(document: Editable) -> str | None:
 
 def itemsize(document: Editable) -> int:
     return np.dtype(document.project.training.precision).itemsize
-
-
-def exact_size(number: int) -> str:
-    """Unlike the estimate of a whole run, a layer's size may be a few bytes."""
-    for limit, unit in ((10**9, "GB"), (10**6, "MB"), (10**3, "kB")):
-        if number >= limit:
-            return f"{number / limit:,.1f} {unit}"
-    return f"{number} B"
 
 
 def _batch_and_itemsize(document: Editable) -> tuple[int, int]:

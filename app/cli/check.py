@@ -22,6 +22,7 @@ from layerloom.core.graph.summary import LayerRow, summarise
 from layerloom.core.layers.registry import plugin_problems
 from layerloom.core.model import Model, load
 from layerloom.core.project import Project
+from layerloom.core.wording import size_in_words
 
 
 @click.command()
@@ -148,7 +149,7 @@ def _as_text(result: dict[str, Any], batch_size: int) -> str:
         f"\n{result['parameters']:,} trainable parameters, and {result['multiply_adds']:,} multiply-adds a sample.",
     ]
     if result["training_bytes"] is not None:
-        lines.append(f"Training in batches of {batch_size} takes about {result['training_bytes'] / 1e6:,.1f} MB.")
+        lines.append(f"Training in batches of {batch_size} takes about {size_in_words(result['training_bytes'])}.")
     lines += [
         f"As C in {kind}, it takes {sizes['ram_bytes']:,} bytes of RAM and {sizes['flash_bytes']:,} of flash."
         for kind, sizes in result["c"].items()

@@ -9,12 +9,12 @@ from typing import Any
 
 from layerloom.app.cli.output import report, table_text
 from layerloom.app.cli.projects import problem_records, progress_bar
-from layerloom.core.data.wording import counted, list_some
 from layerloom.core.detection.annotating import check_folder
 from layerloom.core.detection.detections import Detections
 from layerloom.core.detection.files import check_boxes_file, check_counts_file, count_rows
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.predictions import refuse_to_overwrite
+from layerloom.core.wording import counted, list_some
 
 _MOST_ROWS_SHOWN, _MOST_COLUMNS_SHOWN = 1000, 14
 

@@ -13,10 +13,10 @@ from rich.table import Column, Table
 from layerloom.app.cli.terminal import printable
 from layerloom.core.cluster.site import Site
 from layerloom.core.data.dataset import DataProblem
-from layerloom.core.data.wording import list_some
 from layerloom.core.engine import kernels_ready
 from layerloom.core.engine.devices import compile_for
 from layerloom.core.model import Model
+from layerloom.core.wording import list_some
 
 INTERRUPTED = 130
 

@@ -11,11 +11,11 @@ from layerloom.app.cli.detections import Destinations, report_detections
 from layerloom.app.cli.options import FILE, json_option, project_argument
 from layerloom.app.cli.output import note_if_compiling, note_if_untrained, note_problems, report, table_text
 from layerloom.app.cli.projects import naming, problem_records, progress_bar
-from layerloom.core.data.wording import counted
 from layerloom.core.errors import SettingError
 from layerloom.core.formats.predictions import Predictions, check_destination, refuse_to_overwrite, write_predictions
 from layerloom.core.model import Model, load
 from layerloom.core.prediction.for_files import detect_sources, predict_sources
+from layerloom.core.wording import counted
 
 _MOST_ROWS_SHOWN, _MOST_COLUMNS_SHOWN = 1000, 8
 

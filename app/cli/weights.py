@@ -7,11 +7,11 @@ import click
 
 from layerloom.app.cli.options import FILE, json_option, project_argument
 from layerloom.app.cli.output import note, report, table_text
-from layerloom.core.data.wording import counted, list_some
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.weights.matching import plan_loading
 from layerloom.core.model import Model, load
 from layerloom.core.transfer.tuning import to_unfreeze, unfrozen
+from layerloom.core.wording import counted, list_some
 
 
 @click.command()

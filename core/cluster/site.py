@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import get_args
 
-from layerloom.core.data.wording import counted
 from layerloom.core.engine.devices import DeviceName, require_device
 from layerloom.core.errors import SettingError
+from layerloom.core.wording import counted
 
 __all__ = ["HERE", "MOST_LOCAL_STEPS", "MOST_WORKERS", "TRUST_WARNING", "DeviceName", "Site", "checked_address"]
 

@@ -9,7 +9,7 @@ from layerloom.core.arrays import Array, Shape, format_shape
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.layout import as_numbers, channels_first
 from layerloom.core.data.raw import NamedSplit, RawArray, RawData, SplitName
-from layerloom.core.data.wording import list_some
+from layerloom.core.wording import list_some
 
 
 def aligned_splits(raw: RawData, input_shapes: Sequence[Shape]) -> dict[SplitName, NamedSplit]:

@@ -21,8 +21,8 @@ from layerloom.core.data.raw import NamedSplit, RawArray, RawData, Request, Spli
 from layerloom.core.data.schema import Schema, TargetSchema, Task
 from layerloom.core.data.spellings import Names, merge_spellings
 from layerloom.core.data.splitting import set_aside
-from layerloom.core.data.wording import list_some
 from layerloom.core.errors import SettingError
+from layerloom.core.wording import list_some
 
 # One task for all targets, or some of them by name. What is not given is guessed.
 Tasks: TypeAlias = Task | Mapping[str, Task] | None

@@ -12,7 +12,7 @@ from layerloom.core.data.layout import finite_samples
 from layerloom.core.data.raw import NamedSplit
 from layerloom.core.data.schema import TargetSchema
 from layerloom.core.data.spellings import Names, name_key
-from layerloom.core.data.wording import MOST_LINKED, list_some, quote_some, rows_named
+from layerloom.core.wording import MOST_LINKED, list_some, quote_some, rows_named
 
 _MOST_SAMPLES_NAMED_SINGLY = 20
 _FEWEST_IN_A_CLASS, _IMBALANCE = 5, 4

@@ -14,7 +14,7 @@ from layerloom.core.data.layout import fit_samples
 from layerloom.core.data.loading import CHANGED, load_recipe
 from layerloom.core.data.schema import InputSchema, Part, Schema, TargetSchema, in_order_of
 from layerloom.core.data.spellings import name_key
-from layerloom.core.data.wording import list_some
+from layerloom.core.wording import list_some
 
 _ANSWERS = {"classification": "classes", "regression": "numbers", "detection": "boxes"}
 

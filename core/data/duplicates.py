@@ -9,7 +9,7 @@ from layerloom.core.data.dataset import DataProblem, Split
 from layerloom.core.data.layout import in_pieces
 from layerloom.core.data.progress import report_progress
 from layerloom.core.data.schema import Schema
-from layerloom.core.data.wording import MOST_LINKED, counted, list_first, list_some, quote_some
+from layerloom.core.wording import MOST_LINKED, counted, list_first, list_some, quote_some
 
 _MOST_NAMED_SINGLY, _MOST_NAMED_TOGETHER = 20, 8
 _FEW, _ROWS_JUDGED, _LONGEST_ROW_JUDGED = 5, 2000, 200

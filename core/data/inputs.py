@@ -23,8 +23,8 @@ from layerloom.core.data.readers.samples import SAMPLES
 from layerloom.core.data.schema import InputSchema, Schema
 from layerloom.core.data.sources import as_path, is_path, read_source
 from layerloom.core.data.tables.predicting import row_inputs
-from layerloom.core.data.wording import list_some, rows_named
 from layerloom.core.formats.exporting.signature import ExportedInput
+from layerloom.core.wording import list_some, rows_named
 
 InputSource: TypeAlias = str | os.PathLike[str] | Mapping[str, ArrayLike] | ArrayLike
 

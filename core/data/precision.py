@@ -6,7 +6,7 @@ import numpy as np
 
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.raw import RawArray
-from layerloom.core.data.wording import list_some
+from layerloom.core.wording import list_some
 
 # As shares of the numbers' size. The first is about 100 steps of float32; below the second, float64 has only rounded.
 _NARROW, _CONSTANT = 1e-5, 1e-14

@@ -6,7 +6,7 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import DataProblem, DataRecipe, Origins
-from layerloom.core.data.wording import counted
+from layerloom.core.wording import counted
 
 
 @dataclass(frozen=True, eq=False)

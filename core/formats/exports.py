@@ -27,6 +27,7 @@ from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.memory import require_room_to_run
 from layerloom.core.transfer.kept_scaling import schema_to_read_by
 from layerloom.core.weights import complete_weights
+from layerloom.core.wording import list_all
 
 if TYPE_CHECKING:
     from layerloom.core.model import Model
@@ -141,10 +142,6 @@ class ExportReport:
 
 def describe_sizes(ram: int, flash: int) -> str:
     return f"It needs {ram:,} bytes of RAM, and {flash:,} of flash for its data."
-
-
-def list_all(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def format_for(path: Path, others: Iterable[str] = ()) -> Format:

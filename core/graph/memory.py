@@ -10,6 +10,7 @@ import psutil
 
 from layerloom.core.errors import GraphError
 from layerloom.core.graph.analysis import Analysis
+from layerloom.core.wording import size_in_words
 
 # A weight, its gradient, two running means, a transposed copy, the tables that pack both, and a snapshot.
 _COPIES_OF_WEIGHTS = 8
@@ -65,6 +66,6 @@ def _caps() -> Iterator[int]:
 def _require(needed: int, what: str, remedy: str) -> None:
     if needed > installed_bytes():
         raise GraphError(
-            f"{what} needs about {needed / 1e9:,.1f} GB of memory, "
-            f"and this computer has {installed_bytes() / 1e9:,.1f} GB. Use {remedy}."
+            f"{what} needs about {size_in_words(needed)} of memory, "
+            f"and this computer has {size_in_words(installed_bytes())}. Use {remedy}."
         )

@@ -6,8 +6,8 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import Origins
-from layerloom.core.data.wording import counted
 from layerloom.core.errors import LayerloomError
+from layerloom.core.wording import counted
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from layerloom.core.data.wording import list_some, quoted
 from layerloom.core.errors import SettingError
 from layerloom.core.project import Project
 from layerloom.core.settings import Configurable, Field
 from layerloom.core.sweeps.values import Span, read_values
+from layerloom.core.wording import list_some, quoted
 
 _SPELLINGS = {"optimiser": "optimizer"}
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.data.dataset import DataRecipe
-from layerloom.core.data.wording import quote_some
 from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.model import Model
@@ -17,6 +16,7 @@ from layerloom.core.runs.reading import list_runs
 from layerloom.core.training.steering import steer_of, with_frozen
 from layerloom.core.transfer.adapting import scaling_node
 from layerloom.core.weights import complete_weights, fitting_weights, starting_weights
+from layerloom.core.wording import quote_some
 
 _FROM_FILE = "{}: the weights come from a file. The scores hold only if those never saw this data."
 _PRETRAINED = "The scores hold only if ResNet-18 was not pretrained on this data."

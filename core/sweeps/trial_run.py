@@ -7,7 +7,6 @@ from pathlib import Path
 from layerloom.core.arrays import Weights
 from layerloom.core.cluster.site import DeviceName
 from layerloom.core.data.dataset import Dataset
-from layerloom.core.data.wording import quote_some
 from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.project import Project
@@ -18,6 +17,7 @@ from layerloom.core.sweeps.search import next_report
 from layerloom.core.sweeps.stints import Stint, Worked
 from layerloom.core.training.figures import Checkpoint
 from layerloom.core.weights import starting_weights
+from layerloom.core.wording import quote_some
 
 # The first is short, so that the run soon shows. Each ends in a copy of the weights, so a large network's are longer.
 FIRST_SECONDS, USUAL_SECONDS, _LONGEST_SECONDS = 1.0, 4.0, 20.0

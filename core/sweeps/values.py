@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from layerloom.core.data.wording import quoted
 from layerloom.core.errors import SettingError
 from layerloom.core.settings import Field
+from layerloom.core.wording import quoted
 
 MOST_TRIALS = 2000
 _USUAL_POINTS = 5

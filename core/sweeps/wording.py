@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from layerloom.core.data.wording import counted
 from layerloom.core.runs.differences import ABSENT
 from layerloom.core.sweeps.record import SweepRecord, Trial
+from layerloom.core.wording import counted
 
 
 def score_text(record: SweepRecord, trial: Trial) -> str:

@@ -12,6 +12,7 @@ from layerloom.core.drawing.sizes import LAYER_WIDTH, Rect, port_point
 from layerloom.core.layers.base import Port
 from layerloom.core.layers.merges import Concat
 from layerloom.core.layers.weighted import Weighted
+from layerloom.core.wording import counted
 from layerloom.widgets.canvas.geometry import canvas_font, colour, elided, qrect, text_width
 from layerloom.widgets.canvas.marks import Marks
 from layerloom.widgets.canvas.port_tips import CAPTION_ACROSS, CAPTION_DOWN, CAPTION_TYPE
@@ -26,7 +27,6 @@ from layerloom.widgets.canvas.shells import (
     trouble_colour,
 )
 from layerloom.widgets.families import family_ink
-from layerloom.widgets.text import count
 from layerloom.widgets.theme import Theme
 
 _TEXT_LEFT = 49.0
@@ -59,7 +59,7 @@ def face_of(sheet: Sheet, box: str) -> Face:
         return Face(outline.short_name(box), layer.title, layer.summary, layer.family, layer.frozen)
     block = outline.blocks[box]
     layers = [nodes[layer].layer for layer in block.copies[0]]
-    size = count(len(layers), "layer")
+    size = counted(len(layers), "layer")
     if len(block.copies) > 1:
         even = all(len(copy) == len(layers) for copy in block.copies)
         size = f"{len(block.copies)} × {size}" if even else f"{len(block.copies)} copies"

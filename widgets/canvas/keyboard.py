@@ -4,11 +4,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 
 from layerloom.core.drawing.sizes import GRID, ROW_PITCH
+from layerloom.core.wording import counted
 from layerloom.widgets.canvas.boxes import face_of
 from layerloom.widgets.canvas.operations import Operations
 from layerloom.widgets.canvas.prompts import Prompts
 from layerloom.widgets.canvas.scene import CanvasScene
-from layerloom.widgets.text import count
 
 _ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Left: (-1, 0),
@@ -39,7 +39,7 @@ def take_key(event: QKeyEvent, operations: Operations, prompts: Prompts) -> bool
 
 def spoken(scene: CanvasScene) -> str:
     boxes = scene.selected_boxes
-    said = f"{count(len(scene.document.selection), 'layer')} selected."
+    said = f"{counted(len(scene.document.selection), 'layer')} selected."
     if len(boxes) == 1:
         face = face_of(scene.sheet, boxes[0])
         problems = (problem.message for problem in scene.marks.problems.get(boxes[0], ()))

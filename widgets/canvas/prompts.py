@@ -14,13 +14,13 @@ from layerloom.core.drawing.shelf import Shelf
 from layerloom.core.drawing.sizes import LAYER_HEIGHT, Point, Rect, box_at
 from layerloom.core.errors import SettingError
 from layerloom.core.project import Block
+from layerloom.core.wording import counted
 from layerloom.widgets.canvas.fields import InPlace
 from layerloom.widgets.canvas.geometry import qrect
 from layerloom.widgets.canvas.operations import Operations
 from layerloom.widgets.canvas.scene_view import SceneView
 from layerloom.widgets.canvas.search_box import SearchBox
 from layerloom.widgets.canvas.sheet import NOTE_WIDTH
-from layerloom.widgets.text import count
 
 _ADD_HELP = "Add settings, or several layers: conv 32 3 same, bn, relu"
 
@@ -72,7 +72,7 @@ class Prompts:
 
         def offer(name: str, family: str, layers: tuple[str, ...]) -> Offer:
             node = project.graph.node(layers[0])
-            detail = f"{node.layer.title}  {node.layer.summary}" if node.name == name else count(len(layers), "layer")
+            detail = f"{node.layer.title}  {node.layer.summary}" if node.name == name else counted(len(layers), "layer")
             return Offer(name, family, detail, lambda: Change(project, "", layers))
 
         def offers(text: str) -> list[Offer]:

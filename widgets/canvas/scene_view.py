@@ -5,6 +5,7 @@ from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QRegion, QResizeEve
 from PySide6.QtWidgets import QToolTip
 
 from layerloom.core.drawing.sizes import Rect
+from layerloom.core.wording import counted
 from layerloom.widgets.canvas.boxes import picture_of, repaint_picture
 from layerloom.widgets.canvas.geometry import canvas_font, colour, rect_of
 from layerloom.widgets.canvas.gestures import Gesture
@@ -17,7 +18,7 @@ from layerloom.widgets.canvas.shells import picture_rect
 from layerloom.widgets.canvas.viewport import Viewport
 from layerloom.widgets.canvas.wires import paint_legend
 from layerloom.widgets.editable import Editable
-from layerloom.widgets.text import count, plain_tip
+from layerloom.widgets.text import plain_tip
 from layerloom.widgets.theme import current_theme, themes
 
 EMPTY_HINT = (
@@ -67,7 +68,7 @@ class SceneView(Viewport):
             titles = ", ".join(sheet.project.graph.node(layer).layer.title for layer in block.copies[0][:20])
             how = f"Double-click to {'open' if block.collapsed else 'collapse'} it."
             return plain_tip(
-                f"{block.name}: a block of {count(len(block.layers), 'layer')}", *(problems or [titles]), how
+                f"{block.name}: a block of {counted(len(block.layers), 'layer')}", *(problems or [titles]), how
             )
         node = sheet.project.graph.node(box)
         heading = f"{node.name}: {node.layer.title}{' (frozen)' if node.layer.frozen else ''}"

@@ -6,12 +6,12 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QToolButton, QWidget
 from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.templates import fit_to_data
+from layerloom.core.wording import counted
 from layerloom.widgets.explaining.findings import Findings
 from layerloom.widgets.explaining.fix_offer import FixOffer
 from layerloom.widgets.explaining.labels import FittedLabel, IconLabel, mark_of, worded
 from layerloom.widgets.explaining.while_shown import WhileShown, pause_for
 from layerloom.widgets.memory import memory_estimate
-from layerloom.widgets.text import count
 
 _EMPTY = "mdi6.information-outline", "muted"
 _OFFER_CHARACTERS = 38
@@ -61,9 +61,9 @@ class VerdictBar(QWidget):
             if not problems[0].is_error:
                 text = f"Ready to train, with advice: {text}"
         else:
-            size = f"{count(len(analysis.network), 'layer')}, {count(analysis.parameters, 'parameter')}"
+            size = f"{counted(len(analysis.network), 'layer')}, {counted(analysis.parameters, 'parameter')}"
             if frozen := sum(node.layer.frozen for node in analysis.network):
-                size += f" to learn ({count(frozen, 'layer')} frozen)"
+                size += f" to learn ({counted(frozen, 'layer')} frozen)"
             text = f"The network is complete: {size}. Training takes about {memory_estimate(self._document)} of memory."
             mark = "mdi6.check-circle", "success"
         self.message.show_text(text)

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidgetAction
 
 from layerloom.core.cluster.site import HERE, Site
 from layerloom.core.engine.devices import DeviceOffer
-from layerloom.widgets.text import count, plain_label, plain_tip
+from layerloom.core.wording import counted
+from layerloom.widgets.text import plain_label, plain_tip
 from layerloom.widgets.theme import icon
 
 _NOTE_LETTERS = 50  # in a line
@@ -41,7 +42,7 @@ class SiteButton(QToolButton):
         if site.cluster:
             chosen, text, picture = self.cluster, "Cluster", "lan"
         elif site.workers:
-            chosen, text, picture = self.workers, count(site.workers, "worker"), "server"
+            chosen, text, picture = self.workers, counted(site.workers, "worker"), "server"
         elif site.device == "cuda":
             chosen, text, picture = self.card, "GPU", "expansion-card"
         else:

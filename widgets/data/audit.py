@@ -4,12 +4,13 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem
 
 from layerloom.core.data.dataset import DataProblem, Dataset
+from layerloom.core.wording import counted
 from layerloom.widgets.data.box_painter import box_colours
 from layerloom.widgets.data.grids import Cell, CellGrid
 from layerloom.widgets.data.roster import NONE, Roster
 from layerloom.widgets.data.state import without_folders
 from layerloom.widgets.inspector.page import Column
-from layerloom.widgets.text import count, plain_label, plain_tip
+from layerloom.widgets.text import plain_label, plain_tip
 from layerloom.widgets.theme import icon
 
 _MOST_LISTED = 300
@@ -54,7 +55,7 @@ class Audit(Column):
 
     def show_data(self, data: Dataset) -> None:
         self.problems = sorted(data.problems, key=lambda problem: not problem.skipped)[:_MOST_LISTED]
-        found = f"{count(len(data.problems), 'thing')} to check. Click one to see what it concerns."
+        found = f"{counted(len(data.problems), 'thing')} to check. Click one to see what it concerns."
         self.heading.setText(f"Audit: {found if data.problems else 'nothing wrong was found.'}")
         self.list.clear()
         for problem in self.problems:

@@ -10,13 +10,14 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton
 from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.tables.table import Table
+from layerloom.core.wording import counted
 from layerloom.widgets.data.controls import Picker, button
 from layerloom.widgets.data.grids import Cell, CellGrid, Tile, TileGrid
 from layerloom.widgets.data.labelled import tile_shape, with_true_boxes
 from layerloom.widgets.data.looks import Look
 from layerloom.widgets.data.roster import NONE, Roster, answer, short_name
 from layerloom.widgets.inspector.page import Column
-from layerloom.widgets.text import count, plain_label
+from layerloom.widgets.text import plain_label
 
 LEFT_OUT = "left out"
 
@@ -83,13 +84,13 @@ class Thumbnails(_Browser):
     def _show_matching(self, roster: Roster, class_place: int, split_place: int) -> str:
         places = roster.mixed[roster.matching(class_place, split_place)[roster.mixed]]
         self._show(roster, places, [], class_place)
-        return count(len(places), "sample")
+        return counted(len(places), "sample")
 
     def _show_named(self, roster: Roster, problem: DataProblem) -> str:
         found = roster.with_files(problem.files)
         places = np.array([place for places in found.values() for place in places], np.intp)
         self._show(roster, places, [file for file, places in found.items() if not places])
-        return count(len(found), "file")
+        return counted(len(found), "file")
 
     def _show(self, roster: Roster, places: Array, unusable: list[str], class_place: int = NONE) -> None:
         data, part = roster.data, roster.data.schema.inputs[0]
@@ -132,11 +133,11 @@ class Rows(_Browser):
         matching = roster.matching(class_place, split_place)
         if (table := roster.data.table) is None:
             self._show_array(roster, np.flatnonzero(matching))
-            return count(int(matching.sum()), "sample")
+            return counted(int(matching.sum()), "sample")
         everything = class_place == split_place == NONE
         rows = np.arange(len(table)) if everything else np.sort(roster.table_rows[matching])
         self._show_table(roster, table, rows)
-        return count(len(rows), "row")
+        return counted(len(rows), "row")
 
     def _show_named(self, roster: Roster, problem: DataProblem) -> str:
         table = roster.data.table
@@ -145,7 +146,7 @@ class Rows(_Browser):
         self._show_table(roster, table, rows)
         if problem.column in (names := [column.name for column in table.columns]):
             self.grid.setCurrentIndex(self.grid.model().index(0, 1 + names.index(problem.column)))
-        return count(len(rows), "row")
+        return counted(len(rows), "row")
 
     def _show_table(self, roster: Roster, table: Table, rows: Array) -> None:
         splits = np.full(len(table), NONE, np.int8)

@@ -10,10 +10,11 @@ from layerloom.core.templates.pacing import epoch_seconds
 from layerloom.core.templates.proposal import suits, templates_for
 from layerloom.core.transfer.adapting import scaling_node
 from layerloom.core.transfer.prefix import epoch_shares
+from layerloom.core.wording import counted
 from layerloom.widgets.data.controls import Strip, button
 from layerloom.widgets.data.state import rough_time
 from layerloom.widgets.editable import Editable
-from layerloom.widgets.text import count, plain_tip
+from layerloom.widgets.text import plain_tip
 from layerloom.widgets.theme import icon
 
 FIT_HELP = "Sets the input's shape, the last layer's size and the loss to suit the data, or proposes another network."
@@ -57,7 +58,7 @@ class NextStep(Strip):
         start = f"The network “{template}” was drawn for this data" if template else "The network fits this data"
         first, later = (seconds * share for share in epoch_shares(analysis, training))
         text = (
-            f"{start}, and has {count(analysis.parameters, 'parameter')}. "
+            f"{start}, and has {counted(analysis.parameters, 'parameter')}. "
             f"{'An' if first == later else 'The first'} epoch should take {rough_time(first)}, "
             f"and the whole run {rough_time(first + later * (training.epochs - 1))}."
         )

@@ -19,6 +19,7 @@ from layerloom.core.program.boxes.moving import moved_boxes
 from layerloom.core.results.columns import slot_names
 from layerloom.core.training.feeding import fed_samples
 from layerloom.core.training.settings import AUGMENTATION_SETTINGS, TrainingSettings
+from layerloom.core.wording import counted
 from layerloom.widgets.data.controls import Picker, button, scrolling
 from layerloom.widgets.data.grids import Cell, CellGrid, Tile, TileGrid
 from layerloom.widgets.data.labelled import boxes_in_words, tile_shape, with_true_boxes
@@ -27,7 +28,7 @@ from layerloom.widgets.data.roster import answer, short_name
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.inspector.form import SettingsForm
 from layerloom.widgets.inspector.page import Column
-from layerloom.widgets.text import count, plain_label
+from layerloom.widgets.text import plain_label
 
 COLUMNS = 4
 _MOST_SAMPLES = 12
@@ -192,7 +193,7 @@ def _value_names(part: InputSchema) -> list[str]:
 
 def _describe(part: InputSchema, drawn: Drawn) -> str:
     low, high = (end([end(each[part.name]) for each in drawn.versions]) for end in (np.min, np.max))
-    size = count(part.shape[0], "number") if len(part.shape) == 1 else f"{format_shape(part.shape)} numbers"
+    size = counted(part.shape[0], "number") if len(part.shape) == 1 else f"{format_shape(part.shape)} numbers"
     text = f"The network gets {size}, here from {low:.3g} to {high:.3g}."
     if isinstance(part.media, SoundFormat):
         return f"{text} Time runs across, and pitch up."

@@ -13,7 +13,7 @@ from layerloom.core.data.progress import Watch
 from layerloom.core.data.readers.samples import SAMPLES
 from layerloom.core.data.schema import InputSchema
 from layerloom.core.data.tables.table import Table
-from layerloom.widgets.text import count
+from layerloom.core.wording import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ def describe(data: Dataset) -> list[str]:
     sample = SAMPLES.get(data.recipe.source) if data.recipe else None
     sizes = ", ".join(f"{len(split):,} {name}" for name, split in data.splits.items())
     lines = [sample.description] if sample else []
-    lines.append(f"{count(sum(map(len, data.splits.values())), 'sample')}: {sizes}.")
+    lines.append(f"{counted(sum(map(len, data.splits.values())), 'sample')}: {sizes}.")
     lines.append(f"Each sample is {' and '.join(map(_input, data.schema.inputs))}.")
     if not data.schema.targets:
         lines.append("It has no labels.")
@@ -92,17 +92,17 @@ def rough_time(seconds: float) -> str:
         return "under a second"
     unit, length = ("hour", 3600) if seconds >= 5400 else ("minute", 60) if seconds >= 90 else ("second", 1)
     number = seconds / length
-    return f"about {count(round(number) if number < 10 else 5 * round(number / 5), unit)}"
+    return f"about {counted(round(number) if number < 10 else 5 * round(number / 5), unit)}"
 
 
 def _input(part: InputSchema) -> str:
     if part.media:
         return part.media.describe()
-    return _size(part.shape) + (f" from {count(len(part.features), 'column')}" if part.features else "")
+    return _size(part.shape) + (f" from {counted(len(part.features), 'column')}" if part.features else "")
 
 
 def _size(shape: Shape) -> str:
-    return count(shape[0], "number") if len(shape) == 1 else format_shape(shape)
+    return counted(shape[0], "number") if len(shape) == 1 else format_shape(shape)
 
 
 def guessed_target(data: Dataset) -> str:

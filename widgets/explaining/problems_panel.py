@@ -7,12 +7,13 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
 from layerloom.core.graph.problems import Problem
+from layerloom.core.wording import counted
 from layerloom.widgets.explaining.findings import Findings
 from layerloom.widgets.explaining.fix_offer import FixOffer
 from layerloom.widgets.explaining.labels import IconLabel, mark_of, worded
 from layerloom.widgets.explaining.while_shown import WhileShown, pause_for
 from layerloom.widgets.inspector.page import Column, tab_through
-from layerloom.widgets.text import count, plain_label
+from layerloom.widgets.text import plain_label
 from layerloom.widgets.theme import current_theme
 
 MOST_ROWS = 20
@@ -98,7 +99,7 @@ class ProblemGroup(Column):
             else:
                 row.offer.offer_for(None)
         self.heading.setText(self._title.format(f"{len(problems):,}"))
-        self.rest.setText(f"And {count(len(problems) - len(shown), 'more problem')}. F4 goes through them all.")
+        self.rest.setText(f"And {counted(len(problems) - len(shown), 'more problem')}. F4 goes through them all.")
         self.rest.setVisible(len(problems) > len(shown))
         self.setVisible(bool(problems))
 

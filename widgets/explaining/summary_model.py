@@ -10,8 +10,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from layerloom.core.arrays import Shape, format_shape
 from layerloom.core.data.natural_order import natural_key
 from layerloom.core.graph.summary import LayerRow
+from layerloom.core.wording import size_in_words
 from layerloom.widgets.families import family_icon
-from layerloom.widgets.memory import exact_size
 from layerloom.widgets.text import plain_tip
 
 _Index = QModelIndex | QPersistentModelIndex
@@ -45,7 +45,7 @@ COLUMNS = (
     _Column("Output", "The shape that it gives for one sample.", lambda _, row: row.shape, format_shape, _size),
     _Column("Parameters", "The numbers that training changes.", lambda _, row: row.parameters, _thousands),
     _Column("Operations", "Multiply-adds for one sample, forward.", lambda _, row: row.multiply_adds, _thousands),
-    _Column("Memory", "Its weights, and its output for one sample.", lambda _, row: row.memory, exact_size),
+    _Column("Memory", "Its weights, and its output for one sample.", lambda _, row: row.memory, size_in_words),
     _Column(
         "Sees",
         "The receptive field: the most of the input that one of its values depends on.",

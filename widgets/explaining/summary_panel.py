@@ -6,14 +6,15 @@ from PySide6.QtWidgets import QApplication, QHBoxLayout, QHeaderView, QToolButto
 
 from layerloom.core.formats.csv_rows import inert
 from layerloom.core.graph.summary import summarise
+from layerloom.core.wording import counted
+from layerloom.widgets.buttons import tool_button
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.explaining.findings import Findings
 from layerloom.widgets.explaining.summary_model import COLUMNS, KIND, SummaryModel
 from layerloom.widgets.explaining.while_shown import WhileShown, pause_for
 from layerloom.widgets.inspector.page import Column
 from layerloom.widgets.memory import itemsize, memory_estimate
-from layerloom.widgets.runs.buttons import tool_button
-from layerloom.widgets.text import count, plain_label, plain_tip
+from layerloom.widgets.text import plain_label, plain_tip
 
 _ROWS_MEASURED = 40
 _COLUMN_GAP = 8
@@ -96,7 +97,7 @@ class SummaryPanel(Column):
                 cells = min(self.table.sizeHintForColumn(column) + _COLUMN_GAP, widest)
                 self.table.setColumnWidth(column, max(cells, self.table.header().sectionSizeHint(column)))
             bar.setValue(place)
-        sums = f"{count(analysis.parameters, 'parameter')} and {count(analysis.multiply_adds, 'operation')} in all"
+        sums = f"{counted(analysis.parameters, 'parameter')} and {counted(analysis.multiply_adds, 'operation')} in all"
         self.note.setText(sums if rows else "Add a layer, and its shape and costs appear here.")
         for button in (self.copy_button, self.save_button):
             button.setEnabled(bool(rows))
@@ -136,7 +137,7 @@ class Totals(QToolButton):
 
     def _refresh(self) -> None:
         analysis = self._document.analysis
-        parts = [count(len(analysis.order), "layer")]
+        parts = [counted(len(analysis.order), "layer")]
         if analysis.network and not analysis.errors:
             parts.append(f"{_brief(analysis.parameters)} parameters")
             parts.append(f"{_brief(analysis.multiply_adds)} operations")

@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QFontDatabase, QGuiApplication
 from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QTabBar, QVBoxLayout, QWidget
 
-from layerloom.widgets.runs.buttons import tool_button
+from layerloom.widgets.buttons import tool_button
 
 _COPIED_MS = 1500
 

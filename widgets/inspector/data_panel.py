@@ -7,13 +7,14 @@ from PySide6.QtWidgets import QProgressBar
 
 from layerloom.core.settings import Configurable, Setting
 from layerloom.core.templates.proposal import suits
+from layerloom.core.wording import counted
 from layerloom.widgets.data.controls import button
 from layerloom.widgets.data.next_step import FIT_HELP
 from layerloom.widgets.data.state import DataState, describe, recipe_name, source_name
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.inspector.form import SettingsForm
 from layerloom.widgets.inspector.page import Column, Notices
-from layerloom.widgets.text import count, plain_label, plain_tip
+from layerloom.widgets.text import plain_label, plain_tip
 
 NO_DATA = "No data yet. Drop a folder or a spreadsheet on the window."
 
@@ -66,7 +67,9 @@ class DataPanel(Column):
         self.summary.setText("\n".join(describe(data)) if data else "")
         self.summary.setVisible(data is not None)
         if data and data.problems:
-            self.problems.show_notices([(f"The audit found {count(len(data.problems), 'thing')} to check.", "advice")])
+            self.problems.show_notices(
+                [(f"The audit found {counted(len(data.problems), 'thing')} to check.", "advice")]
+            )
         elif state.absence:
             self.problems.show_notices([(state.absence, "advice")])
         else:

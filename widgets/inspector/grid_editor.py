@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QPushButto
 
 from layerloom.core.arrays import Shape, format_shape
 from layerloom.core.settings import Field
+from layerloom.core.wording import counted
 from layerloom.widgets.inspector.tick_table import TickTable, rows_of, ticks_of
-from layerloom.widgets.text import count, plain_label
+from layerloom.widgets.text import plain_label
 from layerloom.widgets.theme import icon
 
 MOST_TICKS = 2048 * 2048
@@ -65,7 +66,7 @@ class GridDialog(QDialog):
     def _count(self) -> None:
         ticks = self.table.cells.ticks
         empty = {"row": int((~ticks.any(1)).sum()), "column": int((~ticks.any(0)).sum())}
-        bare = " and ".join(count(number, noun) for noun, number in empty.items() if number)
+        bare = " and ".join(counted(number, noun) for noun, number in empty.items() if number)
         self.tally.setText(f"{np.count_nonzero(ticks):,} of {ticks.size:,} ticked." + (bare and f" No tick in {bare}."))
 
 

@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QScrollArea
 
 from layerloom.core.training.settings import TrainingSettings
+from layerloom.widgets.buttons import tool_button
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.explaining.findings import Findings
 from layerloom.widgets.explaining.while_shown import WhileShown
@@ -17,7 +18,6 @@ from layerloom.widgets.inspector.form import SettingsForm
 from layerloom.widgets.inspector.layer_page import LayerPage
 from layerloom.widgets.inspector.page import Column, tab_through
 from layerloom.widgets.inspector.several_page import SeveralPage
-from layerloom.widgets.runs.buttons import tool_button
 from layerloom.widgets.sweeps.marks import RangeMarks
 from layerloom.widgets.text import plain_label
 

@@ -17,6 +17,7 @@ from layerloom.core.layers.detection import Anchors
 from layerloom.core.layers.weighted import Weighted
 from layerloom.core.program.values import Value
 from layerloom.core.weights import fitting_weights
+from layerloom.core.wording import counted, size_in_words
 from layerloom.widgets.canvas.port_tips import shape_and_type
 from layerloom.widgets.explaining.findings import Findings
 from layerloom.widgets.explaining.fix_offer import FixOffer
@@ -27,8 +28,8 @@ from layerloom.widgets.inspector.form import Form, SettingsForm
 from layerloom.widgets.inspector.grid_editor import GridEditor
 from layerloom.widgets.inspector.page import Column
 from layerloom.widgets.inspector.several_page import WEIGHTS_HEADING
-from layerloom.widgets.memory import exact_size, itemsize
-from layerloom.widgets.text import count, plain_label, plain_tip, unwrapped
+from layerloom.widgets.memory import itemsize
+from layerloom.widgets.text import plain_label, plain_tip, unwrapped
 from layerloom.widgets.theme import icon
 
 _HOLDS_WEIGHTS = (
@@ -173,11 +174,11 @@ def describe(
         lines += [f"    {port.name}: {shape_and_type(value)}" for port, value in zip(ports, facts.values, strict=True)]
     if facts.weights:
         fixed = sum(weight.free_size for weight in facts.weights) - facts.parameters
-        lines.append(count(facts.parameters, "parameter") + (f" to learn, {fixed:,} fixed" if fixed else ""))
+        lines.append(counted(facts.parameters, "parameter") + (f" to learn, {fixed:,} fixed" if fixed else ""))
         lines += [f"    {weight.name}: {format_shape(weight.shape)}" for weight in facts.weights]
     if facts.multiply_adds:
-        lines.append(f"{count(facts.multiply_adds, 'operation')} a sample")
-    lines.append(f"{exact_size(layer_bytes(facts, itemsize))} for its {'weights and ' * bool(facts.weights)}output")
+        lines.append(f"{counted(facts.multiply_adds, 'operation')} a sample")
+    lines.append(f"{size_in_words(layer_bytes(facts, itemsize))} for its {'weights and ' * bool(facts.weights)}output")
     if receptive_field and facts.inputs:
         seen = receptive_field if isinstance(receptive_field, str) else format_shape(receptive_field)
         lines.append(f"Sees {seen} of the input (receptive field)")

@@ -15,13 +15,14 @@ from layerloom.core.graph.wiring import Wiring
 from layerloom.core.layers.base import Layer
 from layerloom.core.layers.weighted import Weighted
 from layerloom.core.settings import Field
+from layerloom.core.wording import counted
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.inspector.editors import MIXED
 from layerloom.widgets.inspector.form import Form, spoken
 from layerloom.widgets.inspector.grid_editor import GridEditor
 from layerloom.widgets.inspector.page import Column
 from layerloom.widgets.sweeps.marks import RangeMarks
-from layerloom.widgets.text import count, plain_label
+from layerloom.widgets.text import plain_label
 from layerloom.widgets.theme import icon
 
 WEIGHTS_HEADING = {Weighted.fields()[0].name: "Weights"}
@@ -79,7 +80,7 @@ class SharedForm(Form):
             self._refuse(field.name, str(error))
         else:
             self._refuse(field.name, "")
-            self.changed.emit(layers, f"change {field.label.lower()} of {count(len(layers), 'layer')}")
+            self.changed.emit(layers, f"change {field.label.lower()} of {counted(len(layers), 'layer')}")
 
     def _changed(self, field: Field, value_for: Callable[[Field], object]) -> dict[str, Layer]:
         layers = {}
@@ -114,9 +115,9 @@ class SeveralPage(Column):
             self.kinds.setCurrentIndex(1 + list(self._kinds).index(self._kinds.most_common(1)[0][0]))
         self.form = self._make_form()
         self.delete_button = QPushButton(
-            icon("mdi6.trash-can-outline"), f"Delete {count(len(self.layer_ids), 'layer')}"
+            icon("mdi6.trash-can-outline"), f"Delete {counted(len(self.layer_ids), 'layer')}"
         )
-        self.add_heading(count(len(self.layer_ids), "layer"))
+        self.add_heading(counted(len(self.layer_ids), "layer"))
         self.add(self.totals, self.kinds, self.note, self.form, self.delete_button)
         if len(self._kinds) < 2:
             self.kinds.hide()
@@ -128,12 +129,12 @@ class SeveralPage(Column):
         known = self._document.analysis.facts
         facts = [known[key] for key in self.layer_ids if key in known]
         parameters, operations = sum(each.parameters for each in facts), sum(each.multiply_adds for each in facts)
-        sizes = f"{count(parameters, 'parameter')}, {count(operations, 'operation')}"
+        sizes = f"{counted(parameters, 'parameter')}, {counted(operations, 'operation')}"
         self.totals.setText(sizes if len(facts) == len(self.layer_ids) else "Sizes appear once every input fits.")
         nodes = self._edited()
         self.form.show_layers(nodes)
         if self.form.editors:
-            self.note.setText(f"A change here goes to {count(len(nodes), 'layer')}.")
+            self.note.setText(f"A change here goes to {counted(len(nodes), 'layer')}.")
         else:
             self.note.setText("They share no setting. Choose one kind above." if nodes else "They have no settings.")
 

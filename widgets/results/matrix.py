@@ -10,11 +10,12 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDele
 from layerloom.core.arrays import Array
 from layerloom.core.formats.csv_rows import Rows
 from layerloom.core.results.classes import ClassResults, ratio
+from layerloom.core.wording import counted
+from layerloom.widgets.buttons import quiet_button
 from layerloom.widgets.inspector.page import Column
 from layerloom.widgets.results.pane import Chooser, Pane, plain_table, whole_picture
 from layerloom.widgets.results.wording import percent
-from layerloom.widgets.runs.buttons import quiet_button
-from layerloom.widgets.text import count, plain_tip
+from layerloom.widgets.text import plain_tip
 from layerloom.widgets.theme import current_theme
 from layerloom.widgets.views.labels import LiveLabel, small_font
 
@@ -79,7 +80,7 @@ class MatrixModel(QAbstractTableModel):
             among = "this answer" if self.axis == 0 else "this class"
             text = (
                 f"Truly {self.classes[truth]}, answered {self.classes[answer]}: "
-                f"{count(number, 'sample')}, {percent(share)} of {among}."
+                f"{counted(number, 'sample')}, {percent(share)} of {among}."
             )
             return plain_tip(text) if role == Role.ToolTipRole else text
         return None

@@ -8,9 +8,9 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QStackedLayout, QTableView, QWidget
 
 from layerloom.core.formats.csv_rows import Rows
-from layerloom.widgets.runs.buttons import quiet_button
+from layerloom.widgets.buttons import quiet_button
+from layerloom.widgets.card import Card
 from layerloom.widgets.text import plain_label, plain_tip
-from layerloom.widgets.views.card import Card
 
 _LARGEST_PICTURE = 6000
 

@@ -12,11 +12,11 @@ from layerloom.core.formats.csv_rows import Rows
 from layerloom.core.results.classes import ClassResults
 from layerloom.core.results.numbers import NumberResults
 from layerloom.core.results.projection import Projection
+from layerloom.core.wording import counted
 from layerloom.widgets.inspector.page import Column
 from layerloom.widgets.results.judged import Judged
 from layerloom.widgets.results.pane import Chooser, Pane
 from layerloom.widgets.results.scatter import Points, Scatter
-from layerloom.widgets.text import count
 from layerloom.widgets.views.labels import LiveLabel
 
 MOST_POINTS = 4000
@@ -108,9 +108,9 @@ class ProjectionPane(Pane):
         first, second = (f"Component {n} ({share:.0%} of the variance)" for n, share in enumerate(projection.shares, 1))
         samples, total = projection.samples, len(judged.split)
         self.plot.show_points(Points(judged, samples, projection.points, (first, second), None, shades[samples], names))
-        some = count(total, "sample") if len(samples) == total else f"{len(samples):,} of {total:,} samples"
+        some = counted(total, "sample") if len(samples) == total else f"{len(samples):,} of {total:,} samples"
         meaning = "Near points look alike to this layer." if any(projection.shares) else "Every sample gives the same."
-        self._caption.set_text(f"{some}, {count(projection.dimensions, 'value')} each, by PCA. {meaning}")
+        self._caption.set_text(f"{some}, {counted(projection.dimensions, 'value')} each, by PCA. {meaning}")
         self.show_body()
 
     @staticmethod

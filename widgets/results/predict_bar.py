@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QProgressBar, QWidget
 
+from layerloom.widgets.buttons import quiet_button
 from layerloom.widgets.data.controls import button
-from layerloom.widgets.runs.buttons import quiet_button
 
 
 class PredictBar(QWidget):

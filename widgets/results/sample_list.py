@@ -13,11 +13,12 @@ from layerloom.core.arrays import Array
 from layerloom.core.formats.csv_rows import Rows
 from layerloom.core.results.classes import ClassResults
 from layerloom.core.results.columns import is_row
+from layerloom.core.wording import counted
 from layerloom.widgets.results.judged import Judged
 from layerloom.widgets.results.matrix import ROOT, Index, Role
 from layerloom.widgets.results.pane import Chooser, Pane, plain_table
 from layerloom.widgets.results.wording import sample_label
-from layerloom.widgets.text import count, plain_tip
+from layerloom.widgets.text import plain_tip
 from layerloom.widgets.theme import current_theme, themes
 from layerloom.widgets.views.labels import LiveLabel
 
@@ -190,7 +191,7 @@ class SampleList(Pane):
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         for column, heading in enumerate(judged.headings, 1):
             header.resizeSection(column, max(advance(heading), min(names, 5 * line) if column < 3 else 4 * line) + 12)
-        self.total.set_text(count(len(samples), "sample"))
+        self.total.set_text(counted(len(samples), "sample"))
         table.setAutoScroll(False)
         self.mark(self._marked)
         table.setAutoScroll(True)

@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QHBoxLayout, QSpinBox, QWidget
 
 from layerloom.core.data.media.formats import SoundFormat
 from layerloom.core.data.schema import Schema
-from layerloom.core.data.wording import quote_some
 from layerloom.core.results.handwriting import can_draw
 from layerloom.core.results.typing_in import can_type
+from layerloom.core.wording import quote_some
 from layerloom.widgets.data.controls import button
 from layerloom.widgets.inspector.page import Column, Notices
 from layerloom.widgets.results.pad import Pad

@@ -14,7 +14,7 @@ from layerloom.core.results.classes import NO_ANSWER, ClassResults, answers_of
 from layerloom.core.results.evidence import Evidence
 from layerloom.core.results.network import Question
 from layerloom.core.results.numbers import Errors
-from layerloom.widgets.text import count
+from layerloom.core.wording import counted
 
 NOTHING = "–"
 NOT_FINITE = "No answer: a value is NaN or infinite."
@@ -62,7 +62,7 @@ def class_verdict(results: ClassResults) -> tuple[str, str]:
     low, high = results.interval
     return (
         f"{percent(results.accuracy)} right",
-        f"{results.right:,} of {count(len(results), 'sample')}; 95% interval {percent(low)} to {percent(high)}. "
+        f"{results.right:,} of {counted(len(results), 'sample')}; 95% interval {percent(low)} to {percent(high)}. "
         f"Always answering the commonest class gets {percent(results.baseline)}.",
     )
 
@@ -70,13 +70,13 @@ def class_verdict(results: ClassResults) -> tuple[str, str]:
 def number_verdict(errors: Errors, samples: int, name: str) -> tuple[str, str]:
     return (
         f"RMSE {amount(errors.rmse)}, R² {amount(round(errors.r2, 4))}",
-        f"{count(samples, 'sample')}, in the units of “{name}”; mean absolute error {amount(errors.mae)}. "
+        f"{counted(samples, 'sample')}, in the units of “{name}”; mean absolute error {amount(errors.mae)}. "
         f"Always answering the mean has an RMSE of {amount(errors.spread)}.",
     )
 
 
 def box_verdict(results: BoxResults) -> tuple[str, str]:
-    true, missed, pictures = int(results.true.sum()), int(results.missed.sum()), count(len(results.true), "picture")
+    true, missed, pictures = int(results.true.sum()), int(results.missed.sum()), counted(len(results.true), "picture")
     if not true:
         return "no true boxes", f"There is nothing to find in {pictures}, and {results.found.sum():,} answers."
     reached = f"{true - missed:,} of {true:,} boxes in {pictures}"
@@ -85,16 +85,19 @@ def box_verdict(results: BoxResults) -> tuple[str, str]:
         return f"recall@0.5 {percent(1 - missed / true)}", f"{reached} are covered by {proposals}."
     return (
         f"mAP@0.5 {percent(scores.map50 or 0)}",
-        f"Finds {reached}, with {count(int(results.false.sum()), 'false alarm')}. "
+        f"Finds {reached}, with {counted(int(results.false.sum()), 'false alarm')}. "
         f"A picture's count is off by {scores.count_error:.2f} on average.",
     )
 
 
 def own_verdict(sources: Sequence[PurePath], detections: Detections) -> tuple[str, str]:
     used = sum(each.size is not None for each in detections)
-    unused = f" {count(len(detections) - used, 'file')} could not be used." * (used < len(detections))
+    unused = f" {counted(len(detections) - used, 'file')} could not be used." * (used < len(detections))
     more = f" and {len(sources) - 1:,} more" * (len(sources) > 1)
-    return f"{sum(detections.counts.values()):,} found in {count(used, 'picture')}", f"From {sources[0]}{more}.{unused}"
+    return (
+        f"{sum(detections.counts.values()):,} found in {counted(used, 'picture')}",
+        f"From {sources[0]}{more}.{unused}",
+    )
 
 
 def answer_text(evidence: Evidence) -> str:

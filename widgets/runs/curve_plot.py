@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from layerloom.core.arrays import Array
 from layerloom.widgets.runs.axes import StillPlot
 from layerloom.widgets.runs.curve_style import CurveStyle, Overlay
+from layerloom.widgets.runs.history import History, Measure, smoothed
 from layerloom.widgets.runs.ticks import even_ticks, log_range, log_ticks, round_up
 from layerloom.widgets.theme import current_theme
-from layerloom.widgets.views.history import History, Measure, smoothed
 from layerloom.widgets.views.labels import LiveLabel, small_font
 from layerloom.widgets.views.pictures.captions import format_number
 

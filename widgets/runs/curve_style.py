@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from layerloom.widgets.views.history import History
+from layerloom.widgets.runs.history import History
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
-from layerloom.widgets.runs.buttons import tool_button
+from layerloom.widgets.buttons import tool_button
 from layerloom.widgets.theme import current_theme
 from layerloom.widgets.views.labels import LiveLabel
 

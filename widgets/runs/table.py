@@ -7,10 +7,10 @@ from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QAbstractItemView, QHBoxLayout, QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from layerloom.widgets.runs.buttons import tool_button
+from layerloom.widgets.buttons import tool_button
+from layerloom.widgets.card import Card
 from layerloom.widgets.text import plain_label, plain_tip
 from layerloom.widgets.theme import current_theme, tinted_icon
-from layerloom.widgets.views.card import Card
 
 STRAYS = "Runs of unsaved projects"
 

@@ -26,10 +26,11 @@ from layerloom.core.sweeps.planning import Wish
 from layerloom.core.sweeps.ranges import Range, field_of
 from layerloom.core.sweeps.record import Method
 from layerloom.core.sweeps.values import MOST_TRIALS, suggested
-from layerloom.widgets.runs.buttons import quiet_button
+from layerloom.core.wording import counted
+from layerloom.widgets.buttons import quiet_button
 from layerloom.widgets.sweeps.marks import Layers, RangeMarks
 from layerloom.widgets.sweeps.range_editor import RangeEditor
-from layerloom.widgets.text import count, plain_label
+from layerloom.widgets.text import plain_label
 from layerloom.widgets.theme import icon
 
 _METHODS = {
@@ -158,7 +159,7 @@ class SweepDialog(QDialog):
                 self.trials.blockSignals(False)
             if trials:
                 summary = (
-                    f"{count(trials * max(1, wish.folds), 'run')} on {self._where}. "
+                    f"{counted(trials * max(1, wish.folds), 'run')} on {self._where}. "
                     "The project stays as it is until you adopt a trial."
                 )
         self.summary.setText(summary)

@@ -7,13 +7,13 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QSpinBox, QSplit
 
 from layerloom.core.sweeps.record import MOST_FOLDS, SweepRecord, Trial
 from layerloom.core.sweeps.wording import score_text, values_text, verdict
+from layerloom.widgets.buttons import quiet_button, tool_button
+from layerloom.widgets.card import Card
 from layerloom.widgets.data.controls import button
 from layerloom.widgets.results.pane import Chooser
-from layerloom.widgets.runs.buttons import quiet_button, tool_button
 from layerloom.widgets.sweeps.plot import SweepPlot
 from layerloom.widgets.sweeps.table import TrialsTable
 from layerloom.widgets.text import plain_label, plain_tip
-from layerloom.widgets.views.card import Card
 from layerloom.widgets.views.labels import LiveLabel
 
 USUAL_FOLDS = 5

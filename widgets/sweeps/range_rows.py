@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QFormLayout, QLabel, QToolButton
 from layerloom.core.errors import SettingError
 from layerloom.core.settings import Field
 from layerloom.core.sweeps.values import suggested
+from layerloom.widgets.buttons import quiet_button
 from layerloom.widgets.inspector.editors import Editor, TextEditor
-from layerloom.widgets.runs.buttons import quiet_button
 from layerloom.widgets.sweeps.marks import Layers, RangeMarks
 from layerloom.widgets.sweeps.range_editor import RangeEditor
 

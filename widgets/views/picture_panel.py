@@ -8,9 +8,9 @@ from PySide6.QtCore import QPoint, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QHideEvent, QImage, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QToolButton
 
-from layerloom.widgets.runs.buttons import quiet_button
+from layerloom.widgets.buttons import quiet_button
+from layerloom.widgets.card import Card
 from layerloom.widgets.theme import current_theme
-from layerloom.widgets.views.card import Card
 from layerloom.widgets.views.labels import LiveLabel
 from layerloom.widgets.views.painting.easel import Pointed
 from layerloom.widgets.views.picture_view import PictureView

@@ -4,8 +4,8 @@ from PySide6.QtCore import QEvent, QSignalBlocker
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QPushButton, QSpinBox
 
+from layerloom.widgets.card import Card
 from layerloom.widgets.text import plain_tip
-from layerloom.widgets.views.card import Card
 from layerloom.widgets.views.labels import LiveLabel
 from layerloom.widgets.views.picture_view import PictureView
 from layerloom.widgets.views.pictures.kinds import Notice

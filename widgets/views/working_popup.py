@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from layerloom.core.arrays import Array
 from layerloom.core.looking.sums import Working
-from layerloom.widgets.text import count
+from layerloom.core.wording import counted
 from layerloom.widgets.theme import current_theme
 from layerloom.widgets.views.labels import small_font
 from layerloom.widgets.views.painting.choosing import painter_for
@@ -28,11 +28,11 @@ def sentence(working: Working) -> str:
     if working.rule == "function":
         return f"{working.function}({exact_number(working.patch.item())}) = {result}"
     if working.rule != "sum":
-        return f"The {working.rule} of {count(size, 'value')} = {result}"
+        return f"The {working.rule} of {counted(size, 'value')} = {result}"
     if working.bias is None:
-        return f"The sum of {count(size, 'product')} = {result}"
+        return f"The sum of {counted(size, 'product')} = {result}"
     total = exact_number(float(working.products.sum()))
-    return f"The sum of {count(size, 'product')}, {total}, plus the bias, {exact_number(working.bias)} = {result}"
+    return f"The sum of {counted(size, 'product')}, {total}, plus the bias, {exact_number(working.bias)} = {result}"
 
 
 class WorkingPopup(QWidget):

@@ -15,9 +15,10 @@ from layerloom.core.comparison import TOLERANCE, Comparison
 from layerloom.core.formats.weights.sources import WEIGHT_SUFFIXES
 from layerloom.core.model import Model, load
 from layerloom.core.settings import Configurable, Setting
+from layerloom.core.wording import counted
 from layerloom.widgets.inspector.form import SettingsForm
 from layerloom.widgets.result_table import ResultTable
-from layerloom.widgets.text import count, plain_label
+from layerloom.widgets.text import plain_label
 from layerloom.widgets.views.pictures.captions import format_number
 
 
@@ -74,7 +75,7 @@ class CompareDialog(QDialog):
         for each in comparison.differences:
             largest = "" if each.largest is None else format_number(each.largest)
             self.table.add([each.name, largest, each.message], good=False)
-        found = count(len(comparison.differences), "difference")
+        found = counted(len(comparison.differences), "difference")
         self.status.setText(
             f"The weights are the same as in “{self._path.name}”, within the tolerance."
             if comparison.same

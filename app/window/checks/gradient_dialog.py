@@ -7,8 +7,9 @@ from layerloom.app.window.checks.gradient_run import GradientRun
 from layerloom.app.window.training.engine_start import EngineStart
 from layerloom.app.window.training.wording import explain
 from layerloom.core.training.gradient_check import TOLERANCE, WeightCheck
+from layerloom.core.wording import counted
 from layerloom.widgets.result_table import ResultTable
-from layerloom.widgets.text import count, plain_label
+from layerloom.widgets.text import plain_label
 from layerloom.widgets.views.pictures.captions import format_number
 
 POLL_MS = 50
@@ -55,7 +56,7 @@ class GradientDialog(QDialog):
         if self.is_working:
             self.run.cancel()
             self._engine.release()
-            self._end(f"Cancelled after {self.table.topLevelItemCount():,} of {count(self.run.total, 'weight')}.")
+            self._end(f"Cancelled after {self.table.topLevelItemCount():,} of {counted(self.run.total, 'weight')}.")
 
     def _look_in(self) -> None:
         run, engine = self.run, self._engine
@@ -70,7 +71,7 @@ class GradientDialog(QDialog):
             ended = not run.thread.is_alive()  # read first, so that no result comes after it
             for result in run.results[self.table.topLevelItemCount() :]:
                 self._add(result)
-            self._show(f"Checked {len(run.results):,} of {count(run.total, 'weight')}…", len(run.results) / run.total)
+            self._show(f"Checked {len(run.results):,} of {counted(run.total, 'weight')}…", len(run.results) / run.total)
             if ended:
                 self._end(explain(run.error) if run.error else self._verdict())
 
@@ -82,8 +83,8 @@ class GradientDialog(QDialog):
 
     def _verdict(self) -> str:
         if self._failures:
-            return f"The gradient is wrong for {self._failures:,} of {count(self.run.total, 'weight')}."
-        return f"Every gradient is right ({count(self.run.total, 'weight')})."
+            return f"The gradient is wrong for {self._failures:,} of {counted(self.run.total, 'weight')}."
+        return f"Every gradient is right ({counted(self.run.total, 'weight')})."
 
     def _show(self, text: str, share: float) -> None:
         self.status.setText(text)

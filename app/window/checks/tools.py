@@ -12,7 +12,7 @@ from layerloom.app.window.training.controls import TrainingControls
 from layerloom.app.window.training.wording import NOTHING_TO_LEARN
 from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.memory import require_memory
-from layerloom.widgets.text import count
+from layerloom.core.wording import counted
 
 
 class WeightTools(QObject):
@@ -60,7 +60,9 @@ class WeightTools(QObject):
         layers = [layer for layer in document.selection if layer in document.weights]
         if not layers:
             return
-        which = f"“{document.project.graph.node(layers[0]).name}”" if len(layers) == 1 else count(len(layers), "layer")
+        which = (
+            f"“{document.project.graph.node(layers[0]).name}”" if len(layers) == 1 else counted(len(layers), "layer")
+        )
         explanation = (
             "What was trained or loaded there is lost, and Undo does not bring it back. Other layers keep theirs."
         )

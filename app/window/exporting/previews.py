@@ -5,14 +5,14 @@ from pathlib import Path
 from urllib.parse import quote
 
 from layerloom.app.diagrams import DIAGRAM_KINDS
-from layerloom.core.data.wording import list_some
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.c_out.footprint import overruns
 from layerloom.core.formats.exporting.description import describe
 from layerloom.core.formats.exporting.signature import signature_of
-from layerloom.core.formats.exports import FORMATS, Format, describe_sizes, list_all
+from layerloom.core.formats.exports import FORMATS, Format, describe_sizes
 from layerloom.core.graph.memory import require_room_to_run
 from layerloom.core.model import Model
+from layerloom.core.wording import list_all, list_some
 from layerloom.widgets.exporting.dialog import Choice, Preview
 
 USAGE, SIGNATURE = "How to use it", "What goes in and out"

@@ -18,9 +18,10 @@ from layerloom.core.data.progress import CancelledError, Watch, watched_by
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.exporting.destination import check_destinations
 from layerloom.core.formats.exporting.proof import Check, FailedCheckError
-from layerloom.core.formats.exports import FORMATS, ExportReport, export_model, format_for, list_all
+from layerloom.core.formats.exports import FORMATS, ExportReport, export_model, format_for
 from layerloom.core.model import Model
 from layerloom.core.project import Budget
+from layerloom.core.wording import list_all
 from layerloom.widgets.exporting.dialog import ExportDialog, Mood, Preview
 
 if TYPE_CHECKING:

@@ -19,7 +19,8 @@ from layerloom.core.arrays import Shape
 from layerloom.core.errors import SettingError
 from layerloom.core.formats.onnx_in.refusals import ImportRefusedError, fills, open_shape, some_nodes
 from layerloom.core.transfer.importing import parse_shape
-from layerloom.widgets.text import count, plain_label, plain_tip
+from layerloom.core.wording import counted
+from layerloom.widgets.text import plain_label, plain_tip
 
 _Button = QDialogButtonBox.StandardButton
 
@@ -70,7 +71,7 @@ class RefusalsDialog(_Dialog):
         self.copy_button = self.buttons.addButton("Copy the list", QDialogButtonBox.ButtonRole.ActionRole)
         self.copy_button.clicked.connect(lambda: QApplication.clipboard().setText(str(error)))
         self.copy_button.setAutoDefault(False)
-        nodes_refused = count(len(error.refusals), "node")
+        nodes_refused = counted(len(error.refusals), "node")
         advice = "Your project is as it was. If these nodes come first or last, export the model again without them."
         self._fill(
             plain_label(f"“{name}” was not imported, because {nodes_refused} in it can't be turned into layers."),

@@ -14,12 +14,12 @@ from layerloom.app.window.background import BackgroundJob
 from layerloom.app.window.features import Command, Feature
 from layerloom.app.window.importing.dialogs import ProgressDialog, RefusalsDialog, ShapeDialog
 from layerloom.core.arrays import Shape
-from layerloom.core.drawing.input_scaling import INPUT_SCALINGS, InputScaling, with_input_scaling
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.onnx_in.refusals import ImportRefusedError, ShapeNeededError
 from layerloom.core.formats.project.graph_json import holds_drawing
 from layerloom.core.transfer.importing import JSON, ONNX, Imported, read_import
-from layerloom.widgets.text import count
+from layerloom.core.transfer.input_scaling import INPUT_SCALINGS, InputScaling, with_input_scaling
+from layerloom.core.wording import counted
 
 if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
@@ -113,8 +113,8 @@ class Importing(Feature):
             return
         self._document.replace(model, name=path.stem)
         window.reveal("network")
-        layers, parameters = count(len(model.project.graph.nodes), "layer"), model.analysis.parameters
-        heading = f"Imported “{path.name}”: {layers}, with {count(parameters, 'parameter')}."
+        layers, parameters = counted(len(model.project.graph.nodes), "layer"), model.analysis.parameters
+        heading = f"Imported “{path.name}”: {layers}, with {counted(parameters, 'parameter')}."
         self.message.emit(heading)
         is_raw = model.project.keeps_scaling and model.project.schema is None
         sentences = [*imported.notes, *[_RAW] * is_raw, "To train it, drop your data on the window."]

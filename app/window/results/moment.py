@@ -12,8 +12,8 @@ from layerloom.core.results.boxes import BoxResults
 from layerloom.core.results.classes import ClassResults
 from layerloom.core.results.network import Network, bare_schema
 from layerloom.core.weights import fitting_weights
+from layerloom.core.wording import counted
 from layerloom.widgets.results.judged import Judged
-from layerloom.widgets.text import count
 from layerloom.widgets.views.scene import Subject
 
 _FEW_SAMPLES = 30
@@ -66,7 +66,7 @@ class Moment:
             return found
         results = judged.results
         if results.unanswered:
-            found.append(f"{count(results.unanswered, 'sample')} got NaN or infinity for an answer.")
+            found.append(f"{counted(results.unanswered, 'sample')} got NaN or infinity for an answer.")
         # While moments go by, a warning that came and went would shake the page.
         elif not found and self.step is None and len(results) >= _FEW_SAMPLES and not _beats_guessing(judged):
             found.append("The network does not clearly beat giving the same answer every time.")
@@ -75,7 +75,7 @@ class Moment:
     def box_warnings(self, results: BoxResults | None) -> list[str]:
         found = self.warnings(None)
         if results and results.survey.unanswered:
-            found.append(f"{count(results.survey.unanswered, 'picture')} got NaN or infinity for an answer.")
+            found.append(f"{counted(results.survey.unanswered, 'picture')} got NaN or infinity for an answer.")
         return found + (self._split_warnings(results.survey.split, int(results.true.sum())) if results else [])
 
     def _split_warnings(self, split: Split, size: int) -> list[str]:

@@ -14,8 +14,8 @@ from layerloom.core.detection.detections import Detections
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.predictions import refuse_to_overwrite
+from layerloom.core.wording import counted
 from layerloom.widgets.results.page import TRY_IT, ResultsPage
-from layerloom.widgets.text import count
 
 if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
@@ -75,7 +75,7 @@ class OwnFiles(QObject):
         def save() -> str:
             refuse_to_overwrite(path, *needed)
             write(detections, path)
-            return f"Wrote the {what} of {count(len(detections), 'picture')} to {path}."
+            return f"Wrote the {what} of {counted(len(detections), 'picture')} to {path}."
 
         self._predicting.run(lambda: (save(), ()), _FAILED)
 
@@ -97,7 +97,7 @@ class OwnFiles(QObject):
             return
 
         def save() -> str:
-            return f"Wrote {count(len(detections.save_pictures(folder)), 'picture')} with boxes to {folder}."
+            return f"Wrote {counted(len(detections.save_pictures(folder)), 'picture')} with boxes to {folder}."
 
         self._predicting.run(lambda: (save(), ()), "Not all of the pictures were saved.")
 

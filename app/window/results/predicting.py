@@ -20,8 +20,8 @@ from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.predictions import Predictions, check_destination, refuse_to_overwrite, write_predictions
 from layerloom.core.model import Model
 from layerloom.core.prediction.for_files import detect_sources, predict_sources
+from layerloom.core.wording import counted
 from layerloom.widgets.results.page import ResultsPage
-from layerloom.widgets.text import count
 
 if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
@@ -158,7 +158,7 @@ def _predict(model: Model, sources: Sequence[Path], output: Path) -> Outcome:
     predictions, problems = predict_sources(model, sources)
     report_progress("Writing")
     write_predictions(output, predictions)
-    return f"Wrote {count(len(predictions.inputs), 'row')} of predictions{_tally(predictions)} to {output}.", problems
+    return f"Wrote {counted(len(predictions.inputs), 'row')} of predictions{_tally(predictions)} to {output}.", problems
 
 
 def _tally(predictions: Predictions) -> str:
@@ -174,4 +174,4 @@ def _detect(model: Model, sources: Sequence[Path], output: Path, confidence: flo
     detections = detect_sources(model, sources, confidence=confidence, overlap=overlap)
     report_progress("Writing")
     detections.save(output)
-    return f"Wrote the boxes of {count(len(detections), 'picture')} to {output}.", detections.problems
+    return f"Wrote the boxes of {counted(len(detections), 'picture')} to {output}.", detections.problems

@@ -13,8 +13,8 @@ from layerloom.app.window.shell.presentation import Presentation
 from layerloom.app.window.shell.start_menu import install_shortcut
 from layerloom.core.data.media.cache import cache_usage, clear_cache
 from layerloom.core.errors import LayerloomError
+from layerloom.core.wording import size_in_words
 from layerloom.widgets.command_search import CommandSearch
-from layerloom.widgets.text import byte_size
 from layerloom.widgets.theme import ThemeChoice, themes
 
 if TYPE_CHECKING:
@@ -161,7 +161,7 @@ class Shell(Feature):
         clear_cache()
         freed = before - cache_usage()
         self.message.emit(
-            f"Freed {byte_size(freed)}. Your files are untouched." if freed else "There was nothing to free."
+            f"Freed {size_in_words(freed)}. Your files are untouched." if freed else "There was nothing to free."
         )
 
     def _add_to_menu(self) -> None:

@@ -10,8 +10,8 @@ from layerloom.app.window.sweeps.presenter import SweepPresenter, fold_words
 from layerloom.app.window.training.wording import obstacle
 from layerloom.core.sweeps.planning import Wish
 from layerloom.core.sweeps.wording import tally
-from layerloom.widgets.runs.buttons import tool_button
-from layerloom.widgets.text import count
+from layerloom.core.wording import counted
+from layerloom.widgets.buttons import tool_button
 
 if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
@@ -156,5 +156,5 @@ class Sweeps(Feature):
     def _show_prompt(self) -> None:
         """In the status bar, so that a marked setting leads on to its sweep, and one under way is never forgotten."""
         record, marked = self.controls.record, len(self._marks.ranges(self._document.project))
-        self.prompt.setText(tally(record) if record else f"Sweep over {count(marked, 'setting')}…")
+        self.prompt.setText(tally(record) if record else f"Sweep over {counted(marked, 'setting')}…")
         self.prompt.setVisible(bool(record or (marked and not self.controls.is_running)))

@@ -15,11 +15,11 @@ from layerloom.core.runs.differences import ABSENT, Difference, differences
 from layerloom.core.runs.folders import delete_run
 from layerloom.core.runs.listing import RunEntry
 from layerloom.core.training.steering import describe_steering
+from layerloom.core.wording import counted
 from layerloom.widgets.runs.curve_style import Overlay
 from layerloom.widgets.runs.differences_dialog import DifferencesDialog
+from layerloom.widgets.runs.history import History
 from layerloom.widgets.runs.table import RunsTable
-from layerloom.widgets.text import count
-from layerloom.widgets.views.history import History
 
 REFRESH_MS = 3000
 _COLOURS = (2, 5, 6, 7, 0, 9, 8)  # of the theme's series, unlike those of training and validation
@@ -183,7 +183,7 @@ class RunBrowser(QObject):
 
     def _delete(self) -> None:
         doomed = self.selected
-        what = f"“{doomed[0].name}”" if len(doomed) == 1 else count(len(doomed), "run")
+        what = f"“{doomed[0].name}”" if len(doomed) == 1 else counted(len(doomed), "run")
         explanation = "Curves, checkpoint and timeline go for good. The project's own weights are not touched."
         if (
             self._dialogs.ask(f"Delete {what}?", explanation, {"Delete": Role.DestructiveRole, CANCEL: Role.RejectRole})

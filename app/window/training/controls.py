@@ -20,8 +20,8 @@ from layerloom.app.window.training.wording import began, obstacle, outdated
 from layerloom.core.cluster.site import HERE, Site
 from layerloom.core.errors import LayerloomError
 from layerloom.core.training.diagnosis import Diagnosis
-from layerloom.widgets.views.curves_dock import CurvesDock
-from layerloom.widgets.views.history import History
+from layerloom.widgets.runs.curves_dock import CurvesDock
+from layerloom.widgets.runs.history import History
 
 SNAPSHOT_PATIENCE = 2.0  # seconds that saving waits for the step in hand
 

@@ -20,7 +20,7 @@ from layerloom.core.training.figures import Progress, Snapshot, Steer
 from layerloom.core.training.hints import Hint
 from layerloom.core.training.steering import describe_steering, steer_of
 from layerloom.core.weights import complete_weights
-from layerloom.widgets.views.history import History
+from layerloom.widgets.runs.history import History
 from layerloom.widgets.views.scene import Earlier, Subject
 
 STORE_INTERVAL = 5.0  # seconds

@@ -24,7 +24,7 @@ from layerloom.core.runs.listing import RunEntry
 from layerloom.core.sweeps.starting import same_samples
 from layerloom.core.training.figures import Checkpoint
 from layerloom.core.training.steering import in_force, steered
-from layerloom.widgets.views.history import History
+from layerloom.widgets.runs.history import History
 
 if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow

@@ -12,7 +12,7 @@ from layerloom.app.window.training.wording import rolled_back
 from layerloom.core.training.diagnosis import Diagnosis, RolledBackError
 from layerloom.core.training.figures import Snapshot
 from layerloom.core.training.hints import Hint
-from layerloom.widgets.views.curves_dock import CurvesDock
+from layerloom.widgets.runs.curves_dock import CurvesDock
 
 
 class Presenter(QObject):

@@ -16,7 +16,7 @@ from layerloom.core.cluster.opening import survey
 from layerloom.core.cluster.site import HERE, Site
 from layerloom.core.cluster.status import WorkerStatus
 from layerloom.core.engine.devices import DeviceOffer, devices
-from layerloom.widgets.text import count
+from layerloom.core.wording import counted
 
 if TYPE_CHECKING:
     from layerloom.widgets.cluster.dialog import WorkersDialog
@@ -116,7 +116,7 @@ class SiteChoice(QObject):
             self.dialog.report(explain(error), role="error")
             return
         if ready := sum(worker.state == "ready" for worker in workers):
-            self.dialog.report(f"The connection works: {count(ready, 'worker')} can train.", workers)
+            self.dialog.report(f"The connection works: {counted(ready, 'worker')} can train.", workers)
         else:
             self.dialog.report("The scheduler answers, but no worker is ready. A run would wait for one.", workers)
 

@@ -10,8 +10,8 @@ from layerloom.app.window.training.past_runs import PastRuns
 from layerloom.core.runs.folders import delete_run
 from layerloom.core.runs.listing import RunEntry
 from layerloom.core.runs.untitled import OLD_DAYS, mark_closed
-from layerloom.widgets.runs.buttons import tool_button
-from layerloom.widgets.text import count
+from layerloom.core.wording import counted
+from layerloom.widgets.buttons import tool_button
 from layerloom.widgets.theme import icon
 
 
@@ -64,7 +64,7 @@ class Strays(QObject):
             "“Runs of unsaved projects”, and can restore them. Their networks, weights and curves would go for good."
         )
         answers = {keep: Role.AcceptRole, "Delete": Role.DestructiveRole, "Later": Role.RejectRole}
-        answer = self._dialogs.ask(f"Delete {count(len(old), 'old run')}?", explanation, answers)
+        answer = self._dialogs.ask(f"Delete {counted(len(old), 'old run')}?", explanation, answers)
         for entry in old:
             if answer == "Delete":
                 self._library.errands.run(partial(delete_run, entry.run))

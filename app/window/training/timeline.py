@@ -17,8 +17,8 @@ from layerloom.app.window.training.exports import write_gif
 from layerloom.app.window.training.past_runs import PastRuns
 from layerloom.app.window.training.travel import ShownRun
 from layerloom.core.errors import LayerloomError
+from layerloom.core.wording import counted
 from layerloom.widgets.runs.timeline_strip import TimelineStrip
-from layerloom.widgets.text import count
 from layerloom.widgets.theme import icon
 
 if TYPE_CHECKING:
@@ -103,9 +103,9 @@ class TimelineControls(QObject):
         elif step is not None:
             text = f"{self._name}: {_caption(shown, step)}"
         elif self._controls.run:
-            text = f"Now. {self._name} has {count(len(steps), 'kept moment')}."
+            text = f"Now. {self._name} has {counted(len(steps), 'kept moment')}."
         else:  # which need not be those that the selected run ended on
-            text = f"The project's weights. {self._name} has {count(len(steps), 'moment')}."
+            text = f"The project's weights. {self._name} has {counted(len(steps), 'moment')}."
         self.strip.label.set_text(text)
         state = (travel.is_playing, step is None, bool(steps), self._has_best(), self._can_film())
         if state != self._state:
@@ -142,7 +142,7 @@ class TimelineControls(QObject):
             )
             self._show()
 
-        self.message.emit(f"Making a film of {count(len(shown.timeline.steps), 'moment')}…")
+        self.message.emit(f"Making a film of {counted(len(shown.timeline.steps), 'moment')}…")
         self.errands.run(partial(write_gif, path, frames(), self._closing.is_set), done)
         self._show()
 

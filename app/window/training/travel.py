@@ -18,8 +18,8 @@ from layerloom.core.graph.analysis import Analysis, analyse
 from layerloom.core.project import Project
 from layerloom.core.runs.reading import Run, RunRecord
 from layerloom.core.runs.timeline import Timeline
-from layerloom.widgets.views.curves_dock import CurvesDock
-from layerloom.widgets.views.history import History
+from layerloom.widgets.runs.curves_dock import CurvesDock
+from layerloom.widgets.runs.history import History
 from layerloom.widgets.views.scene import Earlier, Subject
 
 FRAME_MS = 200

@@ -7,8 +7,8 @@ from layerloom.app.window.document import Document
 from layerloom.core.errors import LayerloomError
 from layerloom.core.training.diagnosis import Diagnosis, RolledBackError
 from layerloom.core.training.figures import EpochFigures
+from layerloom.core.wording import counted
 from layerloom.widgets.memory import memory_refusal
-from layerloom.widgets.text import count
 from layerloom.widgets.views.pictures.captions import format_number
 
 NOTHING_TO_LEARN = "The network has nothing to learn. Add a dense or convolution layer, or make a layer trainable."
@@ -58,7 +58,7 @@ def ending(epochs: Sequence[EpochFigures], planned: int, kept: int) -> str:
         return f"Converged, after epoch {done:,} of {planned:,}: {best}."
     if done < planned:
         return f"Stopped early, after epoch {done:,} of {planned:,}. Kept the best weights, of epoch {kept:,}: {best}."
-    trained = f"Trained for {count(done, 'epoch')}"
+    trained = f"Trained for {counted(done, 'epoch')}"
     return f"{trained}: {best}." if kept == done else f"{trained}. Kept the best weights, of epoch {kept:,}: {best}."
 
 

@@ -12,7 +12,7 @@ from layerloom.app.window.training.start import has_trained_weights
 from layerloom.core.data.sources import is_path
 from layerloom.core.formats.weights.sources import WEIGHT_SUFFIXES, looks_like_weights
 from layerloom.core.transfer.tuning import to_unfreeze, unfrozen
-from layerloom.widgets.text import count
+from layerloom.core.wording import counted
 
 if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
@@ -84,10 +84,10 @@ class Transfer(Feature):
     def unfreeze(self) -> None:
         window, document = self._window, self._document
         window.training.sync_weights()
-        project, layers = unfrozen(document.project), count(len(to_unfreeze(document.project.graph)), "layer")
+        project, layers = unfrozen(document.project), counted(len(to_unfreeze(document.project.graph)), "layer")
         training, is_trained = project.training, has_trained_weights(document)
         explanation = (
-            f"They learn too, for {count(training.epochs, 'epoch')} at the low rate of {training.learning_rate:g}, "
+            f"They learn too, for {counted(training.epochs, 'epoch')} at the low rate of {training.learning_rate:g}, "
             "which refines what they know. Batch normalisation stays frozen. Every epoch will be slower than the first "
             "was."
         )
@@ -125,7 +125,7 @@ class Transfer(Feature):
         self._window.training.end_now()
         document.edit(replace(document.project, graph=project.graph), "connect every channel")
         document.set_weights(match.weights, match.schema, given=match.weights)
-        self.message.emit(f"Loaded the weights of {count(len(match.weights), 'layer')} from {dialog.path.name}.")
+        self.message.emit(f"Loaded the weights of {counted(len(match.weights), 'layer')} from {dialog.path.name}.")
 
     def _adopt(self, dialog: "PretrainedDialog") -> None:
         assert dialog.started is not None

@@ -12,7 +12,6 @@ from layerloom.app.window.data.keeper import DataKeeper
 from layerloom.app.window.dialogs import Dialogs
 from layerloom.app.window.working_dialog import WorkingDialog
 from layerloom.core.data.dataset import Dataset
-from layerloom.core.data.wording import quote_some
 from layerloom.core.drawing.placement import placed
 from layerloom.core.model import Model
 from layerloom.core.transfer.fetching import REPOSITORY, RESNET18, weights_address, weights_path
@@ -23,9 +22,10 @@ from layerloom.core.transfer.pretrained import (
     pretrained_templates,
     start_pretrained,
 )
+from layerloom.core.wording import counted, quote_some
 from layerloom.widgets.data.controls import Picker, button
 from layerloom.widgets.data.state import recipe_name
-from layerloom.widgets.text import count, plain_label
+from layerloom.widgets.text import plain_label
 
 _WHY = (
     "ResNet-18 has learned from a million photographs what edges, textures and shapes look like. It stays frozen, and "
@@ -144,7 +144,7 @@ def _made(data: Dataset | None, template: str, file: Path | None) -> tuple[Model
 
 
 def _describe(data: Dataset) -> str:
-    samples = count(sum(map(len, data.splits.values())), "sample")
+    samples = counted(sum(map(len, data.splits.values())), "sample")
     return f"{recipe_name(data.recipe)}: {samples}." if data.recipe else f"{samples}."
 
 

@@ -10,7 +10,8 @@ from layerloom.app.window.document import Document
 from layerloom.app.window.working_dialog import WorkingDialog
 from layerloom.core.formats.weights.matching import Match, plan_loading
 from layerloom.core.project import Project
-from layerloom.widgets.text import count, plain_label
+from layerloom.core.wording import counted
+from layerloom.widgets.text import plain_label
 from layerloom.widgets.transfer.match_table import MatchTable
 
 _CONNECT_ALL = "Connect every channel"
@@ -58,7 +59,9 @@ class WeightsDialog(WorkingDialog):
                 f"“{name}”" if self.progress.is_working else f"The weights in “{name}” can't be loaded."
             )
             return
-        self.heading.setText(f"“{name}” has weights for {len(match.weights):,} of {count(len(match.layers), 'layer')}.")
+        self.heading.setText(
+            f"“{name}” has weights for {len(match.weights):,} of {counted(len(match.layers), 'layer')}."
+        )
         self.table.show_matches(match.layers)
         if match.tabled:
             self.connect_box.show()

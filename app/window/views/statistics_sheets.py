@@ -24,7 +24,7 @@ from layerloom.core.looking.over_time import (
 from layerloom.core.looking.structure import value_axes
 from layerloom.core.looking.units import activation_of, unit_health
 from layerloom.core.program.values import Weight
-from layerloom.widgets.text import count
+from layerloom.core.wording import counted
 from layerloom.widgets.views.pictures.captions import caption, format_number
 from layerloom.widgets.views.pictures.kinds import Bars, Histogram, Lines
 from layerloom.widgets.views.scene import Sheet, View
@@ -43,11 +43,11 @@ def draw_units(look: Look, sheet: Sheet, view: View) -> Sheet:
     noun = value_axes(look.analysis, value)[activation.axis]
     verdicts = np.where(health.dead, "dead", np.where(health.saturated, "saturated", ""))
     description = (
-        f"{health.dead.sum():,} dead and {health.saturated.sum():,} saturated, of {count(len(verdicts), noun)}."
+        f"{health.dead.sum():,} dead and {health.saturated.sum():,} saturated, of {counted(len(verdicts), noun)}."
     )
     after = "" if activation.layer == layer else f" after {look.analysis.graph.node(activation.layer).name}"
     picture = Bars(health.responsive, description, axis=noun, verdicts=tuple(verdicts.tolist()))
-    return replace(sheet, picture=picture, note=f"Share responding{after}; {count(len(batch), 'sample')}.")
+    return replace(sheet, picture=picture, note=f"Share responding{after}; {counted(len(batch), 'sample')}.")
 
 
 class Histories:
@@ -73,7 +73,7 @@ class Histories:
         moments = dict([*self._read(look, sheet, summarise).items(), (step, count_values(present))])
         steps = tuple(sorted(moments, key=lambda each: np.inf if each is None else each))
         edges, counts = on_common_bins([moments[each] for each in steps])
-        description = count(present.size, "value")
+        description = counted(present.size, "value")
         description += (
             f" at {len(steps):,} moments; brighter is commoner" if len(steps) > 1 else "; train to see them move"
         )
@@ -96,7 +96,7 @@ class Histories:
         if earlier := earlier_weight(look, weight):
             (before, steps), after = earlier, look.weights[weight.layer][weight.name]
             ratio, flipped = update_ratio(before, after, steps), flipped_share(before, after)
-            note = f"Ratio {format_number(ratio)}, and {flipped:.2%} flipped, in {count(steps, 'step')}"
+            note = f"Ratio {format_number(ratio)}, and {flipped:.2%} flipped, in {counted(steps, 'step')}"
             changes = changes or {look.scene.step or 0: (ratio, flipped)}
         if not changes:
             raise NothingToShowError("Train the network to see how fast these weights change.")
@@ -145,7 +145,7 @@ def _histogram_source(look: Look, sheet: Sheet) -> tuple[Callable[[Weights], Arr
             return probe.values(weights, batch, [value])[value]
         return look.trace_of(weights, batch, [value]).gradients[judged_value(look.analysis, value)]
 
-    return array_of, f"Of the {choice}, for {count(len(batch), 'sample')}."
+    return array_of, f"Of the {choice}, for {counted(len(batch), 'sample')}."
 
 
 def _held(weights: Weights, weight: Weight) -> Array | None:

@@ -4,7 +4,7 @@ from layerloom.app.window.views.look import Look
 from layerloom.core.arrays import Array
 from layerloom.core.program.values import Weight
 from layerloom.core.weights import complete_weights
-from layerloom.widgets.text import count
+from layerloom.core.wording import counted
 from layerloom.widgets.views.pictures.captions import format_number
 
 
@@ -28,4 +28,4 @@ def weight_figures(weight: Array, earlier: tuple[Array, int] | None) -> str:
     if earlier is None:
         return size
     flips = sign_flips(earlier[0].astype(weight.dtype, copy=False), weight)
-    return f"{size} · {count(flips, 'sign flip')} in {count(earlier[1], 'step')}"
+    return f"{size} · {counted(flips, 'sign flip')} in {counted(earlier[1], 'step')}"

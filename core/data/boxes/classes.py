@@ -8,7 +8,7 @@ from layerloom.core.arrays import Array
 from layerloom.core.data.boxes.geometry import NO_BOX, real
 from layerloom.core.data.dataset import DataProblem, Split
 from layerloom.core.data.schema import TargetSchema
-from layerloom.core.data.wording import list_some, quote_some
+from layerloom.core.wording import list_some, quote_some
 
 _FEWEST_IN_A_CLASS = 10
 

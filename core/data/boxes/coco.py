@@ -8,7 +8,7 @@ from layerloom.core.data.boxes.labelling import Box, Labelling, Labels, number_i
 from layerloom.core.data.boxes.markup import parsed_json
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.progress import report_progress
-from layerloom.core.data.wording import quoted
+from layerloom.core.wording import quoted
 
 PREDICTIONS_MARK = "Predicted by Layerloom"
 

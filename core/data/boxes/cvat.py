@@ -10,7 +10,7 @@ from layerloom.core.data.boxes.markup import parsed_xml
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.media.arrangement import split_named
 from layerloom.core.data.media.decoding import Unusable
-from layerloom.core.data.wording import quoted
+from layerloom.core.wording import quoted
 
 _ROOT = re.compile(rb"<annotations>\s*<(?:version|meta|image)[\s>]")
 _NUMBERS = {

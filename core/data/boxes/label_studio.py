@@ -8,7 +8,7 @@ from layerloom.core.data.boxes.folder import BoxFolder
 from layerloom.core.data.boxes.labelling import Box, Labelling, Labels, box_round, number_in, stated_size
 from layerloom.core.data.boxes.markup import parsed_json
 from layerloom.core.data.media.listing import is_picture
-from layerloom.core.data.wording import quoted
+from layerloom.core.wording import quoted
 
 _REGION = re.compile(rb'"(?:rectangle|ellipse|polygon)labels"\s*:\s*\[')
 _KINDS = ("rectanglelabels", "ellipselabels", "polygonlabels")

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.raw import SplitName
-from layerloom.core.data.wording import MOST_LINKED, list_some
+from layerloom.core.wording import MOST_LINKED, list_some
 
 Corners: TypeAlias = tuple[float, float, float, float]
 

@@ -9,7 +9,7 @@ from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.media.listing import is_picture
 from layerloom.core.data.recipe import DataRecipe
 from layerloom.core.data.tables.opening import open_sheet
-from layerloom.core.data.wording import quoted
+from layerloom.core.wording import quoted
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _CLASS_COLUMNS = ("class", "classname", "label", "labelname", "category", "name", "celltype", "type")

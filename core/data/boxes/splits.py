@@ -15,7 +15,7 @@ from layerloom.core.data.raw import SplitName
 from layerloom.core.data.recipe import DataRecipe
 from layerloom.core.data.spellings import merge_spellings
 from layerloom.core.data.tables.opening import open_sheet
-from layerloom.core.data.wording import quote_some, quoted
+from layerloom.core.wording import quote_some, quoted
 
 # Not cat_train.txt, which says which training pictures hold a cat.
 _LIST = re.compile(r"(?:train|training|val|valid|validation|test|testing|trainval)\d*", re.IGNORECASE)

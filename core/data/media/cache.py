@@ -14,6 +14,7 @@ from layerloom.core.errors import SettingError
 from layerloom.core.formats.atomic import atomic_write
 from layerloom.core.formats.errors import FileError
 from layerloom.core.user_folders import user_cache_folder
+from layerloom.core.wording import size_in_words
 
 FOLDER_VARIABLE, LIMIT_VARIABLE = "LAYERLOOM_DATA_CACHE", "LAYERLOOM_DATA_CACHE_GB"
 
@@ -88,7 +89,7 @@ def remove_entry(path: Path) -> None:
 def new_entry(name: str, size: int) -> Iterator[BinaryIO]:
     """Makes room for about `size` bytes, and yields a file that becomes the entry once it is whole."""
     if size > cache_limit():
-        raise CacheError(f"it takes {format_bytes(size)}, and the cache's limit is {format_bytes(cache_limit())}")
+        raise CacheError(f"it takes {size_in_words(size)}, and the cache's limit is {size_in_words(cache_limit())}")
     try:
         cache_folder().mkdir(parents=True, exist_ok=True)
         _make_room(size)
@@ -103,10 +104,6 @@ def new_entry(name: str, size: int) -> Iterator[BinaryIO]:
 
 def has_room(folder: Path, size: int) -> bool:
     return shutil.disk_usage(folder).free >= size + _BYTES_LEFT_FREE
-
-
-def format_bytes(size: int) -> str:
-    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.3g} MB"
 
 
 def _path_of(name: str) -> Path:
@@ -130,7 +127,7 @@ def _make_room(size: int) -> None:
     folder, entries = cache_folder(), _entries()
     used = sum(status.st_size for _, status in entries)
     if not has_room(folder, size - used):
-        raise CacheError(f"it takes {format_bytes(size)}, and the disk of {folder} is too full")
+        raise CacheError(f"it takes {size_in_words(size)}, and the disk of {folder} is too full")
     for path, status in entries:
         if used + size <= cache_limit() and has_room(folder, size):
             break

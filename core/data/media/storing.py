@@ -20,6 +20,7 @@ from layerloom.core.data.media.decoding import Format
 from layerloom.core.data.media.entry import Entry, mapped_entry, open_entry, sample_bytes, sample_type, write_ending
 from layerloom.core.data.media.filling import Files, fill, layout_of, reusable_rows, survey
 from layerloom.core.data.spellings import common_start
+from layerloom.core.wording import size_in_words
 
 # Raise it whenever a file would decode to anything else than before.
 _VERSION = 2
@@ -132,7 +133,7 @@ class Store(Generic[Format]):
         if size > max(_MOST_BYTES_IN_MEMORY, psutil.virtual_memory().available // 2):
             raise DataError(
                 f"{self.folder}: as {format.describe()}, its {len(self.files.paths):,} {self.files.codec.noun}s take "
-                f"{cache.format_bytes(size)}, and neither the disk nor the memory has room for that. Choose a smaller "
+                f"{size_in_words(size)}, and neither the disk nor the memory has room for that. Choose a smaller "
                 f"working size, free some space, or set {cache.FOLDER_VARIABLE} to a folder on another disk."
             )
         return self._in_memory(format, reused)

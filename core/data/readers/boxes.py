@@ -28,8 +28,8 @@ from layerloom.core.data.raw import INPUT, TARGET, NamedSplit, RawArray, RawData
 from layerloom.core.data.readers import folders
 from layerloom.core.data.schema import BoxSchema
 from layerloom.core.data.spellings import merge_spellings, name_key
-from layerloom.core.data.wording import counted, quote_some
 from layerloom.core.formats.bounded import require_room
+from layerloom.core.wording import counted, quote_some
 
 _Reader: TypeAlias = Callable[[BoxFolder, str], Labelling | None]
 

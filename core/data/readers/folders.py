@@ -28,7 +28,7 @@ from layerloom.core.data.media.loading import Media, files_problem, load_media, 
 from layerloom.core.data.media.wanted import format_of
 from layerloom.core.data.raw import INPUT, TARGET, NamedSplit, RawArray, RawData, RawInputs, Request, SplitName
 from layerloom.core.data.schema import Schema
-from layerloom.core.data.wording import list_some
+from layerloom.core.wording import list_some
 
 _KNOWN_SUFFIXES = MEDIA_SUFFIXES | FOREIGN_SUFFIXES.keys()
 _SPLIT_NAMES: tuple[SplitName, ...] = ("train", "validation", "test")

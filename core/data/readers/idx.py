@@ -9,7 +9,7 @@ from layerloom.core.data.errors import DataError
 from layerloom.core.data.media.listing import files_with
 from layerloom.core.data.raw import RawData, RawInputs, RawSplit, SplitName
 from layerloom.core.data.readers.idx_file import read_idx
-from layerloom.core.data.wording import list_some
+from layerloom.core.wording import list_some
 
 _NAME = re.compile(
     r"(?!\.)(?P<set>.*?)(?:(?P<split>train|t10k|test|val)[-._])?(?P<role>images|labels)[-._]idx\d[-._][a-z]+(?:\.gz)?",

@@ -9,8 +9,8 @@ from layerloom.core.data.errors import DataError
 from layerloom.core.data.labels import as_text
 from layerloom.core.data.raw import INPUT, TARGET, NamedSplit, RawArray, RawData, RawInputs, RawSplit, SplitName
 from layerloom.core.data.readers.npy_files import NpyFiles, is_archive, npy_files_in
-from layerloom.core.data.wording import list_some
 from layerloom.core.formats.numpy_files import NumpyFile
+from layerloom.core.wording import list_some
 
 _SPLIT_WORDS: Mapping[SplitName, tuple[str, ...]] = {
     "train": ("train", ""),

@@ -15,7 +15,7 @@ from layerloom.core.data.recipe import DataRecipe
 from layerloom.core.data.saved_predictions import holds_predictions
 from layerloom.core.data.schema import Schema
 from layerloom.core.data.tables.opening import TABLE_SUFFIXES
-from layerloom.core.data.wording import quote_some
+from layerloom.core.wording import quote_some
 
 # Text beside pictures is more often a read-me than a table.
 _SHEET_SUFFIXES = set(TABLE_SUFFIXES) - {".txt", ".dat"}

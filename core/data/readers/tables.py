@@ -16,7 +16,7 @@ from layerloom.core.data.tables.roles import assign_roles, require_column
 from layerloom.core.data.tables.samples import SampleMaker
 from layerloom.core.data.tables.sheet import Sheet
 from layerloom.core.data.tables.table import Table
-from layerloom.core.data.wording import quoted
+from layerloom.core.wording import quoted
 
 accepts = is_table
 

@@ -5,7 +5,7 @@ import re
 
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.errors import DataError, TableError
-from layerloom.core.data.wording import quoted
+from layerloom.core.wording import quoted
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",

@@ -16,7 +16,7 @@ from layerloom.core.data.tables.findings import cell_problems, spelling_problems
 from layerloom.core.data.tables.limits import MOST_CATEGORIES, check_encoded_size
 from layerloom.core.data.tables.sheet import Sheet
 from layerloom.core.data.tables.table import Table
-from layerloom.core.data.wording import quote_some, quoted
+from layerloom.core.wording import quote_some, quoted
 
 # Numbers that are this many times their spread, such as timestamps, would lose their differences in float32.
 _FAR_FROM_ZERO = 1e3

@@ -18,8 +18,8 @@ from layerloom.core.data.media.loading import Media, load_media, load_pictures, 
 from layerloom.core.data.recipe import DataRecipe
 from layerloom.core.data.spellings import folded_name, tidy
 from layerloom.core.data.tables.sheet import Sheet
-from layerloom.core.data.wording import MOST_LINKED, counted, list_some, quoted
 from layerloom.core.formats.places import is_on_another_computer
+from layerloom.core.wording import MOST_LINKED, counted, list_some, quoted
 
 _CELLS_JUDGED, _MOST_NAMED_SINGLY, _MOST_SUBFOLDERS = 50, 20, 200
 

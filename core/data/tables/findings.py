@@ -15,7 +15,7 @@ from layerloom.core.data.tables.roles import is_clock, likely_groups, may_name_f
 from layerloom.core.data.tables.sheet import Sheet
 from layerloom.core.data.tables.table import Table
 from layerloom.core.data.tables.values import CELLS_JUDGED, Values
-from layerloom.core.data.wording import quote_some, quoted
+from layerloom.core.wording import quote_some, quoted
 
 _ROWS_JUDGED, _FAR_OUT, _SHORTEST_LOG = 5000, 10, 200
 _BYTES_JUDGED = 1 << 18

@@ -21,7 +21,7 @@ from layerloom.core.data.tables.numbers import is_number
 from layerloom.core.data.tables.plain_blocks import blocks_after, columns_of
 from layerloom.core.data.tables.source import RowSource
 from layerloom.core.data.tables.text_file import unquoted_rows
-from layerloom.core.data.wording import MOST_LINKED, quote_some, rows_named
+from layerloom.core.wording import MOST_LINKED, quote_some, rows_named
 
 _HEAD_ROWS, _TAIL_ROWS, _CELLS_AT_A_TIME = 200, 6, 4000
 _MOST_BLOCK_COLUMNS = 500  # so that the last block has rows enough to tell totals from data

@@ -16,7 +16,7 @@ from layerloom.core.data.tables.text_file import SEPARATORS, text_rows
 from layerloom.core.data.tables.values import Habits, commonest_mark, guess_values
 from layerloom.core.data.tables.workbook import is_workbook, workbook_rows
 from layerloom.core.data.tables.workbook_size import check_workbook
-from layerloom.core.data.wording import quoted
+from layerloom.core.wording import quoted
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 

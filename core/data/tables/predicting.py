@@ -20,7 +20,7 @@ from layerloom.core.data.tables.sheet import Sheet
 from layerloom.core.data.tables.targets import read_groups, read_times
 from layerloom.core.data.tables.values import Habits, guess_values
 from layerloom.core.data.tables.windows import cut_windows
-from layerloom.core.data.wording import quoted
+from layerloom.core.wording import quoted
 
 # In standard deviations of the training rows.
 _UNFAMILIAR = 10

@@ -14,7 +14,7 @@ from layerloom.core.data.tables.sheet import Sheet
 from layerloom.core.data.tables.table import Column, Table
 from layerloom.core.data.tables.target_guess import likeliest_target, named_target
 from layerloom.core.data.tables.values import Values
-from layerloom.core.data.wording import quote_some, quoted
+from layerloom.core.wording import quote_some, quoted
 
 _NUMBERED = r"( (id|no|nr|number|code|name))?"
 _ID_NAME = re.compile(

@@ -19,7 +19,7 @@ from layerloom.core.data.tables.sheet import Sheet
 from layerloom.core.data.tables.table import Table
 from layerloom.core.data.tables.targets import Coded, read_groups, read_sides, read_target, read_times
 from layerloom.core.data.tables.windows import Windows, cut_windows
-from layerloom.core.data.wording import counted, quoted
+from layerloom.core.wording import counted, quoted
 
 
 class SampleMaker:

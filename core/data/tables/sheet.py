@@ -13,7 +13,7 @@ from layerloom.core.data.recipe import ColumnKind
 from layerloom.core.data.tables.cells import Cells
 from layerloom.core.data.tables.header import ColumnFinder
 from layerloom.core.data.tables.values import Habits, Values, read_values
-from layerloom.core.data.wording import MOST_LINKED, quoted, rows_named
+from layerloom.core.wording import MOST_LINKED, quoted, rows_named
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from layerloom.core.data.tables.findings import spelling_problems
 from layerloom.core.data.tables.limits import MOST_CATEGORIES
 from layerloom.core.data.tables.sheet import Sheet
 from layerloom.core.data.tables.table import Table
-from layerloom.core.data.wording import quote_some, quoted
+from layerloom.core.wording import quote_some, quoted
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from layerloom.core.data.spellings import Names, merge_spellings
 from layerloom.core.data.tables.cells import Cells
 from layerloom.core.data.tables.dates import date_text, days_of, iso_dates, orders_shown, parse_date, split_stamps
 from layerloom.core.data.tables.numbers import NO_VALUE, is_blank, marks_shown, parse_number, parse_numbers
-from layerloom.core.data.wording import quoted
+from layerloom.core.wording import quoted
 
 CELLS_JUDGED = 200
 _FEW_VALUES, _MOST_GUESSED_CATEGORIES = 12, 1000

@@ -10,7 +10,7 @@ from layerloom.core.data.errors import TableError
 from layerloom.core.data.tables.limits import check_encoded_size
 from layerloom.core.data.tables.sheet import Sheet
 from layerloom.core.data.tables.table import Table
-from layerloom.core.data.wording import counted
+from layerloom.core.wording import counted
 
 # A pause of this many usual steps ends a recording.
 _PAUSE = 10

@@ -12,7 +12,7 @@ from layerloom.core.data.spellings import name_key
 from layerloom.core.data.tables.limits import check_size
 from layerloom.core.data.tables.source import RowSource
 from layerloom.core.data.tables.workbook_size import STRAY_CELL
-from layerloom.core.data.wording import quote_some, quoted
+from layerloom.core.wording import quote_some, quoted
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet

@@ -8,12 +8,12 @@ import numpy as np
 from layerloom.core.arrays import format_shape
 from layerloom.core.data.encoding import Feature
 from layerloom.core.data.media.formats import PictureFormat
-from layerloom.core.data.wording import quoted
 from layerloom.core.formats.exporting.signature import BOX_COLUMNS, ExportedInput, ExportedOutput, Signature, is_scaled
 from layerloom.core.formats.project.data_json import schema_document
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import rebuilds_input
 from layerloom.core.program.operations.softmax import SoftmaxOver
+from layerloom.core.wording import quoted
 
 _COARSE = 1e-3  # of a column's spread
 _FITS = {"stretch": "Stretch", "crop": "Resize and crop the middle", "pad": "Resize and pad with zeros"}

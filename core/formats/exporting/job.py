@@ -7,11 +7,11 @@ from pathlib import Path
 
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.data.dataset import Dataset
-from layerloom.core.data.wording import quoted
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.exporting.signature import Signature, signature_of
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.project import Project
+from layerloom.core.wording import quoted
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.data.progress import report_progress
-from layerloom.core.data.wording import counted
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.exporting.gaps import allowance, box_gap, gap
 from layerloom.core.formats.exporting.job import Job, NotCheckedError, Rendered, RunError, Writer
 from layerloom.core.formats.exporting.samples import Samples, engine_outputs, samples_for
+from layerloom.core.wording import counted
 
 _MOST_SAMPLES = 32
 _MOST_MULTIPLY_ADDS = 4e9

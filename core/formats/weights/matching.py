@@ -10,7 +10,6 @@ import numpy as np
 
 from layerloom.core.arrays import Array, Weights, format_shape
 from layerloom.core.data.schema import Schema
-from layerloom.core.data.wording import counted, quote_some, quoted
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.weights.pairing import pair_arrays
 from layerloom.core.formats.weights.sources import TEXT_SUFFIX, WEIGHT_SUFFIXES, WeightSource, read_source, reading
@@ -19,6 +18,7 @@ from layerloom.core.graph.parts import Node
 from layerloom.core.layers.convolution import Filters
 from layerloom.core.project import Project
 from layerloom.core.transfer.adapting import scaling_node
+from layerloom.core.wording import counted, quote_some, quoted
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 from layerloom.core.arrays import Shape, format_shape
 from layerloom.core.data.natural_order import natural_key
-from layerloom.core.data.wording import counted, list_some, quote_some, quoted
 from layerloom.core.formats.errors import FileError
+from layerloom.core.wording import counted, list_some, quote_some, quoted
 
 # Shapes by weight name, by layer name. A key of the file is paired with a layer's name and a weight's.
 Layers: TypeAlias = Mapping[str, Mapping[str, Shape]]

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from layerloom.core.arrays import Array
 from layerloom.core.data.schema import Schema
-from layerloom.core.data.wording import quoted
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.bounded import read_whole, reading_file
 from layerloom.core.formats.errors import FileError
@@ -19,6 +18,7 @@ from layerloom.core.formats.records import parse_json
 from layerloom.core.formats.tensors import decode_tensors, tensor_metadata
 from layerloom.core.formats.weights.tiny_dnn_text import is_numbers_alone
 from layerloom.core.graph.analysis import Analysis
+from layerloom.core.wording import list_all, quoted
 
 NAMED_SUFFIXES = (".safetensors", ".npz")
 TEXT_SUFFIX = ".txt"
@@ -66,7 +66,7 @@ def reading(path: Path, suffixes: tuple[str, ...]) -> Iterator[None]:
             'safetensors.torch.save_file(model.state_dict(), "weights.safetensors").'
         )
     if path.suffix.lower() not in suffixes:
-        raise FileError(f"{path}: weights can be loaded from {', '.join(suffixes[:-1])} and {suffixes[-1]} files only.")
+        raise FileError(f"{path}: weights can be loaded from {list_all(suffixes)} files only.")
     with reading_file(path):
         yield
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from layerloom.core.arrays import Array, Weights
-from layerloom.core.data.wording import counted, quote_some
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.exporting.job import Job, Obstacle, Rendered, Writer
 from layerloom.core.formats.weights.tiny_dnn_layout import (
@@ -24,6 +23,7 @@ from layerloom.core.formats.weights.tiny_dnn_text import encode_numbers, read_nu
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.layers.normalisation import BatchNorm
 from layerloom.core.layers.recurrent import GRU, LSTM
+from layerloom.core.wording import counted, quote_some
 
 # The kinds of layer without weights that tiny-dnn has, or does without.
 _ITS_OWN = frozenset(

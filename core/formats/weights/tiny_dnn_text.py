@@ -9,9 +9,9 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.data.progress import report_progress
-from layerloom.core.data.wording import quoted
 from layerloom.core.formats.bounded import read_whole
 from layerloom.core.formats.errors import FileError
+from layerloom.core.wording import quoted
 
 _NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _FOREIGN = re.compile(r"[^-+.0-9eE\s]")  # float() alone would take “1_0”, “nan” and other scripts' digits

@@ -25,6 +25,7 @@ from layerloom.core.layers.proposal_loss import ProposalLoss
 from layerloom.core.layers.proposals import GenerateProposals
 from layerloom.core.layers.shapes import Reshape
 from layerloom.core.program.boxes.objective import FIRST_CLASS
+from layerloom.core.wording import counted
 
 
 def for_mismatch(analysis: Analysis, node: Node, wire: Wire, shapes: list[Shape]) -> Iterator[Idea]:
@@ -185,7 +186,7 @@ def _cut_back(graph: Graph, end: Node, kept: Node | None) -> Graph:
 
 
 def _channels_title(graph: Graph, wire: Wire, channels: int) -> str:
-    amount = f"{channels:,} channel{'s' * (channels > 1)}"
+    amount = counted(channels, "channel")
     if head := heads.head_before(graph, wire):
         return f"Set “{head.name}” to {amount}"
     return f"Insert a 1×1 convolution of {amount} after “{graph.node(wire.source).name}”"

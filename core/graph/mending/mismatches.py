@@ -23,6 +23,7 @@ from layerloom.core.layers.registry import built_in_kinds
 from layerloom.core.layers.shapes import Flatten, Permute, Reshape, Slice, ZeroPad
 from layerloom.core.layers.sliding import Sliding
 from layerloom.core.program.builder import with_length
+from layerloom.core.wording import counted
 
 
 def for_mismatch(analysis: Analysis, problem: Problem) -> Iterator[Idea]:
@@ -113,7 +114,7 @@ def _for_sequence(graph: Graph, node: Node, wire: Wire, shape: Shape) -> Iterato
         steps, features = shape
         heads = max(each for each in range(1, layer.heads) if features % each == 0)
         wider = features + -features % layer.heads
-        yield setting(graph, node, "heads", f"Use {heads} head{'s' * (heads > 1)}", heads=heads)
+        yield setting(graph, node, "heads", f"Use {counted(heads, 'head')}", heads=heads)
         title = f"Widen to {wider:,} features with a dense layer"
         yield insertion(graph, wire, "dense", title, lambda: [Dense(wider, last_axis=True)])
         if steps % layer.heads == 0:

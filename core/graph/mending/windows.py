@@ -15,6 +15,7 @@ from layerloom.core.layers.pooling import GlobalPool, Pool
 from layerloom.core.layers.registry import built_in_kinds
 from layerloom.core.layers.shapes import Flatten, Permute, Reshape
 from layerloom.core.layers.sliding import Sliding
+from layerloom.core.wording import counted
 
 
 def as_form(shape: Shape, axes: int) -> Shape:
@@ -156,5 +157,5 @@ def _for_channels(graph: Graph, node: Node, arriving: int) -> Iterator[Idea]:
         yield setting(graph, node, "groups", f"Set “{node.name}” to {channels:,} channels", channels=channels)
     shared = math.gcd(arriving, layer.channels)
     fewer = max(each for each in range(1, min(groups, shared) + 1) if shared % each == 0)
-    title = f"Use {fewer:,} group{'s' * (fewer > 1)}"
+    title = f"Use {counted(fewer, 'group')}"
     yield setting(graph, node, "groups", title, is_certain=True, groups=fewer)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from layerloom.core.data.dataset import DataProblem
+from layerloom.widgets.buttons import quiet_button, tool_button
 from layerloom.widgets.inspector.page import Notices
 from layerloom.widgets.results.boxes.tables import ClassTable
-from layerloom.widgets.runs.buttons import quiet_button, tool_button
 from layerloom.widgets.text import plain_tip
 from layerloom.widgets.theme import icon
 

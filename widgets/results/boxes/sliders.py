@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSlider, QWidget
 
 from layerloom.core.detection.thresholds import Thresholds
-from layerloom.widgets.runs.buttons import tool_button
+from layerloom.widgets.buttons import tool_button
 from layerloom.widgets.text import plain_tip
 
 _STEPS = 100

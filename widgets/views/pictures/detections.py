@@ -13,8 +13,8 @@ from layerloom.core.detection.scoring import FAINTEST
 from layerloom.core.detection.thresholds import Thresholds
 from layerloom.core.program.boxes.found import Found
 from layerloom.core.program.boxes.objective import BoxObjective
+from layerloom.core.wording import counted
 from layerloom.widgets.results.sample_pictures import picture_pixels
-from layerloom.widgets.text import count
 from layerloom.widgets.views.pictures.boxed import ALL_SCALES, Boxed, Heat, Showing
 
 
@@ -75,8 +75,8 @@ def _verdict(seen: Review, names: tuple[str, ...], proposes: bool) -> str:
     if seen.truth is None:
         counts = np.bincount(answer.classes, minlength=len(names)).tolist()
         each = ", ".join(f"{name}: {number:,}" for name, number in zip(names, counts, strict=True) if number)
-        return count(len(answer), "proposal") if proposes else f"{len(answer):,} found" + (each and f" ({each})")
+        return counted(len(answer), "proposal") if proposes else f"{len(answer):,} found" + (each and f" ({each})")
     reached = f"{len(seen.missed) - missed:,} of {len(seen.missed):,}"
     if proposes:
-        return f"{reached} covered by {count(len(answer), 'proposal')}"
-    return f"{reached} found, {missed:,} missed, {count(int(seen.false.sum()), 'false alarm')}"
+        return f"{reached} covered by {counted(len(answer), 'proposal')}"
+    return f"{reached} found, {missed:,} missed, {counted(int(seen.false.sum()), 'false alarm')}"

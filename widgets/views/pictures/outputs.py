@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from layerloom.core.arrays import Array, Shape, format_shape
-from layerloom.widgets.text import count
+from layerloom.core.wording import counted
 from layerloom.widgets.views.pictures.captions import caption
 from layerloom.widgets.views.pictures.colours import ColourScale, activity_scale, finite_range, signed_scale
 from layerloom.widgets.views.pictures.grid import Grid, flow
@@ -26,7 +26,7 @@ def output_picture(
         lanes = values.T if axes[0] == "step" else values
         if len(lanes) <= MOST_TRACES and lanes.shape[1] >= LEAST_TRACE:
             noun = axes[axes[0] == "step"]
-            description = f"{count(len(lanes), noun)} over {count(lanes.shape[1], 'step')}"
+            description = f"{counted(len(lanes), noun)} over {counted(lanes.shape[1], 'step')}"
             names = tuple(f"{noun} {number}" for number in range(len(lanes)))
             return Lines(
                 np.arange(lanes.shape[1]), lanes, names, caption(description, values), transposed=axes[0] == "step"
@@ -42,7 +42,7 @@ def output_picture(
         return heat_map(values, axes, lambda array: array.reshape(1, -1, width), scale, paper, (long[0], long[-1]))
     tile = values.shape[-2:]
     grid = flow(values.size // (tile[0] * tile[1]), tile, paper.room)
-    description = f"{count(grid.tiles, axes[0] if values.ndim == 3 else 'map')} of {format_shape(tile)}"
+    description = f"{counted(grid.tiles, axes[0] if values.ndim == 3 else 'map')} of {format_shape(tile)}"
     return tiled(values, axes, lambda array: array.reshape(-1, *tile), grid, scale, paper, description)
 
 

@@ -1,7 +1,7 @@
 """Pictures of vectors and matrices whose axes have no special meaning."""
 
 from layerloom.core.arrays import Array, Shape
-from layerloom.widgets.text import count
+from layerloom.core.wording import counted
 from layerloom.widgets.views.pictures.captions import caption
 from layerloom.widgets.views.pictures.colours import ColourScale
 from layerloom.widgets.views.pictures.grid import Grid
@@ -12,7 +12,7 @@ LARGEST_CELL = 48
 
 
 def bars(values: Array, axis: str = "unit") -> Bars:
-    return Bars(values.ravel(), caption(count(values.size, "value"), values), axis=axis)
+    return Bars(values.ravel(), caption(counted(values.size, "value"), values), axis=axis)
 
 
 def heat_map(
@@ -23,7 +23,7 @@ def heat_map(
     height, width = (
         max(side, min(room, side * LARGEST_CELL)) for side, room in zip((rows, columns), paper.room, strict=True)
     )
-    description = f"{count(rows, nouns[0])} down, {count(columns, nouns[1])} across"
+    description = f"{counted(rows, nouns[0])} down, {counted(columns, nouns[1])} across"
     return tiled(values, axes, arrange, Grid(1, 1, height, width), scale, paper, description)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.data.schema import TargetSchema
 from layerloom.core.looking.plane import Plane
-from layerloom.widgets.text import count
+from layerloom.core.wording import counted
 from layerloom.widgets.theme import DARK, LIGHT
 from layerloom.widgets.views.pictures.captions import caption
 from layerloom.widgets.views.pictures.colours import NOT_FINITE, ColourScale, as_words, finite_range
@@ -58,7 +58,7 @@ def unit_maps(maps: Array, marker: tuple[float, float] | None, paper: Paper) -> 
     signed = bool(finite.min() < 0)
     scale = ColourScale(paper.diverging, -1, 1) if signed else ColourScale("sequential", 0, 1)
     grid = flow(len(maps), maps.shape[1:], paper.room)
-    description = f"{count(len(maps), 'unit')} over the plane, each scaled to its peak"
+    description = f"{counted(len(maps), 'unit')} over the plane, each scaled to its peak"
 
     def arrange(array: Array) -> Array:
         return array / np.where(reach > 0, reach, 1) if array is maps else array

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from layerloom.core.arrays import Array, Shape, format_shape
-from layerloom.widgets.text import count
+from layerloom.core.wording import counted
 from layerloom.widgets.views.pictures.colours import signed_scale
 from layerloom.widgets.views.pictures.grid import flow, table
 from layerloom.widgets.views.pictures.kinds import Bars, Mosaic, Paper
@@ -51,9 +51,9 @@ def weight_picture(
         return np.moveaxis(stacked, 1, -1) if coloured else stacked.swapaxes(0, 1).reshape(-1, *tile)
 
     if channels > 1 and not coloured:
-        description = f"{count(filters, noun)} across, {count(channels, 'channel')} down"
+        description = f"{counted(filters, noun)} across, {counted(channels, 'channel')} down"
         return tiled(weight, axes, arrange, table(channels, filters, tile, paper.room), scale, paper, description)
-    description = f"{count(filters, noun)}{' as inputs of' if noun == 'unit' else ' of'} {format_shape(tile)}"
+    description = f"{counted(filters, noun)}{' as inputs of' if noun == 'unit' else ' of'} {format_shape(tile)}"
     if coloured:
         scale, description = signed_scale(weight, "grey"), f"{description}, in colour"
     grid = flow(filters, tile, paper.room, LEAST_FILTER[max(tile) > 5])

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from layerloom.core import data_from_arrays, load, load_data, train
-from layerloom.core.drawing.input_scaling import INPUT_SCALINGS, with_input_scaling
 from layerloom.core.results.judging import judge
 from layerloom.core.results.network import Network, Runner
 from layerloom.core.training.settings import TrainingSettings
 from layerloom.core.transfer.importing import import_model
+from layerloom.core.transfer.input_scaling import INPUT_SCALINGS, with_input_scaling
 from layerloom.core.transfer.tuning import to_unfreeze
 from support.commands import run_json
 from support.datasets import stripes

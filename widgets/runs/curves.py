@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QMenu, QSlider, QToolButton, QWidget
 
-from layerloom.widgets.runs.buttons import tool_button
+from layerloom.widgets.buttons import tool_button
+from layerloom.widgets.card import Card
 from layerloom.widgets.runs.curve_style import CurveStyle, Overlay
+from layerloom.widgets.runs.history import History
 from layerloom.widgets.runs.ticks import round_up
 from layerloom.widgets.text import plain_label
-from layerloom.widgets.views.card import Card
-from layerloom.widgets.views.history import History
 
 if TYPE_CHECKING:
     from layerloom.widgets.runs.curve_plot import CurvePlot

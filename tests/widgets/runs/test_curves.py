@@ -6,9 +6,9 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPicture
 
 from layerloom.core.training.figures import EpochFigures, Progress
+from layerloom.widgets.runs.curves_dock import CurvesDock
+from layerloom.widgets.runs.history import MOST_POINTS, History
 from layerloom.widgets.theme import DARK, current_theme, themes
-from layerloom.widgets.views.curves_dock import CurvesDock
-from layerloom.widgets.views.history import MOST_POINTS, History
 from support.pictures import screen_pixels
 
 

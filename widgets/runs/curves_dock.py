@@ -7,11 +7,11 @@ from PySide6.QtGui import QColor, QImage, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from layerloom.widgets.runs.curve_style import Overlay
+from layerloom.widgets.runs.curves import CurvesPanel
+from layerloom.widgets.runs.history import History
 from layerloom.widgets.runs.notice_bar import NoticeBar
 from layerloom.widgets.text import plain_label
 from layerloom.widgets.theme import current_theme, themes
-from layerloom.widgets.views.curves import CurvesPanel
-from layerloom.widgets.views.history import History
 
 REST_MS = 600  # between drawings of a live run: plots cost more to paint than pictures do, and change less
 _GLANCE_MS = 100

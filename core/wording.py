@@ -1,4 +1,4 @@
-"""Lists of names and rows, as messages give them."""
+"""Counts, sizes and lists of names, as messages give them."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,6 +6,10 @@ from collections.abc import Iterable, Sequence
 from layerloom.core.arrays import Array
 
 MOST_LINKED = 1000
+
+
+def list_all(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def list_some(items: Sequence[object], most: int = 10) -> str:
@@ -33,3 +37,13 @@ def rows_named(lines: Array | Sequence[int], most: int = 10) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def size_in_words(size: int) -> str:
+    """In powers of ten, as file managers give it."""
+    if size >= 10**18:  # A header may claim more than a float holds.
+        return "over a billion GB"
+    for least, unit in ((10**9, "GB"), (10**6, "MB"), (10**3, "kB")):
+        if size >= least:
+            return f"{size / least:,.1f}".removesuffix(".0") + f" {unit}"
+    return f"{size} B"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from layerloom.core.training.figures import EpochFigures, Progress
-from layerloom.widgets.views.history import MOST_POINTS, History, Series, smoothed
+from layerloom.widgets.runs.history import MOST_POINTS, History, Series, smoothed
 
 
 def test_few_points_are_kept_as_they_are():
