@@ -130,7 +130,7 @@ def training_film():
     """Large filters that start small, so that their forming can be seen."""
     graph = ll.chain(
         ll.Input((1, 28, 28)),
-        ll.Conv2d(12, kernel=9, weight_scale=0.3),
+        ll.Conv2d(8, kernel=9, weight_scale=0.3),
         ll.ReLU(),
         ll.MaxPool2d(2),
         ll.Conv2d(24, kernel=3),
@@ -154,7 +154,7 @@ def training_film():
     wait_until(lambda: window.views.feed.is_up_to_date)
     frames, training = [photograph(window)], window.training
     training.actions.train.trigger()
-    # Frames go by progress and not by the clock, so that a busy computer makes the same film. Most changes early.
+    # Frames wait for progress, so that a slow computer makes no longer a film. They crowd early, where most changes.
     for frame in range(1, FRAMES):
         wait_until(lambda frame=frame: training.history.reached >= FILM_EPOCHS * (frame / FRAMES) ** 1.7)
         pause(90)

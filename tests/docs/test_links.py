@@ -44,6 +44,12 @@ def test_the_pages_that_the_code_names_exist():
     assert [name for name in re.findall(r"\bdocs/[\w/-]+\.md", text) if not (ROOT / name).exists()] == []
 
 
+def test_the_architecture_page_names_every_folder():
+    files = [file for top in (*SOURCES, "tests") for file in (ROOT / top).glob("*/*.py")]
+    folders = {file.parent.relative_to(ROOT).as_posix() for file in files}
+    assert "core/engine" in folders and folders - set(Page(ROOT / "docs/architecture.md").code_spans) == set()
+
+
 @each_page
 def test_the_files_targets_and_variables_that_a_page_names_exist(page):
     code, makefile = " ".join(page.code_spans), (ROOT / "Makefile").read_text(encoding="utf-8")

@@ -49,7 +49,7 @@ def test_a_missing_extra_and_float64_are_named(monkeypatch):
     with pytest.raises(LayerloomError, match="Set the precision to float32"):
         Trainer(smooth(precision="float64"), DATA, site=Site(workers=2))
     monkeypatch.setattr("layerloom.core.extras.find_spec", lambda module: None)
-    with pytest.raises(LayerloomError, match='pip install .*"distributed'):
+    with pytest.raises(LayerloomError, match=r'pip install .*"distributed'):
         Trainer(smooth(), DATA, site=Site(workers=2))
 
 
