@@ -10,6 +10,7 @@ from pathlib import Path
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.errors import FileError
 from layerloom.core.graph.memory import installed_bytes
+from layerloom.core.wording import size_in_words
 
 # Measurements never shrink so much. Blank masks may, so such a file is still taken while it leaves most memory free.
 _SUSPECT_SHRINKING, _SHARE_FOR_SUSPECTS = 100, 4
@@ -60,9 +61,3 @@ def require_room(size: int, place: str, *, packed: int | None = None, error: typ
             f"{place}: it would unpack from {size_in_words(packed)} to {size_in_words(size)}, which is over a quarter "
             "of this computer's memory. If it is meant to, save it without compression."
         )
-
-
-def size_in_words(size: int) -> str:
-    if size >= 1 << 60:
-        return "over a billion GB"
-    return f"{size / 2**30:,.1f} GB" if size >= 1 << 30 else f"{max(1, round(size / 2**20)):,} MB"

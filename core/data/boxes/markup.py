@@ -8,9 +8,10 @@ from layerloom.core.data.boxes.folder import BoxFolder
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.media.decoding import Unusable
 from layerloom.core.formats.bounded import require_room
+from layerloom.core.wording import size_in_words
 
 _BYTES_FOR_A_VALUE, _BYTES_FOR_A_LIST = 32, 80
-_LONGEST_YAML = 1 << 19  # ImageNet's names take a tenth of this
+_LONGEST_YAML = 1_000_000  # enough for the most classes that there may be
 
 
 def parsed_json(folder: BoxFolder, file: str, text: str | None = None) -> object:
@@ -52,7 +53,7 @@ def parsed_yaml(folder: BoxFolder, file: str) -> object:
 
     path, text = folder.path_of(file), folder.needed_text(file)
     if len(text) > _LONGEST_YAML:
-        raise DataError(f"{path}: it is over {_LONGEST_YAML >> 10} kB, which is the limit for a YAML file.")
+        raise DataError(f"{path}: it is over {size_in_words(_LONGEST_YAML)}, which is the limit for a YAML file.")
     try:
         # This loader builds only text, lists and dictionaries, so a class called “no” or “1.10” keeps its name.
         return yaml.load(text, yaml.BaseLoader)

@@ -11,8 +11,9 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.data.media.formats import PictureFormat, SoundFormat
+from layerloom.core.wording import size_in_words
 
-LARGEST_FILE = 1 << 31
+LARGEST_FILE = 2_500_000_000
 
 Format = TypeVar("Format", PictureFormat, SoundFormat)
 
@@ -81,7 +82,7 @@ def read_bytes(path: str, most: int = -1) -> bytes:
         if not stat.S_ISREG(status.st_mode):
             raise Unusable("it is a folder" if stat.S_ISDIR(status.st_mode) else "it is not an ordinary file")
         if status.st_size > LARGEST_FILE:
-            raise Unusable(f"it takes {status.st_size / 1e9:.1f} GB, and the limit is {LARGEST_FILE / 1e9:.1f} GB")
+            raise Unusable(f"it takes {size_in_words(status.st_size)}, and the limit is {size_in_words(LARGEST_FILE)}")
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123
             data = file.read(most)
     except (FileNotFoundError, NotADirectoryError, ValueError):

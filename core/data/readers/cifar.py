@@ -26,7 +26,7 @@ _NAMES_FILE = "batches.meta.txt"
 # Without the suffix, it is one of the pickled batches.
 _BATCH = re.compile(r"(?:data_batch_\d+|test_batch)(?:\.bin)?", re.IGNORECASE)
 _INNER_FOLDERS = ("cifar-10-batches-bin", "cifar-10-batches-py")
-_MOST_BYTES_UNPACKED = 1 << 29
+_MOST_BYTES_UNPACKED = 1_500_000_000
 
 
 def accepts(path: Path) -> bool:

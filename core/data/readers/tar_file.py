@@ -9,7 +9,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from layerloom.core.data.errors import DataError
-from layerloom.core.formats.bounded import size_in_words, unpacking
+from layerloom.core.formats.bounded import require_room, unpacking
+from layerloom.core.wording import size_in_words
 
 _LONGEST_HEADER, _MOST_HEADER_BYTES = 1 << 13, 1 << 17
 _LONGEST_PADDING = 1 << 24
@@ -18,13 +19,17 @@ _FAULTS = (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile, ValueError,
 
 def files_in(path: Path, most_bytes: int) -> Iterator[tuple[str, bytes]]:
     """Each by its name alone, in lower case. Links are passed over, and nothing is written."""
+    packed = path.stat().st_size
     try:
         with path.open("rb") as file:
             stream = unpacking(file)
             with tarfile.open(fileobj=cast(IO[bytes], _Headers(stream, path)), mode="r:") as archive:
                 for member in archive:
-                    if max(member.offset_data + member.size, archive.offset) > most_bytes:
+                    unpacked = max(member.offset_data + member.size, archive.offset)
+                    if unpacked > most_bytes:
                         raise DataError(f"{path}: it unpacks to over {size_in_words(most_bytes)}, which is the limit.")
+                    require_room(unpacked, str(path), packed=packed, error=DataError)
+                    require_room(2 * unpacked, str(path), error=DataError)  # the files, and what is made of them
                     if member.size < 0 or member.issparse():
                         raise tarfile.ReadError
                     if member.isfile():

@@ -16,7 +16,7 @@ from layerloom.core.data.tables.text_file import SEPARATORS, text_rows
 from layerloom.core.data.tables.values import Habits, commonest_mark, guess_values
 from layerloom.core.data.tables.workbook import is_workbook, workbook_rows
 from layerloom.core.data.tables.workbook_size import check_workbook
-from layerloom.core.wording import quoted
+from layerloom.core.wording import quoted, size_in_words
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -31,7 +31,9 @@ def open_sheet(path: Path, recipe: DataRecipe, place: str) -> Sheet:
     """`place` is what messages call it."""
     size = path.stat().st_size
     if size > limits.MOST_BYTES:
-        raise DataError(f"{place}: it is {size / 2**30:.1f} GB, and a table may be at most {limits.MOST_BYTES >> 30}.")
+        raise DataError(
+            f"{place}: it takes {size_in_words(size)}, and the limit is {size_in_words(limits.MOST_BYTES)}."
+        )
     if size < SMALLEST_CACHED:
         return _parse(path, recipe, place)
     choices = (recipe.sheet, recipe.header_row, recipe.encoding, recipe.separator, recipe.decimal, recipe.day_first)

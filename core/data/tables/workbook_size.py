@@ -23,6 +23,7 @@ from layerloom.core.formats.bounded import require_room
 from layerloom.core.formats.numpy_files import ZIP_FAULTS
 from layerloom.core.graph.memory import installed_bytes
 from layerloom.core.processes import NO_CONSOLE
+from layerloom.core.wording import size_in_words
 
 STRAY_CELL = "A stray cell may lie far from the table: copy the table into a new workbook, or save it as .csv."
 
@@ -54,7 +55,7 @@ def _check_claims(content: bytes, place: str) -> None:
     with suppress(*ZIP_FAULTS, OSError), zipfile.ZipFile(io.BytesIO(content)) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         if unpacked > MOST_BYTES:
-            raise DataError(f"{place}: it would unpack to more than {MOST_BYTES >> 30} GB, the most for a table.")
+            raise DataError(f"{place}: it would unpack to over {size_in_words(MOST_BYTES)}, which is the limit.")
         require_room(unpacked, place, packed=len(content), error=DataError)
         for member in archive.infolist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member.filename):

@@ -6,10 +6,11 @@ import onnx
 
 from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.onnx_in.protos import subgraphs
+from layerloom.core.wording import size_in_words
 
-_MOST_NODES = 50_000
-_MOST_NAMES = 250_000  # of values: each node's inputs and outputs, and each graph's, with its weights
-_MOST_ADDED_BYTES = 1 << 28
+_MOST_NODES = 200_000
+_MOST_NAMES = 1_000_000  # of values: each node's inputs and outputs, and each graph's, with its weights
+_MOST_ADDED_BYTES = 1_500_000_000
 _DEEPEST = 40
 
 
@@ -25,8 +26,11 @@ class _Extent(NamedTuple):
         return _Extent(*(ours + times * theirs for ours, theirs in zip(self, other, strict=True)))
 
 
-def require_modest_extent(model: onnx.ModelProto, place: str) -> None:
-    """Functions that call each other twice over can stand for any number of nodes, or of copies of an attribute."""
+def require_modest_extent(model: onnx.ModelProto, place: str) -> int:
+    """Functions that call each other twice over can stand for any number of nodes, or of copies of an attribute.
+
+    Returns about how many bytes its nodes would take, or 0 if it has no functions.
+    """
     functions = {(each.domain, each.name, each.overload): each for each in model.functions}
     most_bytes = model.ByteSize() + _MOST_ADDED_BYTES
     known: dict[tuple[str, str, str], tuple[_Extent, _Extent]] = {}
@@ -38,7 +42,9 @@ def require_modest_extent(model: onnx.ModelProto, place: str) -> None:
                 "far more than can be drawn as layers."
             )
         if extent.size > most_bytes:
-            raise FileError(f"{place}: its functions would add over {_MOST_ADDED_BYTES >> 20} MB, which is the limit.")
+            raise FileError(
+                f"{place}: its functions would add over {size_in_words(_MOST_ADDED_BYTES)}, which is the limit."
+            )
         return extent
 
     def of_body(body: onnx.GraphProto | onnx.FunctionProto, depth: int) -> _Extent:
@@ -69,4 +75,4 @@ def require_modest_extent(model: onnx.ModelProto, place: str) -> None:
         body, unless_given = known[key]
         return own.plus(body._replace(blanks=0)).plus(given.plus(unless_given), body.blanks)
 
-    of_body(model.graph, 0)
+    return of_body(model.graph, 0).size

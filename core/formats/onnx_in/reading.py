@@ -25,7 +25,7 @@ def read_model(path: Path) -> onnx.ModelProto:
         model = onnx.ModelProto()
     if not (model.graph.output and model.opset_import):
         raise FileError(f"{path}: it is damaged, cut short or not an ONNX model.")
-    require_modest_extent(model, str(path))
+    require_room(_COPIES * require_modest_extent(model, str(path)), str(path))
     _inline_functions(model, path)
     size = len(content)
     for tensor in all_tensors(model.graph):

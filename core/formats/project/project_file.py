@@ -13,12 +13,13 @@ from layerloom.core.formats.project.project_json import decode_project, encode_p
 from layerloom.core.formats.records import LARGEST_JSON
 from layerloom.core.formats.tensors import decode_tensors, encode_tensors, flatten_weights, nest_weights
 from layerloom.core.project import Project
+from layerloom.core.wording import size_in_words
 
 SUFFIX = ".layerloom"
 
 _DOCUMENT, _WEIGHTS, _GIVEN = "project.json", "weights.safetensors", "starting-weights.safetensors"
 # Weights are stored as they are, and hardly shrink if someone zips them again. A zip bomb does.
-_HARMLESS_SIZE = 256 << 20
+_HARMLESS_SIZE = 300_000_000
 _MOST_COMPRESSION = 20
 
 
@@ -76,7 +77,7 @@ def _read_member(archive: zipfile.ZipFile, name: str, path: Path) -> bytes:
     member = archive.getinfo(name)
     most = LARGEST_JSON if name == _DOCUMENT else max(_HARMLESS_SIZE, _MOST_COMPRESSION * path.stat().st_size)
     if member.file_size > most:
-        raise FileError(f"{path}, {name}: it would unpack to {member.file_size >> 20:,} MB, which no project does.")
+        raise FileError(f"{path}, {name}: it would unpack to {size_in_words(member.file_size)}, which no project does.")
     require_room(2 * member.file_size, f"{path}, {name}")
     check_packing(member, f"{path}, {name}")
     with archive.open(member) as file:

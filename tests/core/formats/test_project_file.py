@@ -177,8 +177,8 @@ def test_a_damaged_member(path, changes, message):
 
 
 def test_a_zip_bomb_is_refused(path):
-    repack(path, {"project.json": b" " * (65 << 20)})
-    assert message_of(path) == ", project.json: it would unpack to 65 MB, which no project does."
+    repack(path, {"project.json": b" " * 71_000_000})
+    assert message_of(path) == ", project.json: it would unpack to 71 MB, which no project does."
 
 
 def test_a_file_that_is_cut_short(path):

@@ -17,12 +17,12 @@ def array_that_is_not_there(folder):
     return loading(put(folder / "a.npy", npy_header((GB, 1000))))
 
 
-@excess("a.npz, x: reading it would take 3.0 GB of memory, and this computer has 2.0 GB.")
+@excess("a.npz, x: reading it would take 3.2 GB of memory, and this computer has 2.1 GB.")
 def array_beyond_memory(folder):
     return loading(zipped(folder / "a.npz", {"x.npy": (npy_header((3 * GB,)), 3 * GB)}))
 
 
-@excess("a.npz, x: it would unpack from 1 MB to 1.0 GB, which is over a quarter of this computer's memory.")
+@excess("a.npz, x: it would unpack from 1.1 MB to 1.1 GB, which is over a quarter of this computer's memory.")
 def array_bomb(folder):
     return loading(zipped(folder / "a.npz", {"x.npy": (npy_header((GB,)), GB)}))
 
@@ -49,15 +49,20 @@ def huge_label(folder):
     return loading(folder / "a.npz")
 
 
-@excess("images-idx3-ubyte.gz: it would unpack from 1 MB to 1.0 GB")
+@excess("images-idx3-ubyte.gz: it would unpack from 1.1 MB to 1.1 GB")
 def idx_bomb(folder):
     put(folder / "train-images-idx3-ubyte.gz", gzip_bomb(idx_header(1024, 1024, 1024), GB))
     return loading(put(folder / "train-labels-idx1-ubyte", idx_header(1024) + bytes(1024)))
 
 
-@excess("cifar.tar.gz: it unpacks to over 512 MB, which is the limit.")
+@excess("cifar.tar.gz: it unpacks to over 1.5 GB, which is the limit.")
 def cifar_bomb(folder):
     return loading(put(folder / "cifar.tar.gz", gzip_bomb(tar_header("data_batch_1.bin", size=3 * GB), 3 * GB)))
+
+
+@excess("cifar.tar.gz: it would unpack from 1.1 MB to 1.1 GB")
+def cifar_beyond_memory(folder):
+    return loading(put(folder / "cifar.tar.gz", gzip_bomb(tar_header("data_batch_1.bin", size=GB), GB)))
 
 
 @excess("cifar.tar.gz: the archive is damaged or cut short.")
@@ -70,7 +75,7 @@ def many_members(folder):
     return loading(put(folder / "cifar.tar", tar_header("empty") * 300))
 
 
-@excess("w.safetensors: reading it would take 6.0 GB of memory")
+@excess("w.safetensors: reading it would take 6.4 GB of memory")
 def weights_beyond_memory(folder):
     model = ll.Model(ll.Project(ll.chain(ll.Input((2,)), ll.Dense(2), ll.Output())))
     return partial(model.with_weights_from, hollow(folder / "w.safetensors", 3 * GB))

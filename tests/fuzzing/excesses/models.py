@@ -36,19 +36,19 @@ def _with_functions(folder, depth, body, **attributes):
     return partial(ll.import_model, put(folder / "m.onnx", model.SerializeToString()))
 
 
-@excess("m.onnx: it takes 3.0 GB, and the limit is 2.0 GB.")
+@excess("m.onnx: it takes 3.2 GB, and the limit is 2.1 GB.")
 def long_model_file(folder):
     return partial(ll.import_model, hollow(folder / "m.onnx", 3 * GB))
 
 
-@excess("m.onnx: it has over 50,000 nodes or 250,000 links between them")
+@excess("m.onnx: it has over 200,000 nodes or 1,000,000 links between them")
 def many_nodes(folder):
     return _with_functions(folder, 30, 3)
 
 
-@excess("m.onnx: it has over 50,000 nodes or 250,000 links between them")
+@excess("m.onnx: it has over 200,000 nodes or 1,000,000 links between them")
 def many_links(folder):
-    return _importing(folder, lambda s: s.Sum(*["x"] * 250_001))
+    return _importing(folder, lambda s: s.Sum(*["x"] * 1_000_001))
 
 
 @excess("its functions call themselves, or are nested without end.")
@@ -56,9 +56,14 @@ def deep_functions(folder):
     return _with_functions(folder, 50, 1)
 
 
-@excess("its functions would add over 256 MB, which is the limit.")
+@excess("its functions would add over 1.5 GB, which is the limit.")
 def copied_attribute(folder):
     return _with_functions(folder, 12, 2, value=bytes(MB))
+
+
+@excess("m.onnx: reading it would take 5.4 GB of memory")
+def copied_attribute_beyond_memory(folder):
+    return _with_functions(folder, 10, 2, value=bytes(MB))
 
 
 @excess("m.onnx: it would need over 10,000 layers, which is the limit.", slow=True)

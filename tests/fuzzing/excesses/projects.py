@@ -5,7 +5,7 @@ from functools import partial
 
 from fuzzing import forging
 from fuzzing.excesses import excess
-from fuzzing.forging import GB, MB, drawing, hollow
+from fuzzing.forging import GB, drawing, hollow
 from layerloom import core as ll
 
 
@@ -13,19 +13,19 @@ def opening(folder, document, weights=None):
     return partial(ll.load, forging.project(folder, document, weights))
 
 
-@excess("project.json: it would unpack to 1,024 MB, which no project does.")
+@excess("project.json: it would unpack to 1.1 GB, which no project does.")
 def document_bomb(folder):
     return opening(folder, (b"{", GB))
 
 
-@excess("weights.safetensors: it would unpack to 3,072 MB, which no project does.")
+@excess("weights.safetensors: it would unpack to 3.2 GB, which no project does.")
 def weights_bomb(folder):
     return opening(folder, drawing([]), (b"", 3 * GB))
 
 
-@excess("a.json: it takes 65 MB, and the limit is 64 MB.")
+@excess("a.json: it takes 71 MB, and the limit is 70 MB.")
 def long_graph_file(folder):
-    return partial(ll.import_model, hollow(folder / "a.json", 65 * MB))
+    return partial(ll.import_model, hollow(folder / "a.json", 71_000_000))
 
 
 @excess("it holds over 2,000,000 values, which is the limit.")

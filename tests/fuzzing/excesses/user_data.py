@@ -12,7 +12,7 @@ from fuzzing.forging import GB, MB, hollow, put, zipped
 from support.media_files import noise, save_picture
 
 
-@excess("t.csv: it is 5.0 GB, and a table may be at most 4")
+@excess("t.csv: it takes 5.4 GB, and the limit is 5 GB.")
 def long_table_file(folder):
     return loading(hollow(folder / "t.csv", 5 * GB))
 
@@ -70,7 +70,7 @@ def picture_bomb(folder):
     return loading(folder)
 
 
-@excess("it takes 3.2 GB, and the limit is 2.1 GB")
+@excess("it takes 3.2 GB, and the limit is 2.5 GB")
 def long_picture_file(folder):
     hollow(folder / "p.png", 3 * GB)
     return loading(folder)
@@ -124,7 +124,7 @@ def many_box_classes(folder):
     return _labelled(folder, {"p0.txt": "".join(f"{at} .5 .5 .5 .5\n" for at in range(20_001))})
 
 
-@excess("p0.txt, with 30,000 boxes in p0.png: reading it would take 2.2 GB", slow=True)
+@excess("p0.txt, with 30,000 boxes in p0.png: reading it would take 2.4 GB", slow=True)
 def crowded_picture(folder):
     line = "0 .5 .5 .5 .5\n"
     return _labelled(folder, {f"p{at}.txt": line * (1 if at else 30_000) for at in range(1000)}, 1000)
@@ -153,6 +153,6 @@ def aliases(folder):
     return _labelled(folder, {"p0.txt": "0 .5 .5 .5 .5", "data.yaml": f"a0: &a0 x\n{levels}names: *a12\n"})
 
 
-@excess("data.yaml: it is over 512 kB, which is the limit for a YAML file.")
+@excess("data.yaml: it is over 1 MB, which is the limit for a YAML file.")
 def long_yaml(folder):
     return _labelled(folder, {"p0.txt": "0 .5 .5 .5 .5", "data.yaml": f"names: [{'a, ' * MB}]"})

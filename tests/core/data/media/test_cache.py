@@ -179,7 +179,7 @@ def test_a_set_above_the_limit_is_mapped_from_a_file_that_is_not_kept(paths, mon
     monkeypatch.setattr(storing, "_MOST_BYTES_IN_MEMORY", 0)
     media = loaded(paths)
     assert isinstance(media.array, np.memmap)
-    assert "the cache's limit is 0 MB" in media.problems[0].message
+    assert "the cache's limit is 0 B" in media.problems[0].message
     assert cache.cache_usage() == 0
 
 
