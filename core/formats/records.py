@@ -15,7 +15,7 @@ from layerloom.core.settings import LARGEST_INTEGER, MOST_AXES
 FORMAT = 1
 MOST_PORTS = 1024
 MOST_LAYERS, MOST_WIRES = 10_000, 100_000
-LARGEST_JSON = 64 << 20
+LARGEST_JSON = 70_000_000
 
 _MOST_VALUES = 2_000_000  # two bytes of JSON can take a hundred of memory
 _DEEPEST = 32
