@@ -94,9 +94,31 @@ def test_frozen_weights_are_kept_once_and_all_comes_back(tmp_path, monkeypatch):
     assert same_weights(expected, plainly(project, steering=session.trainer.steering))
     assert same_weights(run.checkpoint().weights, expected)
     assert same_weights(run.timeline().weights(3), plainly(project, 3))
+
+
+@pytest.mark.parametrize("spare", ["weights", "starting weights", "a later run", "other weights"])
+def test_damaged_frozen_weights_give_way_to_the_very_same_ones_from_elsewhere(tmp_path, monkeypatch, spare):
+    monkeypatch.setattr(frozen, "LEAST_BYTES", 1)
+    project, runs = lively(), tmp_path / "v1.2.runs"
+    project = replace(project, graph=with_frozen(project.graph, wish(project, "conv1").frozen))
+    with open_session(project, runs) as session:
+        run = keep_at(session, 5)
     spoil(run.folder / "frozen.npz")
-    with pytest.raises(FileError, match=r"frozen\.npz"):
-        run.timeline().weights(3)
+    same, other = plainly(project, 0), plainly(lively(), 1)
+    held = (same if spare == kind else other for kind in ("weights", "starting weights"))
+    Model(project, *held).save(tmp_path / "v1.2.layerloom")
+    if spare == "a later run":
+        with open_session(project, runs) as session:
+            keep_at(session, 1)
+    if spare == "other weights":
+        with pytest.raises(FileError, match=r"frozen\.npz.* damaged"):
+            run.checkpoint()
+        assert len(run.steps()) == 5 and len(run.epochs()) == 1
+        return
+    assert same_weights(run.timeline().weights(3), plainly(project, 3))
+    with open_session(project, runs, run=run) as session:
+        assert same_weights(go(session), plainly(project))
+    assert same_weights(run.checkpoint().weights, plainly(project))
 
 
 def test_the_runs_of_a_sweep_share_their_frozen_weights(tmp_path):
