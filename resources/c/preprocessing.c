@@ -11,7 +11,8 @@ static void read_columns(const float *x, float *y, const struct column *columns,
     for (int32_t line = 0; line < outer * count; line++, x += inner) {
         const struct column *column = &columns[line % count];
         for (int32_t category = 0; category < column->categories; category++) {
-            for (int32_t i = 0; i < inner; i++) *y++ = x[i] == (float)category ? 1.0f : 0.0f;
+            const float own = (float)category; /* Some builds forbid == between floats. */
+            for (int32_t i = 0; i < inner; i++) *y++ = x[i] >= own && x[i] <= own ? 1.0f : 0.0f;
         }
         for (int32_t i = 0; i < inner && !column->categories; i++) {
             uint32_t bits; /* Unlike isnan, this finds a NaN under -ffast-math too. */

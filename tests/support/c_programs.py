@@ -20,7 +20,8 @@ from layerloom.core.formats.exporting.samples import engine_outputs, samples_for
 from layerloom.core.layers.log_softmax import LogSoftmax
 from layerloom.core.weights import complete_weights
 
-STRICT = ("-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Wdouble-promotion", "-Wvla", "-Werror")
+_FUSSY = ("-Wshadow", "-Wdouble-promotion", "-Wvla", "-Wfloat-equal", "-Wconversion")
+STRICT = ("-std=c99", "-pedantic", "-Wall", "-Wextra", *_FUSSY, "-Werror")
 SANITISED = (*STRICT, "-g0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 
 needs_gcc = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")

@@ -35,7 +35,7 @@ _INT8_CHECK = """\
 _PROGRAM = """\
 static int is_close(float given, float wanted, float tolerance)
 {{
-    return given == wanted || fabsf(given - wanted) <= tolerance || (isnan(given) && isnan(wanted));
+    return (given >= wanted - tolerance && given <= wanted + tolerance) || (isnan(given) && isnan(wanted));
 }}
 
 /* Returns how many numbers are wrong. */

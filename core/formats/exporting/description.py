@@ -52,8 +52,9 @@ def cautions(signature: Signature) -> Iterator[str]:
 
 def in_quotes(text: str) -> str:
     """As a JSON string on one line. Accents stay, and whatever can't be printed is escaped."""
-    quoted = json.dumps(text, ensure_ascii=False)
-    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in quoted)
+    return "".join(
+        each if each.isprintable() else json.dumps(each)[1:-1] for each in json.dumps(text, ensure_ascii=False)
+    )
 
 
 def _as_json(found: Mapping[str, object]) -> dict[str, str]:
