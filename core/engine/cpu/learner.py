@@ -58,6 +58,7 @@ class Learner:
         self._schedules: dict[int, Schedule] = {}
         self._passes: dict[int, Schedule] = {}
         self._update: Schedule | None = None
+        self._copies = len(parameters.copies)
 
     def train(self, rows: Array, first_step: int, rates: Array, share: slice = _WHOLE) -> Verdicts:
         """Takes a step for each row of `rows`, which lists its batch, in one call.
@@ -67,6 +68,7 @@ class Learner:
         """
         check_steps(rows, share, self.most_steps, self.plan.batch, rates)
         steps, samples = rows[:, share].shape
+        self._notice_new_copies()
         if samples not in self._schedules:
             self._schedules[samples] = Schedule(self.plan.phases(samples) + self._update_phases())
         self._coefficients[:steps] = self._optimiser.coefficients(first_step + np.arange(steps), rates)
@@ -86,6 +88,7 @@ class Learner:
         for weight in self._trainable:
             self._parameters.write(weight, self._gradients[0], gradients[weight])
         self._coefficients[:1] = self._optimiser.coefficients(np.array([step]), np.array([rate]))
+        self._notice_new_copies()
         self._update = self._update or Schedule(self._update_phases())
         self._team.run(self._update, 1)
 
@@ -144,6 +147,11 @@ class Learner:
         verdicts = self.plan.verdicts[:, :steps, :samples]
         return Verdicts(verdicts[..., 0] * (samples * factors[..., None]), verdicts[..., 1].copy())
 
+    def _notice_new_copies(self) -> None:
+        """A trace can repack a weight in a way that training doesn't, and updates must then refresh that copy too."""
+        if (copies := len(self._parameters.copies)) != self._copies:
+            self._schedules, self._update, self._copies = {}, None, copies
+
     def _update_phases(self) -> list[list[Array]]:
         return [list(encode(phase, self._parameters, {}).place()[:, None]) for phase in self._update_instructions()]
 
@@ -167,7 +175,7 @@ class Learner:
                 "rule": RULES.index(self._optimiser.rule),
             }
             updates.append(Instruction(update, span | arguments))
-        for weight, copy in parameters.repacked.items():
+        for weight, copy in parameters.copies:
             for begin, end in _shares(len(copy.numbers), shards) if weight.trainable else ():
                 arguments = {"source": parameters.block, "target": copy.numbers[begin:], "places": copy.sources[begin:]}
                 refreshes.append(Instruction(pick, arguments | {"count": end - begin}))

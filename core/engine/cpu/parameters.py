@@ -23,7 +23,7 @@ class Packing:
 
 @dataclass(frozen=True, eq=False)
 class Repacked:
-    """A second arrangement of a weight, refreshed after each update: numbers = block[sources]."""
+    """Another arrangement of a weight, refreshed after each update: numbers = block[sources]."""
 
     packing: Packing
     sources: Array
@@ -40,7 +40,7 @@ class Parameters:
         self.dtype = dtype
         self.packings: dict[Weight, Packing] = {}
         self.offsets: dict[Weight, int] = {}
-        self.repacked: dict[Weight, Repacked] = {}
+        self.repacked: dict[Weight, dict[str, Repacked]] = {}
         self.trainable_size = 0
         self.block = aligned_zeros(1, dtype)
 
@@ -57,17 +57,23 @@ class Parameters:
                 self.trainable_size = size
         check_weights(size)
         self.block = aligned_zeros(size + 1, self.dtype)
-        for weight in self.repacked:
-            self._link(weight)
+        for weight, copy in self.copies:
+            self._link(weight, copy)
 
-    def repack(self, weight: Weight, pack: Callable[[], Packing]) -> Array:
-        if weight not in self.repacked:
+    @property
+    def copies(self) -> list[tuple[Weight, Repacked]]:
+        return [(weight, copy) for weight, copies in self.repacked.items() for copy in copies.values()]
+
+    def repack(self, weight: Weight, purpose: str, pack: Callable[[], Packing]) -> Array:
+        """One for each `purpose`, since an engine's plans fuse differently, and so read a weight differently."""
+        copies = self.repacked.setdefault(weight, {})
+        if purpose not in copies:
             packing = pack()
             numbers = aligned_zeros(packing.size, self.dtype)
-            self.repacked[weight] = Repacked(packing, np.zeros(packing.size, np.int32), numbers)
+            copies[purpose] = Repacked(packing, np.zeros(packing.size, np.int32), numbers)
             if weight in self.offsets:
-                self._link(weight)
-        return self.repacked[weight].numbers
+                self._link(weight, copies[purpose])
+        return copies[purpose].numbers
 
     def read(self, weight: Weight, block: Array) -> Array:
         """A copy of one weight's part of a block that is laid out like this one, in the weight's own layout."""
@@ -78,11 +84,10 @@ class Parameters:
 
     def load(self, weight: Weight, array: Array) -> None:
         self.write(weight, self.block, array)
-        if copy := self.repacked.get(weight):
+        for copy in self.repacked.get(weight, {}).values():
             copy.numbers[:] = self.block[copy.sources]
 
-    def _link(self, weight: Weight) -> None:
-        copy = self.repacked[weight]
+    def _link(self, weight: Weight, copy: Repacked) -> None:
         copy.sources[:] = len(self.block) - 1
         copy.sources[copy.packing.places] = self.offsets[weight] + self.packings[weight].places
         copy.numbers[:] = self.block[copy.sources]

@@ -55,3 +55,26 @@ def test_each_layers_gradient_is_caught_before_it_is_overwritten(seeded):
                 assert_close(trace.values[value], values[value], 1e-4)
                 assert_close(trace.gradients[value], gradients[value], 1e-4)
         np.testing.assert_equal(engine.weights(), before)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_trace_is_right_whatever_the_engine_has_done_before(order):
+    """A convolution whose output is wanted isn't fused with its pool, and so reads its weight in another way."""
+    layers = ll.Conv2d(7, 1), ll.Conv2d(6, 5), ll.MaxPool2d(3), ll.Dense(3)
+    rig = Rig(ll.chain(ll.Input((2, 11, 10)), *layers, ll.Output()))
+    x, _, convolved = (rig.analysis.facts[node.id].values[0] for node in rig.analysis.network[:3])
+
+    def assert_traces():
+        rig.weights = engine.weights()
+        for wanted in ([x], [x, convolved])[::order]:
+            assert_close(engine.trace(rig.feed, rig.rows, wanted).gradients[x], twin_trace(rig)[1][x], 1e-10)
+
+    with rig.open(np.float64) as engine:
+        learner = rig.learner(engine)
+        assert "winners_to_image" in {each.kernel.name for each in learner.plan.listing(len(rig.rows))}
+        for step in range(2):
+            if order == 1:
+                learner.train(rig.rows[None], step, np.full(1, 0.01))
+            else:
+                learner.apply(learner.gradients(rig.rows)[1], step, 0.01)
+            assert_traces()

@@ -82,7 +82,9 @@ class _Products:
         matrix = self._widening if widen else self._narrowing
         numbers: Weight | Array = self._weight
         if widen:
-            numbers = tape.parameters.repack(self._weight, lambda: self._packing(matrix, self._narrow, self._wide))
+            numbers = tape.parameters.repack(
+                self._weight, "widening", lambda: self._packing(matrix, self._narrow, self._wide)
+            )
         if self._tiled_backward if widen else self._tiled_forward:
             before = tuple(2 - pad if widen else pad for pad in operation.window.before)
             winograd.cross(tape, source, target, numbers, before, start, finish, flip=widen)

@@ -38,7 +38,9 @@ def record_product(tape: Tape, operation: Product) -> None:
         if x.learns:
             dx, add = tape.gradient_into(x)
             transposed, each_unit = Matrix(units, row_size, tape.lanes), np.arange(units)
-            packed = tape.parameters.repack(weight, lambda: transposed.packing(each_unit[:, None], offsets))
+            packed = tape.parameters.repack(
+                weight, "transposed", lambda: transposed.packing(each_unit[:, None], offsets)
+            )
             jobs = multiply(tape, [Part(y_rows, x_rows, each_unit, each_unit)], transposed)
             jobs.call(dy, packed, dx, None, ADD if add else STORE)
 

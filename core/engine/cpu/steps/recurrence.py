@@ -55,7 +55,7 @@ def record_recurrence(tape: Tape, operation: Recur) -> None:
         dx, add = tape.gradient_into(x) if x.learns else (Buffer(x.buffer.size), False)
         at_outer, at_inner, at_memory = Buffer(dx.size) if add else dx, Buffer(dx.size), Buffer(tape.samples * pitch)
         transposed, each_row = Matrix(len(columns), units, tape.lanes), np.arange(len(columns))
-        packed = tape.parameters.repack(weight, lambda: transposed.packing(each_row[:, None], each_unit))
+        packed = tape.parameters.repack(weight, "transposed", lambda: transposed.packing(each_row[:, None], each_unit))
         to_state = multiply(tape, [Part(rows(x.layout.size), rows(y.layout.size), columns, each_row)], transposed)
         for step in reversed(range(steps)):
             tape.call(

@@ -79,7 +79,7 @@ class Winners:
             tape.call(
                 winners_to_image,
                 image=image,
-                filters=tape.parameters.repack(weight, lambda: packing),
+                filters=tape.parameters.repack(weight, "winners", lambda: packing),
                 places=Buffer(pixels.size * channels),
                 factors=Buffer(pixels.size * channels),
                 ends=Buffer(pixels.size),
