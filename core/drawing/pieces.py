@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from layerloom.core.drawing.edits import inlets_of, outlet_of, rewired, wires_between
 from layerloom.core.drawing.outline import End, consumers, feeder, in_order, sockets, source_of, target_of
-from layerloom.core.drawing.placement import adopted, placed, settled
+from layerloom.core.drawing.placement import adopted, placed, settled, wrapped
 from layerloom.core.drawing.sizes import Point
 from layerloom.core.graph.graph import LONGEST_NAME, Graph, free_name
 from layerloom.core.graph.parts import Node, Wire
@@ -93,6 +93,7 @@ def attach(
     shift = (24.0, 24.0)
     if layers:
         project = settled(adopted(project, layers), layers, anchor.corner)
+        project = project if anchor.corner else wrapped(project, layers)
         shift = _difference(project.positions[layers[0]], drawing.positions[layers[0]])
     elif anchor.corner and drawing.notes:
         shift = _difference(anchor.corner, drawing.notes[0].position)

@@ -1,5 +1,7 @@
 """Positions for layers that have none."""
 
+import itertools
+import math
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -21,6 +23,7 @@ from layerloom.core.drawing.sizes import (
 from layerloom.core.project import Block, Project
 
 _SHORTEST_ROW = 4 * COLUMN_PITCH
+_LONGEST_ROW = 6 * COLUMN_PITCH  # unless the drawing has a longer one
 
 
 def placed(project: Project) -> Project:
@@ -123,6 +126,33 @@ def settled(project: Project, layers: Collection[str], wanted: Point | None = No
         frame = rects.pop(host.id)
         positions = clear_around(positions, rects, frame, outline.layers_in)
     return replace(project, positions=positions)
+
+
+def wrapped(project: Project, layers: Collection[str]) -> Project:
+    """If these new layers have made their row too long, breaks it into even rows and lowers what lies below.
+
+    A row that was that long without them is the user's choice, and one that is no plain chain has no place to break.
+    """
+    outline, positions = Outline(project.graph, project.blocks), dict(project.positions)
+    rects, new = outline.bodies(positions), {outline.body_of(layer) for layer in layers}
+    band = bounds(rects[body] for body in new)
+    level = sorted((rect, body) for body, rect in rects.items() if rect.top < band.bottom and band.top < rect.bottom)
+    row = [body for _, body in level]
+    whole, others = bounds(rects[body] for body in row), {body: rects[body] for body in rects if body not in row}
+    longest = max(_LONGEST_ROW, bounds(others.values()).width + COLUMN_PITCH)
+    links = {(link.source, link.target) for link in outline.links}
+    if not (longest < whole.width <= longest + band.width + COLUMN_GAP and links.issuperset(itertools.pairwise(row))):
+        return project
+    length = math.ceil(len(row) / math.ceil(whole.width / longest))
+    top = whole.top
+    for first in range(0, len(row), length):
+        part = row[first : first + length]
+        span = bounds(rects[body] for body in part)
+        members = (layer for body in part for layer in outline.layers_in(body))
+        positions = shifted(positions, members, whole.left - span.left, top - span.top)
+        top += span.height + ROW_GAP
+    below = (layer for body, rect in others.items() if rect.top >= band.bottom for layer in outline.layers_in(body))
+    return replace(project, positions=shifted(positions, below, 0, top - ROW_GAP - whole.bottom))
 
 
 def _place(

@@ -1,4 +1,5 @@
 import contextlib
+import itertools
 import random
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from layerloom.core.drawing.outline import Outline
 from layerloom.core.drawing.placement import placed, rearranged, with_room
 from layerloom.core.drawing.sizes import COLUMN_PITCH
 from layerloom.core.errors import GraphError
+from layerloom.core.graph.traverse import execution_order
 from layerloom.core.layers.activations import ReLU, Tanh
 from layerloom.core.layers.merges import Concat
 from layerloom.core.project import Project
@@ -92,6 +94,27 @@ def test_an_insertion_pushes_its_row_along_and_nothing_else():
     assert at(after, "dropout1") == at(before, "relu1")
     assert at(after, "relu1") == (at(before, "relu1")[0] + COLUMN_PITCH, 0)
     assert [at(after, name) for name in ("conv1", "pool2")] == [at(before, name) for name in ("conv1", "pool2")]
+
+
+def rows_of(project):
+    """The layers' names as they are read, row by row."""
+    ordered = sorted(project.graph.nodes, key=lambda node: project.positions[node.id][::-1])
+    rows = itertools.groupby(ordered, lambda node: project.positions[node.id][1])
+    return [[node.name for node in row] for _, row in rows]
+
+
+@pytest.mark.parametrize("after", ["input", "relu1", "relu2", "dense3"])
+def test_a_long_chain_that_is_typed_into_a_row_wraps_and_still_reads_like_text(after):
+    project = typed(", ".join(["dense 8, sigmoid"] * 6), placed(from_template("spirals")), after)
+    rows = rows_of(project)
+    assert [name for row in rows for name in row] == [node.name for node in execution_order(project.graph)]
+    assert max(map(len, rows)) <= 6 and len(rows) <= 5 and not overlaps(project)
+
+
+def test_a_row_that_the_user_made_long_stays_one_row():
+    project = from_template("lenet5")
+    positions = {node.id: (at * COLUMN_PITCH, 0) for at, node in enumerate(project.graph.nodes)}
+    assert len(rows_of(typed("dropout, tanh", replace(project, positions=positions), "conv1"))) == 1
 
 
 @pytest.mark.parametrize("seed", range(6))
