@@ -25,16 +25,17 @@ class LiveLabel(QWidget):
         super().__init__()
         self._text, self._lines, self._colour, self._bold, self._small = text, lines, colour, bold, small
         self._shorter: tuple[str, ...] = ()
+        self._ink = colour  # a text may bring its own
         self._reserved = ""
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def text(self) -> str:
         return self._text
 
-    def set_text(self, text: str, *shorter: str) -> None:
+    def set_text(self, text: str, *shorter: str, colour: str = "") -> None:
         """Where one line has no room for `text`, the first of `shorter` that fits stands in."""
         if text != self._text:
-            self._text, self._shorter = text, shorter
+            self._text, self._shorter, self._ink = text, shorter, colour or self._colour
             self.setAccessibleName(text)
             self.update()
 
@@ -61,7 +62,7 @@ class LiveLabel(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setFont(self._font())
-            painter.setPen(QColor(getattr(current_theme(), self._colour)))
+            painter.setPen(QColor(getattr(current_theme(), self._ink)))
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignTop, "\n".join(self.shown_lines()))
 
     def _font(self) -> QFont:

@@ -29,11 +29,13 @@ SNAPSHOT_PATIENCE = 2.0  # seconds that saving waits for the step in hand
 class TrainingControls(QObject):
     """`message` carries news for the status bar, `refused` why a run couldn't start, `failed` why it ended.
 
+    `blocked` takes the place of `refused` where a layer is at fault, and carries its problem.
     `diverged` carries the `RolledBackError` that paused it, and `changed` says that a run began or ended.
     """
 
     message = Signal(str)
     refused = Signal(str)
+    blocked = Signal(object)
     failed = Signal(str)
     diverged = Signal(object)
     changed = Signal()
@@ -44,7 +46,7 @@ class TrainingControls(QObject):
         self._document = document
         self.run: DocumentRun | None = None
         self.site = HERE
-        self._closed = False
+        self._closed = self._is_blocked = False
         self.progress, self.curves = RunProgress(), CurvesDock()
         self.library = RunLibrary(document, self)
         self.travel = TimeTravel(document, stage, self.curves, self)
@@ -72,11 +74,13 @@ class TrainingControls(QObject):
             (self._presenter.message, self.message),
             (document.project_changed, self._follow_document),
             (document.dataset_changed, self._follow_document),
+            (document.analysis_changed, self._unblock),
             (document.weights_changed, self._yield_to_other_weights),
             (document.about_to_be_replaced, self.end_now),
             (document.replaced, self._forget),
         ):
             signal.connect(slot)
+        self._show_state()
         launcher.warm_up()
 
     @property
@@ -99,7 +103,7 @@ class TrainingControls(QObject):
             return
         again = partial(self.train, afresh=afresh, single_step=single_step, origin=origin)
         if reason := obstacle(self._document):
-            self.refused.emit(reason)
+            self._refuse(reason)
         elif self._launcher.is_ready_for(self._document.project.training.precision, again):
             try:
                 start = Start.of(self._document, afresh=afresh, origin=origin)
@@ -143,6 +147,21 @@ class TrainingControls(QObject):
             for part in (self._launcher, self.travel, self.library):
                 part.shutdown()
             self.curves.close_plots()
+
+    def _refuse(self, reason: str) -> None:
+        analysis = self._document.analysis
+        if analysis.errors and (layer := analysis.errors[0].layer):
+            self._is_blocked = True
+            self.progress.show_refusal(f"Can't train until “{analysis.graph.node(layer).name}” is put right.")
+            self.message.emit(reason)
+            self.blocked.emit(analysis.errors[0])
+        else:
+            self.refused.emit(reason)
+
+    def _unblock(self) -> None:
+        if self._is_blocked:
+            self._is_blocked = False
+            self._engine_changed()
 
     def _train_pressed(self) -> None:
         if obstacle(self._document) is None and has_trained_weights(self._document):

@@ -21,10 +21,9 @@ from layerloom.app.window.training.timeline import TimelineControls
 from layerloom.app.window.training.wording import obstacle, remedy, rolled_back
 from layerloom.app.window.views.saving import save_view
 from layerloom.core.errors import LayerloomError
-from layerloom.core.layers.weighted import Weighted
+from layerloom.core.graph.problems import Problem
 from layerloom.core.runs.listing import RunEntry
 from layerloom.core.training.diagnosis import RolledBackError
-from layerloom.core.training.steering import steer_of, with_frozen
 
 if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
@@ -50,6 +49,7 @@ class Training(Feature):
             (self.past.message, self.message),
             (self.timeline.message, self.message),
             (controls.refused, partial(self._dialogs.show_error, "Training can't start.")),
+            (controls.blocked, self._show_problem),
             (controls.failed, partial(self._dialogs.show_error, "Training can't go on.")),
             (controls.diverged, self._offer_remedy),
             (controls.changed, self.commands_changed),
@@ -79,13 +79,6 @@ class Training(Feature):
         yield steer("find_rate", "&Find a learning rate…", self._find_rate, ["F9"], "magnify")
         yield steer("halve_rate", "&Halve the learning rate", partial(self._scale_rate, 0.5))
         yield steer("double_rate", "&Double the learning rate", partial(self._scale_rate, 2))
-        yield steer(
-            "freeze",
-            "Free&ze the selected layers",
-            self._toggle_frozen,
-            enabled=self._freezable,
-            checked=self._are_frozen,
-        )
         yield from self.timeline.commands()
         yield run("show_runs", "Show the r&uns", partial(self._window.reveal, "runs"), icon="history")
         yield run("save_curves", "Save the &curves as a picture…", self._save_picture, enabled=has_curves)
@@ -96,6 +89,11 @@ class Training(Feature):
             dialog.reject()
         for part in (self.where, self.controls, self.browser, self.timeline, self.past.errands):
             part.shutdown()
+
+    def _show_problem(self, problem: Problem) -> None:
+        """Beside its layer and with its fixes, which a dialog would cover."""
+        self._window.reveal("network")
+        self._window.explaining.findings.go_to(problem)
 
     def _offer_remedy(self, error: RolledBackError) -> None:
         diagnosis, window = error.diagnosis, self._window
@@ -140,20 +138,6 @@ class Training(Feature):
             replace(project, training=project.training.replace(learning_rate=rate)), "change the learning rate"
         )
         self.message.emit(f"The learning rate is {rate:g}.")
-
-    def _freezable(self) -> set[str]:
-        graph = self._document.project.graph
-        return {key for key in self._document.selection if isinstance(graph.node(key).layer, Weighted)}
-
-    def _are_frozen(self) -> bool:
-        graph, chosen = self._document.project.graph, self._freezable()
-        return bool(chosen) and all(graph.node(key).layer.frozen for key in chosen)
-
-    def _toggle_frozen(self) -> None:
-        project, thaw = self._document.project, self._are_frozen()
-        frozen = set(steer_of(project).frozen)
-        graph = with_frozen(project.graph, frozen - self._freezable() if thaw else frozen | self._freezable())
-        self._document.edit(replace(project, graph=graph), "unfreeze" if thaw else "freeze")
 
     def _save_picture(self) -> None:
         save_view(self._dialogs, self, "curves", image=self.controls.curves.picture())

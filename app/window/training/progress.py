@@ -44,6 +44,10 @@ class RunProgress(QWidget):
         self.bar.setVisible(share is not None)
         self.bar.setValue(round((share or 0) * BAR_STEPS))
 
+    def show_refusal(self, text: str) -> None:
+        self.label.set_text(text, colour="error")
+        self.bar.hide()
+
     def show_outcome(self, text: str, score: str) -> None:
         """The `score`, if there is one, comes last in `text`, where a narrow toolbar would cut it off."""
         shorter = (each[0].upper() + each[1:] for each in (score, score.removeprefix("validation ")) if each)

@@ -100,7 +100,7 @@ def test_a_damaged_file_is_not_compared(user, tmp_path):
 
 def test_nothing_allocates_a_network_that_cannot_fit(user, monkeypatch):
     window, project = user.window, user.document.project
-    assert "MB of memory" in window.verdict.message.text()
+    assert "kB of memory" in window.verdict.message.text()
     user.qtbot.waitUntil(lambda: window.views.feed.is_up_to_date)
     drawn = []
     monkeypatch.setattr("layerloom.core.program.initialisers.Initialiser.draw", lambda *call: drawn.append(call))

@@ -159,6 +159,11 @@ def break_it_in_other_ways(teacher):
 
     type_into(teacher.settings_of("dense3").editors["units"], "5")
     assert teacher.verdict().startswith("The data has 2 classes, but “dense3” gives 5.")
+    user.press("Ctrl+3")
+    teacher.press_button("Train", teacher.window.toolbar)
+    (remark,) = teacher.window.canvas.remarks().values()
+    assert teacher.window.canvas.isVisible() and remark.text.startswith("The data has 2 classes")
+    assert teacher.training.progress.label.text().startswith("Can't train until") and not teacher.training.is_running
     teacher.take_fix("Set “dense3” to 2 units")
     assert teacher.is_all_clear()
 

@@ -124,10 +124,12 @@ def test_continuing_keeps_the_class_order_and_refuses_other_classes(desk):
 def test_a_broken_graph_or_no_data_says_why(desk, action):
     desk.edit(graph=desk.document.project.graph.remove("relu1"))
     getattr(desk, action).trigger()
+    assert desk.status == "Can't train until “dropout1” is put right."
     desk.document.undo()
+    assert "dropout1" not in desk.status
     desk.document.set_dataset(None)
     getattr(desk, action).trigger()
-    broken, no_data = desk.failures
+    broken, (no_data,) = desk.messages[-1], desk.failures
     assert "Nothing feeds “dropout1”" in broken and "no data" in no_data and not desk.controls.is_running
 
 
