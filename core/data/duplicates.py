@@ -9,7 +9,7 @@ from layerloom.core.data.dataset import DataProblem, Split
 from layerloom.core.data.layout import in_pieces
 from layerloom.core.data.progress import report_progress
 from layerloom.core.data.schema import Schema
-from layerloom.core.wording import MOST_LINKED, counted, list_first, list_some, quote_some
+from layerloom.core.wording import MOST_LINKED, counted, list_all, list_first, list_some, quote_some
 
 _MOST_NAMED_SINGLY, _MOST_NAMED_TOGETHER = 20, 8
 _FEW, _ROWS_JUDGED, _LONGEST_ROW_JUDGED = 5, 2000, 200
@@ -112,8 +112,7 @@ class _Samples:
         if fault == "copy":
             return "These are duplicates. All are used, so the sample counts more than once."
         if fault == "leak":
-            *first, last = (_SPLIT_WORDS[self._names[side]] for side in np.unique(self.sides[members]))
-            sides = f"{', '.join(first)} and {last}"
+            sides = list_all([_SPLIT_WORDS[self._names[side]] for side in np.unique(self.sides[members])])
             return f"The same sample is in the {sides} splits, so the scores look better than they are. Remove a copy."
         part = self._schema.targets[0]
         values = dict.fromkeys(

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from layerloom.core.data.schema import BoxSchema, Scaling, Schema
 from layerloom.core.data.tables.table import Table
 
 SplitName: TypeAlias = Literal["train", "validation", "test"]
+SPLIT_NAMES: tuple[SplitName, ...] = get_args(SplitName)
 
 INPUT, TARGET, COLUMNS = "x", "y", "columns"
 

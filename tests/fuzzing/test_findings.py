@@ -15,6 +15,7 @@ from fuzzing.samples import mixed_network
 from layerloom import core as ll
 from layerloom.core.data.boxes.classes import rarest_classes
 from layerloom.core.data.boxes.geometry import class_counts
+from layerloom.core.data.saved_predictions import holds_predictions
 from layerloom.core.formats import places
 from layerloom.core.formats.onnx_in import reading
 from layerloom.core.transfer.importing import read_import
@@ -95,6 +96,17 @@ def test_a_pipe_is_never_waited_for(name, tmp_path):
     readers |= dict.fromkeys((".npz", ".csv"), ll.load_data)
     read = readers.get(path.suffix) or mixed_network().with_weights_from
     assert refusal(read, path) == ": it is not an ordinary file."
+
+
+@posix_only("named pipes")
+def test_nor_is_a_pipe_that_passes_for_a_folders_sheet(tmp_path):
+    os.mkfifo(path := write_yolo(tmp_path / "boxes", scenes(4)) / "groups.csv")
+    assert refusal(lambda sheet: ll.load_data(sheet.parent, joined=sheet), path) == ": it is not an ordinary file."
+    assert not holds_predictions(path)
+    for scene in scenes(4):
+        scene.save(tmp_path / "pictures")
+    os.mkfifo(tmp_path / "pictures" / "labels.csv")
+    assert len(ll.load_data(tmp_path / "pictures", validation=0).train) == 4
 
 
 def test_data_outside_the_projects_folder_is_ordinary(tmp_path):

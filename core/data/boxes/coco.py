@@ -89,8 +89,7 @@ def _add(folder: BoxFolder, labelling: Labelling, file: str, document: dict[str,
         if (first := labelling.pictures.setdefault(picture, labels)) is labels:
             by_id[key] = labels
         elif split or not first.split:
-            message = f"The picture is listed again, and only its first entry, in {first.file}, is used."
-            labelling.faults.add(where, message, folder.path_of(picture))
+            folder.note_repeat(labelling, first, where)
     damaged = set()
     for number, each in enumerate(document["annotations"], 1):
         place = f"annotation {_key(each.get('id', number))[:40]}"

@@ -12,14 +12,15 @@ from layerloom.core.data.media.arrangement import split_named
 from layerloom.core.data.media.decoding import EmptyFile, Unusable, read_bytes
 from layerloom.core.data.media.listing import Listing, is_picture, suffix_of
 from layerloom.core.data.progress import report_progress
-from layerloom.core.data.raw import SplitName
+from layerloom.core.data.raw import SPLIT_NAMES, SplitName
 from layerloom.core.data.spellings import folded_name
 from layerloom.core.data.tables.charsets import as_utf8
 
 BYTES_JUDGED = 1 << 16
+# Of several files that name a picture, training has the first claim, and a file of no split the last.
+CLAIMS = (*SPLIT_NAMES, None)
 
 _MOST_SAMPLED, _FILES_BETWEEN_REPORTS, _MOST_COLLECTIONS = 40, 256, 1000
-_SPLIT_ORDER = ("train", "validation", "test", None)
 # Label Studio puts eight hexadecimal digits before an uploaded file's name. Elsewhere, eight digits may be a date.
 _UPLOAD_MARK = re.compile(r"(?:/upload/\d+/[\da-f]{8}|/(?!\d{8})[\da-f]{8})-([^/]+)$")
 # Folders that say what kind of file they hold, and not which pictures.
@@ -51,10 +52,10 @@ class BoxFolder:
         return [name for name in self.listing.others if suffix_of(name) in suffixes]
 
     def collections(self, suffix: str, is_wanted: Callable[[bytes], bool]) -> list[str]:
-        """The files that label many pictures each. Training has the first claim, and a file of no split the last."""
+        """The files that label many pictures each, in the order of `CLAIMS`."""
         files = [file for file in self.files(suffix) if not self.has_namesake(file)][:_MOST_COLLECTIONS]
         files = [file for file in files if is_wanted(self.head(file, BYTES_JUDGED))]
-        return sorted(files, key=lambda file: _SPLIT_ORDER.index(file_split(file)))
+        return sorted(files, key=lambda file: CLAIMS.index(file_split(file)))
 
     def has_namesake(self, file: str) -> bool:
         return folded_name(stem_of(file)) in self._by_stem
@@ -122,12 +123,15 @@ class BoxFolder:
         for cause in (box for box in boxes if isinstance(box, str)):
             labelling.faults.add(where, f"A box is left out, because {cause}.", picture)
         if first := labelling.pictures.get(labels.picture):
-            message = f"The picture is listed again, and only its first entry, in {first.file}, is used."
-            labelling.faults.add(where, message, picture)
+            self.note_repeat(labelling, first, where)
         elif boxes and not labels.boxes:
             self.refuse(labelling, labels.picture, [labels.picture], "none of its labels can be used")
         else:
             labelling.pictures[labels.picture] = labels
+
+    def note_repeat(self, labelling: Labelling, first: Labels, where: str) -> None:
+        message = f"The picture is listed again, and only its first entry, in {first.file}, is used."
+        labelling.faults.add(where, message, self.path_of(first.picture))
 
     def refuse(self, labelling: Labelling, file: str, pictures: Sequence[str], cause: object) -> None:
         """Taking such a picture as empty would teach the network to miss what is in it."""

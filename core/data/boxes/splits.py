@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.data.boxes.folder import BoxFolder, folder_split, stem_of
+from layerloom.core.data.boxes.folder import CLAIMS, BoxFolder, folder_split, stem_of
 from layerloom.core.data.boxes.labelling import Labelling
 from layerloom.core.data.errors import TableError
 from layerloom.core.data.media.arrangement import split_named
@@ -20,7 +20,6 @@ from layerloom.core.wording import quote_some, quoted
 # Not cat_train.txt, which says which training pictures hold a cat.
 _LIST = re.compile(r"(?:train|training|val|valid|validation|test|testing|trainval)\d*", re.IGNORECASE)
 _OTHER_CONTESTS = re.compile(r"(?:^|/)imagesets/(?:layout|segmentation|action)/", re.IGNORECASE)
-_CLAIMS = ("train", "validation", "test", None)
 _CELLS_JUDGED = 50
 
 
@@ -60,7 +59,7 @@ def _listed(folder: BoxFolder, labelling: Labelling) -> dict[str, SplitName]:
     """trainval.txt, which is no split's name, comes last and gives training what no other list has."""
     lists = {file: split_named(stem_of(file)) for file in folder.files(".txt") if is_list(folder, file)}
     splits: dict[str, SplitName] = {}
-    for file in sorted(lists, key=lambda file: _CLAIMS.index(lists[file])):
+    for file in sorted(lists, key=lambda file: CLAIMS.index(lists[file])):
         for picture in listed_pictures(folder, file, labelling):
             first = splits.setdefault(picture, lists[file] or "train")
             if lists[file] not in (None, first):

@@ -77,11 +77,12 @@ class Codec(Protocol, Generic[Format]):
 
 
 def read_bytes(path: str, most: int = -1) -> bytes:
+    """All of it, or with `most` the start of a file of any size."""
     try:
         status = os.stat(path)  # noqa: PTH116 (a Path for each of many files is slow)
         if not stat.S_ISREG(status.st_mode):
             raise Unusable("it is a folder" if stat.S_ISDIR(status.st_mode) else "it is not an ordinary file")
-        if status.st_size > LARGEST_FILE:
+        if most < 0 and status.st_size > LARGEST_FILE:
             raise Unusable(f"it takes {size_in_words(status.st_size)}, and the limit is {size_in_words(LARGEST_FILE)}")
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123
             data = file.read(most)
@@ -89,6 +90,8 @@ def read_bytes(path: str, most: int = -1) -> bytes:
         raise Unusable("there is no such file") from None
     except OSError as error:
         raise Unreadable(f"it can't be read ({error.strerror or error})") from None
+    except MemoryError:
+        raise Unreadable("it is too large for this computer's memory") from None
     if not data:
         raise EmptyFile("the file is empty")
     return data

@@ -19,9 +19,9 @@ from layerloom.core.data.media.picture_codec import PictureCodec, Sizer
 from layerloom.core.data.media.sound_codec import SoundCodec
 from layerloom.core.data.media.storing import Store
 from layerloom.core.data.spellings import common_start
+from layerloom.core.wording import MOST_LINKED, list_first
 
 _MOST_NAMED_SINGLY, _MOST_NAMED_IF_SKIPPED, _MOST_NAMED_IN_A_REMARK = 100, 20, 5
-_MOST_FILES_IN_A_PROBLEM = 1000
 _MOST_KINDS = 50
 
 
@@ -95,9 +95,8 @@ def files_problem(paths: Sequence[str], message: str, *, skipped: bool = False) 
     """Names the first file in full, and the next few from the folder that they share."""
     named = paths[: _MOST_NAMED_IF_SKIPPED if skipped else _MOST_NAMED_IN_A_REMARK]
     shared = len(_shared_folder(named))
-    where = ", ".join([named[0], *(path[shared:] for path in named[1:])])
-    more = f" and {len(paths) - len(named):,} more" if len(paths) > len(named) else ""
-    return DataProblem(where + more, message, skipped=skipped, files=tuple(paths[:_MOST_FILES_IN_A_PROBLEM]))
+    where = list_first([named[0], *(path[shared:] for path in named[1:])], len(paths))
+    return DataProblem(where, message, skipped=skipped, files=tuple(paths[:MOST_LINKED]))
 
 
 def _load(paths: Sequence[str], codec: Codec[Format], format: Format | None, cache: bool) -> Media:

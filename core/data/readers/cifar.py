@@ -39,7 +39,7 @@ def is_archive(name: str) -> bool:
 
 def read(path: Path, request: Request | None = None) -> RawData:
     files = dict(_members(path) if is_archive(path.name) and not path.is_dir() else _files(path))
-    listed = files.pop(_NAMES_FILE, b"").decode(errors="replace").splitlines()
+    listed = files.pop(_NAMES_FILE, b"").decode("utf-8-sig", "replace").splitlines()
     classes = tuple(dict.fromkeys(name.strip() for name in listed if name.strip())) or CLASSES
     batches: dict[SplitName, list[np.ndarray]] = {"train": [], "test": []}
     problems = []

@@ -26,12 +26,21 @@ from layerloom.core.data.media.listing import (
 )
 from layerloom.core.data.media.loading import Media, files_problem, load_media, load_pictures, load_sounds
 from layerloom.core.data.media.wanted import format_of
-from layerloom.core.data.raw import INPUT, TARGET, NamedSplit, RawArray, RawData, RawInputs, Request, SplitName
+from layerloom.core.data.raw import (
+    INPUT,
+    SPLIT_NAMES,
+    TARGET,
+    NamedSplit,
+    RawArray,
+    RawData,
+    RawInputs,
+    Request,
+    SplitName,
+)
 from layerloom.core.data.schema import Schema
 from layerloom.core.wording import list_some
 
 _KNOWN_SUFFIXES = MEDIA_SUFFIXES | FOREIGN_SUFFIXES.keys()
-_SPLIT_NAMES: tuple[SplitName, ...] = ("train", "validation", "test")
 
 
 def accepts(path: Path) -> bool:
@@ -68,7 +77,7 @@ def read(path: Path, request: Request, listing: Listing | None = None) -> RawDat
     if strays := [file for file, folder in zip(listing.paths, folders, strict=True) if folder not in used]:
         problems.append(files_problem(strays, "Skipped, because no folder says what the class is.", skipped=True))
     labels = np.array([_as_text(placing.label) for placing in used.values()])[places]
-    splits = np.array([_SPLIT_NAMES.index(placing.split or "train") for placing in used.values()])[places]
+    splits = np.array([SPLIT_NAMES.index(placing.split or "train") for placing in used.values()])[places]
     targets = {}
     if labelled:
         problems += _folder_problems(listing, placings)
@@ -81,7 +90,7 @@ def read(path: Path, request: Request, listing: Listing | None = None) -> RawDat
         {},
         problems=tuple(problems),
         named={"train": NamedSplit(inputs, targets, Origins(files=paths, digests=media.digests, found=media.found))},
-        rows=rows_by_split(media.usable, np.array(_SPLIT_NAMES)[splits]),
+        rows=rows_by_split(media.usable, np.array(SPLIT_NAMES)[splits]),
         notes=tuple(_notes(media, placings, labelled)),
         digest=digest.hexdigest()[:32],
     )
@@ -113,7 +122,7 @@ def _is_used(placing: Placing, labelled: bool) -> bool:
 
 def rows_by_split(usable: Array, splits: Array) -> dict[SplitName, Array]:
     """`splits` names each sample's. If none is for training, the first split is."""
-    rows = {name: found for name in _SPLIT_NAMES if len(found := np.flatnonzero(usable & (splits == name)))}
+    rows = {name: found for name in SPLIT_NAMES if len(found := np.flatnonzero(usable & (splits == name)))}
     return rows if "train" in rows else {"train": rows.pop(next(iter(rows))), **rows}
 
 

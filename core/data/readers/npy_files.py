@@ -37,6 +37,6 @@ def npy_files_in(folder: Path) -> list[Path]:
     return [file for file in files_with(".npy", folder) if file.suffix.lower() == ".npy"]
 
 
-def is_archive(path: Path) -> bool:
+def is_zip(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(2) == b"PK"

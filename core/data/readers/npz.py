@@ -8,7 +8,7 @@ from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.labels import as_text
 from layerloom.core.data.raw import INPUT, TARGET, NamedSplit, RawArray, RawData, RawInputs, RawSplit, SplitName
-from layerloom.core.data.readers.npy_files import NpyFiles, is_archive, npy_files_in
+from layerloom.core.data.readers.npy_files import NpyFiles, is_zip, npy_files_in
 from layerloom.core.formats.numpy_files import NumpyFile
 from layerloom.core.wording import list_some
 
@@ -91,7 +91,7 @@ def _opened(path: Path, with_partners: bool) -> NumpyFile | NpyFiles:
     """`with_partners` takes x.npy to mean y.npy beside it too, and the other splits."""
     if path.is_dir():
         return NpyFiles(path, npy_files_in(path))
-    if is_archive(path):
+    if is_zip(path):
         return NumpyFile(path, DataError)
     beside = {file.stem: file for file in npy_files_in(path.parent)} if with_partners else {}
     sides = [[_find(list(beside), words, split) for split in _SPLIT_WORDS] for words in (_X_WORDS, _Y_WORDS)]

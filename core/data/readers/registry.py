@@ -15,7 +15,7 @@ from layerloom.core.data.recipe import DataRecipe
 from layerloom.core.data.saved_predictions import holds_predictions
 from layerloom.core.data.schema import Schema
 from layerloom.core.data.tables.opening import TABLE_SUFFIXES
-from layerloom.core.wording import quote_some
+from layerloom.core.wording import list_all, quote_some
 
 # Text beside pictures is more often a read-me than a table.
 _SHEET_SUFFIXES = set(TABLE_SUFFIXES) - {".txt", ".dat"}
@@ -122,7 +122,7 @@ def _only_sheet(folder: Path) -> Path | None:
 
 def _sheets(folder: Path) -> list[Path]:
     names = (name for name in os.listdir(folder) if suffix_of(name) in _SHEET_SUFFIXES)  # noqa: PTH208 (it is quicker)
-    sheets = [folder / name for name in names if not is_litter(name) and tables.accepts(folder / name)]
+    sheets = [folder / name for name in names if not is_litter(name) and (folder / name).is_file()]
     return sorted(sheet for sheet in sheets if not holds_predictions(sheet))
 
 
@@ -144,11 +144,9 @@ def _reader_for(path: Path) -> Iterator[Reader]:
         reader = next((reader for reader in READERS if reader.accepts(path)), None)
         if reader is None:
             what = "the folder holds no data set" if path.is_dir() else "this is not a kind of data"
-            known = ", ".join(reader.description for reader in READERS[:-1])
+            known = list_all([reader.description for reader in READERS])
             advice = " For a table, choose its file." * path.is_dir()
-            raise DataError(
-                f"{path}: {what} that Layerloom can read. It reads {known} and {READERS[-1].description}.{advice}"
-            )
+            raise DataError(f"{path}: {what} that Layerloom can read. It reads {known}.{advice}")
         yield reader
     except OSError as error:
         raise DataError(f"{error.filename or path}: it can't be read: {error.strerror or error}.") from None

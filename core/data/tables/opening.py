@@ -16,6 +16,7 @@ from layerloom.core.data.tables.text_file import SEPARATORS, text_rows
 from layerloom.core.data.tables.values import Habits, commonest_mark, guess_values
 from layerloom.core.data.tables.workbook import is_workbook, workbook_rows
 from layerloom.core.data.tables.workbook_size import check_workbook
+from layerloom.core.formats.bounded import reading_file
 from layerloom.core.wording import quoted, size_in_words
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -29,13 +30,14 @@ def is_table(path: Path) -> bool:
 
 def open_sheet(path: Path, recipe: DataRecipe, place: str) -> Sheet:
     """`place` is what messages call it."""
-    size = path.stat().st_size
-    if size > limits.MOST_BYTES:
-        raise DataError(
-            f"{place}: it takes {size_in_words(size)}, and the limit is {size_in_words(limits.MOST_BYTES)}."
-        )
-    if size < SMALLEST_CACHED:
-        return _parse(path, recipe, place)
+    with reading_file(path, DataError) as size:
+        if size > limits.MOST_BYTES:
+            most = size_in_words(limits.MOST_BYTES)
+            raise DataError(f"{place}: it takes {size_in_words(size)}, and the limit is {most}.")
+        return (_parse if size < SMALLEST_CACHED else _through_the_cache)(path, recipe, place)
+
+
+def _through_the_cache(path: Path, recipe: DataRecipe, place: str) -> Sheet:
     choices = (recipe.sheet, recipe.header_row, recipe.encoding, recipe.separator, recipe.decimal, recipe.day_first)
     entry = store.entry_name(path, choices)
     if (sheet := store.fetch(entry, place)) is None:

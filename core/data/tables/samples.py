@@ -8,7 +8,17 @@ from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import DataProblem, Origins
 from layerloom.core.data.encoding import TableLayout
 from layerloom.core.data.errors import TableError
-from layerloom.core.data.raw import COLUMNS, INPUT, TARGET, NamedSplit, RawArray, RawData, Request, SplitName
+from layerloom.core.data.raw import (
+    COLUMNS,
+    INPUT,
+    SPLIT_NAMES,
+    TARGET,
+    NamedSplit,
+    RawArray,
+    RawData,
+    Request,
+    SplitName,
+)
 from layerloom.core.data.recipe import ColumnRole, Task
 from layerloom.core.data.splitting import set_aside, split_in_time
 from layerloom.core.data.tables import files, findings
@@ -142,8 +152,7 @@ class SampleMaker:
         rows: dict[SplitName, Array] = {"train": usable}
         if sides and sides.names:
             of_each = np.array(sides.names)[sides.values[own[usable]]]
-            names: tuple[SplitName, ...] = ("train", "validation", "test")
-            rows = {name: usable[of_each == name] for name in names if name in of_each}
+            rows = {name: usable[of_each == name] for name in SPLIT_NAMES if name in of_each}
         if "train" not in rows or not len(rows["train"]):
             raise TableError(f"{self._sheet.place}: no sample is left to train on.", self._table, "columns")
         if "validation" in rows and not fraction:

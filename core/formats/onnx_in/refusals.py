@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from layerloom.core.errors import SettingError
 from layerloom.core.formats.errors import FileError
+from layerloom.core.wording import counted, list_first
 
 
 class UnsupportedError(Exception):
@@ -54,7 +55,7 @@ class ImportRefusedError(FileError):
         for each in refusals:
             self.groups.setdefault((each.operator, each.reason), []).append(each.node)
         lines = [f"  {kind} ({some_nodes(nodes, len(nodes))}): {why}" for (kind, why), nodes in self.groups.items()]
-        count = "1 node" if len(refusals) == 1 else f"{len(refusals):,} nodes"
+        count = counted(len(refusals), "node")
         super().__init__("\n".join([f"{place}: {count} can't be turned into layers.", *map(_printable, lines)]))
 
 
@@ -80,8 +81,7 @@ def fills(shape: Sequence[int], lengths: Sequence[int | None]) -> bool:
 
 
 def some_nodes(nodes: Sequence[str], most: int) -> str:
-    more = len(nodes) - most
-    return ", ".join(f"“{node}”" for node in nodes[:most]) + (f" and {more:,} more" if more > 0 else "")
+    return list_first([f"“{node}”" for node in nodes[:most]], len(nodes))
 
 
 def _printable(line: str) -> str:

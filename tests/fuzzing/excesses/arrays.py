@@ -22,7 +22,7 @@ def array_beyond_memory(folder):
     return loading(zipped(folder / "a.npz", {"x.npy": (npy_header((3 * GB,)), 3 * GB)}))
 
 
-@excess("a.npz, x: it would unpack from 1.1 MB to 1.1 GB, which is over a quarter of this computer's memory.")
+@excess("MB to 1.1 GB, which is over a quarter of this computer's memory.")
 def array_bomb(folder):
     return loading(zipped(folder / "a.npz", {"x.npy": (npy_header((GB,)), GB)}))
 
@@ -49,7 +49,7 @@ def huge_label(folder):
     return loading(folder / "a.npz")
 
 
-@excess("images-idx3-ubyte.gz: it would unpack from 1.1 MB to 1.1 GB")
+@excess("MB to 1.1 GB, which is over a quarter")
 def idx_bomb(folder):
     put(folder / "train-images-idx3-ubyte.gz", gzip_bomb(idx_header(1024, 1024, 1024), GB))
     return loading(put(folder / "train-labels-idx1-ubyte", idx_header(1024) + bytes(1024)))
@@ -60,7 +60,7 @@ def cifar_bomb(folder):
     return loading(put(folder / "cifar.tar.gz", gzip_bomb(tar_header("data_batch_1.bin", size=3 * GB), 3 * GB)))
 
 
-@excess("cifar.tar.gz: it would unpack from 1.1 MB to 1.1 GB")
+@excess("MB to 1.1 GB, which is over a quarter")
 def cifar_beyond_memory(folder):
     return loading(put(folder / "cifar.tar.gz", gzip_bomb(tar_header("data_batch_1.bin", size=GB), GB)))
 

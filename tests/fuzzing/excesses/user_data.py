@@ -76,6 +76,12 @@ def long_picture_file(folder):
     return loading(folder)
 
 
+@excess("p.png: it is too large for this computer's memory.")
+def picture_file_beyond_memory(folder):
+    hollow(folder / "p.png", 2 * GB)
+    return loading(folder)
+
+
 @excess("it has more than 1,024 pages or channels, which is the limit", slow=True)
 def many_pages(folder):
     import tifffile
@@ -128,6 +134,12 @@ def many_box_classes(folder):
 def crowded_picture(folder):
     line = "0 .5 .5 .5 .5\n"
     return _labelled(folder, {f"p{at}.txt": line * (1 if at else 30_000) for at in range(1000)}, 1000)
+
+
+@excess("a.json: it takes 3.2 GB, and the limit is 2.5 GB.")
+def long_label_file(folder):
+    hollow(folder / "a.json", 3 * GB, b'{"images": [')
+    return _labelled(folder, {})
 
 
 @excess("a.json: reading it would take", slow=True)
