@@ -9,6 +9,8 @@ from layerloom.core.data.schema import Schema
 from layerloom.core.graph.graph import Graph
 from layerloom.core.training.settings import TrainingSettings
 
+MOST_PINS = 24
+
 
 @dataclass(frozen=True)
 class Block:
@@ -55,6 +57,15 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Pin:
+    """A view that stays on the layer with this id. `choice` names one of its weights or ports."""
+
+    layer: str
+    aspect: str
+    choice: str = ""
+
+
+@dataclass(frozen=True)
 class Project:
     """Undo is a list of these. Weights are kept outside, so that undoing an edit never undoes training.
 
@@ -74,3 +85,4 @@ class Project:
     budget: Budget = Budget()
     keeps_scaling: bool = False
     marks: tuple[Mark, ...] = ()
+    pins: tuple[Pin, ...] = ()

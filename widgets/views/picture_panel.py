@@ -29,6 +29,7 @@ class PicturePanel(Card):
     """`changed` says that it needs a new picture, or none while it is hidden. `picked` carries a point as a sample."""
 
     changed = Signal()
+    wish_changed = Signal()
     picked = Signal(object)
 
     def __init__(self, wish: Wish) -> None:
@@ -82,6 +83,7 @@ class PicturePanel(Card):
 
     def set_wish(self, wish: Wish) -> None:
         self.wish = wish
+        self.wish_changed.emit()
         self.changed.emit()
 
     def show_sheet(self, sheet: Sheet) -> None:

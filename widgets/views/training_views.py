@@ -1,5 +1,6 @@
 """The sample, two views that follow the selection, and any that are pinned or enlarged."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -7,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QFrame, QHBoxLayout, QScrollArea, QSplitter, QWidget
 
+from layerloom.core.project import MOST_PINS
 from layerloom.widgets.theme import themes
 from layerloom.widgets.views.picture_panel import PicturePanel
 from layerloom.widgets.views.sample_panel import SamplePanel
@@ -17,11 +19,14 @@ class TrainingViews(QWidget):
     """Shows what it is handed, and computes nothing. `changed` says that it needs new pictures, or was hidden.
 
     `save_wanted` carries a panel, and `picked` a sample that was clicked, or None to go back to browsing.
+    `pins_changed` follows what the user does to the pinned views, with words for the Undo menu.
     """
 
     changed = Signal()
     save_wanted = Signal(object)
     picked = Signal(object)
+    pins_changed = Signal(str)
+    refused = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -64,14 +69,22 @@ class TrainingViews(QWidget):
         return self.weights.is_shown
 
     def pin(self, panel: PicturePanel) -> None:
-        if panel.sheet.shown.layer:
-            self.pinned.append(self._add(panel.sheet.shown))
+        if len(self.pinned) >= MOST_PINS:
+            self.refused.emit(f"Only {MOST_PINS} views can be pinned. Unpin one first.")
+        elif panel.sheet.shown.layer:
+            self.pinned.append(self._add_pinned(panel.sheet.shown))
             QTimer.singleShot(0, self, self._show_last)
+            self.pins_changed.emit("pin a view")
 
     def unpin(self, panel: PicturePanel) -> None:
-        self.pinned.remove(panel)
-        panel.hide()
-        panel.deleteLater()
+        self._remove(panel)
+        self.pins_changed.emit("unpin a view")
+
+    def show_pins(self, wishes: Sequence[Wish]) -> None:
+        """In place of those that are pinned."""
+        for panel in list(self.pinned):
+            self._remove(panel)
+        self.pinned = [self._add_pinned(wish) for wish in wishes]
 
     def enlarge(self, panel: PicturePanel) -> None:
         """In a window of its own, which stays live, and follows the selection if the panel does."""
@@ -98,8 +111,7 @@ class TrainingViews(QWidget):
     def reset(self) -> None:
         """For another project."""
         self.close_enlarged()
-        for panel in list(self.pinned):
-            self.unpin(panel)
+        self.show_pins(())
         for panel in self.panels:
             panel.set_wish(Wish(panel.wish.usual))
 
@@ -126,12 +138,25 @@ class TrainingViews(QWidget):
 
     def _add(self, wish: Wish) -> PicturePanel:
         panel = self._make(wish)
-        panel.pin.clicked.connect(partial(self.unpin if wish.layer else self.pin, panel))
+        panel.pin.clicked.connect(partial(self.pin if wish.layer is None else self.unpin, panel))
         panel.enlarge.clicked.connect(partial(self.enlarge, panel))
         self._splitter.addWidget(panel)
         self._splitter.setStretchFactor(self._splitter.count() - 1, 1)
         self._share_evenly()
         return panel
+
+    def _add_pinned(self, wish: Wish) -> PicturePanel:
+        panel = self._add(wish)
+        panel.wish_changed.connect(self._pin_changed)
+        return panel
+
+    def _pin_changed(self) -> None:
+        self.pins_changed.emit("change a pinned view")
+
+    def _remove(self, panel: PicturePanel) -> None:
+        self.pinned.remove(panel)
+        panel.hide()
+        panel.deleteLater()
 
     def _save(self, panel: PicturePanel) -> None:
         self.save_wanted.emit(panel)

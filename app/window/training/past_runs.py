@@ -132,7 +132,7 @@ class PastRuns(QObject):
         self._controls.end_now()
         loaded = document.dataset.recipe if document.dataset else now.data
         data = now.data if same_samples(loaded, project.data) else project.data
-        layout = now if now.graph == project.graph else project
+        layout = now if now.graph == project.graph else replace(project, pins=now.pins)
         document.edit(replace(layout, training=project.training, data=data, schema=now.schema, marks=now.marks), label)
         document.set_weights(weights, project.schema)
 

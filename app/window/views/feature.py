@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from layerloom.app.window.features import Command, Feature, Panel
 from layerloom.app.window.views.film import Film
 from layerloom.app.window.views.on_canvas import OnCanvas
+from layerloom.app.window.views.pins import Pins
 from layerloom.app.window.views.saving import save_view
 from layerloom.app.window.views.view_feed import ViewFeed
 from layerloom.core.looking.gradients import DECADES
@@ -27,6 +28,8 @@ class LiveViews(Feature):
         self.feed = ViewFeed(window.document, window.stage, self.views, window.training.engine, self)
         self.on_canvas = self.feed.on_canvas = OnCanvas(window.canvas, self)
         self.on_canvas.changed.connect(self.feed.refresh)
+        self._pins = Pins(window.document, self.views, self)
+        self.views.refused.connect(self.message)
         self.views.save_wanted.connect(self._save)
 
     def panels(self) -> Iterable[Panel]:

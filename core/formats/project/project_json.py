@@ -18,7 +18,7 @@ from layerloom.core.formats.project.data_json import (
 )
 from layerloom.core.formats.project.layer_json import configured, graph_document, read_graph
 from layerloom.core.formats.records import FORMAT, GraphRecord, Record, parse_record
-from layerloom.core.project import Budget, Mark, Project
+from layerloom.core.project import MOST_PINS, Budget, Mark, Pin, Project
 from layerloom.core.training.settings import TrainingSettings
 
 _Bytes = Annotated[int, Field(strict=True, ge=1, le=2**40)]
@@ -36,6 +36,12 @@ class MarkRecord(Record):
     text: str
 
 
+class PinRecord(Record):
+    layer: str
+    aspect: str
+    choice: str = ""
+
+
 class ProjectRecord(Record):
     format: int
     graph: GraphRecord
@@ -46,6 +52,7 @@ class ProjectRecord(Record):
     budget: BudgetRecord | None = None
     keeps_scaling: bool = False
     ranges: tuple[MarkRecord, ...] = ()
+    pins: Annotated[tuple[PinRecord, ...], Field(max_length=MOST_PINS)] = ()
 
 
 def encode_project(project: Project, folder: Path, place: str) -> bytes:
@@ -65,6 +72,8 @@ def encode_project(project: Project, folder: Path, place: str) -> bytes:
         document["keeps_scaling"] = True
     if project.marks:
         document["ranges"] = [asdict(mark) for mark in project.marks]
+    if pins := [asdict(pin) for pin in project.pins if pin.layer in project.graph]:
+        document["pins"] = pins
     return json.dumps(document, indent=1, ensure_ascii=False).encode(errors="backslashreplace")
 
 
@@ -78,5 +87,6 @@ def decode_project(content: bytes, folder: Path, place: str) -> Project:
         budget=Budget(**dict(record.budget)) if record.budget else Budget(),
         keeps_scaling=record.keeps_scaling,
         marks=tuple(Mark(**dict(mark)) for mark in record.ranges),
+        pins=tuple(Pin(**dict(pin)) for pin in record.pins),
     )
     return with_canvas(project, record.canvas, place)

@@ -55,6 +55,11 @@ def test_the_command_search_lists_every_menu_entry_with_its_shortcut(user):
     assert ["Save", "File", "Ctrl+S"] in rows
 
 
+def test_no_two_commands_have_one_name(user):
+    names = [command.name for feature in user.window.features for command in feature.commands()]
+    assert sorted(names) == sorted(set(names))
+
+
 def test_a_command_that_was_found_runs_and_one_that_cannot_does_not(user):
     search, _ = search_for(user, "redo")
     QTest.keyClick(search.field, Qt.Key.Key_Return)

@@ -70,6 +70,29 @@ def test_pinned_views_stay_on_their_layers_through_edits_and_deletion(desk):
     assert views.pinned == [second] and second.picture.values.shape == (3, 7 * 36)
 
 
+def test_pinned_views_are_saved_with_the_project_and_can_be_undone(user, qtbot, tmp_path):
+    window, views = user.window, user.window.views.views
+    take_on(qtbot, window, stripes_project())
+    for name in ("conv1", "relu1", "dense1"):
+        user.document.select([user.hand.id(name)])
+        settle(qtbot, window)
+        views.outputs.pin.click()
+    views.pinned[2].set_wish(replace(views.pinned[2].wish, aspect="weights", choice="bias"))
+    views.pinned[0].pin.click()
+    assert user.document.undo_label == "unpin a view"
+    user.document.undo()
+    project = user.document.project
+    user.document.edit(replace(project, graph=project.graph.remove("relu1")), "delete")
+    user.press("Ctrl+S", tmp_path / "lesson.layerloom")
+    window.files.new()
+    assert views.pinned == []
+    window.files.open(tmp_path / "lesson.layerloom")
+    qtbot.waitUntil(lambda: len(views.pinned) == 2)
+    wishes = [(panel.wish.layer, panel.wish.aspect, panel.wish.choice) for panel in views.pinned]
+    assert wishes == [(user.hand.id("conv1"), "outputs", "out"), (user.hand.id("dense1"), "weights", "bias")]
+    assert not user.document.modified
+
+
 def test_an_enlarged_view_stays_live_with_the_dock_hidden(desk):
     desk.wait_for_views()
     QTest.mouseDClick(desk.views.weights.view, Qt.MouseButton.LeftButton)
