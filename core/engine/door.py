@@ -1,6 +1,6 @@
 """Kernels check no bounds, so what is handed to either engine is checked here first.
 
-The program's own shapes have been checked by its `Builder`, and boxes are by `checked_boxes`.
+The program's own shapes have been checked by its `Builder`.
 """
 
 import math
@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.engine.feed import Boxes, Feed, Labels, Numbers, Target
 from layerloom.core.errors import LayerloomError
+from layerloom.core.program.boxes.geometry import sizes_of
 from layerloom.core.program.boxes.objective import BoxObjective
 from layerloom.core.program.objective import Objective
 from layerloom.core.program.values import Value, Weight
@@ -114,6 +115,17 @@ def check_batches(feed: Feed, inputs: Mapping[str, Value], objectives: Sequence[
         target, classes = feed.targets[objective.layer], objective.scores.size
         if isinstance(target, Labels) and (label := _stray(target.array[rows], classes)) is not None:
             raise UnfitError(f"A sample has the class {label}, but the network's are numbered 0 to {classes - 1}.")
+
+
+def checked_boxes(boxes: Array, classes: int) -> Array:
+    """As float64, with the class −1 on any that is empty or not finite. With 0 `classes`, any class will do."""
+    boxes = boxes.astype(np.float64)
+    with np.errstate(invalid="ignore"):
+        sound = np.isfinite(boxes).all(-1) & (boxes[..., 0] >= 0) & (sizes_of(boxes[..., 1:]) > 0).all(-1)
+    boxes[~sound] = -1, 0, 0, 0, 0
+    if classes and (most := boxes[..., 0].max(initial=0)) >= classes:
+        raise UnfitError(f"A box has the class {most:g}, but the network's are numbered 0 to {classes - 1}.")
+    return boxes
 
 
 def _stray(numbers: Array, count: int) -> int | None:

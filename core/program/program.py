@@ -1,6 +1,6 @@
 """A whole network as operations."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,3 +30,8 @@ class Program:
                 needed.update(operation.inputs)
                 kept.append(operation)
         return kept[::-1]
+
+    def inputs_for(self, values: Collection[Value]) -> dict[str, Value]:
+        """Only those inputs that the given values depend on."""
+        needed = {*values, *(value for operation in self.operations_for(values) for value in operation.inputs)}
+        return {layer: value for layer, value in self.inputs.items() if value in needed}

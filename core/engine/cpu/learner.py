@@ -16,11 +16,11 @@ from layerloom.core.engine.cpu.parameters import Parameters
 from layerloom.core.engine.cpu.plan import Plan
 from layerloom.core.engine.cpu.team import Schedule, Team
 from layerloom.core.engine.door import check_steps, checked_means
+from layerloom.core.engine.draws import Draws
 from layerloom.core.engine.feed import Feed, Labels
 from layerloom.core.engine.verdicts import Verdicts
 from layerloom.core.program.optimiser import COEFFICIENTS, RULES, Optimiser
 from layerloom.core.program.program import Program
-from layerloom.core.program.random_stream import step_keys
 from layerloom.core.program.values import Weight
 
 MOST_STEPS = 256
@@ -132,11 +132,10 @@ class Learner:
     def _run(self, schedule: Schedule, rows: Array, first_step: int, share: slice) -> Verdicts:
         (steps, samples), first = rows[:, share].shape, share.start or 0
         self.plan.bind(self._feed, rows, share, first)
-        # A sample's key is its step's plus its place.
-        keys = step_keys(self._seed, first_step + np.arange(steps)) + np.uint32(first)
-        self.plan.step_keys[:steps] = keys.view(np.int32)
+        draws = Draws(self._seed, first_step + np.arange(steps), first)
+        self.plan.step_keys[:steps] = draws.keys.view(np.int32)
         for augmenter in self.plan.augmenters:
-            augmenter.draw(self._seed, first_step + np.arange(steps), samples, first)
+            augmenter.draw(draws, samples)
         factors = self.plan.factors[:, :steps]
         for objective, row in zip(self.plan.objectives, factors, strict=True):
             target = self._feed.targets[objective.layer]

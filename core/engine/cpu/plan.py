@@ -75,8 +75,7 @@ class Plan:
         self._parameters, self._gradients, self._shards = parameters, gradients, shards
         self._kept = [*wanted, *self.seeds, *(objective.scores for objective in self.objectives)]
         self._operations = program.operations_for(self._kept)
-        needed = {*self._kept, *(value for operation in self._operations for value in operation.inputs)}
-        self._values = {layer: value for layer, value in program.inputs.items() if value in needed}
+        self._values = program.inputs_for(self._kept)
         check_feed(feed, self._values, self.objectives)
         self._inputs = {layer: Inlet(value, False, dtype) for layer, value in self._values.items()}
         self._targets = {

@@ -1,7 +1,5 @@
 """Where samples and their targets enter a plan. They must have passed `check_feed`."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from layerloom.core.arrays import Array
@@ -16,31 +14,17 @@ from layerloom.core.engine.cuda.kernels.feeding import (
 )
 from layerloom.core.engine.cuda.memory import Memory, Store
 from layerloom.core.engine.cuda.tape import Argument, Tape
+from layerloom.core.engine.door import checked_boxes
+from layerloom.core.engine.draws import Draws
 from layerloom.core.engine.feed import Boxes, Labels, Numbers, Target
 from layerloom.core.program.augmentation import DRAW_WORDS, NOISE_STREAM, Augmentation, is_picture
-from layerloom.core.program.boxes.moving import checked_boxes, moved_boxes
+from layerloom.core.program.boxes.moving import moved_boxes
 from layerloom.core.program.boxes.objective import BoxObjective
 from layerloom.core.program.objective import Objective
-from layerloom.core.program.random_stream import place_keys, scramble, step_keys
+from layerloom.core.program.random_stream import place_keys, scramble
 from layerloom.core.program.values import Value
 
 _BYTES_AT_A_TIME = 1 << 26
-
-
-@dataclass(frozen=True, eq=False)
-class Draws:
-    """What a training call's random numbers follow from. Its samples are the batch's places from `first` on."""
-
-    seed: int
-    steps: Array
-    first: int
-
-    @property
-    def keys(self) -> Array:
-        return step_keys(self.seed, self.steps) + np.uint32(self.first)
-
-    def of(self, augmentation: Augmentation, samples: int, shape: tuple[int, ...]) -> Array:
-        return augmentation.draw(self.seed, self.steps, self.first + samples, shape)[:, self.first :]
 
 
 class Inlet:

@@ -8,7 +8,6 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.engine.arena import Buffer
-from layerloom.core.engine.cuda.inlets import Draws
 from layerloom.core.engine.cuda.kernels.feeding import tick
 from layerloom.core.engine.cuda.kernels.update import NUMBERS, merge_gradients, sum_squares, update
 from layerloom.core.engine.cuda.memory import Memory, Store
@@ -18,11 +17,13 @@ from layerloom.core.engine.cuda.routine import Routine
 from layerloom.core.engine.cuda.tape import Tape
 from layerloom.core.engine.devices import DeviceFullError
 from layerloom.core.engine.door import TooLargeError, check_steps, checked_means
+from layerloom.core.engine.draws import Draws
 from layerloom.core.engine.feed import Feed
 from layerloom.core.engine.verdicts import Verdicts
 from layerloom.core.program.optimiser import RULES, Optimiser
 from layerloom.core.program.program import Program
 from layerloom.core.program.values import Weight
+from layerloom.core.wording import size_in_words
 
 _MOST_STEPS = 256
 _MOST_STAGED_BYTES = 1 << 25
@@ -166,6 +167,7 @@ class Learner:
             if fitting
             else "No batch size would fit: use smaller layers, or the processor."
         )
+        spare = size_in_words(int(free))
         return DeviceFullError(
-            f"The graphics card has {free / 1e6:,.0f} MB to spare, too little for batches of {self._batch:,}. {remedy}"
+            f"The graphics card has {spare} to spare, too little for batches of {self._batch:,}. {remedy}"
         )

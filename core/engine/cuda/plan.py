@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.engine.cuda.inlets import BoxInlet, Draws, Inlet, LabelInlet, NumberInlet
+from layerloom.core.engine.cuda.inlets import BoxInlet, Inlet, LabelInlet, NumberInlet
 from layerloom.core.engine.cuda.kernels.losses import judge, judge_boxes
 from layerloom.core.engine.cuda.memory import Memory, Store
 from layerloom.core.engine.cuda.steps.table import record_operations
 from layerloom.core.engine.cuda.tape import Argument, Tape
 from layerloom.core.engine.door import check_batches, check_feed
+from layerloom.core.engine.draws import Draws
 from layerloom.core.engine.feed import Feed, Labels, Numbers
 from layerloom.core.engine.verdicts import Verdicts
 from layerloom.core.program.boxes.objective import BoxObjective
@@ -33,8 +34,7 @@ class Plan:
         self._objectives = program.objectives if feed.targets else ()
         self._kept = [*wanted, *(objective.scores for objective in self._objectives)]
         self._operations = program.operations_for(self._kept)
-        needed = {*self._kept, *(value for operation in self._operations for value in operation.inputs)}
-        self._values = {layer: value for layer, value in program.inputs.items() if value in needed}
+        self._values = program.inputs_for(self._kept)
         check_feed(feed, self._values, self._objectives)
         self._inputs = {
             layer: NumberInlet(memory, x, feed.inputs[layer], training) for layer, x in self._values.items()

@@ -24,14 +24,3 @@ def moved_boxes(boxes: Array, draws: Array, picture: tuple[int, int]) -> Array:
     corners = np.clip(around(centres, sizes), 0, np.tile(frame, 2))
     visible = sizes_of(corners).prod(-1) > LEAST_VISIBLE * sizes.prod(-1)
     return np.concatenate([np.where(visible, boxes[..., 0], -1)[..., None], corners], -1)
-
-
-def checked_boxes(boxes: Array, classes: int) -> Array:
-    """As float64, with the class −1 on any that is empty or not finite. With 0 `classes`, any class will do."""
-    boxes = boxes.astype(np.float64)
-    with np.errstate(invalid="ignore"):
-        sound = np.isfinite(boxes).all(-1) & (boxes[..., 0] >= 0) & (sizes_of(boxes[..., 1:]) > 0).all(-1)
-    boxes[~sound] = -1, 0, 0, 0, 0
-    if classes and boxes[..., 0].max(initial=0) >= classes:
-        raise ValueError(f"A box has the class {boxes[..., 0].max():g}, but there are only {classes}")
-    return boxes

@@ -72,6 +72,11 @@ class Convolve(Operation):
         return self.x if self.transposed else self.y
 
     @property
+    def is_depthwise(self) -> bool:
+        """Whether each of several channels has one filter of its own."""
+        return 1 < self.groups == self.x.shape[0] == self.y.shape[0]
+
+    @property
     def multiply_adds(self) -> int:
         return self.weight.free_size * self.narrow.size // self.narrow.shape[0]
 

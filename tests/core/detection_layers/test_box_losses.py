@@ -101,7 +101,7 @@ def test_boxes_that_are_no_boxes_never_reach_a_kernel():
     rig.feed = Feed(rig.feed.inputs, {rig.objective.layer: Boxes(np.concatenate([junk, rig.boxes], 1))})
     assert rig.engine_gradients()[0] == expected
     rig.feed = Feed(rig.feed.inputs, {rig.objective.layer: Boxes(np.tile([2.0, 1, 1, 5, 5], (5, 1, 1)))})
-    with pytest.raises(ValueError, match="the class 2, but there are only 2"):
+    with pytest.raises(ValueError, match="the class 2, but the network's are numbered 0 to 1"):
         rig.engine_gradients()
 
 

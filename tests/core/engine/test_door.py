@@ -54,7 +54,7 @@ def fed(rig, inputs=None, target=None):
     )
 
 
-def assert_refused(rig, device, feed, rows, message, error=UnfitError):
+def assert_refused(rig, device, feed, rows, message):
     """By each way in."""
 
     def learner(engine):
@@ -67,7 +67,7 @@ def assert_refused(rig, device, feed, rows, message, error=UnfitError):
         lambda engine: learner(engine).gradients(rows),
         lambda engine: learner(engine).loss(rows),
     ):
-        with open_engine_on(device, rig.program, rig.weights, 1) as engine, pytest.raises(error, match=message):
+        with open_engine_on(device, rig.program, rig.weights, 1) as engine, pytest.raises(UnfitError, match=message):
             use(engine)
 
 
@@ -138,7 +138,7 @@ def test_an_input_that_is_not_fed(rig, device):
 )
 def test_boxes(device, target, message):
     rig = BoxRig(yolo_graph(picture=(12, 16)), 2)
-    assert_refused(rig, device, fed(rig, target=target), rig.rows, message, ValueError)
+    assert_refused(rig, device, fed(rig, target=target), rig.rows, message)
 
 
 @pytest.mark.parametrize("make", [yolo_graph, proposal_graph])

@@ -9,6 +9,7 @@ from layerloom.core.engine.arena import Buffer
 from layerloom.core.engine.cpu.instructions import Argument, PerSample
 from layerloom.core.engine.cpu.kernels.augmenting import add_noise, change_light, move_pixels, move_upright
 from layerloom.core.engine.cpu.tape import Tape, Tensor
+from layerloom.core.engine.draws import Draws
 from layerloom.core.engine.feed import Numbers
 from layerloom.core.program.augmentation import DRAW_WORDS, NOISE_STREAM, is_picture
 from layerloom.core.program.random_stream import place_keys
@@ -23,10 +24,8 @@ class Augmenter:
         self._augmentation, self._shape = numbers.augmentation, numbers.array.shape[1:]
         self._draws = np.zeros((steps, batch, DRAW_WORDS))
 
-    def draw(self, seed: int, steps: Array, samples: int, first: int = 0) -> None:
-        """For the batch's places from `first` on."""
-        draws = self._augmentation.draw(seed, steps, first + samples, self._shape)
-        self._draws[: len(steps), :samples] = draws[:, first:]
+    def draw(self, draws: Draws, samples: int) -> None:
+        self._draws[: len(draws.steps), :samples] = draws.of(self._augmentation, samples, self._shape)
 
     def record(self, tape: Tape, x: Tensor, black: Array) -> Tensor:
         augmentation, size = self._augmentation, x.layout.size

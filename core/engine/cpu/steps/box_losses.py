@@ -8,8 +8,10 @@ from layerloom.core.engine.cpu.kernels import box_losses as kernels
 from layerloom.core.engine.cpu.native.pointers import SOURCE_WORDS, source_words
 from layerloom.core.engine.cpu.steps.ends import loss_arguments
 from layerloom.core.engine.cpu.tape import Tape, doubles, indices
+from layerloom.core.engine.door import checked_boxes
+from layerloom.core.engine.draws import Draws
 from layerloom.core.engine.feed import Boxes, Target
-from layerloom.core.program.boxes.moving import checked_boxes, moved_boxes
+from layerloom.core.program.boxes.moving import moved_boxes
 from layerloom.core.program.boxes.objective import BoxObjective, ProposalObjective, YoloObjective
 
 
@@ -35,11 +37,10 @@ class BoxInlet:
         self._source[:] = source_words(self._gathered, most)
         self._gathered[:, :samples, :, :-1] = boxes.reshape(steps, samples, most, 5)
 
-    def draw(self, seed: int, steps: Array, samples: int, first: int = 0) -> None:
+    def draw(self, draws: Draws, samples: int) -> None:
         """Moves the gathered boxes as `Augmenter.draw` has their pictures moved."""
         picture, boxes = self._objective.picture, self._gathered[:, :samples, :, :-1]
-        draws = self._bound.augmentation.draw(seed, steps, first + samples, (1, *picture))
-        boxes[:] = moved_boxes(boxes, draws[:, first:], picture)
+        boxes[:] = moved_boxes(boxes, draws.of(self._bound.augmentation, samples, (1, *picture)), picture)
 
     def record_loss(self, tape: Tape, verdicts: Array, factor: Argument) -> None:
         objective = self._objective

@@ -30,8 +30,7 @@ from layerloom.core.program.values import Weight
 
 
 def record_convolution(tape: Tape, operation: Convolve) -> None:
-    depthwise = 1 < operation.groups == operation.x.shape[0] == operation.y.shape[0]
-    x = tape.tensors[operation.x]
+    x, depthwise = tape.tensors[operation.x], operation.is_depthwise
     # Data is read as it comes: with one or three channels, padding them to a vector would only waste the cache.
     tiled = winograd.winograd_pays(tape, operation)
     if x.learns or depthwise or tiled or operation.transposed or not x.layout.matches(tape.plain(operation.x.shape)):

@@ -19,7 +19,7 @@ from layerloom.core.engine.cuda.steps.multiplying import (
     record_weight_gradient,
     steps,
 )
-from layerloom.core.engine.cuda.steps.windows import is_depthwise, record_depthwise
+from layerloom.core.engine.cuda.steps.windows import record_depthwise
 from layerloom.core.engine.cuda.tape import Tape, learns
 from layerloom.core.program.operations.products import Convolve, PairProduct, Product
 
@@ -65,7 +65,7 @@ def record_pair_product(tape: Tape, operation: PairProduct) -> None:
 
 
 def record_convolution(tape: Tape, operation: Convolve) -> None:
-    if is_depthwise(operation):
+    if operation.is_depthwise:
         record_depthwise(tape, operation)
         return
     x, y, weight, bias = tape.buffers[operation.x], tape.result(operation), operation.weight, operation.bias

@@ -76,10 +76,6 @@ def record_unpool(tape: Tape, operation: Unpool) -> None:
         tape.by_threads(from_winners, x.size, wide=dy, narrow=dx, sources=sources, add=add, **routes)
 
 
-def is_depthwise(operation: Convolve) -> bool:
-    return 1 < operation.groups == operation.x.shape[0] == operation.y.shape[0]
-
-
 def record_depthwise(tape: Tape, operation: Convolve) -> None:
     x, y, weight, window = tape.buffers[operation.x], tape.result(operation), operation.weight, operation.window
     channels, bend, space = operation.groups, tape.absorb_bend(operation.y), operation.wide.shape[1:]
