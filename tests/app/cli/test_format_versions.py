@@ -1,4 +1,7 @@
-"""Files that earlier versions wrote. None of them may ever be made again, or changed."""
+"""Files that earlier versions wrote. None of them may ever be made again, or changed.
+
+Commit 84fa9cd wrote format-1-log. The runs of format-1-rich are later, and add frozen.npz and checkpoint-before.npz.
+"""
 
 import shutil
 from pathlib import Path
@@ -68,3 +71,31 @@ def test_a_rich_run_of_format_1_resumes_from_either_checkpoint(is_damaged):
         Path("harvest.runs/0003/checkpoint.npz").write_bytes(b"")
     assert len(run_json("train", project, "--resume")["epochs"]) == 4
     assert_predicts(project, "harvest.csv", "predictions-after-resuming.npy", 1e-4)
+
+
+def test_a_log_whose_clock_was_taken_for_an_input_still_has_it_and_all_goes_on():
+    path = unpack("format-1-log", "pump")
+    assert_predicts(path, "pump.csv", "predictions.npy", 1e-5)
+    model = load(path)
+    project = model.project
+    assert (model.classes, list(model.given)) == (("läuft", "steht"), [project.graph.node("conv1").id])
+    assert (project.blocks[0].name, project.notes[0].text) == ("middle", "Läuft die Pumpe?")
+    assert (project.budget, project.marks[0].text) == (Budget(8192, 32768, True), "0.01, 0.05")
+    entries = list_entries([Path("pump.runs")])
+    assert {each.name: each.state for each in entries} == {
+        "Run 1": "finished",
+        "Trial 1": "finished",
+        "Trial 2": "stopped",
+        "Steered": "stopped",
+    }
+    for entry in entries:
+        timeline = entry.run.timeline()
+        assert len(entry.run.steps()) == entry.record.step and all(map(timeline.weights, timeline.steps))
+    assert [trial["state"] for trial in run_json("sweep", path, "--resume")["trials"]] == ["finished"] * 2
+    assert len(run_json("train", path, "--resume")["epochs"]) == 4
+    assert_predicts(path, "pump.csv", "predictions-after-resuming.npy", 1e-4)
+    run("train", path, "--epochs", "1")
+    assert [each.column for each in load(path).project.schema.inputs[0].features] == ["uptime_ms", "acc_x", "acc_y"]
+    run("new", "sensor-conv1d", "today.layerloom", "--data", "pump.csv", "--window", "8")
+    today = load("today.layerloom").project
+    assert [each.column for each in today.schema.inputs[0].features] == ["acc_x", "acc_y"] and not today.data.columns
