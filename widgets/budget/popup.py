@@ -96,6 +96,8 @@ class BudgetPopup(QFrame):
         table, header = self.layers, self.layers.header()
         table.setAccessibleName("The layers that cost most")
         table.setHeaderLabels(["Layer", "RAM in use", "Flash"])
+        for place in (1, 2):
+            table.headerItem().setTextAlignment(place, _RIGHT)
         table.setRootIsDecorated(False)
         table.setProperty("role", "results")
         header.setStretchLastSection(False)
