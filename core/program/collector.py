@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from layerloom.core.arrays import Shape
+from layerloom.core.arrays import Array, Shape
 from layerloom.core.program.objective import Objective
 from layerloom.core.program.operations.base import Operation
 from layerloom.core.program.operations.copies import View
 from layerloom.core.program.operations.elementwise import Drop
+from layerloom.core.program.operations.products import Convolve
 from layerloom.core.program.requirements import require_numbers
 from layerloom.core.program.values import Value, Weight
 
@@ -67,6 +68,10 @@ class Collector:
         for weight in operation.weights:
             if weight in self._used:
                 raise ValueError(f"the weight “{weight.name}” is used twice")
+            if weight.mask is not None and not _is_table(operation, weight, weight.mask):
+                raise ValueError(
+                    f"“{weight.name}” has a mask, which only a convolution of one group takes, by pairs of channels"
+                )
             self._used.add(weight)
             self.weights_in_use.add(weight)
         self._producers[operation.y] = operation
@@ -78,3 +83,9 @@ class Collector:
                 raise ValueError(f"two weights are named “{weight.name}”")
         self.weights.append(weight)
         return weight
+
+
+def _is_table(operation: Operation, weight: Weight, mask: Array) -> bool:
+    """Kernels and exports keep no other mask."""
+    is_plain = isinstance(operation, Convolve) and operation.groups == 1 and weight is operation.weight
+    return is_plain and mask.dtype == bool and mask.shape == (*weight.shape[:2], *(1 for _ in weight.shape[2:]))

@@ -31,7 +31,7 @@ class Value:
 
 @dataclass(frozen=True, eq=False)
 class Weight:
-    """An array that a layer keeps, in PyTorch's layout. Where `mask`, which broadcasts to it, is false, it is zero."""
+    """An array that a layer keeps, in PyTorch's layout. A convolution's is zero where its `mask` is false."""
 
     layer: str
     name: str

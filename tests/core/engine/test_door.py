@@ -255,6 +255,25 @@ def test_a_program_holds_no_empty_value():
             make(ll.Builder())
 
 
+def test_a_mask_is_only_ever_a_table_of_a_convolutions_channels():
+    def convolve(mask, groups=1):
+        builder = ll.Builder()
+        weight = builder.weight("weight", (2, 2 // groups, 3), mask=mask)
+        return builder.convolve(builder.input((2, 3)), weight, None, Window((3,), (1,), (0,), (0,), (1,)), groups)
+
+    table, dense = np.eye(2, dtype=bool)[..., None], ll.Builder()
+    assert convolve(table).shape == (2, 1)
+    for make in (
+        lambda: convolve(table.repeat(3, 2)),
+        lambda: convolve(table[None]),
+        lambda: convolve(2 * table),
+        lambda: convolve(table[:, :1], groups=2),
+        lambda: dense.product(dense.input((2,)), dense.weight("weight", (2, 2), mask=table[..., 0])),
+    ):
+        with pytest.raises(ValueError, match="has a mask"):
+            make()
+
+
 def test_a_batch_that_int32_cannot_count_is_refused(device):
     rig = Rig(ll.chain(ll.Input((1, 256, 256)), ll.BatchNorm(), ll.GlobalAvgPool(), ll.Output("mse")), 1)
     remedy = r"smaller batch|batch size of [\d,]+ would fit"
