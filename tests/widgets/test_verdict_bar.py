@@ -24,7 +24,7 @@ def change(document, graph):
 
 
 def test_it_counts_a_sound_network_and_mends_what_a_broken_one_lacks(document, bar, qtbot):
-    complete = "The network is complete: 5 layers, 475 parameters. Training takes about 1 MB of memory."
+    complete = "The network is complete: 5 layers, 475 parameters. Training takes about 143.7 kB of memory."
     assert bar.message.text() == complete
     change(document, document.project.graph.remove("output"))
     assert bar.message.text().startswith("The network has no output.")

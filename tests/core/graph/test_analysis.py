@@ -125,7 +125,7 @@ def test_layers_outside_the_network_are_advice_and_are_not_run():
 
 
 def test_a_network_too_large_for_memory_is_refused_with_the_figure():
-    with pytest.raises(LayerloomError, match=r"needs about 32,000\.\d GB .* Use smaller layers"):
+    with pytest.raises(LayerloomError, match=r"needs about 32,000 GB .* Use smaller layers"):
         require_memory(analyse(chain(Input((1_000_000,)), Dense(1_000_000), Output())), 1)
 
 

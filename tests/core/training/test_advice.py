@@ -25,6 +25,7 @@ def by_sgd(graph=DEEP, **settings):
 def divergence(session):
     with pytest.raises(RolledBackError) as caught:
         go(session)
+    session.recorder.wait()
     return caught.value
 
 
