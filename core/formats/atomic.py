@@ -4,6 +4,7 @@ import errno
 import os
 import secrets
 import shutil
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -65,7 +66,7 @@ def check_writable(path: Path) -> None:
         if path.exists() and not path.is_file():
             raise write_error(path, "it is not an ordinary file")
         if path.exists() and not os.access(path, os.W_OK):
-            raise write_error(path, os.strerror(errno.EACCES))
+            raise write_error(path, os.strerror(errno.EROFS if _is_on_read_only_disk(path) else errno.EACCES))
 
 
 def write_error(path: Path, cause: str) -> FileError:
@@ -117,6 +118,12 @@ def is_litter(path: Path) -> bool:
         facts = path.lstat()
         return time.time() - max(facts.st_mtime, facts.st_ctime) > LITTER_SECONDS
     return False
+
+
+def _is_on_read_only_disk(path: Path) -> bool:
+    if sys.platform == "win32":
+        return False
+    return bool(os.statvfs(path).f_flag & os.ST_RDONLY)
 
 
 def _real(path: Path) -> Path:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -39,25 +39,25 @@ def last_run(project_path: Path) -> Run | None:
     return ends[0] if ends else None
 
 
-def add_run(folder: Path, fill: Callable[[Path], object]) -> Run:
-    return Run(add_folder(folder, fill))
+def next_number(folders: Iterable[Path], prefix: str = "") -> int:
+    return 1 + max((number for folder in folders for number in numbered_folders(folder, prefix)), default=0)
 
 
-def add_folder(folder: Path, fill: Callable[[Path], object], prefix: str = "") -> Path:
-    """`fill` writes the files into a draft, which then takes the next number."""
+def add_folder(folder: Path, fill: Callable[[Path], object], prefix: str = "", least: int = 1) -> Path:
+    """`fill` writes the files into a draft, which then takes the next number, or `least` if that is higher."""
     draft = folder / f".new-{secrets.token_hex(4)}"
     try:
         with writing(folder):
             _clear_litter(folder)
             draft.mkdir(parents=True)
             fill(draft)
-            return _number(draft, prefix)
+            return _number(draft, prefix, least)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
 def copy_run(run: Run, *folders: Path) -> Run:
-    """Into the first folder that can take it."""
+    """Into the first folder that can take it. It keeps its number, unless the runs there have got further."""
 
     def fill(draft: Path) -> None:
         shutil.copytree(
@@ -74,8 +74,8 @@ def copy_run(run: Run, *folders: Path) -> Run:
 
     for folder in folders[:-1]:
         with suppress(FileError):
-            return add_run(folder, fill)
-    return add_run(folders[-1], fill)
+            return Run(add_folder(folder, fill, least=run.number))
+    return Run(add_folder(folders[-1], fill, least=run.number))
 
 
 def delete_run(run: Run) -> None:
@@ -113,9 +113,9 @@ def _clear_litter(folder: Path) -> None:
         shutil.rmtree(litter, ignore_errors=True)
 
 
-def _number(draft: Path, prefix: str) -> Path:
+def _number(draft: Path, prefix: str, least: int) -> Path:
     while True:
-        numbered = draft.with_name(f"{prefix}{max(numbered_folders(draft.parent, prefix), default=0) + 1:04}")
+        numbered = draft.with_name(f"{prefix}{max(least, next_number([draft.parent], prefix)):04}")
         try:
             return draft.rename(numbered)
         except OSError:

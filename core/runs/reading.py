@@ -78,11 +78,15 @@ class Run:
         return self.record().finished
 
     @property
+    def number(self) -> int:
+        return int(self.folder.name)
+
+    @property
     def name(self) -> str:
         given = ""
         with suppress(FileError):
             given = self._read(_NAME).decode(errors="replace")
-        return " ".join(given.split())[:LONGEST_NAME] or f"Run {int(self.folder.name)}"
+        return " ".join(given.split())[:LONGEST_NAME] or f"Run {self.number}"
 
     def rename(self, name: str) -> None:
         """The name has a file of its own, so that it can be changed while another process trains the run."""

@@ -14,7 +14,7 @@ from pathlib import Path
 from layerloom.core.errors import LayerloomError
 from layerloom.core.formats.errors import FileError
 from layerloom.core.project import Project
-from layerloom.core.runs.folders import copy_run
+from layerloom.core.runs.folders import copy_run, next_number
 from layerloom.core.runs.reading import Ending, Run, RunRecord, TrialMark
 from layerloom.core.runs.timeline import Timeline
 from layerloom.core.runs.writer import RunWriter, start_run
@@ -155,7 +155,7 @@ class Recorder:
                 if folder and self.run and here:
                     self._adopt(copy_run(self.run, folder))
                 elif folder:
-                    self._adopt(start_run(folder, self._project, self.record, checkpoint))
+                    self._adopt(start_run(folder, self._project, self.record, checkpoint, next_number(self._folders)))
                     self._written_step = checkpoint.step
                 self._write_here(None if folder and not here else checkpoint, best)
             except LayerloomError as error:

@@ -19,7 +19,7 @@ from layerloom.core.formats.project.project_file import write_project
 from layerloom.core.formats.tensors import flatten_weights
 from layerloom.core.project import Project
 from layerloom.core.runs.checkpoint_file import write_checkpoint
-from layerloom.core.runs.folders import add_run
+from layerloom.core.runs.folders import add_folder
 from layerloom.core.runs.frozen import FrozenWeights, keep_frozen
 from layerloom.core.runs.lock import FolderLock
 from layerloom.core.runs.reading import (
@@ -38,7 +38,7 @@ from layerloom.core.training.figures import Checkpoint, EpochFigures, Progress
 _HEADER = [field.name for field in fields(EpochFigures)]
 
 
-def start_run(folder: Path, project: Project, record: RunRecord, checkpoint: Checkpoint) -> Run:
+def start_run(folder: Path, project: Project, record: RunRecord, checkpoint: Checkpoint, number: int) -> Run:
     """Adds a run, which can be resumed from the moment that it appears."""
 
     def fill(draft: Path) -> None:
@@ -50,7 +50,7 @@ def start_run(folder: Path, project: Project, record: RunRecord, checkpoint: Che
         write_checkpoint(draft / CHECKPOINT, checkpoint)
         _write_record(draft, record)
 
-    return add_run(folder, fill)
+    return Run(add_folder(folder, fill, least=number))
 
 
 class RunWriter:
