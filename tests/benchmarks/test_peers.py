@@ -9,9 +9,12 @@ from layerloom.core.program.operations.base import TwinRun
 from layerloom.core.program.twin import run_twins
 from layerloom.core.weights import complete_weights
 from support.rig import assert_close
+from support.seeds import quick_ones
+
+NETWORKS = [*(name for name in BATCHES if name != "resnet18"), *RANDOM[:2]]
 
 
-@pytest.mark.parametrize("name", [*(name for name in BATCHES if name != "resnet18"), *RANDOM[:2]])
+@pytest.mark.parametrize("name", quick_ones(NETWORKS, ["lenet5", "resnet8"]))
 def test_the_peers_networks_give_our_scores(name):
     torch, jax = (pytest.importorskip(peer, reason="needs the peers: make peers") for peer in ("torch", "jax"))
     from benchmarks import peer_jax, peer_torch

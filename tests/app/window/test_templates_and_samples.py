@@ -9,10 +9,14 @@ from layerloom.core.model import load
 from layerloom.core.templates import describe_template, template_names
 from layerloom.widgets.views.pictures.kinds import Notice
 from layerloom.widgets.views.scene import Wish
+from support.seeds import quick_ones
 from support.training_window import PATIENCE
 
+# One for each sort of sample and of view.
+VARIED = ("spirals", "resnet8", "lstm", "table-regression", "keyword-spotting", "transformer", "unet", "yolo-tiny")
 
-@pytest.mark.parametrize("name", template_names())
+
+@pytest.mark.parametrize("name", quick_ones(template_names(), VARIED))
 def test_every_template_opens_steps_and_shows_each_kind_of_layer(user, name):
     document, training, action = user.document, user.window.training, user.window.menus.actions[f"template_{name}"]
     assert describe_template(name).split(".")[0] in action.text()

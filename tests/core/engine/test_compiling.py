@@ -130,6 +130,7 @@ def test_a_child_that_cannot_start_or_has_other_sources_says_so(restart, monkeyp
         KernelBuild().wait()
 
 
+@pytest.mark.acceptance
 def test_a_network_is_right_on_a_generic_processor():
     code = """
 from layerloom.core import Conv2d, Dense, Input, Output, chain

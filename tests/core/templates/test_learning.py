@@ -7,6 +7,7 @@ import pytest
 
 from layerloom.core import load_data, train
 from layerloom.core.templates import from_template, template_data, template_names
+from support.seeds import quick_ones
 
 # The samples and epochs of a brief run, the score that it must reach, and that of a full run.
 # The score is test accuracy (guessing gets 0.1, or 0.2 on sensors and 0.5 on spirals), or R² for amounts.
@@ -46,7 +47,7 @@ def first(split, count):
     return replace(split, rows=split.rows[:count])
 
 
-@pytest.mark.parametrize("name", template_names())
+@pytest.mark.parametrize("name", quick_ones(template_names(), MARKS.keys() - {"resnet18"}))
 def test_a_brief_run_beats_guessing(name):
     samples, epochs, mark, _ = MARKS[name]
     data = template_data(name)

@@ -22,6 +22,7 @@ from layerloom.core.training.gradient_check import check_gradients
 from support.layer_cases import CASES
 from support.random_graphs import varied_graph
 from support.rig import Rig
+from support.seeds import seeds
 
 SEEDS = range(90)
 
@@ -33,7 +34,7 @@ def failures(graph, seed=0):
     return [check for check in checks if not check.passed]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", seeds(30, len(SEEDS)))
 def test_varied_graphs_pass_the_twins_and_the_check(seed):
     graph = varied_graph(seed)
     Rig(graph, samples=3 + seed % 17, seed=seed).assert_engine_matches_twins(np.float64, shards=1 + seed // 3 % 3)

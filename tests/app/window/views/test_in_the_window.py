@@ -24,6 +24,7 @@ from layerloom.widgets.views.scene import ASPECTS, Wish
 from support.editor import dispose, show
 from support.looking import choose
 from support.pictures import assert_tile_shows, image_pixels, place_of, point_at
+from support.seeds import seeds
 from support.systems import posix_only
 from support.training_window import ENDLESS, PATIENCE, stripes, stripes_project
 
@@ -184,12 +185,13 @@ def test_wires_are_tinted_by_pytorchs_gradients_so_that_a_vanishing_one_shows(us
     assert window.canvas.drawing.marks.tints is None
 
 
-def test_closing_views_and_deleting_their_layers_in_mid_run_does_no_harm(make_desk):
-    desk, random = make_desk(epochs=ENDLESS), np.random.default_rng(0)
+@pytest.mark.parametrize("seed", seeds(1, 3))
+def test_closing_views_and_deleting_their_layers_in_mid_run_does_no_harm(make_desk, seed):
+    desk, random = make_desk(epochs=ENDLESS), np.random.default_rng(seed)
     views, graph = desk.views, desk.document.project.graph
     desk.train.trigger()
     desk.wait_for_steps()
-    for aspect in [*ASPECTS] * 2:
+    for aspect in ASPECTS:
         name = str(random.choice(["conv1", "relu1", "dense1"]))
         desk.document.select([desk.id_of(name)])
         views.outputs.set_wish(Wish(aspect=aspect))
