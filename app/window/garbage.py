@@ -1,8 +1,14 @@
-"""Garbage collection on the window's thread alone."""
+"""Garbage collection on the window's thread alone, and giving what is free back to the system."""
 
+import ctypes
 import gc
+import sys
+import threading
 
 from PySide6.QtCore import QObject, QTimer
+
+FULL_SECONDS = 30
+_TICKS_A_SECOND = 2
 
 
 class GarbageCollector(QObject):
@@ -12,7 +18,7 @@ class GarbageCollector(QObject):
         super().__init__(parent)
         gc.disable()
         self._ticks = 0
-        self._timer = QTimer(self, interval=500)
+        self._timer = QTimer(self, interval=1000 // _TICKS_A_SECOND)
         self._timer.timeout.connect(self._collect)
         self._timer.start()
 
@@ -22,4 +28,14 @@ class GarbageCollector(QObject):
 
     def _collect(self) -> None:
         self._ticks += 1
-        gc.collect(2 if self._ticks % 60 == 0 else 1 if self._ticks % 6 == 0 else 0)
+        if self._ticks % (FULL_SECONDS * _TICKS_A_SECOND):
+            gc.collect(1 if self._ticks % 6 == 0 else 0)
+        else:
+            gc.collect()
+            threading.Thread(target=return_free_memory, name="Returning memory", daemon=True).start()
+
+
+def return_free_memory() -> None:
+    """glibc keeps what each thread has freed, which after one large network can be a gigabyte."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(ctypes.c_size_t(0))

@@ -25,6 +25,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu, QMess
 
 from layerloom.app.cli import main
 from layerloom.app.window import application
+from layerloom.app.window.garbage import FULL_SECONDS
 from layerloom.core.templates import template_names
 from support.editor import Hand
 from support.random_edits import Walk
@@ -62,7 +63,7 @@ class Soak:
             for name in self.templates:
                 yield from self.visit(name)
             self.do("theme_dark" if len(self.rounds) % 2 else "theme_light")
-            yield from moment(1)
+            yield from moment(FULL_SECONDS + 3)  # until the window has given back what it freed
             self.rounds.append(self.census())
             self.report.write_text(json.dumps({"rounds": self.rounds, "done": self.done}))
         self.do("quit")
