@@ -15,6 +15,7 @@ from layerloom.widgets.theme import current_theme, icon, themes
 
 Index: TypeAlias = QModelIndex | QPersistentModelIndex
 Role, Elide = Qt.ItemDataRole, Qt.TextElideMode
+ROOT = QModelIndex()
 
 _ROLES = (Role.DisplayRole, Role.ForegroundRole, Role.ToolTipRole, Role.TextAlignmentRole, Role.DecorationRole)
 _MARGIN = 4
@@ -212,6 +213,8 @@ class _TilePainter(QStyledItemDelegate):
             area = QRect(frame.topLeft(), tile.image.size() / self._grid.devicePixelRatioF())
             area.moveCenter(frame.center())
             painter.drawImage(area, tile.image)
+            painter.setPen(QColor(theme.border))  # or an overexposed picture would look like none
+            painter.drawRect(area.adjusted(-1, -1, 0, 0))
         if tile.badge:
             area = QRect(left, top, min(side, metrics.horizontalAdvance(tile.badge) + 2 * _MARGIN), metrics.height())
             painter.fillRect(area, QColor(theme.advice_fill))

@@ -12,6 +12,7 @@ from layerloom.core.arrays import Array
 from layerloom.core.data.media.formats import PictureFormat, SoundFormat
 from layerloom.core.data.schema import InputSchema
 from layerloom.widgets.theme import current_theme
+from layerloom.widgets.views.painting.easel import as_image
 from layerloom.widgets.views.pictures.colours import ColourScale
 
 _SAMPLES_MEASURED = 24
@@ -55,15 +56,13 @@ class Look:
         shares = np.clip((values - self.low.reshape(along)) / spans.reshape(along), 0, 1)
         if shares.ndim == 2:
             return _signals(shares[:_MOST_SIGNALS], side)
-        pixels = np.ascontiguousarray(self._colours(shares if channel is None else shares[channel : channel + 1]))
-        height, width, _ = pixels.shape
-        image = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+        image = as_image(self._colours(shares if channel is None else shares[channel : channel + 1]))
         shape, modes = Qt.AspectRatioMode, Qt.TransformationMode
         return image.scaled(
             side,
             side,
             shape.IgnoreAspectRatio if isinstance(self.part.media, SoundFormat) else shape.KeepAspectRatio,
-            modes.SmoothTransformation if max(height, width) > side else modes.FastTransformation,
+            modes.SmoothTransformation if max(shares.shape[1:]) > side else modes.FastTransformation,
         )
 
     def _colours(self, shares: Array) -> Array:

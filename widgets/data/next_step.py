@@ -12,7 +12,7 @@ from layerloom.core.transfer.adapting import scaling_node
 from layerloom.core.transfer.prefix import epoch_shares
 from layerloom.core.wording import counted
 from layerloom.widgets.data.controls import Strip, button
-from layerloom.widgets.data.state import rough_time
+from layerloom.widgets.data.state import rough_time, why_unsuited
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.text import plain_tip
 from layerloom.widgets.theme import icon
@@ -51,8 +51,7 @@ class NextStep(Strip):
         self.train_button.setVisible(ready)
         self.fit_button.setVisible(not ready)
         if not ready:
-            why = analysis.errors[0].message if analysis.errors else "It lacks an input for some of the data."
-            self.say(f"The network can't train on this data yet. {why}")
+            self.say(f"The network can't train on this data yet. {why_unsuited(analysis)}")
             return
         seconds = epoch_seconds(analysis, training, len(data.train))
         start = f"The network “{template}” was drawn for this data" if template else "The network fits this data"

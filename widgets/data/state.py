@@ -13,6 +13,7 @@ from layerloom.core.data.progress import Watch
 from layerloom.core.data.readers.samples import SAMPLES
 from layerloom.core.data.schema import InputSchema
 from layerloom.core.data.tables.table import Table
+from layerloom.core.graph.analysis import Analysis
 from layerloom.core.wording import counted
 
 
@@ -87,6 +88,11 @@ def describe(data: Dataset) -> list[str]:
     return lines
 
 
+def why_unsuited(analysis: Analysis) -> str:
+    """Of a network that doesn't suit its data."""
+    return analysis.errors[0].message if analysis.errors else "It lacks an input for some of the data."
+
+
 def rough_time(seconds: float) -> str:
     if seconds < 1:
         return "under a second"
@@ -116,6 +122,14 @@ def guessed_target(data: Dataset) -> str:
     if not data.recipe.group and (group := data.schema.table and data.schema.table.group):
         return f"{start}, and keep each “{group}” in one split. Those are guesses: are they right?"
     return f"{start}. That is a guess: is it what you want to know?"
+
+
+def labels_from_folders(data: Dataset) -> str:
+    """Empty unless only its subfolders label the user's files. They may just as well stand for patients or days."""
+    files = data.train.origins.files
+    if not data.schema.classes or data.schema.boxes or data.table is not None or files is None:
+        return ""
+    return "Each subfolder is taken as a class. Are the labels in a spreadsheet instead?"
 
 
 def lack_of_labels(data: Dataset) -> str:

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QHeaderView
 from layerloom.core.formats.csv_rows import Rows
 from layerloom.core.results.classes import ClassResults
 from layerloom.core.results.columns import value_name
+from layerloom.widgets.data.grids import ROOT, Index, Role
 from layerloom.widgets.results.judged import Judged
-from layerloom.widgets.results.matrix import ROOT, Index, Role
 from layerloom.widgets.results.pane import Pane, plain_table, whole_picture
 from layerloom.widgets.results.wording import amount, percent
 from layerloom.widgets.text import plain_tip

@@ -1,9 +1,9 @@
 """The confusion matrix."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
@@ -12,6 +12,7 @@ from layerloom.core.formats.csv_rows import Rows
 from layerloom.core.results.classes import ClassResults, ratio
 from layerloom.core.wording import counted
 from layerloom.widgets.buttons import quiet_button
+from layerloom.widgets.data.grids import ROOT, Index, Role
 from layerloom.widgets.inspector.page import Column
 from layerloom.widgets.results.pane import Chooser, Pane, plain_table, whole_picture
 from layerloom.widgets.results.wording import percent
@@ -19,9 +20,6 @@ from layerloom.widgets.text import plain_tip
 from layerloom.widgets.theme import current_theme
 from layerloom.widgets.views.labels import LiveLabel, small_font
 
-Index: TypeAlias = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
-ROOT = QModelIndex()
 _MEASURES = (("Counts", None), ("Shares of each true class", 1), ("Shares of each answer", 0))
 _MOST_CLASSES_FITTED = 200
 

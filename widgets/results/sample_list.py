@@ -14,8 +14,8 @@ from layerloom.core.formats.csv_rows import Rows
 from layerloom.core.results.classes import ClassResults
 from layerloom.core.results.columns import is_row
 from layerloom.core.wording import counted
+from layerloom.widgets.data.grids import ROOT, Index, Role
 from layerloom.widgets.results.judged import Judged
-from layerloom.widgets.results.matrix import ROOT, Index, Role
 from layerloom.widgets.results.pane import Chooser, Pane, plain_table
 from layerloom.widgets.results.wording import sample_label
 from layerloom.widgets.text import plain_tip

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QWidget
 from layerloom.core.arrays import Array
 from layerloom.widgets.results import marks
 from layerloom.widgets.results.wording import amount
+from layerloom.widgets.runs.ticks import even_ticks, thinned
 from layerloom.widgets.theme import current_theme
 from layerloom.widgets.views.labels import small_font
 from layerloom.widgets.views.pictures.colours import finite_range, ramp_colours
@@ -60,12 +61,6 @@ class Points:
             ends[:, 1] = np.abs(ends[:, 1]).max() * np.array([-1, 1])
         margin = np.maximum(0.05 * (ends[1] - ends[0]), 1e-6 * np.abs(ends[0]))
         return np.asarray(ends + np.where(margin, margin, 1) * [[-1], [1]])
-
-
-def ticks(low: float, high: float, most: int) -> list[float]:
-    rough = (high - low) / max(most, 2)
-    step = next(each for factor in (1, 2, 5, 10) if (each := factor * 10.0 ** math.floor(math.log10(rough))) >= rough)
-    return [number * step for number in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 class Scatter(QWidget):
@@ -157,7 +152,7 @@ class Scatter(QWidget):
         if points and points.shades is not None:
             key = min(max(map(metrics.horizontalAdvance, points.names or ["−00,000"])) + 2 * line, self.width() // 4)
         low, high = self._bounds()[:, 1].tolist()
-        labels = max(metrics.horizontalAdvance(amount(each)) for each in ticks(low, high, 8))
+        labels = max(metrics.horizontalAdvance(text) for _, text in even_ticks(low, high, amount))
         left = line + labels + 6
         return QRectF(
             left,
@@ -176,8 +171,9 @@ class Scatter(QWidget):
         theme, plot, bounds, metrics = current_theme(), self._plot(), self._bounds(), painter.fontMetrics()
         line, centred = self.fontMetrics().height(), Qt.AlignmentFlag.AlignCenter
         painter.fillRect(plot, QColor(theme.canvas))
-        for axis, most in enumerate((int(plot.width() // (4 * line)), min(8, int(plot.height() // (2 * line))))):
-            for tick in ticks(bounds[0, axis], bounds[1, axis], most):
+        for axis, (pixels, apart) in enumerate(((plot.width(), 4 * line), (plot.height(), 2 * line))):
+            low, high = bounds[:, axis].tolist()
+            for tick, text in thinned(even_ticks(low, high, amount), pixels / (high - low), apart):
                 x, y = self.on_screen(np.array([tick, tick])).tolist()
                 painter.setPen(QColor(theme.grid))
                 painter.drawLine(
@@ -185,9 +181,9 @@ class Scatter(QWidget):
                 )
                 painter.setPen(QColor(theme.muted))
                 if axis:
-                    painter.drawText(QRectF(0, y - line / 2, plot.left() - 4, line), marks.RIGHT, amount(tick))
+                    painter.drawText(QRectF(0, y - line / 2, plot.left() - 4, line), marks.RIGHT, text)
                 else:
-                    painter.drawText(QRectF(x - 60, plot.bottom() + 1, 120, line), centred, amount(tick))
+                    painter.drawText(QRectF(x - 60, plot.bottom() + 1, 120, line), centred, text)
         painter.setPen(QColor(theme.text))
         across = metrics.elidedText(points.titles[0], Qt.TextElideMode.ElideRight, int(plot.width()))
         painter.drawText(QRectF(plot.left(), plot.bottom() + line, plot.width(), line), centred, across)

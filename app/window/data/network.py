@@ -1,6 +1,6 @@
 """Suits the document's network to its data, without losing what the user has made."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,10 +13,10 @@ from layerloom.core.data.dataset import Dataset
 from layerloom.core.drawing.placement import placed
 from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.analysis import analyse
-from layerloom.core.graph.problems import Problem
 from layerloom.core.project import Project
 from layerloom.core.templates import describe_template, fit_to_data, from_template, propose_template, template_names
 from layerloom.core.templates.proposal import suits, templates_for
+from layerloom.widgets.data.state import why_unsuited
 
 
 class _Drawn(NamedTuple):
@@ -69,7 +69,7 @@ class NetworkFitter(QObject):
             graph = project.graph
         analysis, name = analyse(graph, data.schema), propose_template(data.schema)
         is_suited = suits(analysis, data.schema)
-        if name and not is_suited and (not graph.nodes or self._prefers(name, analysis.errors)):
+        if name and not is_suited and (not graph.nodes or self._prefers(name, why_unsuited(analysis))):
             self.use_template(name)
             return
         self._document.edit(replace(project, graph=graph), "fit to the data")
@@ -86,8 +86,7 @@ class NetworkFitter(QObject):
             self._document.edit(project, f"use the template {name}")
             self.message.emit(f"Drew {name} for the data. Undo brings back the last network, with its weights.")
 
-    def _prefers(self, name: str, errors: Sequence[Problem]) -> bool:
-        why = errors[0].message if errors else "It lacks an input for some of the data."
+    def _prefers(self, name: str, why: str) -> bool:
         answers = {f"Use {name}": Role.AcceptRole, "Keep my network": Role.RejectRole}
         explanation = f"{why}\n\nThe template {name} suits it. {describe_template(name)} Undo brings your network back."
         answer = self._dialogs.ask("Even when fitted, this network can't train on the data.", explanation, answers)
