@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import Literal
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from layerloom.core.arrays import Array, Weights
 from layerloom.core.data.dataset import Split
-from layerloom.core.data.schema import Schema
+from layerloom.core.data.schema import InputSchema, Schema
 from layerloom.core.detection.judge import BoxJudge, box_objective
 from layerloom.core.engine import open_engine
 from layerloom.core.engine.feed import Feed, Numbers
@@ -20,8 +21,19 @@ from layerloom.core.program.objective import Objective
 from layerloom.core.training.feeding import input_feed, judged_output, split_feed
 from layerloom.core.training.figures import Scores
 from layerloom.core.training.yes_or_no import answers_of
+from layerloom.core.transfer.recalling import Recaller
 
 _PICTURES_AT_A_TIME = 32
+
+
+def bare_schema(analysis: Analysis) -> Schema:
+    """For a network that has never had data: its inputs go in as they are."""
+    return Schema(tuple(InputSchema(node.name, analysis.facts[node.id].shapes[0]) for node in analysis.inputs), ())
+
+
+def gives_logits(objective: Objective) -> bool:
+    """Those are held to their targets of 0 and 1 as probabilities."""
+    return objective.loss == "binary-cross-entropy" and objective.prediction == objective.scores
 
 
 def predict(
@@ -61,8 +73,9 @@ def evaluate(
     feed = split_feed(analysis, schema, split)
     numeric = [each for each in program.objectives if isinstance(feed.targets[each.layer], Numbers)]
     judges = {each.layer: judge for each in program.objectives if (judge := BoxJudge.of([each], schema, split))}
-    with open_engine(program, weights, threads) as engine:
-        results, verdicts = engine.forward(feed, split.rows, [each.prediction for each in numeric])
+    with open_engine(program, weights, threads) as engine, closing(Recaller(program, weights)) as recaller:
+        asked = feed, split.rows, [each.prediction for each in numeric]
+        results, verdicts = recaller.forward(*asked) or engine.forward(*asked)
         for judge in judges.values():
             for start in range(0, len(split), _PICTURES_AT_A_TIME):
                 rows = split.rows[start : start + _PICTURES_AT_A_TIME]
@@ -89,10 +102,10 @@ def evaluate(
 
 
 def _of_numbers(objective: Objective, predictions: Array, feed: Feed, rows: Array) -> tuple[float | None, float, float]:
-    """The accuracy, if it is a single yes or no, then the RMSE and R². A logit is judged by its probability."""
+    """The accuracy, if it is a single yes or no, then the RMSE and R²."""
     target, answers = feed.targets[objective.layer], answers_of(objective, feed, rows)
     assert isinstance(target, Numbers)
-    if objective.loss == "binary-cross-entropy" and objective.prediction == objective.scores:
+    if gives_logits(objective):
         predictions = sigmoid(predictions)
     accuracy = None if answers is None else float(np.mean((predictions.ravel() > 0.5) == answers[rows]))
     return accuracy, *_rmse_and_r2(predictions, target, rows)

@@ -9,11 +9,12 @@ from layerloom.core.arrays import Array, Shape, Weights, format_shape
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.layout import as_numbers
 from layerloom.core.data.loading import as_array
-from layerloom.core.data.schema import InputSchema, Schema
+from layerloom.core.data.schema import Schema
 from layerloom.core.engine import open_engine
 from layerloom.core.engine.feed import Feed
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import bind_targets, same_numbers
+from layerloom.core.prediction.inference import bare_schema
 from layerloom.core.training.feeding import input_feed
 
 
@@ -21,11 +22,7 @@ class Predictor:
     """Everything is laid out once, so a call costs little beyond its arithmetic. Use it from one thread at a time."""
 
     def __init__(self, analysis: Analysis, weights: Weights, schema: Schema | None) -> None:
-        program = analysis.program()
-        if schema is None:
-            schema = Schema(
-                tuple(InputSchema(node.name, program.inputs[node.id].shape) for node in analysis.inputs), ()
-            )
+        program, schema = analysis.program(), schema or bare_schema(analysis)
         arrays = {part.name: np.zeros((1, *part.shape), np.float32) for part in schema.inputs}
         self._slots = [array[0] for array in arrays.values()]
         feed = Feed(input_feed(analysis.inputs, schema, arrays))

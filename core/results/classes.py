@@ -116,6 +116,23 @@ class ClassResults:
         order = np.argsort(-self.matrix[truths, answers], kind="stable")[:most]
         return list(zip(truths[order].tolist(), answers[order].tolist(), strict=True))
 
+    def voted(self, groups: Array) -> "ClassResults | None":
+        """Each group as one sample, with its commonest answer. None if a group has several true classes.
+
+        The surer side wins a tie, and the confidence is the share of the votes.
+        """
+        _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
+        if (self.truth != self.truth[firsts][places]).any():
+            return None
+        answered = self.answers != NO_ANSWER
+        votes, sureness = np.zeros((2, len(firsts), len(self.classes)))
+        np.add.at(votes, (places[answered], self.answers[answered]), 1)
+        np.add.at(sureness, (places[answered], self.answers[answered]), self.confidence[answered])
+        most = votes.max(1)
+        winners = np.where(votes == most[:, None], sureness, -np.inf).argmax(1)
+        answers = np.where(most, winners, NO_ANSWER)
+        return ClassResults(self.classes, self.truth[firsts], answers, most / np.bincount(places))
+
     @cached_property
     def _ranked(self) -> Array:
         return np.lexsort((-self.confidence, self.truth == self.answers))

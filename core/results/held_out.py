@@ -15,6 +15,7 @@ from layerloom.core.errors import LayerloomError
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.model import Model, input_shapes, plan_run
 from layerloom.core.project import Project
+from layerloom.core.results.classes import ClassResults
 from layerloom.core.results.judging import Judgement, answer_batches, judge_batches
 from layerloom.core.results.network import Network, Question, Runner
 from layerloom.core.sweeps.folds import Folds
@@ -39,6 +40,13 @@ class HeldOut:
         origins = self.split.origins
         return None if origins.groups is None else origins.group_names[origins.groups[self.split.rows[index]]]
 
+    def by_group(self) -> ClassResults | None:
+        """None unless there are classes, and groups that each have just one."""
+        groups, results = self.split.origins.groups, self.results
+        if groups is None or not isinstance(results, ClassResults):
+            return None
+        return results.voted(groups[self.split.rows])
+
 
 def judge_held_out(sweep: Sweep, data: Dataset | None, folders: Sequence[Path]) -> HeldOut:
     """Of a cross-validation that has finished. If `data` is not what it used, that is read again."""
@@ -54,7 +62,9 @@ def judge_held_out(sweep: Sweep, data: Dataset | None, folders: Sequence[Path]) 
     def batches(runner: Runner) -> Iterator[tuple[Array, Array]]:
         done = 0
         for fold, (schema, split) in parts.items():
-            network = Network(analyse(project.graph, schema), schema, runs[1, fold].final_weights())
+            run = runs[1, fold]
+            trained_with = run.project().schema or schema
+            network = Network(analyse(project.graph, trained_with), trained_with, run.final_weights())
             answers = answer_batches(runner, network, _scored(network), split)
             while batch := _unwatched_next(answers):
                 done += len(batch[0])
@@ -62,7 +72,7 @@ def judge_held_out(sweep: Sweep, data: Dataset | None, folders: Sequence[Path]) 
                 yield batch
 
     network = Network(analyse(project.graph, parts[1][0]), parts[1][0], {})
-    with closing(Runner()) as runner:
+    with closing(Runner(project.training.threads)) as runner:
         results = judge_batches(_scored(network), batches(runner))
     return HeldOut(network, _scored(network), pooled, np.repeat(list(parts), list(map(len, splits))), results)
 

@@ -9,6 +9,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import Split
 from layerloom.core.data.errors import DataError
+from layerloom.core.prediction.inference import gives_logits
 from layerloom.core.program.functions import sigmoid
 from layerloom.core.results.classes import ClassResults, answers_of
 from layerloom.core.results.network import Network, Question, Runner
@@ -25,10 +26,8 @@ def judge(runner: Runner, network: Network, question: Question, split: Split) ->
 
 def answer_batches(runner: Runner, network: Network, question: Question, split: Split) -> Iterator[tuple[Array, Array]]:
     """Truths and predictions, in the target's own units."""
-    # Logits are held to their targets of 0 and 1 as probabilities.
     objective = question.objective
-    are_logits = objective.loss == "binary-cross-entropy" and objective.prediction == objective.scores
-    are_logits &= not question.classes
+    are_logits = gives_logits(objective) and not question.classes
     for rows, (predictions,) in runner.batches(network, split, split.rows, [objective.prediction]):
         if (truth := question.truth(split, rows)) is None:
             raise DataError(f"These samples have no targets to hold “{question.name}” to.")

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from layerloom.core.data.dataset import Split
 from layerloom.core.data.errors import DataError
 from layerloom.core.data.progress import report_progress
 from layerloom.core.data.schema import InputSchema, Schema, TargetSchema
-from layerloom.core.engine import open_engine
+from layerloom.core.engine import open_engine, thread_count
 from layerloom.core.engine.feed import Feed
 from layerloom.core.graph.analysis import Analysis
 from layerloom.core.graph.data_fit import bind, bind_targets, rebuilds_input
@@ -23,6 +24,7 @@ from layerloom.core.program.boxes.objective import BoxObjective
 from layerloom.core.program.objective import Objective
 from layerloom.core.program.values import Value
 from layerloom.core.training.feeding import input_feed
+from layerloom.core.transfer.recalling import Recaller
 from layerloom.core.weights import complete_weights
 
 if TYPE_CHECKING:
@@ -104,6 +106,11 @@ class Network:
         )
 
     @cached_property
+    def all_weights(self) -> Weights:
+        require_room_to_run(self.analysis)
+        return complete_weights(self.analysis, self.weights, self.seed)
+
+    @cached_property
     def sources(self) -> dict[str, InputSchema]:
         """Each input layer's array, by layer id."""
         return bind(self.analysis.inputs, self.schema.inputs)
@@ -119,28 +126,23 @@ class Network:
         return Feed(input_feed(self.analysis.inputs, self.schema, arrays))
 
 
-def bare_schema(analysis: Analysis) -> Schema:
-    """For a network that has never had data: its inputs go in as they are."""
-    return Schema(tuple(InputSchema(node.name, analysis.facts[node.id].shapes[0]) for node in analysis.inputs), ())
-
-
 class Runner:
     """Keeps an engine for as long as the network's layers stay the same. Use it from one thread at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, threads: int | Literal["all"] = 1) -> None:
+        self._threads = threads
         self._open: tuple[Network, Engine] | None = None
 
     def engine(self, network: Network) -> "Engine":
         if self._open and self._open[0] is network:
             return self._open[1]
-        require_room_to_run(network.analysis)
-        weights = complete_weights(network.analysis, network.weights, network.seed)
+        weights = network.all_weights
         if self._open and self._open[0].analysis is network.analysis:
             engine = self._open[1]
             engine.load(weights)
         else:
             self.close()
-            engine = open_engine(network.analysis.program(), weights, threads=1)
+            engine = open_engine(network.analysis.program(), weights, self._threads)
         self._open = network, engine
         return engine
 
@@ -148,14 +150,15 @@ class Runner:
         self, network: Network, split: Split, rows: Array, wanted: Sequence[Value]
     ) -> Iterator[tuple[Array, list[Array]]]:
         """Some of the rows at a time, with their wanted values. It reports its progress, and so can be cancelled."""
-        engine = self.engine(network)
         numbers = sum(value.size for value in wanted) + sum(math.prod(part.shape) for part in network.schema.inputs)
         most = min(_MULTIPLY_ADDS_AT_A_TIME // max(1, network.analysis.multiply_adds), _NUMBERS_AT_A_TIME // numbers)
-        size = min(max(most, 1), _MOST_SAMPLES_AT_A_TIME)
-        for first in range(0, len(rows), size):
-            report_progress("Predicting", first, len(rows))
-            part = rows[first : first + size]
-            yield part, engine.forward(network.feed(split, part), np.arange(len(part)), wanted)[0]
+        size = min(max(most, thread_count(self._threads)), _MOST_SAMPLES_AT_A_TIME)
+        with closing(Recaller(network.analysis.program(), network.all_weights)) as recaller:
+            for first in range(0, len(rows), size):
+                report_progress("Predicting", first, len(rows))
+                part = rows[first : first + size]
+                asked = network.feed(split, part), np.arange(len(part)), wanted
+                yield part, (recaller.forward(*asked) or self.engine(network).forward(*asked))[0]
 
     def close(self) -> None:
         if self._open:

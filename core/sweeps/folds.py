@@ -15,9 +15,11 @@ from layerloom.core.data.loading import load_recipe
 from layerloom.core.data.raw import RawArray
 from layerloom.core.data.schema import InputSchema, Scaling
 from layerloom.core.errors import LayerloomError
+from layerloom.core.graph.analysis import analyse
 from layerloom.core.project import Project
 from layerloom.core.sweeps.dividing import Pool, divide
 from layerloom.core.transfer.kept_scaling import with_kept_scaling
+from layerloom.core.transfer.prefix import cut_after_frozen
 
 
 class Folds:
@@ -34,6 +36,8 @@ class Folds:
                 )
             return
         self._all = _pooled(data)
+        # Were each fold's pictures scaled a little differently, each would take them all through the frozen layers.
+        self._shares_frozen_results = _has_cached_prefix(project, data)
         self._division = divide(_pool(data, self._all), count, data.recipe.split_seed if data.recipe else 0)
         self.notes = (*self._division.notes, *["The test split is left alone."] * (data.test is not None))
 
@@ -48,7 +52,7 @@ class Folds:
         for part in schema.inputs:
             if part.features:
                 part, arrays[part.name] = self._columns(part, train, validation)
-            else:
+            elif not (part.media and self._shares_frozen_results):
                 part = fit_raw_input(part.name, RawArray(arrays[part.name], "", media=part.media), train)
             inputs.append(part)
         targets = tuple(
@@ -87,6 +91,11 @@ class Folds:
             here, there = here + old.size, there + new.size
         scaling = Scaling(tuple(scale), tuple(offset), part.scaling.axis)
         return replace(part, features=tuple(features), scaling=scaling), array
+
+
+def _has_cached_prefix(project: Project, data: Dataset) -> bool:
+    analysis = analyse(project.graph, data.schema)
+    return not (analysis.errors or project.training.make_augmentation()) and bool(cut_after_frozen(analysis.program()))
 
 
 def _pool(data: Dataset, samples: Split) -> Pool:

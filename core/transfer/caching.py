@@ -51,7 +51,6 @@ class CachingEngine:
         self._train_rows, self._dtype = train_rows, dtype
         self._head = opener(cut.head, weights)
         self._whole: Engine | None = None
-        self._head_values = {*cut.head.inputs.values(), *(y for each in cut.head.operations for y in each.outputs)}
         self._frozen: dict[str, dict[str, Array]] = {}
         self._features: list[Features] = []
         self._feeds: dict[Feed, tuple[Features, Feed]] = {}
@@ -103,7 +102,7 @@ class CachingEngine:
         return CachingLearner(learner, lambda rows: self._fill(feed, rows), features, self._train_rows)
 
     def forward(self, feed: Feed, rows: Array, wanted: Sequence[Value]) -> tuple[list[Array], Verdicts]:
-        if not self._head_values.issuperset(wanted):
+        if not self._cut.head_values.issuperset(wanted):
             return self._up_to_date().forward(feed, rows, wanted)
         self._fill(feed, rows)
         return self._head.forward(self._shorter(feed)[1], rows, wanted)

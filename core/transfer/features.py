@@ -34,6 +34,12 @@ def shared_results(prefix: bytes) -> dict[bytes, bytes]:
     return shared.results
 
 
+def latest_results() -> tuple[bytes, dict[bytes, bytes]]:
+    """The latest prefix's digest, and its results."""
+    shared = _latest
+    return shared.prefix, shared.results
+
+
 class Features:
     """A row for each of the source's samples. Those that were never asked for take no memory."""
 
@@ -82,6 +88,10 @@ class Features:
             for row in new[: max(0, room - len(self._shared))]:
                 self._shared[keys[row]] = b"".join(array[row].tobytes() for array in self._arrays)
         self.known[lacking] = True
+
+    def recall(self, rows: Array) -> bool:
+        """Whether all of them could be filled from what is shared."""
+        return all(self._recall(row, self._key(row)) for row in rows.tolist())
 
     def _key(self, row: int) -> bytes:
         hasher = self._scaling.copy()

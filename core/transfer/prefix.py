@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -31,6 +32,11 @@ class Cut:
     def numbers(self) -> int:
         """In one sample's results."""
         return sum(value.size for value in self.results.values())
+
+    @cached_property
+    def head_values(self) -> frozenset[Value]:
+        """What can be known without the prefix."""
+        return frozenset((*self.head.inputs.values(), *(y for each in self.head.operations for y in each.outputs)))
 
     def digest(self, weights: Weights) -> bytes:
         """The same for two prefixes only if they compute the same, whichever analysis they came from."""

@@ -7,10 +7,11 @@ from layerloom.app.window.stage import Stage
 from layerloom.core.data.dataset import Dataset, Split
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.model import Model
+from layerloom.core.prediction.inference import bare_schema
 from layerloom.core.project import Project
 from layerloom.core.results.boxes import BoxResults
 from layerloom.core.results.classes import ClassResults
-from layerloom.core.results.network import Network, bare_schema
+from layerloom.core.results.network import Network
 from layerloom.core.weights import fitting_weights
 from layerloom.core.wording import counted
 from layerloom.widgets.results.judged import Judged

@@ -8,9 +8,10 @@ from layerloom.core.detection.thresholds import Thresholds, Tried, thresholds_of
 from layerloom.core.graph.analysis import analyse
 from layerloom.core.model import Model
 from layerloom.core.prediction.for_files import detect_sources
+from layerloom.core.prediction.inference import bare_schema
 from layerloom.core.program.boxes.found import Found
 from layerloom.core.results.boxes import judge_boxes, survey_boxes
-from layerloom.core.results.network import Network, Runner, bare_schema
+from layerloom.core.results.network import Network, Runner
 from layerloom.core.results.originals import original_of
 from layerloom.core.results.own_pictures import OwnPictures
 from layerloom.core.templates import from_template

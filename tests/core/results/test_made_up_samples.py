@@ -7,9 +7,9 @@ from layerloom.core.data.errors import DataError
 from layerloom.core.data.loading import load_data
 from layerloom.core.data.schema import InputSchema, Scaling
 from layerloom.core.model import Model
+from layerloom.core.prediction.inference import bare_schema
 from layerloom.core.project import Project
 from layerloom.core.results.handwriting import Shades, drawn_sample
-from layerloom.core.results.network import bare_schema
 from layerloom.core.results.typing_in import typed_inputs
 
 SEVEN = np.array([(0.0, 0.0), (0.7, 0.0), (0.25, 1.0)])

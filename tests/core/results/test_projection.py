@@ -6,7 +6,8 @@ import pytest
 from layerloom import core as ll
 from layerloom.core.data.dataset import Split
 from layerloom.core.graph.analysis import analyse
-from layerloom.core.results.network import Network, Runner, bare_schema
+from layerloom.core.prediction.inference import bare_schema
+from layerloom.core.results.network import Network, Runner
 from layerloom.core.results.projection import principal_components, project_layer, telling_layer
 from layerloom.core.weights import complete_weights
 
