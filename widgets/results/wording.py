@@ -14,7 +14,7 @@ from layerloom.core.results.classes import NO_ANSWER, ClassResults, answers_of
 from layerloom.core.results.evidence import Evidence
 from layerloom.core.results.network import Question
 from layerloom.core.results.numbers import Errors
-from layerloom.core.wording import counted
+from layerloom.core.wording import counted, list_some, quoted
 
 NOTHING = "–"
 NOT_FINITE = "No answer: a value is NaN or infinite."
@@ -64,6 +64,16 @@ def class_verdict(results: ClassResults) -> tuple[str, str]:
         f"{percent(results.accuracy)} right",
         f"{results.right:,} of {counted(len(results), 'sample')}; 95% interval {percent(low)} to {percent(high)}. "
         f"Always answering the commonest class gets {percent(results.baseline)}.",
+    )
+
+
+def group_verdict(groups: ClassResults, column: str | None) -> str:
+    low, high = groups.interval
+    recalls = [f"{quoted(name)} {percent(share)}" for name, share in zip(groups.classes, groups.recall, strict=True)]
+    return (
+        f"By {quoted(column) if column else 'group'}, each with its commonest answer: {percent(groups.accuracy)} "
+        f"right, {groups.right:,} of {len(groups):,}; 95% interval {percent(low)} to {percent(high)}. "
+        f"Recall: {list_some(recalls, 4)}."
     )
 
 

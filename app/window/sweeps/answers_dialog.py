@@ -14,6 +14,7 @@ from layerloom.widgets.data.controls import button
 from layerloom.widgets.results.judged import Judged
 from layerloom.widgets.results.overview import Overview
 from layerloom.widgets.results.pane import Pane
+from layerloom.widgets.results.wording import group_verdict
 from layerloom.widgets.sweeps.panel import FINAL_MODEL, FINAL_MODEL_TIP
 from layerloom.widgets.text import plain_label, plain_tip
 
@@ -24,7 +25,7 @@ _MEANING = (
     "Each sample was answered by the one fold's network that did not train on it. So this is what to expect on new "
     "samples like these, and the figure to report."
 )
-_SHARED_GROUPS = " The interval counts samples, so it is too narrow if those of one group are alike."
+_SHARED_GROUPS = " An interval that counts samples is too narrow if those of one group are alike."
 
 
 class AnswersDialog(WorkingDialog):
@@ -36,7 +37,8 @@ class AnswersDialog(WorkingDialog):
         self._notes = " ".join(entry.record.notes) if entry.record else ""
         self.held_out: HeldOut | None = None
         self.overview = overview = Overview()
-        self.meaning = plain_label(role="muted")
+        self.groups, self.meaning = plain_label(), plain_label(role="muted")
+        self.groups.hide()
         self.save_button = button(
             "Save every answer…", "A CSV file with each sample's group, fold, truth and answer.", "tray-arrow-down"
         )
@@ -45,7 +47,7 @@ class AnswersDialog(WorkingDialog):
         self.go_button.setToolTip(plain_tip(FINAL_MODEL_TIP))
         self.cancel_button.setText("Close")
         self.column.addLayout(overview.line)
-        for widget in (self.progress, self.failure, self._lay_out_panes(), self.meaning, self.buttons):
+        for widget in (self.groups, self.progress, self.failure, self._lay_out_panes(), self.meaning, self.buttons):
             self.column.addWidget(widget, isinstance(widget, QSplitter))
         self.resize(940, 560)
         for pane in (overview.matrix, overview.errors, overview.figures, overview.samples):
@@ -78,6 +80,10 @@ class AnswersDialog(WorkingDialog):
         self.overview.matrix.setVisible(has_classes)
         self.overview.errors.setVisible(not has_classes)
         self.overview.show_judged(_judged(held_out), "All folds")
+        if groups := held_out.by_group():
+            table = held_out.network.schema.table
+            self.groups.setText(group_verdict(groups, table.group if table else None))
+            self.groups.show()
         caveat = _SHARED_GROUPS * (has_classes and held_out.group(0) is not None)
         self.meaning.setText(f"{_MEANING}{caveat}\n{self._notes}")
 

@@ -52,6 +52,8 @@ class SweepControls(QObject):
     def start(self, wish: Wish) -> None:
         if data := self._document.dataset:
             self._training.sync_weights()
+            if self._document.path is None:
+                self._document.mark_unsaved()  # a sweep changes nothing in the project, but is found only through it
             self._begin(
                 partial(plan_sweep, self._document.model(), data, wish, self._library.claim()), data, wish.ranges
             )

@@ -139,6 +139,8 @@ class Transfer(Feature):
         source = model.project.data.source if model.project.data else ""
         model = replace(model, project=replace(model.project, budget=document.project.budget)) if is_proposal else model
         document.replace(model, dataset=data, name=Path(source).stem if source and is_path(source) else "pretrained")
+        if source and is_path(source):
+            document.mark_unsaved()  # how the user's files are joined and read is work too
         window.reveal("network")
         pace = "" if model.project.training.make_augmentation() else ": only the first epoch is slow"
         self.message.emit(f"ResNet-18 is frozen, with a new head. Press Train, or choose Train ▸ Cross-validate{pace}.")

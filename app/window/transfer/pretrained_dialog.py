@@ -156,4 +156,6 @@ def _plan(data: Dataset) -> str:
     channels = source.shape[0]
     kind = "grey pictures" if channels == 1 else f"{channels} channels"
     adapted = "" if channels == 3 else f" The first convolution is adapted to {kind}."
-    return f"The new head will learn {learns}, from pictures of {height}×{width}.{adapted}"
+    group = data.schema.table and data.schema.table.group
+    grouped = f" Each “{group}” stays in one split." if group else ""
+    return f"The new head will learn {learns}, from pictures of {height}×{width}.{grouped}{adapted}"

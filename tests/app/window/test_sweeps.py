@@ -73,6 +73,7 @@ def test_grouped_cross_validation_is_one_button(me, tmp_path):
     assert f"Accuracy {trial.score:.1%} ± {trial.spread:.1%}" in me.panel.verdict.text()
     assert "by group" in me.panel.notes.text() and len(me.panel.plot.dots) == 5 and not me.panel.adopt.isVisible()
     assert me.document.project == before and not me.document.weights
+    assert me.document.modified  # or the window would close on it without a word
     me.window.reveal("runs")
     table = me.window.runs.browser.table
     assert table.tree.topLevelItem(0).text(0) == "▾ Cross-validation 1 (5)"

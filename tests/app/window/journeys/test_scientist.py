@@ -1,5 +1,6 @@
 """docs/tutorials/scientist.md, step for step."""
 
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -55,9 +56,10 @@ class Scientist:
         self.user.click(self.window.data.page.next_step.pretrained_button)
         dialog = self.window.transfer.dialog
         assert "“healthy”, “infected” (the column “Diagnosis”)" in dialog.plan.text()
+        assert "Each “Patient” stays in one split." in dialog.plan.text()
         self.user.click(dialog.go_button)
         self.wait(lambda: self.document.given)
-        assert self.document.analysis.parameters == 2 * 513
+        assert self.document.analysis.parameters == 2 * 513 and self.document.modified
         assert self.document.dataset.schema.inputs[0].media.depth == "uint16"
 
     def cross_validate(self):
@@ -79,6 +81,11 @@ class Scientist:
         right = Counter(int(fold) for _, _, fold, truth, answer, _ in rows if truth == answer)
         (trial,) = sweeps.presenter.shown.record.trials
         assert [right[fold] for fold in range(1, 6)] == [round(each.score * each.samples) for each in trial.results]
+        votes = Counter((patient, truth == answer) for _, patient, _, truth, answer, _ in rows)
+        patients = {patient for patient, _ in votes}
+        leads = [votes[patient, True] - votes[patient, False] for patient in patients]
+        said = re.match(rf"By “Patient”.* right, (\d+) of {len(patients)};", sweeps.answers.groups.text())
+        assert sum(lead > 0 for lead in leads) <= int(said[1]) <= sum(lead >= 0 for lead in leads)
         return right.total() / len(rows)
 
     def train_the_final_model(self):
