@@ -1,5 +1,7 @@
 """What the audit found, and how many samples each class has."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -14,7 +16,7 @@ from layerloom.widgets.text import plain_label, plain_tip
 from layerloom.widgets.theme import icon
 
 _MOST_LISTED = 300
-_LONGEST_LINE = 400
+_LONGEST_PART = 300
 _MOST_CLASSES_SHOWN = 10
 
 
@@ -60,17 +62,19 @@ class Audit(Column):
         self.list.clear()
         for problem in self.problems:
             look = ("close-circle-outline", "error") if problem.skipped else ("alert-outline", "advice")
-            self._add(f"{problem.where}: {problem.message}", data, *look)
+            self._add([problem.where, problem.message], data, *look)
         if more := len(data.problems) - len(self.problems):
-            self._add(f"And {more:,} more. The command “layerloom data” lists them all.", data, "dots-horizontal")
+            self._add([f"And {more:,} more. The command “layerloom data” lists them all."], data, "dots-horizontal")
         for note in data.notes:
-            self._add(note, data, "information-outline")
+            self._add([note], data, "information-outline")
+        self.list.scrollToTop()
 
-    def _add(self, text: str, data: Dataset, icon_name: str, colour: str = "muted") -> None:
-        short = without_folders(text, data.recipe)
-        short = short if len(short) <= _LONGEST_LINE else f"{short[:_LONGEST_LINE]}…"
+    def _add(self, parts: Sequence[str], data: Dataset, icon_name: str, colour: str = "muted") -> None:
+        """Each part is cut by itself, so that a long list of files never hides what is wrong with them."""
+        texts = (without_folders(part, data.recipe) for part in parts)
+        short = ": ".join(text if len(text) <= _LONGEST_PART else f"{text[:_LONGEST_PART]}…" for text in texts)
         item = QListWidgetItem(icon(f"mdi6.{icon_name}", colour), short, self.list)
-        item.setToolTip(plain_tip(text[: 10 * _LONGEST_LINE]))
+        item.setToolTip(plain_tip(": ".join(part[: 10 * _LONGEST_PART] for part in parts)))
 
     def _choose(self, index: QModelIndex) -> None:
         if index.row() < len(self.problems):

@@ -16,7 +16,7 @@ from layerloom.widgets.data.next_step import NextStep
 from layerloom.widgets.data.preview import Job, Preview
 from layerloom.widgets.data.roster import Roster
 from layerloom.widgets.data.sources import Sources
-from layerloom.widgets.data.state import DataState, guessed_target, lack_of_labels
+from layerloom.widgets.data.state import DataState, guessed_target, labels_from_folders, lack_of_labels
 from layerloom.widgets.editable import Editable
 from layerloom.widgets.inspector.page import Column
 from layerloom.widgets.text import plain_label
@@ -54,13 +54,16 @@ class DataPage(Column):
         self.guess_button = button("Choose another", "Lists the columns that could be predicted.")
         self.agree_button = button("That's right", "Keeps these columns' roles, also if others are added to the table.")
         self.guess = Strip("advice", self.guess_button, self.agree_button)
-        self.labels_button = button("Choose the spreadsheet…", "Joins it to the files, by name.", "file-table-outline")
+        self.labels_button, self.sheet_button = (
+            button("Choose the spreadsheet…", "Joins it to the files, by name.", "file-table-outline") for _ in range(2)
+        )
         self.predict_button = button("Just predict for them…", "Goes back to the last data, and answers for these.")
         self.unlabelled = Strip("advice", self.predict_button, self.labels_button)
+        self.from_folders = Strip("muted", self.sheet_button)
         self.add(self.sources)
         for widget in (self.body, self.invitation):
             self.column.addWidget(widget, 1)
-        self.add(self.guess, self.unlabelled, self.next_step)
+        self.add(self.guess, self.unlabelled, self.from_folders, self.next_step)
         self.next_step.setContentsMargins(0, 4, 0, 0)
         self.tabs.currentChanged.connect(self._fill_tab)
         self.choices.changed.connect(self.recipe_wanted)
@@ -86,6 +89,7 @@ class DataPage(Column):
         self.next_step.setVisible(in_view and data is not None)
         self.guess.say(guessed_target(data) if in_view and data else "")
         self.unlabelled.say(lack_of_labels(data) if in_view and data else "")
+        self.from_folders.say(labels_from_folders(data) if in_view and data else "")
         self.body.setVisible(in_view)
         self.invitation.setVisible(not in_view)
         self.invitation.setText("" if state.loading else INVITATION)

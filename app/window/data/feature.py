@@ -119,6 +119,7 @@ class Data(Feature):
             (sources.retry_button.clicked, keeper.seek),
             (sources.find_button.clicked, keeper.seek),
             (page.labels_button.clicked, lambda: self._ask(keeper.pick_file)),
+            (page.sheet_button.clicked, lambda: self._ask(keeper.pick_file)),
             (sources.undo_button.clicked, self._window.menus.actions["undo"].trigger),
             (sources.alone_button.clicked, self._part),
             (page.predict_button.clicked, self._predict_instead),

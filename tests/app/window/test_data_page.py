@@ -5,8 +5,10 @@ from typing import get_args
 import numpy as np
 import pytest
 from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication
 
 from layerloom.core import data_from_arrays
+from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.recipe import ColumnKind, ColumnRole
 from layerloom.core.data.schema import InputSchema
 from layerloom.core.training.feeding import fed_samples
@@ -91,6 +93,29 @@ def test_the_audit_leads_to_the_files_that_it_names(user, tmp_path):
     assert (grid.count, grid.tile(0).title, grid.tile(0).subtitle) == (1, LEFT_OUT, "empty.png")
     user.click(page.thumbnails.all_button)
     assert grid.count == 41
+
+
+def test_a_long_list_of_files_leaves_room_for_their_fault_and_new_data_is_read_from_the_top(user, tmp_path):
+    page = drop(user, cell_folder(tmp_path / "cells"))
+    problem = DataProblem(", ".join(f"long/cell{number}.png" for number in range(90)), "They are blank.")
+    data, bar = replace(user.document.dataset, problems=(problem,) * 30), page.audit.list.verticalScrollBar()
+    page.audit.show_data(data)
+    page.audit.list.scrollToBottom()
+    assert bar.value() and page.audit.list.item(0).text().endswith("…: They are blank.")
+    page.audit.show_data(data)
+    QApplication.processEvents()
+    assert bar.maximum() and not bar.value()
+
+
+def test_subfolders_that_are_not_the_classes_give_way_to_a_spreadsheet(user, tmp_path):
+    folder = cell_folder(tmp_path / "cells")
+    for day, kind in enumerate(("long", "round")):
+        (folder / kind).rename(folder / f"day{day}")
+    page = drop(user, folder)
+    assert user.document.dataset.schema.classes == ("day0", "day1") and page.from_folders.isVisible()
+    user.click(page.sheet_button, cell_sheet(tmp_path / "sheet.csv"))
+    settle(user)
+    assert user.document.dataset.schema.classes == ("long", "round") and not page.from_folders.isVisible()
 
 
 def test_the_audit_leads_to_rows_by_the_spreadsheets_numbers(user, tmp_path):
