@@ -46,6 +46,7 @@ class TrainingControls(QObject):
         self._document = document
         self.run: DocumentRun | None = None
         self.site = HERE
+        self.is_slow = False
         self._closed = self._is_blocked = False
         self.progress, self.curves = RunProgress(), CurvesDock()
         self.library = RunLibrary(document, self)
@@ -97,6 +98,13 @@ class TrainingControls(QObject):
         if site != self.site:
             self.site = site
             self.site_changed.emit()
+
+    def toggle_slow_motion(self) -> None:
+        """For the run in progress, and those that follow."""
+        self.is_slow = not self.is_slow
+        if self.run:
+            self.run.worker.is_slow = self.is_slow
+        self.message.emit("In slow motion, a quick run takes a minute." if self.is_slow else "Back to full speed.")
 
     def train(self, *, afresh: bool, single_step: bool = False, origin: str = "") -> None:
         if self.is_running or self._closed:
@@ -152,7 +160,7 @@ class TrainingControls(QObject):
         analysis = self._document.analysis
         if analysis.errors and (layer := analysis.errors[0].layer):
             self._is_blocked = True
-            self.progress.show_refusal(f"Can't train until “{analysis.graph.node(layer).name}” is put right.")
+            self.progress.show_refusal(analysis.graph.node(layer).name)
             self.message.emit(reason)
             self.blocked.emit(analysis.errors[0])
         else:
@@ -198,7 +206,7 @@ class TrainingControls(QObject):
     def _begin(self, start: Start, history: History, single_step: bool) -> None:
         folders = self.library.claim()
         self.run = run = DocumentRun(self._document, start, history, folders, paused=single_step, site=self.site)
-        self.library.recorder = run.recorder
+        self.library.recorder, run.worker.is_slow = run.recorder, self.is_slow
         self._presenter.begin(run)
         if single_step:
             run.worker.step()

@@ -76,6 +76,14 @@ class Training(Feature):
         has_curves = lambda: self.controls.travel.shown  # noqa: E731
         yield Command("resume_run", "Resume the &last run", self._resume_last, menu="Train/run", enabled=self._last_run)
         yield Command("where_to_train", "&Where to train…", self.where.offer, icon="lan", menu="Train/run")
+        yield Command(
+            "slow_motion",
+            "Slow &motion",
+            self.controls.toggle_slow_motion,
+            ["Shift+F6"],
+            menu="Train/run",
+            checked=lambda: self.controls.is_slow,
+        )
         yield steer("find_rate", "&Find a learning rate…", self._find_rate, ["F9"], "magnify")
         yield steer("halve_rate", "&Halve the learning rate", partial(self._scale_rate, 0.5))
         yield steer("double_rate", "&Double the learning rate", partial(self._scale_rate, 2))

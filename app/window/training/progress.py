@@ -39,13 +39,15 @@ class RunProgress(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(200, super().sizeHint().height())
 
-    def show_text(self, text: str, share: float | None = None) -> None:
-        self.label.set_text(text)
+    def show_text(self, text: str, share: float | None = None, *shorter: str) -> None:
+        self.label.set_text(text, *shorter)
         self.bar.setVisible(share is not None)
         self.bar.setValue(round((share or 0) * BAR_STEPS))
 
-    def show_refusal(self, text: str) -> None:
-        self.label.set_text(text, colour="error")
+    def show_refusal(self, layer: str) -> None:
+        self.label.set_text(
+            f"Can't train until the problem at “{layer}” is mended.", "Can't train yet.", colour="error"
+        )
         self.bar.hide()
 
     def show_outcome(self, text: str, score: str) -> None:
@@ -78,13 +80,15 @@ class RunProgress(QWidget):
             parts.append(whole if self._fits([*parts, whole]) else paused)
         elif run.is_held_up:
             parts.append("waiting for workers…")
+        elif run.is_slow:
+            parts.append("in slow motion")
         elif speed and left is not None:
             number = f"{speed:.3g}" if speed < 999 else f"{round(speed, -2):,.0f}"
             pace_text, time_left = f"{number} samples/s", f"{duration(left)} left"
             rate = f"rate {pace.rate or 0:.3g}"
             choices = [pace_text, time_left, rate], [pace_text, time_left], [f"{number}/s", time_left]
             parts += next((more for more in choices if self._fits(parts + more)), [time_left])
-        self.show_text(" · ".join(parts), pace.step / run.total_steps)
+        self.show_text(" · ".join(parts), pace.step / run.total_steps, parts[0])
 
     def _fits(self, parts: list[str]) -> bool:
         return self.fontMetrics().horizontalAdvance(" · ".join(parts)) <= self.label.width()

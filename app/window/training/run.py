@@ -1,5 +1,6 @@
 """One run, on a thread of its own. There is no Qt here: the window looks in when it likes."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -26,6 +27,9 @@ UNWATCHED_INTERVAL = 2.0  # seconds between snapshots that no view asked for, wh
 HELD_UP_SECONDS = 3.0
 SNAPSHOT_SHARE = 0.05  # of the worker's time, at most, so that a huge network is watched less often
 
+SLOW_SECONDS = 60.0  # that a whole run takes in slow motion, unless it is slower anyway
+SLOW_STRIDES = 600
+LONGEST_STRIDE = 0.25  # seconds, so that a run of a few steps still answers at once
 Report: TypeAlias = Progress | Hint | LayerloomError  # the last is a roll-back, or steering that was refused
 
 
@@ -41,7 +45,7 @@ class Worker:
         self.latest = self.sound = Snapshot(start.step, start.weights)
         self.error: Exception | None = None
         self.wants_snapshot = False  # the window sets it for each frame, so that none is taken in vain
-        self.is_complete = False
+        self.is_complete = self.is_slow = False
         self.is_paused, self.is_stopping, self.has_ended = paused, False, False
         self.is_resting = False  # it has reported everything, and will do nothing more until it is told to
         self.steering: tuple[Steer, ...] = ()
@@ -164,8 +168,10 @@ class Worker:
                 self._publish(trainer)
             if idle:
                 self._rest()
+            elif self.is_slow and not stepping:
+                self._advance_slowly(session)
             else:
-                self._advance(session, stepping)
+                self._advance(session, 1 if stepping else None, stepping=stepping)
         self._publish(trainer)
         if trainer.finished:
             self.epochs, self.kept_epoch = tuple(trainer.epochs), trainer.kept_epoch
@@ -179,9 +185,15 @@ class Worker:
             self._reports.append(refusal)
         self.steering = session.trainer.steering
 
-    def _advance(self, session: Session, stepping: bool) -> None:
+    def _advance_slowly(self, session: Session) -> None:
+        began, before = time.monotonic(), session.trainer.step
+        self._advance(session, math.ceil(self.total_steps / SLOW_STRIDES))
+        seconds = min(SLOW_SECONDS * (session.trainer.step - before) / self.total_steps, LONGEST_STRIDE)
+        self._stop.wait(max(0.0, began + seconds - time.monotonic()))
+
+    def _advance(self, session: Session, most_steps: int | None, *, stepping: bool = False) -> None:
         try:
-            progress = session.advance(1 if stepping else None)
+            progress = session.advance(most_steps)
         except ClusterError:
             self._publish(session.trainer)
             raise

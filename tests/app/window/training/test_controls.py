@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtCore import Qt, QTimer
 
+from layerloom.app.window.training.run import LONGEST_STRIDE, Worker
 from layerloom.app.window.training.watch import TICK_MS
 from layerloom.core.training.steering import with_frozen
 from layerloom.core.training.trainer import Trainer
@@ -120,11 +121,26 @@ def test_continuing_keeps_the_class_order_and_refuses_other_classes(desk):
     assert desk.document.project.schema.classes == ("a", "b", "c")
 
 
+def test_slow_motion_rests_after_each_stride_and_changes_no_bit(desk, monkeypatch):
+    rests, start = [], Worker.start
+
+    def note_rests(worker):
+        worker._stop.wait = rests.append
+        start(worker)
+
+    monkeypatch.setattr(Worker, "start", note_rests)
+    desk.controls.toggle_slow_motion()
+    desk.train.trigger()
+    desk.wait_for_end()
+    assert len(rests) >= 3 * STEPS_PER_EPOCH and 0 < max(rests) <= LONGEST_STRIDE
+    assert same_weights(desk.document.weights, trained_headless(desk.document.project, desk.document.dataset))
+
+
 @pytest.mark.parametrize("action", ["train", "step"])
 def test_a_broken_graph_or_no_data_says_why(desk, action):
     desk.edit(graph=desk.document.project.graph.remove("relu1"))
     getattr(desk, action).trigger()
-    assert desk.status == "Can't train until “dropout1” is put right."
+    assert desk.status == "Can't train until the problem at “dropout1” is mended."
     desk.document.undo()
     assert "dropout1" not in desk.status
     desk.document.set_dataset(None)
