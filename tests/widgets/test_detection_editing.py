@@ -2,14 +2,21 @@ from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF, QRect, QSize, Qt
+from PySide6.QtGui import QImage, QPainter
 from PySide6.QtTest import QTest
 
 from layerloom.core.drawing.outline import PortRef
 from layerloom.core.drawing.placement import placed
+from layerloom.core.graph.graph import Graph
+from layerloom.core.layers.detection_losses import YoloLoss
 from layerloom.core.project import Project
 from layerloom.core.templates import fit_anchors, template_data
+from layerloom.widgets.canvas.boxes import paint_box
+from layerloom.widgets.canvas.marks import Marks
 from layerloom.widgets.canvas.port_tips import output_captions
+from layerloom.widgets.canvas.sheet import Sheet
 from layerloom.widgets.inspector.inspector import Inspector
+from layerloom.widgets.theme import LIGHT
 from support.detectors import proposal_graph
 
 
@@ -59,6 +66,21 @@ def test_a_port_tells_its_name_shape_and_type(hand, detector, number, is_output,
     port = PortRef(detector.project.graph.node("proposals").id, number, is_output)
     tip = hand.canvas.tip_at(QPointF(*hand.scene.sheet.port_position(port)))
     assert all(word in tip for word in words)
+
+
+def test_inputs_that_each_have_a_job_are_named_inside_the_box_where_no_wire_crosses_them(qapp):
+    written = []
+
+    class Scribe(QPainter):
+        def drawText(self, at, text):  # noqa: N802
+            written.append((text, at.x()))
+
+    project = placed(Project(Graph().add(YoloLoss(scales=2))))
+    image = QImage(200, 120, QImage.Format.Format_RGB32)
+    with Scribe(image) as painter:
+        paint_box(painter, Sheet(project), project.graph.nodes[0].id, Marks(), LIGHT, {}, on_screen=False)
+    names = {text: x for text, x in written if text[:4] in ("grid", "anch")}
+    assert len(names) == 4 and min(names.values()) > 0
 
 
 def test_outputs_show_their_shapes_and_types_once_the_inputs_are_wired(hand, detector, on_screen, qtbot):

@@ -30,6 +30,7 @@ from layerloom.widgets.families import family_ink
 from layerloom.widgets.theme import Theme
 
 _TEXT_LEFT = 49.0
+_NAME_LEFT = 7.0
 _TEXT_WIDTH = LAYER_WIDTH - _TEXT_LEFT - 5
 _PORT_MARGIN = 4.0  # the title lies level with the output
 
@@ -72,8 +73,15 @@ def face_of(sheet: Sheet, box: str) -> Face:
     return Face(block.name, size, (main and main.summary) or kinds, BLOCKS, frozen)
 
 
+def input_names(sheet: Sheet, box: str) -> list[str]:
+    """Of a layer whose inputs each have a job. They take the picture's place, since outside the wires cross them."""
+    node = sheet.project.graph.wiring.nodes.get(box)
+    ports = node.inputs if node else ()
+    return [port.name for port in ports] if _differ(ports) and all(port.name != "in" for port in ports) else []
+
+
 def picture_of(sheet: Sheet, box: str, marks: Marks) -> QImage | None:
-    return marks.pictures.get(sheet.outline.members[box][-1])
+    return None if input_names(sheet, box) else marks.pictures.get(sheet.outline.members[box][-1])
 
 
 def paint_box(
@@ -89,7 +97,7 @@ def paint_box(
     """`captions` take the place of its outputs' names."""
     rect, face, problems = sheet.rects[box], face_of(sheet, box), marks.problems.get(box, ())
     inputs, outputs = _ports(sheet, box, is_output=False), _ports(sheet, box, is_output=True)
-    picture = picture_of(sheet, box, marks)
+    picture, names = picture_of(sheet, box, marks), input_names(sheet, box)
     shell = Shell(
         face.family,
         tuple(port.type for port in inputs),
@@ -97,7 +105,7 @@ def paint_box(
         face.frozen,
         box in marks.boxes,
         problems[0].severity if problems else None,
-        has_picture=picture is not None,
+        has_icon=picture is None and not names,
     )
     (stamp_shell if on_screen else paint_shell)(painter, shell, rect.corner, theme)
     if picture is not None:
@@ -107,9 +115,11 @@ def paint_box(
         painter.setFont(canvas_font(line.pixels, bold=line.bold))
         painter.setPen(colour(theme.muted if line.muted else theme.text))
         painter.drawText(QPointF(rect[0] + _TEXT_LEFT, middle + line.baseline), line.text)
+    _paint_input_names(painter, rect, names, theme)
     if face.family != BLOCKS:
-        _paint_port_names(painter, rect, inputs, theme, {}, is_output=False)
-        _paint_port_names(painter, rect, outputs, theme, captions, is_output=True)
+        wired = {wire.source_port: "" for wire in sheet.project.graph.wiring.out_of[box]}  # it would cross the name
+        _paint_port_names(painter, rect, () if names else inputs, theme, {}, is_output=False)
+        _paint_port_names(painter, rect, outputs, theme, {**wired, **captions}, is_output=True)
 
 
 def repaint_picture(painter: QPainter, sheet: Sheet, box: str, marks: Marks, theme: Theme) -> None:
@@ -189,15 +199,28 @@ def _ports(sheet: Sheet, box: str, *, is_output: bool) -> Sequence[Port]:
     return [(nodes[layer].outputs if is_output else nodes[layer].inputs)[number] for layer, number in ends]
 
 
+def _differ(ports: Sequence[Port]) -> bool:
+    """Ports that are merely numbered need no names: they count from the top."""
+    return len({port.name.rstrip(" 0123456789") for port in ports}) > 1
+
+
+def _paint_input_names(painter: QPainter, rect: Rect, names: Sequence[str], theme: Theme) -> None:
+    room = _TEXT_LEFT - _NAME_LEFT - 1
+    size = CAPTION_TYPE - any(text_width(name, CAPTION_TYPE) > room for name in names)
+    for number, name in enumerate(names):
+        x, y = port_point(rect, number, len(names), False)
+        painter.setFont(canvas_font(size))
+        painter.setPen(colour(theme.muted))
+        painter.drawText(QPointF(x + _NAME_LEFT, y + size * 0.36), elided(name, size, False, room, True))
+
+
 def _paint_port_names(
     painter: QPainter, rect: Rect, ports: Sequence[Port], theme: Theme, captions: Mapping[int, str], *, is_output: bool
 ) -> None:
-    """Only where a side has several kinds. Ports that are merely numbered count from the top."""
-    differ = len({port.name.rstrip(" 0123456789") for port in ports}) > 1
-    for number, port in enumerate(ports if differ else ()):
+    for number, port in enumerate(ports if _differ(ports) else ()):
         if port.name not in ("in", "out"):
             x, y = port_point(rect, number, len(ports), is_output)
-            name = captions.get(number) or elided(port.name, CAPTION_TYPE, False, 48, False)
+            name = captions.get(number, elided(port.name, CAPTION_TYPE, False, 48, False))
             across = CAPTION_ACROSS if is_output else -CAPTION_ACROSS - text_width(name, CAPTION_TYPE)
             painter.setFont(canvas_font(CAPTION_TYPE))
             painter.setPen(colour(theme.text if number in captions else theme.muted))

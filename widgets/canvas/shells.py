@@ -29,7 +29,7 @@ class Shell(NamedTuple):
     frozen: bool
     selected: bool
     trouble: str | None
-    has_picture: bool
+    has_icon: bool
 
     @property
     def rect(self) -> Rect:
@@ -87,7 +87,7 @@ def paint_shell(painter: QPainter, shell: Shell, corner: Point, theme: Theme) ->
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRoundedRect(area.adjusted(-4, -4, 4, 4), _CORNER + 3, _CORNER + 3)
     painter.setPen(Qt.PenStyle.NoPen)
-    if not shell.has_picture:
+    if shell.has_icon:
         slot = picture_rect(rect)
         painter.setBrush(colour(ink, 0.2, theme.panel))
         painter.drawRoundedRect(slot, 5, 5)
