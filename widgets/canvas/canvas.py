@@ -253,7 +253,10 @@ class Canvas(SceneView):
     def _follow_project(self) -> None:
         # An undo in the middle of a gesture may take away the layer that it holds.
         before, showed_something = self.drawing.project, self._shows_a_box()
+        showed_all = self.shows_all()
         self.drawing.refresh()
+        if showed_all and len(self.drawing.project.graph.nodes) > len(before.graph.nodes) and not self.shows_all():
+            self.show_all_if_legible()
         if showed_something and self.drawing.sheet.rects and not self._shows_a_box():
             self._return_to_drawing()
         self.cancel_gesture()

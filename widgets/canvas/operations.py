@@ -174,7 +174,7 @@ class Operations:
         layers = tuple(layer for block in chosen for layer in block.layers)
         self.apply(Change(project, "open block" if opening else "collapse block", layers))
         if not opening:
-            self._show_all_if_legible()
+            self._view.show_all_if_legible()
 
     def toggle_all_blocks(self) -> None:
         every = self._scene.project.blocks
@@ -208,12 +208,7 @@ class Operations:
         if area.width() <= room.width() and area.height() <= room.height():
             view.bring_into_view(area)
             if view.zoom < DETAILED_ZOOM:
-                self._show_all_if_legible()
-
-    def _show_all_if_legible(self) -> None:
-        area, view = self._scene.drawn_area(), self._view
-        if min(view.width() / area.width(), view.height() / area.height()) >= 0.7:
-            view.zoom_to_fit()
+                view.show_all_if_legible()
 
     def _edit(self, project: Project, label: str) -> None:
         # Fixing the automatic positions is no edit by itself.

@@ -4,10 +4,10 @@ from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QRegion, QResizeEvent
 from PySide6.QtWidgets import QToolTip
 
-from layerloom.core.drawing.sizes import Rect
+from layerloom.core.drawing.sizes import Rect, bounds
 from layerloom.core.wording import counted
 from layerloom.widgets.canvas.boxes import picture_of, repaint_picture
-from layerloom.widgets.canvas.geometry import canvas_font, colour, rect_of
+from layerloom.widgets.canvas.geometry import canvas_font, colour, qrect, rect_of
 from layerloom.widgets.canvas.gestures import Gesture
 from layerloom.widgets.canvas.minimap import Minimap
 from layerloom.widgets.canvas.painting import DETAILED_ZOOM, paint_sheet
@@ -21,6 +21,7 @@ from layerloom.widgets.editable import Editable
 from layerloom.widgets.text import plain_tip
 from layerloom.widgets.theme import current_theme, themes
 
+_LEGIBLE_ZOOM = 0.6
 EMPTY_HINT = (
     "Type “input” here and press Enter, then “dense 10”, then “output”.\n"
     "Or drag layers from the list on the left, and draw wires between their dots.\n\n"
@@ -55,6 +56,14 @@ class SceneView(Viewport):
 
     def zoom_to_fit(self) -> None:
         self.fit(self.drawing.drawn_area())
+
+    def show_all_if_legible(self) -> None:
+        area = self.drawing.drawn_area()
+        if min(self.width() / area.width(), self.height() / area.height()) >= _LEGIBLE_ZOOM:
+            self.zoom_to_fit()
+
+    def shows_all(self) -> bool:
+        return self.visible_area().contains(qrect(bounds(self.drawing.sheet.rects.values())))
 
     def tip_at(self, point: QPointF) -> str:
         sheet = self.drawing.sheet
@@ -116,8 +125,8 @@ class SceneView(Viewport):
         if scene.refusal:
             at = self.mapFromScene(QPointF(*scene.refusal[1]))
             refusal_near(scene.refusal[0], (at.x(), at.y()), rect_of(QRectF(room))).paint(painter, theme)
-        if scene.marks.tints:
-            paint_legend(painter, QPointF(8.5, room.height() - 8.5), theme)
+        if scene.marks.tints:  # the last row of layers leaves the right free, unless the minimap is there
+            paint_legend(painter, QRectF(room).adjusted(8.5, 0, -8.5, -8.5), theme, at_left=self.minimap.isVisible())
         if not scene.sheet.rects and not scene.sheet.notes:
             painter.setFont(canvas_font(14))
             painter.setPen(colour(theme.muted))

@@ -1,6 +1,6 @@
 """The line under the canvas that says whether the network can train, and if not, why, and how to mend it."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QEvent, Signal
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QToolButton, QWidget
 
 from layerloom.core.errors import LayerloomError
@@ -29,7 +29,7 @@ class VerdictBar(QWidget):
         self._mark = IconLabel(*_EMPTY)
         self.message = FittedLabel()
         self.offer = FixOffer(findings, self, grows=False)
-        self.offer.setMaximumWidth(_OFFER_CHARACTERS * self.fontMetrics().horizontalAdvance("x"))
+        self._fit_type()
         self.next_button = QToolButton()
         self.next_button.setAccessibleName("Next problem")
         self.next_button.setToolTip("Go to the next problem (F4)")
@@ -50,9 +50,16 @@ class VerdictBar(QWidget):
         WhileShown(self, self._refresh, *changes, findings.current_changed)
         WhileShown(self, self._offer_fit, document.analysis_changed, pause=lambda: pause_for(document.analysis))
 
-    def _refresh(self) -> None:
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_type()
+
+    def _fit_type(self) -> None:
         # A height that followed the text would shift the canvas under the pointer.
         self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 10)
+        self.offer.setMaximumWidth(_OFFER_CHARACTERS * self.fontMetrics().horizontalAdvance("x"))
+
+    def _refresh(self) -> None:
         analysis, problems, problem = self._document.analysis, self._findings.problems(), self._findings.current()
         if not analysis.order:
             text, mark, problems = "There are no layers yet.", _EMPTY, []

@@ -100,11 +100,12 @@ def paint_labels(
         painter.drawText(QPointF(x - width / 2, y + size * 0.36), label)
 
 
-def paint_legend(painter: QPainter, corner: QPointF, theme: Theme) -> None:
-    """For tinted wires, from its bottom left corner, in pixels."""
+def paint_legend(painter: QPainter, room: QRectF, theme: Theme, *, at_left: bool) -> None:
+    """For tinted wires, in a bottom corner of the room, which is in pixels."""
     before, after = "Gradient: small", "large"
-    start = corner.x() + text_width(before, 11) + 14
-    area = QRectF(corner.x(), corner.y() - 22, start - corner.x() + 74 + text_width(after, 11), 22)
+    width = text_width(before, 11) + 88 + text_width(after, 11)
+    corner = QPointF(room.left() if at_left else (room.right() - width) // 1 + 0.5, room.bottom())
+    start, area = corner.x() + text_width(before, 11) + 14, QRectF(corner.x(), corner.y() - 22, width, 22)
     painter.setPen(QPen(colour(theme.border), 1))
     painter.setBrush(colour(theme.panel))
     painter.drawRoundedRect(area, 4, 4)

@@ -61,6 +61,7 @@ class CurvePlot(QWidget):
         axis_name.reserve("epoch")
         self._footer = footer = QHBoxLayout()
         self._column = column = QVBoxLayout(self)
+        footer.setSpacing(8)
         footer.addWidget(self.training_legend, 6)
         footer.addWidget(axis_name)
         column.setContentsMargins(0, 0, 0, 0)
@@ -112,8 +113,8 @@ class CurvePlot(QWidget):
             epochs, figures = self._points[1]
             known = epochs <= self._moment + 1e-9  # a later epoch's figure would flatter an early network
             validation = _value_at((epochs[known], figures[known]), None)
-        self.training_legend.set_text("" if training is None else f"━ training  {self._form(training)}")
-        self.validation_legend.set_text("" if validation is None else f"● validation  {self._form(validation)}")
+        self.training_legend.set_text(*self._legends("━", "training", training))
+        self.validation_legend.set_text(*self._legends("●", "validation", validation))
         title = history.score_title if self.measure == "accuracy" else _TITLES[self.measure]
         if epoch is not None:
             step = round((min(epoch, history.reached) - history.start) * history.steps_per_epoch)
@@ -140,6 +141,10 @@ class CurvePlot(QWidget):
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointed.emit(None)
+
+    def _legends(self, mark: str, name: str, value: float | None) -> list[str]:
+        """Where there is little room the name is cut, and never the figure."""
+        return [""] if value is None else [f"{mark} {each}  {self._form(value)}" for each in (name, f"{name[:5]}.")]
 
     def _pointer_moved(self, position: QPointF) -> None:
         epoch = self.plot.getViewBox().mapSceneToView(position).x()

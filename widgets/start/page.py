@@ -60,7 +60,7 @@ class StartPage(QWidget):
         row.setSpacing(28)
         row.addWidget(left, 1)
         row.addWidget(right, 4)
-        left.setMinimumWidth(max(15 * self.fontMetrics().height(), self.pretrained_button.sizeHint().width() + 12))
+        left.column.addStrut(15 * self.fontMetrics().height())
         self.setMinimumHeight(280)  # the tallest page would keep the docks of all the others from growing
         self.setFocusProxy(self.data_button)
         # Enter and a double click activate an item, and so does one click on some desktops.

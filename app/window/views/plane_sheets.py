@@ -37,7 +37,7 @@ def draw_unit_maps(look: Look, sheet: Sheet, view: View) -> Sheet:
     units = look.analysis.facts[layer].values[0].size
     side = int(np.clip(math.sqrt(math.prod(view.paper.room) / units) // 2, *MAP_SIDES))
     maps = np.ascontiguousarray(np.moveaxis(_over_the_plane(look, layer, side), -1, 0))
-    note = "" if view.wish.layer else "Select a layer to see its units."
+    note = "" if view.wish.layer or look.scene.selected else "Select a layer to see its units."
     return replace(sheet, picture=unit_maps(maps, _marker(look), view.paper), note=note)
 
 

@@ -76,7 +76,7 @@ def test_a_reset_asks_first_and_takes_one_layer(user):
     assert not page.reset_button.isEnabled() and not page.weights_note.isVisibleTo(page)
     user.qtbot.keyClick(page.form.editors["weight_init"], Qt.Key.Key_C)
     caption = user.window.views.views.weights.caption
-    user.qtbot.waitUntil(lambda: caption.text().startswith("Every value is 0."), timeout=PATIENCE)
+    user.qtbot.waitUntil(lambda: caption.text().startswith("All are equal (0)."), timeout=PATIENCE)
 
 
 @pytest.mark.parametrize("name", ["other.layerloom", "other.safetensors"])

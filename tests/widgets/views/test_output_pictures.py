@@ -28,7 +28,7 @@ def test_values_that_are_never_negative_use_the_whole_ramp():
 
 
 def test_a_dead_layer_is_said_to_be():
-    assert output_picture(np.zeros((4, 5, 5)), PAPER).caption == "Every value is 0. 4 channels of 5×5."
+    assert output_picture(np.zeros((4, 5, 5)), PAPER).caption == "All are equal (0). 4 channels of 5×5."
 
 
 @pytest.mark.parametrize("shape", [(8, 100), (8, 1, 100), (8, 100, 1)])

@@ -39,6 +39,11 @@ def test_negative_is_blue_positive_is_red_and_zero_is_neutral():
     assert negative[2] > 2 * negative[0] and positive[0] > 2 * positive[2] and np.ptp(zero) < 5
 
 
+def test_a_few_filters_shrink_a_little_rather_than_leave_some_out_of_sight():
+    picture = weight_picture(np.arange(392.0).reshape(8, 1, 7, 7), Paper(150, 90))
+    assert picture.caption == "8 filters of 7×7." and (picture.grid.rows, picture.grid.columns) == (4, 2)
+
+
 def test_gaps_between_coarse_filters_are_grey_so_that_they_cannot_pass_for_zeros():
     picture = weight_picture(normal(7, 1, 3, 3), Paper(120, 240, dark=True))
     rows, columns = picture.grid.box(0)
@@ -106,7 +111,7 @@ def test_a_vector_is_bars():
 
 def test_constant_weights_are_one_colour_and_said():
     picture = weight_picture(np.zeros((2, 1, 3, 3)), PAPER)
-    assert picture.caption.startswith("Every value is 0.")
+    assert picture.caption.startswith("All are equal (0).")
     assert (tile_colours(picture, 1, (3, 3)) == ramp_colours("diverging")[127]).all()
 
 

@@ -24,7 +24,7 @@ def caption(description: str, values: Array) -> str:
 def _oddity(values: Array) -> str:
     low, high = float(values.min()), float(values.max())
     if math.isfinite(low) and math.isfinite(high):
-        return f"Every value is {format_number(low)}." if values.size > 1 and low == high else ""
+        return f"All are equal ({format_number(low)})." if values.size > 1 and low == high else ""
     bad = values.size - int(np.count_nonzero(np.isfinite(values)))
     if bad == values.size:
         return "Every value is NaN or infinite (magenta)."

@@ -14,6 +14,7 @@ LARGE_TILE = 24
 COARSE = 5  # pixels to a value, from which a thin gap looks like one more edge between values
 LEAST_TILE = 22  # pixels along a tile's longer side, below which it is better to show fewer tiles at a time
 LEAST_CELL = 9  # the same for the cells of a table, which only make sense when there are many
+SQUEEZE = 0.7  # tiles may shrink to this share of their least size, if that brings them all into sight
 MOST_TILES = 1024  # in sight at once
 
 
@@ -69,6 +70,8 @@ def ruler(cells: int, pixels: int, gap: int, values: int, room: int, zoom: float
 def flow(count: int, tile: Shape, room: Shape, least: int = LEAST_TILE) -> Grid:
     """The grid that shows `count` tiles largest. If they would be too small to read, it goes on below the room."""
     fitting = min(count, math.prod(_places(tile, room, least / max(tile))), MOST_TILES)
+    if count <= min(math.prod(_places(tile, room, SQUEEZE * least / max(tile))), MOST_TILES):
+        fitting = count
     shapes = [(math.ceil(fitting / columns), columns) for columns in range(1, fitting + 1)]
     rows, columns = max(shapes, key=lambda shape: _zoom(shape, tile, room, GAP))
     return replace(_sized((rows, columns), tile, room), rows=math.ceil(count / columns), tiles=count)

@@ -29,7 +29,8 @@ class Teacher:
 
     def open_template(self, name, *answers):
         self.user.press("Ctrl+1")
-        gallery = self.window.start.page.gallery
+        gallery, widest = self.window.start.page.gallery, self.window.start.page.pretrained_button
+        assert widest.width() >= widest.sizeHint().width()
         card = gallery.visualItemRect(*gallery.findItems(name, Qt.MatchFlag.MatchExactly))
         assert gallery.viewport().rect().contains(card)
         self.user.answers += answers
@@ -44,8 +45,11 @@ class Teacher:
         assert self.window.status.news.text().startswith("Training afresh")
 
     def train(self):
-        """Gives the validation accuracy under the curves."""
         self.start()
+        return self.finish()
+
+    def finish(self):
+        """Gives the validation accuracy under the curves."""
         self.wait(lambda: not self.training.is_running)
         return float(self.training.curves.panel.accuracy.validation_legend.text().split()[-1].removesuffix("%"))
 
@@ -90,6 +94,10 @@ class Teacher:
         self.wait(lambda: button.isVisible() and button.accessibleName() == title)
         self.user.click(button)
 
+    def sees_every_layer(self):
+        canvas = self.window.canvas
+        return all(canvas.room().holds(rect.centre) for rect in canvas.drawing.sheet.rects.values())
+
     def is_all_clear(self):
         return self.window.verdict.message.text().startswith("The network is complete")
 
@@ -121,7 +129,11 @@ def watch_the_spirals_untangle(teacher, pose):
     teacher.user.choose(teacher.window.menus.actions["reset_panels"])
     teacher.wait(lambda: teacher.views.weights.view.height() > max(small, 200))
     assert share_on_their_own_colour(teacher.picture()) < 0.7
-    assert teacher.train() > 97
+    teacher.user.choose(teacher.window.menus.actions["slow_motion"])
+    teacher.start()
+    teacher.wait(lambda: "in slow motion" in teacher.training.progress.label.text())
+    teacher.user.press("Shift+F6")
+    assert teacher.finish() > 97
     learnt = teacher.picture()
     assert share_on_their_own_colour(learnt) > 0.95 and not is_straight(learnt)
     assert teacher.training.progress.label.shown_lines()[0].rstrip(".").endswith("%")
@@ -145,7 +157,7 @@ def take_out_the_activations(teacher, pose):
     pose("teacher-broken", teacher.window)
     teacher.take_fix("Insert a ReLU after “dense1”")
     teacher.take_fix("Insert a ReLU after “dense2”")
-    assert teacher.is_all_clear() and teacher.train() > 97
+    assert teacher.sees_every_layer() and teacher.is_all_clear() and teacher.train() > 97
 
 
 def break_it_in_other_ways(teacher):
@@ -185,6 +197,7 @@ def break_it_in_other_ways(teacher):
 
     teacher.select("relu2")
     hand.type(", ".join(["dense 8, sigmoid"] * 4))
+    assert teacher.sees_every_layer()
     user.choose(teacher.window.menus.actions["tint_wires"])
     assert teacher.verdict().startswith("Each of 4 sigmoids in a row passes back at most a quarter")
     marks, last = teacher.window.canvas.drawing.marks, hand.id("sigmoid4")
