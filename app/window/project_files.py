@@ -87,12 +87,12 @@ class ProjectFiles(QObject):
         with self._reporting(f"“{path.name}” was not reloaded."):
             version, model = version_of(path), load(path)
             self._run.sync_weights()
-            news = f"Reloaded “{path.name}”."
-            if self._document.modified:
-                spare = write_beside(path, "my version", writer_of(self._document.model()))
-                news += f" Your unsaved work is in “{spare.name}”, beside it."
+            mine = self._document.model()
+            spare = write_beside(path, "my version", writer_of(mine)) if self._document.modified else None
             self._show(model, path, version)
-            self.message.emit(news)
+            self.message.emit(news := f"Reloaded “{path.name}”.")
+            if spare:  # in the status bar, the news of the project's data and runs would soon replace it
+                self._dialogs.tell(news, f"Your unsaved work is in “{spare.name}”, beside it.")
 
     def save(self) -> bool:
         return self._save_to(self._document.path) if self._document.path else self.save_as()

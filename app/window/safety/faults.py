@@ -78,7 +78,7 @@ class Faults(QObject):
         if path:
             with suppress(OSError), path.open("rb") as file:
                 file.seek(max(0, file.seek(0, os.SEEK_END) - _MOST_SHOWN_BYTES))
-                text = file.read().decode(errors="replace").strip()
+                text = file.read().decode(errors="replace").lstrip()  # its empty last lines clear the scroll bar
         explanation = "Errors and crashes are noted here, newest last. Nothing is sent anywhere."
         dialog = DetailsDialog("The log", explanation, text or "Nothing has gone wrong so far.", path, self._window)
         dialog.show()

@@ -40,8 +40,8 @@ def test_saving_over_a_change_asks_and_every_answer_keeps_both(user, path):
     user.press("Ctrl+S", "Keep mine")
     assert seeds(path) == {"a": 1, "a (other version)": 2} and not user.document.modified
     diverge(user, path, 3, 4)
-    user.press("Ctrl+S", "Reload")
-    assert user.document.project.training.seed == 4
+    user.press("Ctrl+S", "Reload", "OK")
+    assert user.document.project.training.seed == 4 and "is in “a (my version).layerloom”" in user.read[-1]
     diverge(user, path, 5, 6)
     user.press("Ctrl+S", "Save a copy…", path.with_name("b"))
     assert seeds(path) == {"a": 6, "a (other version)": 2, "a (my version)": 3, "b": 5}
