@@ -29,6 +29,7 @@ class Folds:
         self._project, self._data = project, data
         self._made = {0: replace(data, test=None, table=None, problems=())}
         self.notes: tuple[str, ...] = ()
+        self.has_cached_prefix = _has_cached_prefix(project, data)
         if not count:
             if data.validation is None:
                 raise LayerloomError(
@@ -36,8 +37,6 @@ class Folds:
                 )
             return
         self._all = _pooled(data)
-        # Were each fold's pictures scaled a little differently, each would take them all through the frozen layers.
-        self._shares_frozen_results = _has_cached_prefix(project, data)
         self._division = divide(_pool(data, self._all), count, data.recipe.split_seed if data.recipe else 0)
         self.notes = (*self._division.notes, *["The test split is left alone."] * (data.test is not None))
 
@@ -52,7 +51,8 @@ class Folds:
         for part in schema.inputs:
             if part.features:
                 part, arrays[part.name] = self._columns(part, train, validation)
-            elif not (part.media and self._shares_frozen_results):
+            # If each fold scaled its pictures a little differently, each would take them all through the prefix.
+            elif not (part.media and self.has_cached_prefix):
                 part = fit_raw_input(part.name, RawArray(arrays[part.name], "", media=part.media), train)
             inputs.append(part)
         targets = tuple(

@@ -62,6 +62,14 @@ class Sweeper:
         runs = (partial + sum(self.under_way.values())) / len(record.fold_numbers)
         return min(1.0, (record.done + runs) / max(1, record.planned))
 
+    @property
+    def first_pass(self) -> float | None:
+        """How far the one epoch is that takes the samples through frozen layers for all the runs, while it lasts."""
+        if self._folds.has_cached_prefix and self._site.is_local and not self.record.figure:
+            epochs = sum(self.under_way.values()) * self._project.training.epochs
+            return epochs if epochs < 1 else None
+        return None
+
     def run(self, watch: Callable[[], object] = bool) -> None:
         """`watch` is called whenever something may have changed. Whatever is raised, the sweep can be resumed."""
         with ExitStack() as stack, suppress(StoppedError):

@@ -71,7 +71,7 @@ def group_verdict(groups: ClassResults, column: str | None) -> str:
     low, high = groups.interval
     recalls = [f"{quoted(name)} {percent(share)}" for name, share in zip(groups.classes, groups.recall, strict=True)]
     return (
-        f"By {quoted(column) if column else 'group'}, each with its commonest answer: {percent(groups.accuracy)} "
+        f"By {quoted(column) if column else 'group'} (majority vote): {percent(groups.accuracy)} "
         f"right, {groups.right:,} of {len(groups):,}; 95% interval {percent(low)} to {percent(high)}. "
         f"Recall: {list_some(recalls, 4)}."
     )

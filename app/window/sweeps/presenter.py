@@ -19,6 +19,8 @@ from layerloom.widgets.sweeps.panel import SweepsPanel
 if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
 
+_FIRST_PASS = "Only the first epoch is slow, and it is {:.0%} done."
+
 
 class SweepPresenter(QObject):
     def __init__(self, window: "MainWindow", controls: SweepControls, parent: QObject) -> None:
@@ -66,7 +68,9 @@ class SweepPresenter(QObject):
         elif entry is None or entry.record is None:
             panel.show_sweep(None, entry.problem if entry else "")
         elif job and job.sweeper and is_live:
-            panel.show_sweep(entry.record, f"{self._doing()} {tally(entry.record)} done.", job.sweeper.under_way)
+            first = job.sweeper.first_pass
+            done = f"{tally(entry.record)} done." if first is None else _FIRST_PASS.format(first)
+            panel.show_sweep(entry.record, f"{self._doing()} {done}", job.sweeper.under_way)
         else:
             state = "Running elsewhere:" if entry.is_busy else "Finished:" if entry.record.finished else "Stopped after"
             panel.show_sweep(entry.record, f"{state} {tally(entry.record)}.")

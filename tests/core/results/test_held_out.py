@@ -61,7 +61,9 @@ def test_16_bit_pictures_go_through_frozen_layers_once_for_all_folds_and_their_a
 
     monkeypatch.setattr(Engine, "forward", counting)
     monkeypatch.setattr(features, "_latest", features._Shared())
-    sweep, scored = cross_validated(tmp_path, Model(replace(small_model().project, graph=graph)), data)
+    sweep, passes = planned(folders[0], Model(replace(small_model().project, graph=graph)), data=data, folds=3), []
+    scored = carry_on(sweep, data, until=lambda sweeper: passes.append(sweeper.first_pass)).trials[0].results
+    assert passes[0] == 0 and passes[-3:] == [None] * 3
     recalled = judge_held_out(sweep, data, folders).results
     assert sorted(rows) == list(range(40))
     features.shared_results(b"another network")
