@@ -14,7 +14,7 @@ from layerloom.core.formats.errors import FileError
 from layerloom.core.formats.project.project_file import read_project, write_project
 from layerloom.core.formats.records import FORMAT, parse_record
 from layerloom.core.project import Project
-from layerloom.core.runs.folders import add_folder, delete_folder, delete_run
+from layerloom.core.runs.folders import add_folder, delete_folder, delete_run, next_number
 from layerloom.core.runs.lock import is_locked
 from layerloom.core.runs.reading import PROJECT, Run, list_runs, numbered_folders
 from layerloom.core.sweeps.record import SweepRecord
@@ -119,10 +119,11 @@ def move_sweeps(old: Sequence[Path], new: Sequence[Path], *, keep_originals: boo
 
 
 def _in_first(folders: Sequence[Path], fill: Callable[[Path], None]) -> Path:
+    least = next_number(folders, _PREFIX)
     for folder in folders[:-1]:
         with suppress(FileError):
-            return add_folder(folder, fill, _PREFIX)
-    return add_folder(folders[-1], fill, _PREFIX)
+            return add_folder(folder, fill, _PREFIX, least)
+    return add_folder(folders[-1], fill, _PREFIX, least)
 
 
 def _reach(entry: SweepEntry) -> tuple[int, int]:
