@@ -183,7 +183,10 @@ class ResultsFeed(QObject):
             return
 
         def show(evidence: Evidence) -> None:
-            page.evidence.show_evidence(evidence, sample.title or sample_label(sample.split, sample.index))
+            label = sample.title or sample_label(sample.split, sample.index)
+            page.evidence.show_evidence(
+                evidence, label if sample.title or sample.split.origins.files else label.title()
+            )
             page.answer.show_evidence(evidence)
 
         self._explainer.want(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 
 from layerloom.app.window.results.box_feed import BoxFeed
-from layerloom.app.window.results.predicting import BOX_KINDS, Predicting
+from layerloom.app.window.results.predicting import BOX_KINDS, Predicting, name_of
 from layerloom.core.detection.annotating import check_folder
 from layerloom.core.detection.detections import Detections
 from layerloom.core.errors import LayerloomError
@@ -62,7 +62,7 @@ class OwnFiles(QObject):
     def _save_file(self, what: str, kinds: dict[str, str], write: Callable[[Detections, Path], None]) -> None:
         if not (own := self._feed.own):
             return
-        path = self._dialogs.choose_destination(f"Save the {what}", f"{_name(own.sources)} {what}", kinds)
+        path = self._dialogs.choose_destination(f"Save the {what}", f"{name_of(own.sources)} {what}", kinds)
         # Only now, since the figures may have caught up with a slider meanwhile.
         if path is None or (detections := self._feed.detections) is None:
             return
@@ -86,7 +86,7 @@ class OwnFiles(QObject):
         if parent is None or (detections := self._feed.detections) is None:
             return
         # A new folder, so that no picture is ever written over.
-        names = (f"{_name(own.sources)} with boxes" + f" {number}" * (number > 1) for number in counting(1))
+        names = (f"{name_of(own.sources)} with boxes" + f" {number}" * (number > 1) for number in counting(1))
         folder = next(parent / name for name in names if not (parent / name).exists())
         try:
             check_folder(folder, self._document.model().files_in_use)
@@ -100,8 +100,3 @@ class OwnFiles(QObject):
             return f"Wrote {counted(len(detections.save_pictures(folder)), 'picture')} with boxes to {folder}."
 
         self._predicting.run(lambda: (save(), ()), "Not all of the pictures were saved.")
-
-
-def _name(sources: Sequence[Path]) -> str:
-    first = sources[0] if len(sources) == 1 else sources[0].parent
-    return (first.name if first.is_dir() else first.stem) or "pictures"

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -12,7 +13,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from layerloom.app.window.dialogs import CANCEL, Role
 from layerloom.app.window.training.wording import explain
-from layerloom.core.data.dataset import DataProblem
+from layerloom.core.data.dataset import DataProblem, DataRecipe
 from layerloom.core.data.progress import CancelledError, Watch, report_progress, watched_by
 from layerloom.core.detection.files import check_boxes_file
 from layerloom.core.detection.judge import box_objective
@@ -21,6 +22,7 @@ from layerloom.core.formats.predictions import Predictions, check_destination, r
 from layerloom.core.model import Model
 from layerloom.core.prediction.for_files import detect_sources, predict_sources
 from layerloom.core.wording import counted
+from layerloom.widgets.data.state import without_folders
 from layerloom.widgets.results.page import ResultsPage
 
 if TYPE_CHECKING:
@@ -76,7 +78,7 @@ class Predicting(QObject):
                 raise LayerloomError(self._training.engine.failure or "The engine isn't ready yet. Try again shortly.")
             if model.untrained_layers and not self._confirm_untrained(model):
                 return
-            name, kinds = f"{sources[0].stem} predictions", BOX_KINDS if boxes else {".csv": "CSV table"}
+            name, kinds = f"{name_of(sources)} predictions", BOX_KINDS if boxes else {".csv": "CSV table"}
             if not (output := self._dialogs.choose_destination("Save the predictions", name, kinds)):
                 return
             if boxes:
@@ -151,14 +153,21 @@ class Predicting(QObject):
             more = len(lines) > _PROBLEMS_SHOWN
             shown = [*lines[:_PROBLEMS_SHOWN], *([f"… and {len(lines) - _PROBLEMS_SHOWN:,} more."] * more)]
             details = "\n".join(lines) if more else ""
-            self._dialogs.ask(done, "\n".join(shown), {"OK": Role.AcceptRole}, QMessageBox.Icon.Warning, details)
+            self._dialogs.ask(done, "\n\n".join(shown), {"OK": Role.AcceptRole}, QMessageBox.Icon.Warning, details)
+
+
+def name_of(sources: Sequence[Path]) -> str:
+    """For the files that are made from them."""
+    first = sources[0] if len(sources) == 1 else sources[0].parent
+    return (first.name if first.is_dir() else first.stem) or "samples"
 
 
 def _predict(model: Model, sources: Sequence[Path], output: Path) -> Outcome:
     predictions, problems = predict_sources(model, sources)
     report_progress("Writing")
     write_predictions(output, predictions)
-    return f"Wrote {counted(len(predictions.inputs), 'row')} of predictions{_tally(predictions)} to {output}.", problems
+    done = f"Wrote {counted(len(predictions.inputs), 'row')} of predictions{_tally(predictions)} to {output}."
+    return done, _shortened(problems, sources)
 
 
 def _tally(predictions: Predictions) -> str:
@@ -174,4 +183,10 @@ def _detect(model: Model, sources: Sequence[Path], output: Path, confidence: flo
     detections = detect_sources(model, sources, confidence=confidence, overlap=overlap)
     report_progress("Writing")
     detections.save(output)
-    return f"Wrote the boxes of {counted(len(detections), 'picture')} to {output}.", detections.problems
+    return f"Wrote the boxes of {counted(len(detections), 'picture')} to {output}.", _shortened(
+        detections.problems, sources
+    )
+
+
+def _shortened(problems: Sequence[DataProblem], sources: Sequence[Path]) -> list[DataProblem]:
+    return [replace(each, where=without_folders(each.where, DataRecipe(str(sources[0])))) for each in problems]

@@ -1,5 +1,6 @@
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -157,6 +158,7 @@ def test_a_folders_csv_is_the_command_lines_and_unreadable_files_are_named(reade
     user.choose(reader.window.menus.actions["predict_folder"], folder, tmp_path / "window.csv", "OK")
     assert (tmp_path / "window.csv").read_bytes() == (tmp_path / "command.csv").read_bytes()
     assert len(read_csv(tmp_path / "window.csv")) > 40 and "torn.png" in user.read[-1]
+    assert f"\n{Path(folder.name, 'a', 'torn.png')}: No prediction" in user.read[-1]
 
 
 def test_predictions_never_overwrite_the_data_and_can_be_cancelled(reader, table, tmp_path, monkeypatch):
