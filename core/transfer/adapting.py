@@ -22,6 +22,11 @@ def scaling_node(graph: Graph) -> Node | None:
     return next((node for node in graph.nodes if node.name == SCALING_NAME and isinstance(node.layer, BatchNorm)), None)
 
 
+def adapts_to_data(graph: Graph) -> bool:
+    node = scaling_node(graph)
+    return node is not None and node.layer.frozen
+
+
 def adapted_weights(analysis: Analysis, weights: Weights) -> Weights:
     """What the scaling layer and the convolution after it need for the analysis's data. Others have no such layer."""
     node = scaling_node(analysis.graph)

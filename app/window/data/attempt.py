@@ -9,6 +9,7 @@ from layerloom.core.data.dataset import DataRecipe, Dataset
 from layerloom.core.data.downloads import DOWNLOAD_PREFIX, download
 from layerloom.core.data.errors import DataMissingError, TableError
 from layerloom.core.data.loading import load_recipe, recipe_for
+from layerloom.core.data.media.formats import PictureFormat
 from layerloom.core.data.progress import Watch
 from layerloom.core.errors import LayerloomError
 from layerloom.widgets.data.state import DataState, has_table, source_name
@@ -19,6 +20,7 @@ class Attempt:
     """With no `label` for the undo menu, it is of the project's own data.
 
     For a user's `paths`, which may join the `last` data, the worker finds the `recipe`: that means looking into them.
+    Their pictures get the `working_size`, if there is one and they have none of their own.
     The project's own data `is_sought` if the user has asked for it, and not just opened the project.
     """
 
@@ -26,6 +28,7 @@ class Attempt:
     label: str = ""
     paths: Sequence[Path] = ()
     last: DataRecipe | None = None
+    working_size: tuple[int, int] | None = None
     is_adjustment: bool = False
     may_download: bool = False
     is_sought: bool = False
@@ -37,6 +40,15 @@ class Attempt:
         return self.recipe.source if self.recipe and not self.paths else str(self.paths[0])
 
     def read(self, shapes: Sequence[Shape] = ()) -> Dataset:
+        data = self._read(shapes)
+        media, size = data.schema.inputs[0].media, self.working_size
+        is_other_size = isinstance(media, PictureFormat) and size not in (None, (media.height, media.width))
+        if is_other_size and data.train.origins.files and self.recipe and not self.recipe.image_size:
+            self.recipe = replace(self.recipe, image_size=size, fingerprint="")
+            return load_recipe(self.recipe, input_shapes=shapes)
+        return data
+
+    def _read(self, shapes: Sequence[Shape]) -> Dataset:
         self.recipe = recipe = self.recipe or recipe_for(self.paths, self.last)
         if self.may_download and recipe.source.startswith(DOWNLOAD_PREFIX):
             download(recipe.source)

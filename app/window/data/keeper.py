@@ -66,7 +66,9 @@ class DataKeeper(QObject):
     def bring(self, paths: Sequence[Path], *, alone: bool = False) -> None:
         """Unless `alone`, a sheet joins the folder that came last, or a folder the sheet, even if that is unread."""
         last = (self._attempt and self._attempt.recipe) or self.state.draft or self._document.project.data
-        self._start(Attempt(None, CHANGE, paths, None if alone else last))
+        current = self._document.project.data
+        size = current.image_size if current and self._document.weights else None  # so that the network still fits
+        self._start(Attempt(None, CHANGE, paths, None if alone else last, size))
 
     def choose(self, source: str) -> None:
         """A sample, or a download."""

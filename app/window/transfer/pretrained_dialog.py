@@ -124,11 +124,7 @@ class PretrainedDialog(WorkingDialog):
         self._data, names = data, pretrained_templates(data.schema) if data else []
         self.network.offer({name: name for name in names}, next(iter(names), None))
         if data and not names:
-            unlabelled = (
-                "needs labels. Sort the pictures into a subfolder for each class, or choose a spreadsheet of them."
-            )
-            why = objection_to(data.schema, CLASSIFIER) if data.schema.targets else unlabelled
-            self.show_failure(f"ResNet-18 {why}")
+            self.show_failure(f"ResNet-18 {_lack(data)}")
 
     def _start(self) -> None:
         self.work("Starting", partial(_made, self._data, self.network.value, self._file), self._finish)
@@ -141,6 +137,14 @@ class PretrainedDialog(WorkingDialog):
 def _made(data: Dataset | None, template: str, file: Path | None) -> tuple[Model, Dataset | None]:
     model, data = start_pretrained(data, template, file)
     return replace(model, project=placed(model.project)), data
+
+
+def _lack(data: Dataset) -> str | None:
+    if data.table is not None and not data.schema.inputs[0].media:
+        return "needs pictures. If this spreadsheet names some, choose their folder too."
+    if not data.schema.targets:
+        return "needs labels. Sort the pictures into a subfolder for each class, or choose a spreadsheet of them."
+    return objection_to(data.schema, CLASSIFIER)
 
 
 def _describe(data: Dataset) -> str:
