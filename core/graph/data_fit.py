@@ -13,6 +13,7 @@ from layerloom.core.layers.base import Layer
 from layerloom.core.layers.detection_losses import DetectionLoss
 from layerloom.core.layers.ends import Input, Output
 from layerloom.core.program.objective import Objective
+from layerloom.core.wording import counted
 
 _ENDS = frozenset({Output, DetectionLoss})
 
@@ -126,12 +127,13 @@ def _output_mismatch(node: Node, last: Node, shape: Shape, target: TargetSchema 
         )
     if same_numbers(shape, target.shape) or shape == (math.prod(target.shape),):
         return None
+    if target.classes and len(target.classes) == 1:
+        return "other", "Every sample has the same class, so there is nothing to learn. Choose data with two or more."
     wanted = format_shape(target.shape)
     has = f"The data has {wanted} classes" if target.classes else f"The data's targets are {wanted}"
     has = f"The input that it must rebuild is {wanted}" if rebuilds_input(node) else has
-    remedy = (
-        f"Set the last dense layer to {wanted} units." if len(target.shape) == 1 else f"End the network in {wanted}."
-    )
+    units = counted(target.shape[0], "unit") if len(target.shape) == 1 else ""
+    remedy = f"Set the last dense layer to {units}." if units else f"End the network in {wanted}."
     if node.layer.loss == "binary-cross-entropy" and (shape, target.shape) == ((1,), (2,)) and target.classes:
         remedy += " For one probability of labels 0 and 1, set the data's task to regression."
     return "output-size", f"{has}, but “{last.name}” gives {format_shape(shape)}. {remedy}"

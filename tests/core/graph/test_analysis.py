@@ -103,6 +103,9 @@ def test_targets_must_suit_the_output():
         "The data has 3 classes, but “dense1” gives 10. Set the last dense layer to 3 units."
     )
     assert "Set the loss of “output” to mse" in told(graph, schema_of((4,), (10,), None))[0][2]
+    assert told(graph, schema_of((4,), (1,), ("only",)))[0][2].startswith("Every sample has the same class")
+    amounts = chain(Input((4,)), Dense(10), Output("mse"))
+    assert told(amounts, schema_of((4,), (1,), None))[0][2].endswith("Set the last dense layer to 1 unit.")
 
 
 def test_an_incomplete_graph_yields_problems():
