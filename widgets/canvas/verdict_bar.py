@@ -29,6 +29,7 @@ class VerdictBar(QWidget):
         self._mark = IconLabel(*_EMPTY)
         self.message = FittedLabel()
         self.offer = FixOffer(findings, self, grows=False)
+        self.offer.setMaximumWidth(_OFFER_CHARACTERS * self.fontMetrics().horizontalAdvance("x"))
         self._fit_type()
         self.next_button = QToolButton()
         self.next_button.setAccessibleName("Next problem")
@@ -57,7 +58,6 @@ class VerdictBar(QWidget):
     def _fit_type(self) -> None:
         # A height that followed the text would shift the canvas under the pointer.
         self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 10)
-        self.offer.setMaximumWidth(_OFFER_CHARACTERS * self.fontMetrics().horizontalAdvance("x"))
 
     def _refresh(self) -> None:
         analysis, problems, problem = self._document.analysis, self._findings.problems(), self._findings.current()

@@ -161,7 +161,8 @@ class Workspace(QObject):
         right, height = 20 * em, window.height() * 33 // 100
         if self._shows_a_class:
             right, height = window.width() * 38 // 100, window.height() * 30 // 100
-        self._stack.setMinimumHeight(10 * em * self._shows_a_class)  # or else that of the tallest page
+        least = em * self._shows_a_class
+        self._stack.setMinimumSize(20 * least, 10 * least)  # or else that of the largest page
         below = window.width() - (0 if first["right"].isHidden() else right)
         widths = {"left": 14 * em, "right": right, "bottom left": below * 38 // 100, "bottom right": below * 62 // 100}
         window.resizeDocks(list(first.values()), [widths[place] for place in first], Qt.Orientation.Horizontal)

@@ -53,7 +53,7 @@ class RunProgress(QWidget):
     def show_outcome(self, text: str, score: str) -> None:
         """The `score`, if there is one, comes last in `text`, where a narrow toolbar would cut it off."""
         shorter = (each[0].upper() + each[1:] for each in (score, score.removeprefix("validation ")) if each)
-        self.label.set_text(text, *shorter)
+        self.label.set_text(text, *(shorter if score else [text.partition(". ")[0]]))
         self.bar.hide()
 
     def show_compiling(self, share: float, precision: str, *, run_waits: bool) -> None:

@@ -210,6 +210,7 @@ def break_it_in_other_ways(teacher):
 
 def watch_the_filters_form(teacher, pose):
     teacher.open_template("digits", "Don't save")
+    assert teacher.views.width() > PROJECTOR[0] * 0.36  # however wide the other pages are
     teacher.user.press("Ctrl+Shift+I")
     assert teacher.train() > 90
     assert teacher.picture().caption == "8 filters of 7×7."
