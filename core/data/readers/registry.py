@@ -89,7 +89,7 @@ def read_path(path: Path, request: Request) -> RawData:
             asked = recipe.target or (request.schema and request.schema.table)
             if asked or sum(child.is_dir() and not is_litter(child.name) for child in path.iterdir()) < 2:
                 try:
-                    return _read_joined(sheet, path, request)
+                    return _read_joined(sheet, path, request, by_folders=False)
                 except TableError:
                     if recipe.target:
                         raise
@@ -108,11 +108,12 @@ def read_inputs(path: Path, recipe: DataRecipe, schema: Schema) -> RawInputs:
         return reader.read_inputs(path, recipe, schema)
 
 
-def _read_joined(sheet: Path, folder: Path, request: Request) -> RawData:
+def _read_joined(sheet: Path, folder: Path, request: Request, *, by_folders: bool = True) -> RawData:
     with _reader_for(sheet) as reader:
         if reader.read is not tables.read:
             raise DataError(f"{sheet}: it is not a table, so it can't be joined with {folder}.")
-        return tables.read(sheet, replace(request, recipe=replace(request.recipe, joined=str(folder))))
+        recipe = replace(request.recipe, joined=str(folder))
+        return tables.read(sheet, replace(request, recipe=recipe), by_folders=by_folders)
 
 
 def _only_sheet(folder: Path) -> Path | None:

@@ -8,6 +8,7 @@ from layerloom.core.data.errors import DataError, DataMissingError, TableError
 from layerloom.core.data.raw import RawData, RawInputs, Request
 from layerloom.core.data.recipe import ColumnChoice, ColumnRole, DataRecipe
 from layerloom.core.data.schema import Schema
+from layerloom.core.data.tables.class_folders import FOLDER, with_class_folders
 from layerloom.core.data.tables.features import find_columns
 from layerloom.core.data.tables.files import find_file_column, names_files
 from layerloom.core.data.tables.opening import is_table, open_sheet
@@ -21,11 +22,17 @@ from layerloom.core.wording import quoted
 accepts = is_table
 
 
-def read(path: Path, request: Request, place: str | None = None) -> RawData:
-    """The recipe's `joined` is the folder of the files that the table names."""
+def read(path: Path, request: Request, place: str | None = None, *, by_folders: bool = True) -> RawData:
+    """The recipe's `joined` is the folder of the files that the table names.
+
+    With `by_folders`, those files' folders give the classes if no column can.
+    """
     recipe, schema = request.recipe, request.schema
     _check_folder(recipe.joined)
     sheet = open_sheet(path, recipe, place or str(path))
+    target = recipe.target or (schema.table.target if schema and schema.table else None)
+    if target == FOLDER:
+        sheet = with_class_folders(sheet, path.parent, recipe)
     layout = None
     if schema and schema.table:
         layout = replace(
@@ -35,6 +42,9 @@ def read(path: Path, request: Request, place: str | None = None) -> RawData:
     by_role = {choice.role: sheet.find(choice.name) for choice in recipe.columns}
     file_column, finder = find_file_column(sheet, path.parent, recipe.joined, by_role.get("file"))
     table = assign_roles(sheet, recipe, file_column)
+    if by_folders and target is None and not table.with_role("target"):
+        sheet = with_class_folders(sheet, path.parent, recipe)
+        table = assign_roles(sheet, recipe, file_column)
     for setting, name in (("target", recipe.target), ("group", recipe.group)):
         if name is not None:
             require_column(sheet, name, table, setting)

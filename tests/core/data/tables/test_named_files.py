@@ -145,3 +145,25 @@ def test_a_cell_never_makes_windows_look_on_another_computer(tmp_path, monkeypat
         patch.setattr("os.path.isfile", asked.append)
         assert finder(r"\\host\share\a.png") == finder("b.png") == []
     assert asked == [str(tmp_path / "b.png")]
+
+
+def test_folders_give_the_classes_where_the_table_has_only_groups(tmp_path):
+    def classes(data):
+        rows = np.concatenate([split.rows for split in data.splits.values()])
+        names = np.array(data.schema.classes)[data.train.targets["y"][rows]]
+        return dict(zip((data.train.inputs["x"][rows, 0, 0, 0] // 10).tolist(), names.tolist(), strict=True))
+
+    expected = {n: "infected" if n % 2 else "healthy" for n in range(12)}
+    folder = pictures(tmp_path / "cells", lambda n: f"{expected[n]}/day{n % 3}/c{n}.png")
+    table = save_table(tmp_path / "a.csv", [["file", "patient"], *([f"c{n}.png", f"p{n // 4}"] for n in ORDER)])
+    data = load_data(folder, joined=table)
+    assert classes(data) == classes(load_data(table, joined=folder, target="folder")) == expected
+    assert said(data.problems, "folders give the classes, “healthy”, “infected”")
+    assert len({int(value) // 40 for value in data.train.inputs["x"][data.validation.rows, 0, 0, 0]}) == 1
+
+    (folder / "healthy/day0/c0.png").rename(folder / "infected/c0.png")
+    again = load_recipe(data.recipe, schema=data.schema)
+    assert classes(again) == expected | {0: "infected"}
+    assert said(again.problems, "The data has changed")
+    with pytest.raises(TableError, match="no column could be the target"):
+        load_data(pictures(tmp_path / "flat", "c{}.png".format), joined=table)
