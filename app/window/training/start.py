@@ -13,12 +13,14 @@ from layerloom.core.data.conform import conform
 from layerloom.core.data.dataset import Dataset
 from layerloom.core.data.schema import Schema
 from layerloom.core.errors import LayerloomError
-from layerloom.core.graph.analysis import Analysis, analyse
+from layerloom.core.graph.analysis import Analysis
 from layerloom.core.layers.weighted import Weighted
 from layerloom.core.project import Project
 from layerloom.core.runs.reading import Run
 from layerloom.core.training.figures import Checkpoint
 from layerloom.core.training.trainer import Trainer
+from layerloom.core.transfer.adapting import adapts_to_data
+from layerloom.core.transfer.resizing import schema_to_keep
 from layerloom.core.weights import fitting_weights, starting_weights
 
 
@@ -68,11 +70,10 @@ class Start:
         assert dataset is not None
         if afresh:
             weights = _fresh_weights(document)
-            if (data := data_for(document, weights) or dataset) is not dataset:
-                # Pretrained layers adapt to the scaling that they will be fed.
-                weights = starting_weights(analyse(analysis.graph, data.schema), document.weights, document.given)
-            return cls(document.project, analysis, dataset, data, weights)
-        data = conform(dataset, schema) if schema else dataset
+            # Pretrained layers adapt to the data, and other weights need it in their own terms.
+            data = None if adapts_to_data(analysis.graph) else data_for(document, weights)
+            return cls(document.project, analysis, dataset, data or dataset, weights)
+        data = conform(dataset, schema_to_keep(schema, analysis) or schema) if schema else dataset
         weights = fitting_weights(analysis, document.weights)
         return cls(document.project, analysis, dataset, data, weights, origin or "the trained weights")
 
@@ -103,7 +104,7 @@ def data_for(document: Document, weights: Weights) -> Dataset | None:
     data, schema = document.dataset, document.project.schema
     if data is None or schema is None or schema == data.schema or not fitting_weights(document.analysis, weights):
         return data
-    return _conformed(data, schema)
+    return _conformed(data, kept) if (kept := schema_to_keep(schema, document.analysis)) else data
 
 
 @lru_cache(maxsize=1)

@@ -7,11 +7,13 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
-from layerloom.core import Model
+from layerloom.core import Conv2d, Dense, GlobalAvgPool, Input, Model, Output, Project, chain, load_data
+from layerloom.core.training.settings import TrainingSettings
+from layerloom.core.transfer.adapting import SCALING_LAYER, SCALING_NAME
 from layerloom.core.transfer.fetching import weights_path
 from layerloom.core.weights import complete_weights
 from support.datasets import stripes
-from support.own_data import cell_folder, cell_sheet
+from support.own_data import cell_folder, cell_sheet, settle
 from support.pretrained import local_hub, made_up_weights, striped_folder
 
 PATIENCE = 120_000
@@ -114,6 +116,42 @@ def test_three_clicks_then_training_then_fine_tuning(user, hub, tmp_path):
     assert document.undo_label == "unfreeze" and not window.menus.actions["unfreeze"].isEnabled()
 
 
+def trained_on_cells(user, tmp_path):
+    """A small network that is built like the pretrained one, at a working size of 16×16."""
+    document, data = user.document, load_data(cell_folder(tmp_path / "cells"), image_size=(16, 16))
+    graph = chain(Input((1, 16, 16))).add(SCALING_LAYER, "input", name=SCALING_NAME)
+    graph = graph.add(Conv2d(4, 3, trainable=False), SCALING_NAME).add(GlobalAvgPool(), "conv1", name="pool")
+    graph = graph.add(Dense(2), "pool").add(Output(), "dense1")
+    project = Project(graph, data=data.recipe, schema=data.schema, training=TrainingSettings(epochs=1, threads=1))
+    document.replace(Model(project), dataset=data)
+    return train(user, afresh=True)
+
+
+def train(user, *, afresh):
+    user.window.training.train(afresh=afresh)
+    wait(user, lambda: not (user.window.training.is_running or user.document.model().untrained_layers))
+    return user.document.project.schema.inputs[0]
+
+
+@pytest.mark.parametrize("afresh", [True, False])
+def test_trained_weights_follow_the_data_to_another_working_size(user, tmp_path, afresh):
+    before, data = trained_on_cells(user, tmp_path), user.window.data
+    data.keeper.adjust(replace(user.document.project.data, image_size=(8, 12), image_fit="pad"), "resize")
+    settle(user)
+    data.network.fit()
+    assert user.window.stage.subject.data.schema.inputs[0].shape == (1, 8, 12)
+    after = train(user, afresh=afresh)
+    assert after.shape == (1, 8, 12) and (after.scaling == before.scaling) != afresh
+    assert after.media.fit == ("pad" if afresh else "stretch")
+
+
+def test_other_pictures_get_a_trained_networks_working_size(user, tmp_path):
+    trained_on_cells(user, tmp_path)
+    user.window.data.take_drop([cell_folder(tmp_path / "more", side=20)])
+    settle(user)
+    assert user.document.project.data.source.endswith("more") and not user.document.analysis.errors
+
+
 def test_loaded_pictures_are_offered_it_and_a_download_can_fail_or_be_cancelled(user, hub, tmp_path):
     window, document = user.window, user.document
     drop(user, striped_folder(tmp_path / "stripes", 3))
@@ -159,5 +197,7 @@ def test_the_dialog_joins_a_folder_and_its_sheet(user, tmp_path, sheet_first):
     for button, path in choices[:: -1 if sheet_first else 1]:
         user.click(button, path)
         dialog = settled(user)
+        if sheet_first and path == sheet:
+            assert "choose their folder too" in dialog.failure.text()
     assert "“long”, “round” (the column “kind”)" in dialog.plan.text() and dialog.go_button.isEnabled()
     assert not dialog.failure.isVisible()
