@@ -80,8 +80,8 @@ def group_verdict(groups: ClassResults, column: str | None) -> str:
 def number_verdict(errors: Errors, samples: int, name: str) -> tuple[str, str]:
     return (
         f"RMSE {amount(errors.rmse)}, R² {amount(round(errors.r2, 4))}",
-        f"{counted(samples, 'sample')}, in the units of “{name}”; mean absolute error {amount(errors.mae)}. "
-        f"Always answering the mean has an RMSE of {amount(errors.spread)}.",
+        f"Always answering the mean has an RMSE of {amount(errors.spread)}. "
+        f"{counted(samples, 'sample')}, in the units of “{name}”; mean absolute error {amount(errors.mae)}.",
     )
 
 

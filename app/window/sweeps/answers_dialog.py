@@ -49,7 +49,7 @@ class AnswersDialog(WorkingDialog):
         self.column.addLayout(overview.line)
         for widget in (self.groups, self.progress, self.failure, self._lay_out_panes(), self.meaning, self.buttons):
             self.column.addWidget(widget, isinstance(widget, QSplitter))
-        self.resize(940, 560)
+        self.resize(1020, 580)
         for pane in (overview.matrix, overview.errors, overview.figures, overview.samples):
             pane.save_wanted.connect(self._save_pane)
         overview.show_notice("The answers appear here.")
