@@ -22,7 +22,7 @@ from layerloom.core.model import input_shapes
 from layerloom.core.project import Project
 
 # What a recipe says about a table's columns holds for another file with those columns. The rest is about one file.
-_ABOUT_COLUMNS = ("target", "group", "columns", "second_input", "window", "stride", "match_case")
+_ABOUT_COLUMNS = ("target", "group", "columns", "second_input", "window", "stride", "match_case", "finds_clocks")
 _REDRAW_SECONDS = 0.1
 
 

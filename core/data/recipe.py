@@ -30,6 +30,7 @@ class DataRecipe:
     sounds, or the table for a folder. With `second_input`, such a table's other columns are an input too.
     `image_size` is height and width. `window` cuts a log into samples of that many rows, one every `stride` rows.
     `header_row` counts from 1, and 0 says that there is none. `match_case` keeps “Aa” and “AA” apart.
+    Without `finds_clocks`, a log's column such as uptime_ms is an input, as in projects from the first Layerloom.
     """
 
     source: str
@@ -55,6 +56,7 @@ class DataRecipe:
     decimal: DecimalMark | None = None
     day_first: bool | None = None
     match_case: bool = False
+    finds_clocks: bool = True
 
     def __post_init__(self) -> None:
         _check_among("The decimal mark", self.decimal, get_args(DecimalMark))

@@ -121,7 +121,8 @@ def _guess(name: str, values: Values, rows: int, recipe: DataRecipe) -> _Guess:
     words, present = _words(name), rows - values.missing
     if not present:
         return _Guess("ignored", "It is empty." if not len(values.bad) else f"No cell holds a {values.kind}.")
-    if recipe.window and len(values.numbers) and (_TIME_NAME.fullmatch(words) or is_clock(name, values)):
+    rises = (recipe.finds_clocks or values.kind == "date") and recipe.window and is_clock(name, values)
+    if recipe.window and len(values.numbers) and (_TIME_NAME.fullmatch(words) or rises):
         return _Guess("time", "It holds the time of each row.")
     if _GROUP_NAME.fullmatch(words) and _forms_groups(values, rows) and not (values.numbers[:1000] % 1 > 0).any():
         return _Guess("group", "Its name suggests that rows with the same value belong together.")
@@ -134,7 +135,7 @@ def _guess(name: str, values: Values, rows: int, recipe: DataRecipe) -> _Guess:
             return _Guess("ignored", "It is an identifier, by its name.")
         if _counts_up(values):
             return _Guess("ignored", "It counts up, as an identifier does.")
-    if recipe.window and _rises_steadily(values):
+    if recipe.window and recipe.finds_clocks and _rises_steadily(values):
         # Classes are recorded one after another, so a network would learn to tell them by it.
         return _Guess("ignored", "It rises steadily from row to row, as a clock or a counter does.")
     return _Guess()

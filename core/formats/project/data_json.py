@@ -2,7 +2,7 @@
 
 import math
 import os
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -50,7 +50,8 @@ class DataRecord(Record):
         return self
 
     def choices(self) -> dict[str, Any]:
-        return {name: value for name, value in self if name != "finds_clocks"}
+        # A log from before `finds_clocks` keeps the inputs that its network was drawn for.
+        return dict(self) | {"finds_clocks": self.finds_clocks or not self.window}
 
 
 class ArrayRecord(Record):
@@ -122,20 +123,18 @@ def recipe_document(recipe: DataRecipe, folder: Path) -> dict[str, Any]:
     # What was not chosen is left out, so that a project opens in any Layerloom that has what it uses.
     unused = {each.name for each in fields(recipe) if each.kw_only and getattr(recipe, each.name) == each.default}
     document = {name: value for name, value in asdict(recipe).items() if name not in unused}
-    if recipe.window:
+    document.pop("finds_clocks", None)
+    if recipe.window and recipe.finds_clocks:
         document["finds_clocks"] = True
     return document | {name: _relative(document[name], folder) for name in ("source", "joined") if name in document}
 
 
-def read_recipe(record: DataRecord, folder: Path, schema: Schema | None) -> DataRecipe:
+def read_recipe(record: DataRecord, folder: Path) -> DataRecipe:
     paths: dict[str, Any] = {
         "source": _absolute(record.source, folder),
         "joined": record.joined and _absolute(record.joined, folder),
     }
-    recipe = DataRecipe(**record.choices() | paths)
-    if recipe.window and not record.finds_clocks and schema and schema.table and schema.table.window:
-        return _with_trained_inputs(recipe, schema)
-    return recipe
+    return DataRecipe(**record.choices() | paths)
 
 
 def schema_document(schema: Schema) -> dict[str, Any]:
@@ -180,16 +179,6 @@ def read_schema(record: SchemaRecord) -> Schema:
 def decode_schema(text: str, place: str) -> Schema:
     """From the metadata of an export."""
     return read_schema(as_record(SchemaRecord, parse_json(text.encode(errors="replace"), place), place))
-
-
-def _with_trained_inputs(recipe: DataRecipe, schema: Schema) -> DataRecipe:
-    """The first Layerloom took many a log's clock for an input. A network that was trained so still needs it."""
-    choices = {choice.name: choice for choice in recipe.columns}
-    for name in (feature.column for part in schema.inputs for feature in part.features):
-        choice = choices.get(name, ColumnChoice(name))
-        if choice.role is None and name not in (recipe.target, recipe.group):
-            choices[name] = replace(choice, role="input")
-    return replace(recipe, columns=tuple(choices.values()))
 
 
 def _relative(source: str, folder: Path) -> str:

@@ -82,7 +82,7 @@ def decode_project(content: bytes, folder: Path, place: str) -> Project:
     schema = read_schema(record.preprocessing) if record.preprocessing else None
     project = Project(
         read_graph(record.graph, place),
-        data=read_recipe(record.data, folder, schema) if record.data else None,
+        data=read_recipe(record.data, folder) if record.data else None,
         schema=schema,
         training=configured(TrainingSettings, record.training, f"{place}, training settings"),
         budget=Budget(**dict(record.budget)) if record.budget else Budget(),

@@ -4,12 +4,13 @@ Commit 84fa9cd wrote format-1-log. The runs of format-1-rich are later, and add 
 """
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from layerloom.core import load
+from layerloom.core import Model, load
 from layerloom.core.formats.records import FORMAT
 from layerloom.core.project import Budget
 from layerloom.core.runs.listing import list_entries
@@ -99,3 +100,10 @@ def test_a_log_whose_clock_was_taken_for_an_input_still_has_it_and_all_goes_on()
     run("new", "sensor-conv1d", "today.layerloom", "--data", "pump.csv", "--window", "8")
     today = load("today.layerloom").project
     assert [each.column for each in today.schema.inputs[0].features] == ["acc_x", "acc_y"] and not today.data.columns
+
+
+def test_such_a_log_keeps_its_clock_in_a_network_that_was_never_trained():
+    path = unpack("format-1-log", "pump")
+    Model(replace(load(path).project, schema=None)).save("drawn.layerloom")
+    run("train", "drawn.layerloom", "--epochs", "1")
+    assert load("drawn.layerloom").project.schema.inputs[0].shape == (3, 8)
