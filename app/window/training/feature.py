@@ -67,7 +67,7 @@ class Training(Feature):
             Panel("curves", "Curves", self.controls.curves, "bottom left", pages=_PAGES),
             Panel("runs", "Runs", self.browser.table, "bottom left", pages=_PAGES),
             Panel("timeline", "Timeline", self.timeline.strip, "strip", pages=_PAGES),
-            Panel("recover", "Recover an interrupted run", self.strays.recover, "status"),
+            Panel("recover", "Recover an unsaved run", self.strays.recover, "status"),
             Panel("clear_runs", "Clear old runs", self.strays.clear, "status"),
         ]
 

@@ -20,7 +20,7 @@ class Strays(QObject):
         super().__init__(parent)
         self._library, self._past, self._dialogs = library, past, dialogs
         self.recover = tool_button(
-            "Recover an interrupted run…", "Layerloom ended before a project was saved", "lifebuoy"
+            "Recover an unsaved run…", "Layerloom ended before a project was saved", "lifebuoy"
         )
         self.recover.setProperty("role", "primary")
         self.recover.setIcon(icon("mdi6.lifebuoy", "on_accent"))
@@ -50,7 +50,7 @@ class Strays(QObject):
                 "safe. If you put it away, it stays in the Runs panel, under “Runs of unsaved projects”."
             )
             answers = {"Recover": Role.AcceptRole, "Put away": Role.ActionRole, "Later": Role.RejectRole}
-            answer = self._dialogs.ask("Recover the interrupted run?", explanation, answers)
+            answer = self._dialogs.ask("Recover the unsaved run?", explanation, answers)
             if answer == "Recover":
                 self._past.restore(entry, resume=entry.can_resume)
             elif answer == "Put away":
