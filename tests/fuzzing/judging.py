@@ -64,8 +64,9 @@ class Judge:
         for name, content in files.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_bytes(content)
+        tables = [content.replace(b"\0", b"") for name, content in files.items() if name.endswith(".csv")]
         try:
-            with self._watching(target.may_name_pictures):
+            with self._watching(target.may_name_pictures and any(b"outside" in table for table in tables)):
                 target.read(self.folder)
         except LayerloomError as error:
             if isinstance(error.__context__, MemoryError):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import random
 import sys
 import tempfile
@@ -78,7 +79,7 @@ def guided(round, seconds, corpus):
             round.attempt(files)
         if time.process_time() > end:
             print(round.report(), flush=True)
-            sys.exit()
+            os._exit(0)  # libFuzzer would take SystemExit for a crash, and keep a file for it
 
     corpus.mkdir()
     for number, files in enumerate(round.samples):

@@ -24,7 +24,7 @@ from layerloom.core.weights import complete_weights
 from support import box_files, cifar_files
 from support.detectors import PICTURE, proposal_graph, yolo_graph
 from support.layer_cases import CASES, case_graph
-from support.media_files import noise
+from support.media_files import noise, save_sound, tone
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 _TABLE = "id,day,size,kind,price,label\n" + "".join(
@@ -191,6 +191,27 @@ def tables(scratch):
     yield {"t.csv": "".join(["Log\n\ntime;x;y\n", *(f"10:00:{n:02};{n},5;{n % 5},25\n" for n in range(12))]).encode()}
     yield {"t.csv": "".join(f"{n}\t{n * n / 7:.3f}\t{n % 2}\n" for n in range(12)).encode()}
     yield _scenes(scratch)[1] | {"t.csv": b"file,label\nimages/p0.png,a\nimages/p1.png,b\nimages/p2.png,a\n"}
+
+
+def tiffs(scratch):
+    import tifffile
+
+    for pixels, options in (
+        (noise(2, 3, 3, dtype=np.uint16), {"imagej": True}),
+        (noise(3, 3, 4), {"photometric": "rgb", "extrasamples": ["assocalpha"], "compression": "zlib"}),
+        (noise(3, 3), {"photometric": "palette", "colormap": noise(3, 256, dtype=np.uint16)}),
+        (noise(3, 3) / np.float32(255), {"bigtiff": True}),
+    ):
+        for name in "ab":
+            tifffile.imwrite(scratch / f"{name}.tif", pixels, **options)
+        yield contents(scratch)
+
+
+def sounds(scratch):
+    for subtype in ("PCM_16", "FLOAT"):
+        for name in "ab":
+            save_sound(scratch / f"{name}.wav", tone(440, 8000, 0.002), 8000, subtype)
+        yield contents(scratch)
 
 
 def messages(scratch):

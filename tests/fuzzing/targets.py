@@ -29,7 +29,7 @@ class Target:
     read: Callable
     quick: int = 25
     names_its_file: bool = True
-    may_name_pictures: bool = False  # a table's cell may give a picture's whole path
+    may_name_pictures: bool = False  # a table's cell may give a path to a picture anywhere
 
 
 def _first(folder, *patterns):
@@ -135,7 +135,7 @@ def _imported(name):
 
 
 TARGETS = {
-    "project": Target(samples.projects, _project),
+    "project": Target(samples.projects, _project, may_name_pictures=True),
     "graph": Target(samples.graphs, _imported("a.json"), 50),
     "piece": Target(samples.pieces, _piece),
     "idx": Target(samples.idx, _data()),
@@ -150,6 +150,8 @@ TARGETS = {
     "label-studio": Target(samples.label_studio, _data(), 12),
     "box-rows": Target(samples.box_rows, _data(), 12),
     "csv": Target(samples.tables, _data("t.csv"), may_name_pictures=True),
+    "tiff": Target(samples.tiffs, _data(), 12),
+    "wav": Target(samples.sounds, _data(), 8),
     "message": Target(samples.messages, _message, names_its_file=False),
     "run": Target(samples.runs, _run, 12),
     "onnx": Target(samples.onnx_models, _imported("m.onnx"), 30),

@@ -80,6 +80,31 @@ def test_a_document_with_very_many_faults_only_counts_them(tmp_path):
     assert refusal(ll.load, path) == ", project.json: it is damaged in 10,001 places."
 
 
+def test_a_sound_whose_rate_is_too_far_from_the_others_is_skipped(tmp_path):
+    for rate in (1, 10_000, 1_000_000):
+        forging.hollow(tmp_path / f"{rate}.wav", 144, forging.wav_header(100, rate))
+    (problem,) = [each for each in ll.load_data(tmp_path).problems if each.skipped]
+    assert problem.where == str(tmp_path / "1000000.wav")
+    assert problem.message == "Skipped, because its rate, 1,000,000 Hz, is over 10,000 times above or below 1 Hz."
+
+
+def test_a_sound_of_next_to_no_length(tmp_path):
+    forging.hollow(tmp_path / "a.wav", 46, forging.wav_header(2, 48_000))
+    assert ll.load_data(tmp_path).schema.inputs[0].media.seconds == 0.175  # the fewest frames that a clip has
+
+
+def test_a_tiff_that_decodes_to_no_pixels_is_skipped(tmp_path):
+    import tifffile
+
+    for name in "ab":
+        tifffile.imwrite(tmp_path / f"{name}.tif", np.ones((3, 3), np.float32))
+    with tifffile.TiffFile(tmp_path / "b.tif", mode="r+") as file:
+        file.pages.first.tags["BitsPerSample"].overwrite(1)
+    (problem,) = ll.load_data(tmp_path).problems
+    assert problem.where == str(tmp_path / "b.tif")
+    assert problem.message == "Skipped, because the file is damaged or cut short."
+
+
 def test_a_layers_package_is_never_imported(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(put(tmp_path / "planted.py", "").parent)
     document = drawing(["planted.Layer"]).replace('"kind"', '"package": "planted", "kind"')

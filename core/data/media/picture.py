@@ -69,6 +69,8 @@ def finished(
     oddities: Oddity = Oddity.NONE,
 ) -> Picture:
     """From channels×height×width as stored. With `alpha`, the last channel is the opacity."""
+    if not pixels.size:  # A decoder may give nothing for what the header promised.
+        raise Unusable(DAMAGED)
     pixels = _of_known_depth(pixels)
     if pixels.dtype.kind == "f" and not (finite := np.isfinite(pixels)).all():
         if not finite.any():

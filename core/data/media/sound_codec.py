@@ -19,6 +19,7 @@ _FACTS = np.dtype([(name, "<i4") for name in ("rate", "channels", "length", "cut
 _MOST_SAMPLES = 1 << 23
 _FEWEST_FRAMES, _MOST_FRAMES = 16, 256
 _SHORTEST_HOP = 80
+_FARTHEST_RATE = 10_000  # resampling takes memory in proportion, however short the sound is
 # Decoders and mixers overshoot a little. Far more means whole numbers that were saved as floating-point.
 _FAR_TOO_LOUD = 16
 
@@ -37,14 +38,18 @@ class SoundCodec:
 
     def decode(self, data: bytes, format: SoundFormat) -> Decoded:
         sound = sound_in(data)
-        sample = log_mel(clip_of(sound.samples, sound.rate, format), format)
-        return Decoded(_facts_of(sound), digest_of(sound.samples, sound.rate), sample)
+        facts, digest = _facts_of(sound), digest_of(sound.samples, sound.rate)
+        if max(sound.rate, format.rate) > _FARTHEST_RATE * min(sound.rate, format.rate):
+            misfit = f"its rate, {sound.rate:,} Hz, is over {_FARTHEST_RATE:,} times above or below {format.rate:,} Hz"
+            return Decoded(facts, digest, None, misfit)
+        return Decoded(facts, digest, log_mel(clip_of(sound.samples, sound.rate, format), format))
 
     def choose(self, facts: Array) -> SoundFormat:
         """The rate that nine in ten sounds reach, so that the recorder can't be told by what is missing above."""
         rate = int(np.quantile(facts["rate"], 0.1, method="lower"))
         usual = float(np.quantile(facts["length"] / facts["rate"], 0.95, method="lower"))
-        return format_for(rate, self.seconds or min(math.ceil(round(10 * usual, 3)) / 10, LONGEST_SECONDS))
+        tenths = max(1, math.ceil(round(10 * usual, 3)))
+        return format_for(rate, self.seconds or min(tenths / 10, LONGEST_SECONDS))
 
     def remarks(self, facts: Array, format: SoundFormat) -> Iterator[Remark]:
         yield Remark(facts["cut_short"] != 0, "The file is cut short. What there is of the sound is used.")
