@@ -129,7 +129,7 @@ def labels_from_folders(data: Dataset) -> str:
     files = data.train.origins.files
     if not data.schema.classes or data.schema.boxes or data.table is not None or files is None:
         return ""
-    return "Each subfolder is taken as a class. Are the labels in a spreadsheet instead?"
+    return "Each subfolder is taken as a class. Is there a spreadsheet with the true labels, or the patients?"
 
 
 def lack_of_labels(data: Dataset) -> str:

@@ -161,7 +161,7 @@ def test_from_tiffs_and_a_spreadsheet_to_a_colleagues_computer(user, tmp_path, u
 
 @pytest.mark.acceptance
 @pytest.mark.timeout(3600)
-@pytest.mark.parametrize(("patients", "side"), [(40, 112), (300, 64)], ids=["tutorial", "3000-pictures"])
+@pytest.mark.parametrize(("patients", "side"), [(40, 56), (300, 64)], ids=["tutorial", "3000-pictures"])
 def test_the_published_weights_learn_it_well(user, tmp_path, user_folders, pose, patients, side):
     is_tutorial = patients < 300
     published = published_weights()
@@ -171,8 +171,7 @@ def test_the_published_weights_learn_it_well(user, tmp_path, user_folders, pose,
     me.bring_the_data_in()
     if is_tutorial:
         pose("scientist-data", user.window)
-    else:
-        me.set_working_size("64x64")
+    me.set_working_size("224x224" if is_tutorial else "64x64")
     me.start_from_resnet()
     accuracy = me.cross_validate()
     if is_tutorial:
