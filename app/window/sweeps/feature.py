@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from layerloom.app.window.main_window import MainWindow
     from layerloom.app.window.sweeps.answers_dialog import AnswersDialog
 
+_STILL_READING = "The data is still being read. Try again when that is done."
+
 
 class Sweeps(Feature):
     def __init__(self, window: "MainWindow") -> None:
@@ -74,7 +76,9 @@ class Sweeps(Feature):
         return entry is not None and entry.can_resume and not self.controls.is_running
 
     def _is_ready(self, heading: str) -> bool:
-        if reason := obstacle(self._document):
+        # The document keeps its earlier data until then, which may lack the groups that were just chosen.
+        is_reading = self._window.data.keeper.state.loading
+        if reason := _STILL_READING if is_reading else obstacle(self._document):
             self._window.dialogs.show_error(heading, reason)
         return reason is None
 

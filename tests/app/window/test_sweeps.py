@@ -233,6 +233,10 @@ def test_what_cannot_start_says_why(me):
     me.panel.folds.setValue(30)
     me.user.click(me.panel.cross_validate, "OK")
     assert "30 folds need at least 30 groups. It has 20 groups." in me.user.read[-1] and not me.controls.is_running
+    me.window.data.keeper.adjust(replace(me.document.project.data, split_seed=1), "split anew")
+    me.user.answers.append("OK")
+    me.panel.cross_validate.click()
+    assert "still being read" in me.user.read[-1] and not me.controls.is_running
 
 
 def test_a_sweep_that_loses_its_cluster_says_how_to_go_on(me, monkeypatch):
