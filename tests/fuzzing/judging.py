@@ -5,6 +5,7 @@ import shutil
 import signal
 import site
 import sys
+import threading
 import traceback
 import warnings
 from contextlib import contextmanager, suppress
@@ -14,6 +15,7 @@ import platformdirs
 
 from layerloom import core
 from layerloom.core import LayerloomError
+from layerloom.core.data.tables.files import load_named_files
 from support.media_files import noise, save_picture
 
 MEMORY_CAP = 2 << 30
@@ -64,9 +66,8 @@ class Judge:
         for name, content in files.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_bytes(content)
-        tables = [content.replace(b"\0", b"") for name, content in files.items() if name.endswith(".csv")]
         try:
-            with self._watching(target.may_name_pictures and any(b"outside" in table for table in tables)):
+            with self._watching():
                 target.read(self.folder)
         except LayerloomError as error:
             if isinstance(error.__context__, MemoryError):
@@ -79,7 +80,7 @@ class Judge:
         return None
 
     @contextmanager
-    def _watching(self, may_name_pictures):
+    def _watching(self):
         self._trespasses = found = []
         _set_alarm(self._patience)
         try:
@@ -89,7 +90,7 @@ class Judge:
         finally:
             self._trespasses = None
             _set_alarm(0)
-            if found := [each for each in found if not (may_name_pictures and each.endswith(".png"))]:
+            if found:
                 raise Finding(f"It left its folder: {found[0]}")
 
     def _audit(self, event, arguments):
@@ -100,7 +101,7 @@ class Judge:
         if event in _PATH_EVENTS and isinstance(arguments[0], str | bytes | os.PathLike):
             with suppress(ValueError):
                 path = os.path.realpath(os.fsdecode(arguments[0]))
-                if not (path + os.sep).startswith(self._allowed) and not _is_loading_code():
+                if not ((path + os.sep).startswith(self._allowed) or _is_loading_code() or _is_named_by_a_table(path)):
                     self._trespasses.append(f"{event} {path}")
 
 
@@ -108,6 +109,12 @@ def _is_loading_code():
     """Modules are imported, and kernels compiled and cached, whatever the file says."""
     names = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
     return any(name.startswith(("importlib.", "numba.", "layerloom.core.engine.")) for name in names)
+
+
+def _is_named_by_a_table(path):
+    """A table's cell may give the path of a picture anywhere. Its reader waits while another thread decodes that."""
+    frames = traceback.walk_stack(sys._current_frames()[threading.main_thread().ident])
+    return path.endswith(".png") and any(frame.f_code is load_named_files.__code__ for frame, _ in frames)
 
 
 def _set_alarm(seconds):

@@ -29,7 +29,6 @@ class Target:
     read: Callable
     quick: int = 25
     names_its_file: bool = True
-    may_name_pictures: bool = False  # a table's cell may give a path to a picture anywhere
 
 
 def _first(folder, *patterns):
@@ -135,7 +134,7 @@ def _imported(name):
 
 
 TARGETS = {
-    "project": Target(samples.projects, _project, may_name_pictures=True),
+    "project": Target(samples.projects, _project),
     "graph": Target(samples.graphs, _imported("a.json"), 50),
     "piece": Target(samples.pieces, _piece),
     "idx": Target(samples.idx, _data()),
@@ -149,7 +148,7 @@ TARGETS = {
     "cvat": Target(samples.cvat, _data(), 12),
     "label-studio": Target(samples.label_studio, _data(), 12),
     "box-rows": Target(samples.box_rows, _data(), 12),
-    "csv": Target(samples.tables, _data("t.csv"), may_name_pictures=True),
+    "csv": Target(samples.tables, _data("t.csv")),
     "tiff": Target(samples.tiffs, _data(), 12),
     "wav": Target(samples.sounds, _data(), 8),
     "message": Target(samples.messages, _message, names_its_file=False),

@@ -60,6 +60,8 @@ class Codec(Protocol, Generic[Format]):
     @property
     def facts(self) -> np.dtype[np.void]: ...
 
+    def read(self, path: str) -> bytes: ...
+
     def survey(self, data: bytes) -> Facts:
         """The facts, or a cheap guess at them."""
 

@@ -64,7 +64,7 @@ def survey(files: Files[Format]) -> Array:
     for row in np.random.default_rng(0).permutation(len(files.paths)).tolist():
         report_progress(f"Looking at the {files.codec.noun}s")
         with suppress(Unusable):
-            found.append(files.codec.survey(read_bytes(files.paths[row])))
+            found.append(files.codec.survey(files.codec.read(files.paths[row])))
             spent += files.codec.bytes_to_decode(np.array(found[-1:], files.codec.facts)) // 4
         if len(found) >= (_FEWEST_SURVEYED if spent > _BYTES_SURVEYED else _MOST_SURVEYED):
             break
@@ -113,7 +113,7 @@ def fill(
 
     def decode(row: int) -> Array | None:
         try:
-            data = read_bytes(files.paths[row])
+            data = codec.read(files.paths[row])
             decoded = codec.decode(data, format)
         except Unusable as cause:
             faults[row], records["retry"][row] = str(cause), isinstance(cause, Unreadable)

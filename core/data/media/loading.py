@@ -10,7 +10,7 @@ import numpy as np
 from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.errors import DataError
-from layerloom.core.data.media.decoding import Codec, Format, Unusable, read_bytes
+from layerloom.core.data.media.decoding import Codec, Format, Unusable
 from layerloom.core.data.media.entry import Entry
 from layerloom.core.data.media.filling import Files, states_of
 from layerloom.core.data.media.formats import Fit, MediaFormat, PictureFormat, SoundFormat
@@ -133,7 +133,7 @@ def _shared_folder(paths: Sequence[str]) -> str:
 
 def _none_usable(paths: Sequence[str], codec: Codec[Format]) -> DataError:
     try:
-        codec.survey(read_bytes(paths[0]))
+        codec.survey(codec.read(paths[0]))
         cause = "it changed while it was being read"
     except Unusable as fault:
         cause = str(fault)

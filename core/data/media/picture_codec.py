@@ -9,7 +9,7 @@ import numpy as np
 
 from layerloom.core.arrays import Array
 from layerloom.core.data.media.converting import ABOUT_ONE, brought_to
-from layerloom.core.data.media.decoding import Decoded, Facts, Remark, Unusable, commonest, digest_of
+from layerloom.core.data.media.decoding import Decoded, Facts, Remark, Unusable, commonest, digest_of, read_bytes
 from layerloom.core.data.media.formats import (
     BRIGHTEST_FLOAT,
     DEPTH_NAMES,
@@ -57,6 +57,9 @@ class PictureCodec:
 
     noun = "picture"
     facts = _FACTS
+
+    def read(self, path: str) -> bytes:
+        return read_bytes(path)
 
     def survey(self, data: bytes) -> Facts:
         return _facts_of(picture_in(data, 1))

@@ -10,7 +10,7 @@ from layerloom.core.arrays import Array
 from layerloom.core.data.media.decoding import Decoded, Facts, Remark, commonest, digest_of
 from layerloom.core.data.media.formats import SoundFormat
 from layerloom.core.data.media.mel import log_mel
-from layerloom.core.data.media.sounds import Sound, clip_of, sound_in
+from layerloom.core.data.media.sounds import Sound, clip_of, sound_bytes, sound_in
 from layerloom.core.errors import SettingError
 
 LONGEST_SECONDS = 30
@@ -32,6 +32,9 @@ class SoundCodec:
 
     noun = "sound"
     facts = _FACTS
+
+    def read(self, path: str) -> bytes:
+        return sound_bytes(path)
 
     def survey(self, data: bytes) -> Facts:
         return _facts_of(sound_in(data))

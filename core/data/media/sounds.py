@@ -3,18 +3,21 @@
 import io
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from layerloom.core.arrays import Array
-from layerloom.core.data.media.decoding import Unusable
+from layerloom.core.data.media.decoding import Unusable, read_bytes
 from layerloom.core.data.media.formats import HIGHEST_RATE, SoundFormat
 
 MOST_SAMPLES = 1 << 29
 
 _NUMBERS_AT_A_TIME = 1 << 20
 _PLACES_IN_A_CLIP = 100
+_SLOW_TO_READ = 1 << 26
 # libsndfile reads what there is of a file that is cut short, and says so only in its log.
 _SHORTFALL = re.compile(r"^\s*(?:data|SSND) : (\d+) \(should be (\d+)\)", re.MULTILINE)
 # A program that writes to a pipe can't know the length, and promises about 2 or 4 GB.
@@ -34,15 +37,30 @@ class Sound:
     cut_short: bool = False
 
 
+def sound_bytes(path: str) -> bytes:
+    """A large file's header is judged before the rest is read."""
+    import soundfile
+
+    with suppress(OSError, ValueError, soundfile.SoundFileError):
+        if Path(path).stat().st_size > _SLOW_TO_READ:
+            with Path(path).open("rb") as stream, soundfile.SoundFile(stream) as file:
+                _check_header(file.samplerate, file.frames)
+    return read_bytes(path)
+
+
+def _check_header(rate: int, frames: int) -> None:
+    if rate > HIGHEST_RATE:
+        raise Unusable(f"its rate is {rate:,} Hz, and the limit is {HIGHEST_RATE:,}")
+    if MOST_SAMPLES < frames < _UNKNOWN_FRAMES:
+        raise Unusable(_TOO_LONG)
+
+
 def sound_in(data: bytes) -> Sound:
     import soundfile
 
     try:
         with soundfile.SoundFile(io.BytesIO(_with_length(data))) as file:
-            if file.samplerate > HIGHEST_RATE:
-                raise Unusable(f"its rate is {file.samplerate:,} Hz, and the limit is {HIGHEST_RATE:,}")
-            if MOST_SAMPLES < file.frames < _UNKNOWN_FRAMES:
-                raise Unusable(_TOO_LONG)
+            _check_header(file.samplerate, file.frames)
             pieces: list[Array] = []
             count, step = 0, max(1, min(file.frames, _NUMBERS_AT_A_TIME // file.channels))
             while len(piece := file.read(step, "float32", always_2d=True)):

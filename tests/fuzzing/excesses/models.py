@@ -51,6 +51,11 @@ def many_links(folder):
     return _importing(folder, lambda s: s.Sum(*["x"] * 1_000_001))
 
 
+@excess("m.onnx: it has over 200,000 nodes or 1,000,000 links between them", slow=True)
+def many_plain_nodes(folder):
+    return _importing(folder, lambda s: _chained(s, "Tanh", 200_001))
+
+
 @excess("its functions call themselves, or are nested without end.")
 def deep_functions(folder):
     return _with_functions(folder, 50, 1)

@@ -106,7 +106,7 @@ def huge_working_size(folder):
     return loading(folder, image_size=(100_000, 100_000))
 
 
-@excess("it has more than 536,870,912 samples, which is the limit", slow=True)
+@excess("it has more than 536,870,912 samples, which is the limit")
 def long_sound(folder):
     hollow(folder / "s.wav", (1 << 29) + 46, forging.wav_header((1 << 29) + 2))
     return loading(folder)

@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 
 from layerloom.core.data.errors import DataError
-from layerloom.core.data.media import cache, filling, storing
+from layerloom.core.data.media import cache, filling, picture_codec, storing
 from layerloom.core.data.media.decoding import Unreadable
 from layerloom.core.data.media.loading import load_pictures
 from layerloom.core.data.media.picture_codec import PictureCodec
@@ -96,7 +96,7 @@ def test_the_fingerprint_survives_moving_and_another_working_size(paths, tmp_pat
 
 def test_a_damaged_file_is_remembered_but_one_that_was_out_of_reach_is_tried_again(paths, monkeypatch):
     Path(paths[1]).write_bytes(b"BM")
-    read = filling.read_bytes
+    read = picture_codec.read_bytes
 
     def away(path):
         if path == paths[2]:
@@ -104,7 +104,7 @@ def test_a_damaged_file_is_remembered_but_one_that_was_out_of_reach_is_tried_aga
         return read(path)
 
     with monkeypatch.context() as patch:
-        patch.setattr(filling, "read_bytes", away)
+        patch.setattr(picture_codec, "read_bytes", away)
         assert list(load_pictures(paths).faults) == list(load_pictures(paths).faults) == [1, 2]
     assert load_pictures(paths).faults == {1: "the file is damaged or cut short"}
 
