@@ -8,6 +8,7 @@ from statistics import median
 import pytest
 
 from support.desktop import open_desktop
+from support.soak import CYCLE
 
 MINUTES = float(os.environ.get("LAYERLOOM_SOAK_MINUTES", 60))
 GROWTH_ALLOWED = 1.05
@@ -24,7 +25,7 @@ def test_memory_stays_flat_and_nothing_crashes(tmp_path):
     report = json.loads((tmp_path / "state.json").read_text())
     print(*report["rounds"], report["done"], sep="\n")
 
-    _, *rounds = report["rounds"]  # The first fills the caches.
+    rounds = report["rounds"][CYCLE:]
     assert len(rounds) >= 4
     half = len(rounds) // 2
     for figure in rounds[0].keys() - {"minutes"}:

@@ -32,6 +32,7 @@ from support.random_edits import Walk
 
 PATIENCE = 240  # seconds; the first wait may include compiling the engine
 EDITS = 12
+CYCLE = 2  # rounds, after which the edits and themes repeat: the caches are then full, and any growth is a leak
 EXPORTS = (".onnx", ".safetensors", ".svg")
 
 
@@ -52,6 +53,7 @@ class Soak:
         self.window, self.document, self.training = window, window.document, window.training
         self.report, self.minutes, self.templates = report, minutes, templates
         self.began, self.rounds, self.done, self.path = time.monotonic(), [], Counter(), None
+        self.edits_in_a_cycle = CYCLE * len(templates) * 2 * EDITS
         self._script = self.script()
         self._stepper, self._answerer = QTimer(window, interval=20), QTimer(window, interval=50)
         for timer, slot in ((self._stepper, lambda: next(self._script, None)), (self._answerer, self._answer)):
@@ -127,7 +129,7 @@ class Soak:
         self.window.activateWindow()
         yield from until(self.window.isActiveWindow)
         self.window.canvas.setFocus()
-        walk = Walk(Hand(self.window.canvas), self.done["edit"], self.report.parent)
+        walk = Walk(Hand(self.window.canvas), self.done["edit"] % self.edits_in_a_cycle, self.report.parent)
         before = self.document.project.graph, self.document.project.positions, self.document.undo_label
         for _ in range(EDITS):
             walk.make_an_edit()

@@ -73,7 +73,7 @@ class Menus(QObject):
             for action in actions:
                 if menu := inner.get(action):
                     yield from walk(f"{path} ▸ {action.iconText()}", menu.actions())
-                else:
+                elif action.text():
                     yield path, action
 
         inner = {menu.menuAction(): menu for menu in self._submenus.values()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,14 +70,16 @@ class Start(Feature):
             self._list_recent()
 
     def _list_recent(self) -> None:
-        paths = recent_projects()
+        self._recent = paths = recent_projects()
         self.page.show_recent(paths)
         if menu := self._menu:
-            # One of them may be the action that is running.
-            for action in menu.actions():
-                menu.removeAction(action)
-                action.deleteLater()
             menu.setEnabled(bool(paths))
-            for path in paths:
-                action = menu.addAction(str(path).replace("&", "&&"))
-                action.triggered.connect(lambda _=False, path=path: self._window.files.open(path))
+            # They are used again, since one of them may be the action that is running.
+            for place in range(len(menu.actions()), len(paths)):
+                menu.addAction("", partial(self._open_recent, place))
+            for action, path in zip_longest(menu.actions(), paths):
+                action.setVisible(path is not None)
+                action.setText(str(path or "").replace("&", "&&"))
+
+    def _open_recent(self, place: int) -> None:
+        self._window.files.open(self._recent[place])

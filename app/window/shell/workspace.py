@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtCore import QByteArray, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QChildEvent, QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabBar, QTabWidget, QToolBar, QWidget
+from shiboken6 import isValid
 
 from layerloom.app.window.features import Panel
 from layerloom.app.window.shell.preferences import preferences
@@ -44,8 +45,16 @@ class Workspace(QObject):
         )
         window.setTabPosition(Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         window.setDocumentMode(True)
+        self._tab_bars: set[QTabBar] = set()
+        window.installEventFilter(self)
         for panel in self.panels.values():
             self._add(panel)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # Qt makes new tab bars for each arrangement, and PySide never lets go of those that findChildren has found.
+        if isinstance(event, QChildEvent) and event.polished() and isinstance(child := event.child(), QTabBar):
+            self._tab_bars.add(child)
+        return False
 
     @property
     def pages(self) -> list[Panel]:
@@ -184,6 +193,7 @@ class Workspace(QObject):
     def _clear_stray_tabs(self) -> None:
         """Qt can leave the tabs of docks that are all hidden lying over the page. It places them anew when needed."""
         shown = {dock.windowTitle() for dock in self.docks.values() if not dock.isHidden()}
-        for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
+        self._tab_bars = set(filter(isValid, self._tab_bars))
+        for bar in self._tab_bars:
             if sum(bar.tabText(tab) in shown for tab in range(bar.count())) < 2:
                 bar.move(-bar.width(), -bar.height())

@@ -1,4 +1,5 @@
 import configparser
+import gc
 import shlex
 import sys
 
@@ -6,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QAccessible, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QAccessible, QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -21,6 +22,7 @@ from PySide6.QtWidgets import (
     QTabBar,
     QWidget,
 )
+from shiboken6 import isValid
 
 from layerloom import core as ll
 from layerloom.app.window.main_window import MainWindow
@@ -104,6 +106,21 @@ def test_recent_projects_are_listed_newest_first_and_open(user, tmp_path):
     assert user.window.workspace.page == "network"
     user.choose(user.window.menus.submenu("File/open/Open &recent").actions()[1])
     assert user.document.name == "two & <b>three"
+
+
+def test_changing_pages_and_projects_leaves_no_tabs_or_actions_behind(user, tmp_path):
+    def go_round(name):
+        user.press("Ctrl+Shift+S", tmp_path / name)
+        for page in ("network", "data", "start"):
+            user.window.reveal(page)
+            user.qtbot.wait(1)
+        gc.collect()
+        return sum(type(each) in (QTabBar, QAction) and not isValid(each) for each in gc.get_objects())
+
+    dead = [go_round(name) for name in "abcd"]
+    assert dead[-1] <= dead[1]
+    bars = user.window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly)
+    assert bars and not any(bar.isVisible() and bar.geometry().intersects(user.window.rect()) for bar in bars)
 
 
 def test_damaged_preferences_are_ignored(user):
