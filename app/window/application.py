@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 from layerloom.app.fault_log import Fault, FaultLog, logging_faults
 from layerloom.app.window.alerts import tell_failure
 from layerloom.app.window.garbage import GarbageCollector
+from layerloom.app.window.heap import use_one_heap
 from layerloom.app.window.main_window import MainWindow
 from layerloom.app.window.safety.ending import end_safely
 from layerloom.app.window.shell.preferences import restore_theme
@@ -24,6 +25,7 @@ _ROOMY = QSize(1600, 960)
 
 
 def run_application(path: Path | None) -> int:
+    use_one_heap()
     early: list[Fault] = []
     with logging_faults(early.append) as log:
         application = _start_qt(log)

@@ -1,11 +1,11 @@
-"""Garbage collection on the window's thread alone, and giving what is free back to the system."""
+"""Garbage collection on the window's thread alone."""
 
-import ctypes
 import gc
-import sys
 import threading
 
 from PySide6.QtCore import QObject, QTimer
+
+from layerloom.app.window.heap import return_free_memory
 
 FULL_SECONDS = 30
 _TICKS_A_SECOND = 2
@@ -33,9 +33,3 @@ class GarbageCollector(QObject):
         else:
             gc.collect()
             threading.Thread(target=return_free_memory, name="Returning memory", daemon=True).start()
-
-
-def return_free_memory() -> None:
-    """glibc keeps what each thread has freed, which after one large network can be a gigabyte."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(ctypes.c_size_t(0))

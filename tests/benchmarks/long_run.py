@@ -21,6 +21,7 @@ def measure(steps, batch):
     from PySide6.QtWidgets import QApplication
 
     from layerloom.app.window.garbage import GarbageCollector
+    from layerloom.app.window.heap import use_one_heap
     from layerloom.app.window.main_window import MainWindow
     from layerloom.widgets.theme import themes
 
@@ -30,6 +31,7 @@ def measure(steps, batch):
         timer.start()
         loop.exec()
 
+    use_one_heap()
     application = QApplication([])
     collector = GarbageCollector(application)
     themes().choose("light")

@@ -20,6 +20,7 @@ from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from layerloom.app.window.garbage import GarbageCollector
+from layerloom.app.window.heap import use_one_heap
 from layerloom.app.window.main_window import MainWindow
 from layerloom.app.window.system_check import lacks_display
 from layerloom.core.training.trainer import Trainer
@@ -159,6 +160,7 @@ def main():
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     home = tempfile.TemporaryDirectory()  # the user's own panels and runs stay out of it
     os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = home.name
+    use_one_heap()
     application = QApplication(["layerloom"])
     collector = GarbageCollector(application)
     themes().choose("light")
