@@ -19,9 +19,7 @@ class Strays(QObject):
     def __init__(self, library: RunLibrary, past: PastRuns, dialogs: Dialogs, parent: QObject) -> None:
         super().__init__(parent)
         self._library, self._past, self._dialogs = library, past, dialogs
-        self.recover = tool_button(
-            "Recover an unsaved run…", "Layerloom ended before a project was saved", "lifebuoy"
-        )
+        self.recover = tool_button("Recover an unsaved run…", "Layerloom ended before a project was saved", "lifebuoy")
         self.recover.setProperty("role", "primary")
         self.recover.setIcon(icon("mdi6.lifebuoy", "on_accent"))
         self.clear = tool_button("Clear old runs…", f"Of projects left unsaved over {OLD_DAYS} days ago", "broom")
