@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+from copy import deepcopy
+from functools import cache
 from pathlib import Path
 
 import platformdirs
@@ -25,6 +27,17 @@ def user_folders(tmp_path_factory, monkeypatch):
         monkeypatch.setattr(platformdirs.PlatformDirs, f"user_{kind}_dir", own)
     monkeypatch.setenv("LAYERLOOM_DATA_CACHE", str(home / "data-cache"))
     return home
+
+
+@pytest.fixture(scope="session", autouse=True)
+def samples_read_once():
+    """Unpacking or computing them for every test would take a minute. Each reader gets a copy of its own."""
+    from layerloom.core.data import sources
+
+    read = cache(sources.read_sample)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sources, "read_sample", lambda source: deepcopy(read(source)))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -37,13 +37,14 @@ def test_every_kind_of_setting_has_an_editor():
     assert set(EDITORS) == set(get_args(Kind))
 
 
-@pytest.mark.parametrize("layer", layer_kinds().values())
-def test_every_layer_gets_a_page_that_fits(inspector, document, layer, qapp):
-    document.edit(edits.add_layer(document.project, layer(), (0, 200)), "add")
-    document.select([document.project.graph.nodes[-1].id])
-    qapp.processEvents()
-    assert list(inspector.layer_page.form.editors) == [field.name for field in layer.fields()]
-    assert inspector.widget().minimumSizeHint().width() <= inspector.viewport().width()
+def test_every_layer_gets_a_page_that_fits(inspector, document, qapp):
+    for kind, layer in layer_kinds().items():
+        document.edit(edits.add_layer(document.project, layer(), (0, 200)), "add")
+        document.select([document.project.graph.nodes[-1].id])
+        qapp.processEvents()
+        assert list(inspector.layer_page.form.editors) == [field.name for field in layer.fields()], kind
+        assert inspector.widget().minimumSizeHint().width() <= inspector.viewport().width(), kind
+        document.undo()
 
 
 @pytest.mark.parametrize(
