@@ -40,6 +40,10 @@ def value_name(name: str, place: int, size: int) -> str:
     return name if size == 1 else f"{name} {place + 1}"
 
 
+def value_names(name: str, size: int) -> list[str]:
+    return [value_name(name, place, size) for place in range(size)]
+
+
 def column_effects(part: InputSchema, sample: Array, gradient: Array) -> list[ColumnEffect]:
     """The strongest first. A number's is the gradient; a category's is for having it rather than one of the others."""
     cells, scale = cells_of(part, sample), part.scaling.spread(part.shape)[0]

@@ -11,7 +11,7 @@ from layerloom.core.data.errors import DataError
 from layerloom.core.data.inputs import Inputs
 from layerloom.core.data.schema import InputSchema, Schema
 from layerloom.core.model import Model
-from layerloom.core.results.columns import value_name
+from layerloom.core.results.columns import value_names
 
 _MOST_COLUMNS, _MOST_NUMBERS = 200, 16
 _LARGEST = float(np.finfo(np.float32).max)
@@ -33,8 +33,7 @@ def is_one_field(part: InputSchema) -> bool:
 
 def field_names(part: InputSchema) -> list[str]:
     """For an input with no stored columns."""
-    size = 1 if is_one_field(part) else part.shape[0]
-    return [value_name(part.name, place, size) for place in range(size)]
+    return value_names(part.name, 1 if is_one_field(part) else part.shape[0])
 
 
 def typed_inputs(model: Model, schema: Schema, cells: Mapping[str, str]) -> Inputs:

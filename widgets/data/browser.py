@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton
 from layerloom.core.arrays import Array
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.tables.table import Table
+from layerloom.core.results.columns import value_names
 from layerloom.core.wording import counted
 from layerloom.widgets.data.controls import Picker, button
 from layerloom.widgets.data.grids import Cell, CellGrid, Tile, TileGrid
@@ -179,5 +180,5 @@ class Rows(_Browser):
                 return Cell(answer(data, split, row), "accent")
             return Cell(f"{split.inputs[part.name][row].ravel()[column - 2]:.6g}", is_number=True)
 
-        titles = ["split", "target", *(f"{part.name}[{place}]" for place in range(part.shape[0]))]
+        titles = ["split", "target", *value_names(part.name, part.shape[0])]
         self.grid.show_cells(titles, len(places), cell, lambda number: str(roster.row_of[places[number]]))

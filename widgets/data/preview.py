@@ -16,7 +16,7 @@ from layerloom.core.data.media.formats import SoundFormat
 from layerloom.core.data.schema import InputSchema
 from layerloom.core.program.augmentation import Augmentation, is_picture
 from layerloom.core.program.boxes.moving import moved_boxes
-from layerloom.core.results.columns import slot_names
+from layerloom.core.results.columns import slot_names, value_names
 from layerloom.core.training.feeding import fed_samples
 from layerloom.core.training.settings import AUGMENTATION_SETTINGS, TrainingSettings
 from layerloom.core.wording import counted
@@ -183,12 +183,12 @@ class Preview(QWidget):
             _, row, version = drawn.fed(part, place)
             return "augmented" if version else short_name(drawn.data.train, row)
 
-        self.numbers.show_cells(_value_names(part), len(drawn), cell, row_title)
+        self.numbers.show_cells(_titles(part), len(drawn), cell, row_title)
 
 
-def _value_names(part: InputSchema) -> list[str]:
+def _titles(part: InputSchema) -> list[str]:
     names = slot_names(part, "\n= ")
-    return names if len(names) == part.shape[0] else [f"{part.name}[{place}]" for place in range(part.shape[0])]
+    return names if len(names) == part.shape[0] else value_names(part.name, part.shape[0])
 
 
 def _describe(part: InputSchema, drawn: Drawn) -> str:

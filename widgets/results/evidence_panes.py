@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from layerloom.core.arrays import Array, format_shape
 from layerloom.core.formats.csv_rows import Rows
-from layerloom.core.results.columns import column_effects, is_row, value_name
+from layerloom.core.results.columns import column_effects, is_row, value_names
 from layerloom.core.results.evidence import Evidence, Method, is_large, methods_for
 from layerloom.core.results.network import Network, Question
 from layerloom.widgets.inspector.page import Column
@@ -26,7 +26,7 @@ _COARSE = 5  # cells a side
 def answer_names(question: Question) -> list[str]:
     """The classes, or the predicted values. A large output has none."""
     size = question.objective.prediction.size
-    values = [] if is_large(question) else [value_name(question.subject, place, size) for place in range(size)]
+    values = [] if is_large(question) else value_names(question.subject, size)
     return list(question.classes or values)
 
 

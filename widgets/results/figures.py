@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHeaderView
 
 from layerloom.core.formats.csv_rows import Rows
 from layerloom.core.results.classes import ClassResults
-from layerloom.core.results.columns import value_name
+from layerloom.core.results.columns import value_names
 from layerloom.widgets.data.grids import ROOT, Index, Role
 from layerloom.widgets.results.judged import Judged
 from layerloom.widgets.results.pane import Pane, plain_table, whole_picture
@@ -130,7 +130,7 @@ class FiguresPane(Pane):
             self.show_rows(_FOR_CLASSES, rows, [("Mean", len(results), *results.means)], hint)
         else:
             name, size = judged.question.subject, len(results.by_value)
-            names = [*(value_name(name, place, size) for place in range(size)), "All values"]
+            names = [*value_names(name, size), "All values"]
             errors = zip(names, (*results.by_value, results.overall), strict=True)
             rows = [(name, each.rmse, each.mae, each.bias, each.r2) for name, each in errors]
             hint = "Errors are in the target's own units. Point at a heading for its meaning."

@@ -11,9 +11,11 @@ from layerloom.core import data_from_arrays
 from layerloom.core.data.dataset import DataProblem
 from layerloom.core.data.recipe import ColumnKind, ColumnRole
 from layerloom.core.data.schema import InputSchema
+from layerloom.core.results.typing_in import field_names
 from layerloom.core.training.feeding import fed_samples
 from layerloom.widgets.data.browser import LEFT_OUT, Rows, Thumbnails
 from layerloom.widgets.data.columns import ROLE, TYPE
+from layerloom.widgets.data.grids import CellGrid
 from layerloom.widgets.data.looks import Look
 from layerloom.widgets.data.roster import Roster
 from layerloom.widgets.views.pictures.kinds import Bars
@@ -226,6 +228,14 @@ def test_the_preview_of_a_table_names_each_number(user, tmp_path):
     assert preview.numbers.titles == ["length", "width", "field\n= N", "field\n= S", "field\n= W"]
     assert np.allclose(np.array(texts(preview.numbers, 3), float), fed[3], atol=1e-3)
     assert not preview.form.editors["flip"].isVisible()
+
+
+def test_an_arrays_values_have_the_names_that_the_results_page_gives_them(user, tmp_path):
+    np.savez(tmp_path / "d.npz", x=np.arange(40.0).reshape(20, 2), y=np.arange(20) % 2)
+    page = drop(user, tmp_path / "d.npz")
+    names = field_names(user.document.dataset.schema.inputs[0])
+    assert ["split", "target", *names] in [grid.titles for grid in page.findChildren(CellGrid)]
+    assert preview_of(user, page).numbers.titles == names == ["x 1", "x 2"]
 
 
 @pytest.mark.parametrize(
