@@ -25,6 +25,9 @@ QLineEdit[refused="true"] { border-color: $error; background: $error_fill; }
 QRadioButton::indicator:unchecked {
     width: 12px; height: 12px; border-radius: 7px; background: $panel; border: 1px solid $wire;
 }
+QRadioButton::indicator:checked:enabled {
+    width: 6px; height: 6px; border-radius: 7px; background: $panel; border: 4px solid $accent;
+}
 QCheckBox::indicator:unchecked { width: 12px; height: 12px; background: $panel; border: 1px solid $wire; }
 QTreeView { background: $window; border: none; outline: none; }
 QTreeView[role="results"] { background: $panel; border: 1px solid $border; }

@@ -1,7 +1,9 @@
 import pytest
 from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QRadioButton
 
 from layerloom.widgets.theme import DARK, LIGHT, current_theme, icon, themes
+from support.pictures import screen_pixels
 
 
 def contrast(one, other):
@@ -25,5 +27,8 @@ def test_a_change_of_theme_reaches_the_palette_and_old_icons(qtbot, qapp):
     with qtbot.waitSignal(themes().changed):
         themes().choose("dark")
     seen = current_theme(), qapp.palette().window().color().name(), square.pixmap(16).toImage().pixelColor(8, 8).name()
+    chosen = QRadioButton(checked=True)
+    ring = (screen_pixels(chosen) == QColor(DARK.accent).getRgb()[:3]).all(-1)
     themes().choose("system")
     assert seen == (DARK, DARK.window, DARK.text)
+    assert ring.sum() > 50

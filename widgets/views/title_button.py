@@ -55,7 +55,8 @@ class TitleButton(QToolButton):
                 self._text if fits else self._short, Qt.TextElideMode.ElideRight, words.width()
             )
             painter.drawText(words, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
-            icon("mdi6.chevron-down", "accent").paint(painter, words.right() + 2, 0, ARROW, self.height())
+            end = words.left() + painter.fontMetrics().horizontalAdvance(text)
+            icon("mdi6.chevron-down", "accent").paint(painter, end + 2, 0, ARROW, self.height())
 
     def _font(self) -> QFont:
         font = self.font()

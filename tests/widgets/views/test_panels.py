@@ -14,6 +14,7 @@ from layerloom.widgets.views.pictures.outputs import image_row, output_picture, 
 from layerloom.widgets.views.pictures.paper import Viewport
 from layerloom.widgets.views.pictures.weights import weight_picture
 from layerloom.widgets.views.scene import SampleCard, Sheet, Wish
+from layerloom.widgets.views.title_button import TitleButton
 from layerloom.widgets.views.training_views import TrainingViews
 from support.pictures import assert_colours_show, place_of, point_at, screen_pixels, turn_wheel
 
@@ -164,6 +165,15 @@ def test_a_long_class_name_goes_on_to_a_second_line(views, qtbot):
     pixels = screen_pixels(views.card.answer)
     inked = (pixels != pixels[-1, -1]).any(axis=(1, 2)).nonzero()[0]
     assert inked.max() - inked.min() > views.fontMetrics().height()
+
+
+def test_a_titles_arrow_stays_beside_its_short_form(qtbot):
+    title = TitleButton()
+    qtbot.addWidget(title)
+    title.set_text("A title that is far too long for the room that it has", "Hi")
+    title.resize(200, 24)
+    pixels = screen_pixels(title)
+    assert 20 < (pixels != pixels[-1, -1]).any(axis=(0, 2)).nonzero()[0].max() < 60
 
 
 def test_the_dock_can_be_small_however_many_views_are_pinned(views):

@@ -46,7 +46,7 @@ def boundary_picture(
         colours = backdrop + (_bytes(names)[scores.argmax(-1)] - backdrop) * (FAINTEST + (STRONGEST - FAINTEST) * lead)
         colours = np.where(finite, colours.round(), NOT_FINITE)
         legend = tuple(zip(classes, names, strict=True))
-        description = "the predicted class; paler is less sure"
+        description = "the predicted class; fainter is less sure"
     pixels = as_words(colours)[..., None].view(np.uint8)
     return Boundary(plane, answers, pixels, dots, legend, scale, marker, caption(description, answers))
 
