@@ -70,5 +70,5 @@ def test_make_run_and_make_test_pass_in_a_clean_root(tmp_path):
         runs = (root / CLONE).parent / ".local/share/layerloom/runs"
         train_first_template([*make, "run"], variables | {"DISPLAY": display["DISPLAY"]}, runs, tmp_path / "log")
     arguments = os.environ.get("LAYERLOOM_DEBIAN_ARGS", "")
-    print(call(*make, "test", f"ARGS=-q -rfEs {arguments}", env=variables))
+    print(call(*make, "test", f"ARGS=-q -rsfE {arguments}", env=variables))
     shutil.rmtree(root)

@@ -67,6 +67,13 @@ def test_a_tar_header_that_lies(fields, tmp_path):
     assert refusal(ll.load_data, path) == ": the archive is damaged or cut short. Get the file again."
 
 
+def test_a_damaged_tar_header_is_not_taken_for_the_end(tmp_path):
+    content = bytearray(gzip.decompress(cifar_files.archive()))
+    content[content.rindex(b"ustar") - 200] ^= 1
+    path = put(tmp_path / "cifar.tar", content)
+    assert refusal(ll.load_data, path) == ": the archive is damaged or cut short. Get the file again."
+
+
 def test_a_changed_pixel_in_an_archive_is_noticed(tmp_path):
     content = bytearray(gzip.compress(gzip.decompress(cifar_files.archive()), 0))
     assert len(ll.load_data(put(tmp_path / "cifar.tar.gz", content)).test.rows) == 10

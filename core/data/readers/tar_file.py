@@ -23,7 +23,8 @@ def files_in(path: Path, most_bytes: int) -> Iterator[tuple[str, bytes]]:
     try:
         with path.open("rb") as file:
             stream = unpacking(file)
-            with tarfile.open(fileobj=cast(IO[bytes], _Headers(stream, path)), mode="r:") as archive:
+            headers = _Headers(stream, path)
+            with tarfile.open(fileobj=cast(IO[bytes], headers), mode="r:") as archive:
                 for member in archive:
                     unpacked = max(member.offset_data + member.size, archive.offset)
                     if unpacked > most_bytes:
@@ -36,6 +37,8 @@ def files_in(path: Path, most_bytes: int) -> Iterator[tuple[str, bytes]]:
                         if len(data := stream.read(member.size)) < member.size:
                             raise EOFError
                         yield PurePosixPath(member.name).name.lower(), data
+            if any(headers.last):  # tarfile takes a damaged header for the end, which is all zeros
+                raise tarfile.ReadError
             stream.read(_LONGEST_PADDING)  # gzip's checksum comes last
     except _FAULTS:
         raise DataError(f"{path}: the archive is damaged or cut short. Get the file again.") from None
@@ -46,7 +49,7 @@ class _Headers:
 
     def __init__(self, stream: io.BufferedIOBase, path: Path) -> None:
         self._stream, self._path, self._left = stream, path, _MOST_HEADER_BYTES
-        self.tell = stream.tell
+        self.tell, self.last = stream.tell, b""
 
     def read(self, size: int) -> bytes:
         if not 0 <= size <= _LONGEST_HEADER:
@@ -54,7 +57,8 @@ class _Headers:
         self._left -= size
         if self._left < 0:
             raise DataError(f"{self._path}: the archive holds too many files. Unpack it, and choose the folder.")
-        return self._stream.read(size)
+        self.last = self._stream.read(size)
+        return self.last
 
     def seek(self, place: int) -> int:
         if place < self.tell():
