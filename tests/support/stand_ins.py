@@ -5,7 +5,6 @@ from pathlib import Path
 
 from layerloom import core as ll
 from support.box_files import Scene, scenes, write_voc
-from support.datasets import save_idx, stripes
 from support.onnx_models import classifier
 from support.own_data import cell_folder
 from support.pretrained import striped_folder
@@ -46,7 +45,6 @@ def _weights(path):
 
 STAND_INS = {
     "cells/": lambda path: cell_folder(path, count=16),
-    "fashion-mnist/": lambda path: save_idx(path, *stripes(40, 28, 28)),
     "grade.layerloom": _project("table-classes", "harvest.xlsx", target="grade", group="field"),
     "harvest.xlsx": lambda path: save_table(path, _harvest()),
     "net.onnx": classifier,
