@@ -1,6 +1,7 @@
 """The main path needs nothing that Windows lacks, and no network."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -36,6 +37,6 @@ def test_the_guards_catch_what_they_are_for(tmp_path):
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
-    assert done.stderr.strip().endswith(b"No module named 'fcntl'")
+    assert re.match(rb"ModuleNotFoundError: .*'fcntl'", done.stderr.splitlines()[-1])
     encoding, connection = findings(tmp_path)
     assert "'encoding' argument not specified" in encoding and connection.startswith("socket.connect '127.0.0.1'")
