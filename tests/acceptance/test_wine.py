@@ -96,8 +96,10 @@ def test_the_commands_the_window_and_the_launcher_work_under_wine(wine, tmp_path
     own = application_data / "Local/layerloom"
 
     def expect_window(title, *command, **more_variables):
-        # `start` ends at once, but the pipe lasts as long as the program.
-        with opened(["sh", "-c", 'wine "$@" | cat', "sh", *command], variables | more_variables, log) as program:
+        # `start` ends at once, but Wine's server lasts as long as the program.
+        with opened(
+            ["sh", "-c", 'wine "$@"; wineserver --wait', "sh", *command], variables | more_variables, log
+        ) as program:
             wait_for(lambda: windows_titled(title, variables), program, log)
         switch_off(variables)
 
