@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -57,7 +58,9 @@ def saved(tmp_path):
 
 
 def records():
-    return [json.loads(path.read_bytes()) for path in recovery_folder().glob("*/work.json")]
+    while True:
+        with suppress(PermissionError, FileNotFoundError):  # Windows refuses to open one that is being replaced.
+            return [json.loads(path.read_bytes()) for path in recovery_folder().glob("*/work.json")]
 
 
 def wait(user, condition):
