@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QRectF, QSizeF
@@ -23,7 +24,8 @@ _CONTROL_BYTES = bytes(byte for byte in range(32) if byte not in b"\t\n\r")
 def save_diagram(path: Path, project: Project) -> None:
     """It needs no display."""
     if QApplication.instance() is None:
-        QApplication(["layerloom", "-platform", "offscreen"])
+        # On Windows the off-screen platform finds no fonts, and the usual one needs no screen.
+        QApplication(["layerloom", "-platform", "windows" if sys.platform == "win32" else "offscreen"])
     diagram, buffer = Diagram(project), QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     if path.suffix.lower() == ".svg":

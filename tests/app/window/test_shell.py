@@ -1,5 +1,6 @@
 import configparser
 import gc
+import os
 import shlex
 import sys
 
@@ -94,10 +95,11 @@ def test_each_templates_picture_is_up_to_date(name):
 
 
 def test_recent_projects_are_listed_newest_first_and_open(user, tmp_path):
+    odd = "two & three" if os.name == "nt" else "two & <b>three"  # Windows allows no < in a name.
     user.press("Ctrl+S", tmp_path / "one")
-    user.document.model().save(tmp_path / "two & <b>three.layerloom")
-    user.press("Ctrl+O", tmp_path / "two & <b>three.layerloom")
-    assert [path.stem for path in recent_projects()] == ["two & <b>three", "one"]
+    user.document.model().save(tmp_path / f"{odd}.layerloom")
+    user.press("Ctrl+O", tmp_path / f"{odd}.layerloom")
+    assert [path.stem for path in recent_projects()] == [odd, "one"]
     user.press("Ctrl+1")
     recent = user.window.start.page.recent
     recent.setCurrentRow(1)
@@ -105,7 +107,7 @@ def test_recent_projects_are_listed_newest_first_and_open(user, tmp_path):
     assert user.document.path == tmp_path / "one.layerloom"
     assert user.window.workspace.page == "network"
     user.choose(user.window.menus.submenu("File/open/Open &recent").actions()[1])
-    assert user.document.name == "two & <b>three"
+    assert user.document.name == odd
 
 
 def test_changing_pages_and_projects_leaves_no_tabs_or_actions_behind(user, tmp_path):
