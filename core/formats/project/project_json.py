@@ -79,11 +79,10 @@ def encode_project(project: Project, folder: Path, place: str) -> bytes:
 
 def decode_project(content: bytes, folder: Path, place: str) -> Project:
     record = parse_record(ProjectRecord, content, place, FORMAT)
-    schema = read_schema(record.preprocessing) if record.preprocessing else None
     project = Project(
         read_graph(record.graph, place),
         data=read_recipe(record.data, folder) if record.data else None,
-        schema=schema,
+        schema=read_schema(record.preprocessing) if record.preprocessing else None,
         training=configured(TrainingSettings, record.training, f"{place}, training settings"),
         budget=Budget(**dict(record.budget)) if record.budget else Budget(),
         keeps_scaling=record.keeps_scaling,
